@@ -1,0 +1,200 @@
+//! Bitmask backtracking. The placements of the first few rows are independent subtrees, and each
+//! is a unit; on an empty board, a subtree also stands for its mirror image.
+
+pub(crate) mod list;
+mod search;
+mod state;
+#[cfg(test)]
+mod tests;
+pub(crate) mod turns;
+
+use std::ops::Range;
+
+use search::{COUNTING, Search};
+use state::{Row, State};
+
+use crate::bits::{all, ones};
+use crate::board::{Board, OpenSquares};
+use crate::reference;
+use crate::simd::{Isa, vectorised};
+use crate::stop::{Stop, Stopped};
+use crate::system::Stopwatch;
+use crate::work::{Layout, Sample, Sampled, Work};
+use crate::{Error, Result};
+
+/// The most subtrees that a split may have, at any row down to its depth.
+const MAX_SUBTREES: usize = 1 << 24;
+
+/// Modelled seconds per partial placement.
+const NODE_COST: f64 = 0.3e-9;
+
+/// The rows that a sample searches in full.
+const SAMPLED_ROWS: usize = 14;
+
+pub(crate) struct Backtrack {
+    isa: Isa,
+    n: u32,
+    open: OpenSquares,
+    rows: Vec<Row>,
+    /// How many of `rows` the subtrees have filled.
+    depth: usize,
+    mirror: bool,
+    /// In lexicographic order.
+    subtrees: Vec<State>,
+    layout: Layout,
+}
+
+/// The modelled seconds of a whole search without symmetry. The same board gives the same figure.
+pub(crate) fn cost(board: &Board) -> f64 {
+    let (rows, mut random) = (Row::all_free(&OpenSquares::of(board)), fastrand::Rng::with_seed(0));
+    let (walks, mut nodes) = (if rows.len() < 16 { 16 } else { 1024 }, 0.0);
+    for _ in 0..walks {
+        State::default().wander(&rows, &mut random, |ways| nodes += ways);
+    }
+    NODE_COST * nodes / f64::from(walks)
+}
+
+impl Backtrack {
+    /// Without `split_rows`, it splits deep enough to feed many threads and keep units short.
+    pub fn new(board: &Board, split_rows: Option<u32>, mirror: bool, isa: Isa) -> Result<Self> {
+        let (n, open) = (board.size(), OpenSquares::of(board));
+        if let Some(rows) = split_rows.filter(|&rows| rows > n) {
+            return Err(Error::invalid(format!(
+                "cannot split on {rows} rows: the board has only {n}"
+            )));
+        }
+        let (rows, subtrees, layout) =
+            (Row::all_free(&open), vec![State::default()], Layout::uniform(0, 0.0));
+        let mut plan = Self { isa, n, open, rows, depth: 0, mirror, subtrees, layout };
+        while let Some(&row) = plan.rows.get(plan.depth) {
+            let choices = |state: State| state.open(row) & plan.unmirrored(state);
+            let len: usize =
+                plan.subtrees.iter().map(|&state| choices(state).count_ones() as usize).sum();
+            let rows_left = plan.rows.len() - plan.depth;
+            let goes_deeper = match split_rows {
+                Some(rows) => plan.depth < rows as usize,
+                None => {
+                    plan.depth < 2
+                        || rows_left > 13 && len <= 50_000
+                        || rows_left > 17 && len <= 4_000_000
+                }
+            };
+            if !goes_deeper {
+                break;
+            } else if len > MAX_SUBTREES {
+                return Err(Error::invalid(format!(
+                    "the split is too large to hold: {} rows already make {len} subtrees, and the limit is {MAX_SUBTREES}",
+                    plan.depth + 1
+                )));
+            }
+            let mut deeper = Vec::with_capacity(len);
+            for &state in &plan.subtrees {
+                deeper.extend(ones(choices(state)).map(|column| state.place(row, column)));
+            }
+            (plan.subtrees, plan.depth) = (deeper, plan.depth + 1);
+        }
+        let units = plan.subtrees.len() as u64;
+        let unit_cost = 1e-6 + cost(board) / if mirror { 2.0 } else { 1.0 } / units.max(1) as f64;
+        plan.layout =
+            Layout { block: (units / 4096).clamp(1, 64), ..Layout::uniform(units, unit_cost) };
+        Ok(plan)
+    }
+
+    pub fn split_rows(&self) -> u32 {
+        self.depth as u32
+    }
+
+    pub fn bytes(&self, threads: usize) -> u64 {
+        (size_of_val(&self.subtrees[..]) * 5 / 4 + threads * self.rows.len() * (10 << 10)) as u64
+    }
+
+    /// Whether a placement is its own mirror image: it is empty, or one queen in the middle.
+    fn is_symmetric(&self, state: State) -> bool {
+        state.columns == 0 || self.n % 2 == 1 && state.columns == 1 << (self.n / 2)
+    }
+
+    /// The columns of the next row that do not mirror an earlier choice.
+    fn unmirrored(&self, state: State) -> u32 {
+        if self.mirror && self.is_symmetric(state) { all(self.n.div_ceil(2)) } else { !0 }
+    }
+
+    fn weight(&self, state: State) -> u128 {
+        if self.mirror && !self.is_symmetric(state) { 2 } else { 1 }
+    }
+
+    fn search(
+        &self,
+        depth: usize,
+        state: State,
+        first: u32,
+        search: &mut Search<COUNTING>,
+        stop: &Stop,
+    ) -> Result<u128, Stopped> {
+        vectorised!(self.isa, |V| search.count::<V>(&self.rows[depth..], state, first, stop))
+    }
+
+    /// Counts a unit with the plain reference.
+    pub fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
+        let mut state = self.subtrees[unit as usize];
+        let weight = self.weight(state);
+        let mut rest = self.open.rows().to_vec();
+        self.rows[..self.depth].iter().for_each(|row| rest[row.number as usize] = 0);
+        for &row in &self.rows[self.depth..] {
+            rest[row.number as usize] = state.open(row);
+            (state.left, state.right) = (state.left << row.gap, state.right >> row.gap);
+        }
+        let below = self.rows.get(self.depth).map_or(rest.len(), |row| row.number as usize);
+        Ok(weight * reference::backtrack::count(&rest[below..], stop)?)
+    }
+}
+
+impl Work for Backtrack {
+    type Shared = ();
+    type Scratch = Search<COUNTING>;
+
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn count(
+        &self,
+        unit: u64,
+        _: &(),
+        search: &mut Self::Scratch,
+        stop: &Stop,
+    ) -> Result<u128, Stopped> {
+        let state = self.subtrees[unit as usize];
+        if self.mirror && self.depth > 0 && self.is_symmetric(state) {
+            // The middle column of the first row is halved on the second.
+            return Ok(2 * self.search(self.depth, state, self.unmirrored(state), search, stop)?);
+        }
+        Ok(self.weight(state) * self.search(self.depth, state, !0, search, stop)?)
+    }
+}
+
+impl Sampled for Backtrack {
+    fn least_sample_cost(&self, _strip: usize) -> f64 {
+        self.layout.strips[0].unit_cost.min(1e-3)
+    }
+
+    fn sample(
+        &self,
+        unit: u64,
+        _seconds: f64,
+        random: &mut fastrand::Rng,
+        search: &mut Self::Scratch,
+        stop: &Stop,
+    ) -> Result<Sample, Stopped> {
+        // Deep in a large board few squares are left open, so that more rows are as quick.
+        let rows = SAMPLED_ROWS + self.rows.len().saturating_sub(SAMPLED_ROWS) / 4;
+        let wandered: Range<usize> =
+            self.depth..self.rows.len().saturating_sub(rows).max(self.depth);
+        let state = self.subtrees[unit as usize];
+        let Some((ways, part)) = state.wander(&self.rows[wandered.clone()], random, drop) else {
+            return Ok(Sample::default());
+        };
+        let watch = Stopwatch::start();
+        let count = self.weight(state) * self.search(wandered.end, part, !0, search, stop)?;
+        Ok(Sample { count: ways * count as f64, seconds: ways * watch.elapsed().as_secs_f64() })
+    }
+}

@@ -1,0 +1,64 @@
+//! The ways a command can end early, and their exit codes.
+
+use std::io;
+use std::process::ExitCode;
+
+use crate::console::note;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The reader has all that it wants.
+    ClosedPipe,
+    Failed(String),
+    BadInput(String),
+    Unfinished(String),
+}
+
+impl Failure {
+    pub fn on_stdout(cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Failed(format!("cannot write to stdout: {cause}")),
+        }
+    }
+
+    /// Gives a stopped run this message.
+    pub fn if_stopped(error: nqueens::Error, message: impl FnOnce() -> String) -> Self {
+        if matches!(error, nqueens::Error::Stopped) {
+            Self::Unfinished(message())
+        } else {
+            error.into()
+        }
+    }
+
+    pub fn report(self) -> ExitCode {
+        let (code, message) = match self {
+            Self::ClosedPipe => return ExitCode::SUCCESS,
+            Self::Failed(cause) => (1, format!("error: {cause}")),
+            Self::BadInput(cause) => (2, format!("error: {cause}")),
+            Self::Unfinished(state) => (3, format!("unfinished: {state}")),
+        };
+        note(&message);
+        ExitCode::from(code)
+    }
+}
+
+impl From<nqueens::Error> for Failure {
+    fn from(error: nqueens::Error) -> Self {
+        use nqueens::Error;
+        match &error {
+            Error::Invalid(_) | Error::Memory { .. } => Self::BadInput(error.to_string()),
+            Error::Stopped => Self::Unfinished(error.to_string()),
+            Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => {
+                Self::ClosedPipe
+            }
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+pub fn bad_input<T>(cause: impl Into<String>) -> Outcome<T> {
+    Err(Failure::BadInput(cause.into()))
+}

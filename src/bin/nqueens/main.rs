@@ -1,0 +1,106 @@
+//! The `nqueens` command: a file per subcommand, and all the printing and exit codes.
+
+mod args;
+mod audit;
+mod check;
+mod console;
+mod count;
+mod estimate;
+mod failure;
+mod json;
+mod list;
+mod merge;
+mod scale;
+mod signals;
+mod status;
+
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+use failure::{Failure, Outcome};
+
+/// Count and list the ways to place n non-attacking queens on an n by n board
+#[derive(Parser)]
+#[command(
+    name = "nqueens",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  nqueens count 16                      Count the solutions
+  nqueens count 0..18                   Self-test against the published counts
+  nqueens count 8 --queens b4,d5        Count those that keep two queens
+  nqueens list 8 --limit 1              Show the first solution
+  nqueens estimate 25                   See what a large count would cost
+  nqueens count 25 --ledger q25.ledger  Count so that it can stop and resume
+  nqueens scale 19 --plot scaling.svg   Measure parallel speed-up
+
+Exit codes: 0 done, 1 failed, 2 bad input, 3 unfinished"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Count(count::Args),
+    List(list::Args),
+    Check(check::Args),
+    Estimate(estimate::Args),
+    Status(status::Args),
+    Merge(merge::Args),
+    Audit(audit::Args),
+    Scale(scale::Args),
+    /// Print a completion script for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    signals::survive_file_size_limit();
+    match Cli::try_parse().map_or_else(explain, run) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn run(cli: Cli) -> Outcome {
+    match cli.command {
+        Command::Count(args) => count::run(args),
+        Command::List(args) => list::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Estimate(args) => estimate::run(args),
+        Command::Status(args) => status::run(args),
+        Command::Merge(args) => merge::run(args),
+        Command::Audit(args) => audit::run(args),
+        Command::Scale(args) => scale::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "nqueens", &mut script);
+            console::print(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}
+
+/// Prints help as it is, and turns a usage error into one line.
+fn explain(error: clap::Error) -> Outcome {
+    match error.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => {
+            error.print().map_err(Failure::on_stdout)
+        }
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            Err(Failure::BadInput(format!("name a command\n\n{}", error.to_string().trim_end())))
+        }
+        _ => {
+            let text = error.to_string();
+            let is_cause =
+                |line: &&str| !line.starts_with("Usage:") && !line.starts_with("For more");
+            let words: Vec<&str> =
+                text.lines().take_while(is_cause).flat_map(str::split_whitespace).skip(1).collect();
+            Err(Failure::BadInput(words.join(" ").replace(" tip:", ";")))
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The table of an experiment.
+
+use bytesize::ByteSize;
+
+use super::stats::{Series, serial_fraction};
+use crate::console;
+
+pub fn render(title: &str, all: &[Series], cores: usize) -> String {
+    let mut parts: Vec<String> = all
+        .iter()
+        .map(|series| format!("{title}: {}\n{}", series.name(), rows(series, cores)))
+        .collect();
+    if all.iter().any(|series| series.timings.keys().any(|&threads| threads > cores)) {
+        parts.push(format!("* oversubscribed: more threads than the {cores} available cores"));
+    }
+    if all.iter().any(|series| !series.projections.is_empty()) {
+        parts.push("A projection shows what load balance allows. It ignores memory bandwidth and clock changes.".to_owned());
+    }
+    parts.join("\n\n")
+}
+
+fn rows(series: &Series, cores: usize) -> String {
+    let seconds = |seconds: f64| format!("{seconds:.*}", if seconds < 1.0 { 4 } else { 3 });
+    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+    let gains = |speed_up: f64, threads: usize| {
+        let serial = serial_fraction(speed_up, threads)
+            .map_or("-".to_owned(), |fraction| format!("{fraction:.4}"));
+        [format!("{speed_up:.2}"), percent(speed_up / threads as f64), serial]
+    };
+    let names = [
+        "threads",
+        "median s",
+        "min s",
+        "max s",
+        "CPU s",
+        "speed-up",
+        "efficiency",
+        "Karp-Flatt",
+        "idle",
+    ];
+    let mut rows = vec![
+        names
+            .into_iter()
+            .chain(series.is_weak.then_some("share"))
+            .map(String::from)
+            .collect::<Vec<_>>(),
+    ];
+    let most = series.timings.keys().max().copied().unwrap_or(1);
+    for summary in series.summaries() {
+        let mut row =
+            vec![format!("{}{}", summary.threads, if summary.threads > cores { "*" } else { "" })];
+        row.extend(summary.wall.into_iter().chain([summary.cpu]).map(seconds));
+        row.extend(gains(summary.speed_up[0], summary.threads));
+        row.push(percent(summary.idle));
+        row.extend(series.is_weak.then(|| format!("{}/{most}", summary.threads)));
+        rows.push(row);
+    }
+    for projected in &series.projections {
+        let mut row = vec![
+            projected.threads.to_string(),
+            seconds(projected.wall),
+            "-".into(),
+            "-".into(),
+            "-".into(),
+        ];
+        row.extend(gains(projected.speed_up, projected.threads));
+        row.push(percent(1.0 - projected.speed_up / projected.threads as f64));
+        row.push(format!(
+            "projection: {} tasks, memory up to {}",
+            projected.tasks,
+            ByteSize(projected.memory)
+        ));
+        rows.push(row);
+    }
+    console::table(&rows, 0)
+}

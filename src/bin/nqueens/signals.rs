@@ -1,0 +1,36 @@
+//! Turns signals into an orderly stop.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+/// A flag that SIGINT, SIGTERM, SIGHUP and SIGUSR1 set from now on. Signals that were ignored at
+/// start stay ignored, so that `nohup` works.
+pub fn stop_flag() -> Arc<AtomicBool> {
+    let flag = Arc::new(AtomicBool::new(false));
+    #[cfg(unix)]
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGUSR1] {
+        if !is_ignored(signal) {
+            // If this fails the signal kills, which a ledger also survives.
+            let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+        }
+    }
+    flag
+}
+
+/// Makes a write past `ulimit -f` fail like one to a full disk, instead of killing the process.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(libc::SIGXFSZ, Arc::default());
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`. With a null new action, the call only writes the
+    // current one to it.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}

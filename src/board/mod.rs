@@ -1,0 +1,141 @@
+//! Boards, squares, and the ways to write them down.
+
+mod grid;
+mod notation;
+mod open;
+mod square;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+pub use notation::Format;
+pub(crate) use notation::Notation;
+pub(crate) use open::OpenSquares;
+pub use square::Square;
+
+use crate::{Error, Result};
+
+/// The largest board size.
+pub const MAX_SIZE: u32 = 32;
+
+/// An n by n board, perhaps with queens already placed and squares on which none may stand.
+///
+/// ```
+/// use nqueens::{Board, Counter, Square};
+///
+/// let board = Board::new(8)?
+///     .with_queen(Square::from_name("b4", 8)?)?
+///     .with_queen(Square::from_name("d5", 8)?)?;
+/// assert_eq!(Counter::new(board).count()?.total, 2);
+/// # Ok::<(), nqueens::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Board {
+    n: u32,
+    queens: BTreeSet<Square>,
+    blocked: BTreeSet<Square>,
+}
+
+impl Board {
+    /// An empty board, of a size from 0 to [`MAX_SIZE`].
+    pub fn new(n: u32) -> Result<Self> {
+        if n > MAX_SIZE {
+            return Err(Error::invalid(format!(
+                "size {n} is too large; sizes run from 0 to {MAX_SIZE}"
+            )));
+        }
+        Ok(Self { n, queens: BTreeSet::new(), blocked: BTreeSet::new() })
+    }
+
+    /// Places a queen that every solution must keep.
+    pub fn with_queen(mut self, square: Square) -> Result<Self> {
+        self.queens.insert(self.on_board(square)?);
+        Ok(self)
+    }
+
+    /// Blocks a square: no queen may stand on it, though queens attack across it.
+    pub fn with_blocked(mut self, square: Square) -> Result<Self> {
+        self.blocked.insert(self.on_board(square)?);
+        Ok(self)
+    }
+
+    fn on_board(&self, square: Square) -> Result<Square> {
+        let (Square { row, column }, n) = (square, self.n);
+        if row >= n || column >= n {
+            return Err(Error::invalid(format!(
+                "row {row}, column {column} is off the {n} by {n} board"
+            )));
+        }
+        Ok(square)
+    }
+
+    /// The number of rows, of columns, and of queens in a solution.
+    pub fn size(&self) -> u32 {
+        self.n
+    }
+
+    /// The placed queens, in reading order.
+    pub fn queens(&self) -> impl Iterator<Item = Square> {
+        self.queens.iter().copied()
+    }
+
+    /// The blocked squares, in reading order.
+    pub fn blocked(&self) -> impl Iterator<Item = Square> {
+        self.blocked.iter().copied()
+    }
+
+    /// Whether any queen is placed or any square blocked.
+    pub fn is_constrained(&self) -> bool {
+        !self.queens.is_empty() || !self.blocked.is_empty()
+    }
+
+    /// Says why there is no solution, if placed queens attack each other or stand on blocked squares.
+    pub fn conflict(&self) -> Option<String> {
+        self.queens().find_map(|queen| {
+            let name = queen.name(self.n);
+            if self.blocked.contains(&queen) {
+                return Some(format!("the queen on {name} stands on a blocked square"));
+            }
+            let other = self.queens().find(|other| other.attacks(queen))?;
+            Some(format!("the queens on {name} and {} attack each other", other.name(self.n)))
+        })
+    }
+
+    /// Rotations and reflections map the solutions of a board onto each other only if it is empty.
+    pub(crate) fn allow_unique(&self) -> Result<()> {
+        if self.is_constrained() {
+            return Err(Error::invalid(
+                "unique solutions are defined only for a board without placed queens or blocked squares",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// A short description, such as `size 8 with 2 queens (d5,b4) and 0 blocked squares`.
+impl fmt::Display for Board {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const NAMED: usize = 12;
+        write!(f, "size {}", self.n)?;
+        for (joint, squares, what) in
+            [("with", &self.queens, "queen"), ("and", &self.blocked, "blocked square")]
+        {
+            if self.is_constrained() {
+                write!(
+                    f,
+                    " {joint} {} {what}{}",
+                    squares.len(),
+                    if squares.len() == 1 { "" } else { "s" }
+                )?;
+            }
+            if (1..=NAMED).contains(&squares.len()) {
+                write!(
+                    f,
+                    " ({})",
+                    squares.iter().map(|square| square.name(self.n)).collect::<Vec<_>>().join(",")
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

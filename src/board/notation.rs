@@ -1,0 +1,115 @@
+//! The text of a solution.
+
+use super::Square;
+use crate::names::named;
+
+/// A way to write solutions. All show the same picture, from the top row down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// Lines of `.` and `Q`, with a blank line between boards.
+    #[default]
+    Grid,
+    /// The whole list on one line: `[[".Q..","...Q","Q...","..Q."],...]`.
+    Leetcode,
+    /// A JSON array of columns per line: `[1,3,0,2]`.
+    Jsonl,
+    /// `1 3 0 2`.
+    Columns,
+    /// `b4 d3 a2 c1`.
+    Algebraic,
+}
+
+named!(Format, "format": Grid "grid", Leetcode "leetcode", Jsonl "jsonl", Columns "columns", Algebraic "algebraic");
+
+/// Every piece is copied as this many bytes, since a copy of fixed size is a few instructions.
+const PIECE: usize = 48;
+
+/// A format for one board size, with the text of every queen prepared.
+///
+/// A solution uses each row and column once, so all records have the same length.
+pub(crate) struct Notation {
+    /// Goes before the first solution, in place of its separator.
+    pub opening: &'static str,
+    /// Starts every record.
+    pub separator: &'static str,
+    pub closing: &'static str,
+    /// By row and column: the padded text and its length.
+    pieces: Vec<[([u8; PIECE], u8); 32]>,
+    /// The record of a board with no rows.
+    empty: Vec<u8>,
+    len: usize,
+}
+
+impl Notation {
+    pub fn new(format: Format, n: u32, one_based: bool) -> Self {
+        let picture =
+            |column| (0..n).map(|c| if c == column { 'Q' } else { '.' }).collect::<String>();
+        let number = |column: u32| (column + u32::from(one_based)).to_string();
+        match format {
+            Format::Grid => {
+                Self::build(n, ["", "\n", ""], ["", "", ""], |queen| picture(queen.column) + "\n")
+            }
+            Format::Leetcode => Self::build(n, ["[", ",", "]\n"], ["[", ",", "]"], |queen| {
+                format!("\"{}\"", picture(queen.column))
+            }),
+            Format::Jsonl => {
+                Self::build(n, [""; 3], ["[", ",", "]\n"], |queen| number(queen.column))
+            }
+            Format::Columns => {
+                Self::build(n, [""; 3], ["", " ", "\n"], |queen| number(queen.column))
+            }
+            Format::Algebraic => Self::build(n, [""; 3], ["", " ", "\n"], |queen| queen.name(n)),
+        }
+    }
+
+    /// One byte per row, holding its column.
+    pub fn raw(n: u32) -> Self {
+        Self::build(n, [""; 3], [""; 3], |queen| char::from(queen.column as u8).into())
+    }
+
+    /// The two arrays give what comes before, between and after solutions, and likewise queens.
+    fn build(
+        n: u32,
+        [opening, separator, closing]: [&'static str; 3],
+        [before, between, after]: [&str; 3],
+        queen: impl Fn(Square) -> String,
+    ) -> Self {
+        let piece = |row: u32, column: usize| {
+            let start = if row == 0 { [separator, before].concat() } else { between.to_owned() };
+            let text = start
+                + &queen(Square::new(row, column as u32))
+                + if row + 1 == n { after } else { "" };
+            let mut padded = [0; PIECE];
+            padded[..text.len()].copy_from_slice(text.as_bytes());
+            (padded, text.len() as u8)
+        };
+        let pieces: Vec<[_; 32]> =
+            (0..n).map(|row| std::array::from_fn(|column| piece(row, column))).collect();
+        let empty =
+            if n == 0 { [separator, before, after].concat().into_bytes() } else { Vec::new() };
+        let len = empty.len()
+            + pieces.iter().enumerate().map(|(i, row)| usize::from(row[i].1)).sum::<usize>();
+        Self { opening, separator, closing, pieces, empty, len }
+    }
+
+    /// The bytes in a record.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn append(&self, columns: &[u8], out: &mut Vec<u8>) {
+        if columns.is_empty() {
+            return out.extend(&self.empty);
+        }
+        let mut end = out.len();
+        out.resize(end + self.len + PIECE, 0);
+        for (pieces, &column) in self.pieces.iter().zip(columns) {
+            let (text, len) = &pieces[usize::from(column) % 32];
+            out[end..][..PIECE].copy_from_slice(text);
+            end += usize::from(*len);
+        }
+        out.truncate(end);
+    }
+}

@@ -1,0 +1,89 @@
+//! Squares and their chess names.
+
+use std::fmt;
+
+use crate::{Error, Result};
+
+/// A square of a board. Row 0 is the top row and column 0 the leftmost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Square {
+    /// Counted from the top.
+    pub row: u32,
+    /// Counted from the left.
+    pub column: u32,
+}
+
+impl Square {
+    /// The square in that row and column.
+    pub fn new(row: u32, column: u32) -> Self {
+        Self { row, column }
+    }
+
+    /// Reads a chess name such as `b4` on a board of size `n`. The top row is rank `n`, and the
+    /// files after `z` are `aa`, `ab` and so on.
+    pub fn from_name(name: &str, n: u32) -> Result<Self> {
+        let (file, rank) = name.split_at(name.bytes().take_while(u8::is_ascii_alphabetic).count());
+        if file.is_empty() || rank.is_empty() || !rank.bytes().all(|b| b.is_ascii_digit()) {
+            return Err(Error::invalid(format!("'{name}' is not a square; write one as in b4")));
+        }
+        let file = file.bytes().fold(0_u32, |file, letter| {
+            file.saturating_mul(26)
+                .saturating_add(u32::from(letter.to_ascii_lowercase() - b'a') + 1)
+        });
+        match rank.parse() {
+            Ok(rank @ 1..) if rank <= n && file <= n => Ok(Self::new(n - rank, file - 1)),
+            _ => Err(Error::invalid(format!("square {name} is off the {n} by {n} board"))),
+        }
+    }
+
+    /// The chess name of this square on a board of size `n`.
+    pub fn name(self, n: u32) -> String {
+        format!("{}{}", File(self.column), i64::from(n) - i64::from(self.row))
+    }
+
+    /// Whether two different squares share a row, a column or a diagonal.
+    pub fn attacks(self, other: Self) -> bool {
+        let (down, across) = (self.row.abs_diff(other.row), self.column.abs_diff(other.column));
+        self != other && (down == 0 || across == 0 || down == across)
+    }
+}
+
+/// The letters of a column.
+struct File(u32);
+
+impl fmt::Display for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 >= 26 {
+            File(self.0 / 26 - 1).fmt(f)?;
+        }
+        write!(f, "{}", char::from(b'a' + (self.0 % 26) as u8))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_follow_chess() {
+        for (name, n, row, column) in [
+            ("b4", 4, 0, 1),
+            ("a1", 8, 7, 0),
+            ("z1", 32, 31, 25),
+            ("aa32", 32, 0, 26),
+            ("af2", 32, 30, 31),
+        ] {
+            assert_eq!(Square::from_name(name, n).unwrap(), Square::new(row, column));
+            assert_eq!(Square::from_name(&name.to_uppercase(), n).unwrap().name(n), name);
+        }
+    }
+
+    #[test]
+    fn bad_names_are_errors() {
+        for name in
+            ["", "b", "4", "4b", "b0", "b9", "i1", "b+4", "é4", "zzzzzzzzzzzz1", "a99999999999"]
+        {
+            assert!(Square::from_name(name, 8).is_err(), "{name}");
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Runs that measure a count instead of finishing it: estimates, shares and projections.
+
+use std::time::{Duration, Instant};
+
+use super::session::Session;
+use super::{Counter, Run};
+use crate::job::estimate::{self, Estimate, mean_and_error};
+use crate::job::replay::{Projection, replay, time_tasks};
+use crate::job::{Crew, Meter, UnitSet, runner, with_work};
+use crate::stop::Stop;
+use crate::system::Stopwatch;
+use crate::{Error, Result, published};
+
+/// What part of a count came to. It is no number of solutions of anything that has a name.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Share {
+    /// The sum of its units, which is the same in every run.
+    pub partial_sum: u128,
+    /// How it was counted.
+    pub run: Run,
+}
+
+impl Counter {
+    /// Estimates the time, memory and result of the whole count, from about `budget` of real work.
+    /// It may assume more threads than this machine has cores. It ignores ledgers and `unique`.
+    pub fn estimate(&self, budget: Duration) -> Result<Estimate> {
+        let (began, (isa, assumed)) = (Instant::now(), self.equip()?);
+        let crew = Crew { threads: assumed.threads.min(num_cpus::get()), ..assumed };
+        let (job, mut plan) = self.request.plan(isa)?;
+        let memory = plan.fit(
+            assumed.threads,
+            self.memory.or((crew.threads < assumed.threads).then_some(u64::MAX)),
+        )?;
+        if crew.threads < assumed.threads {
+            plan.fit(crew.threads, None)?;
+        }
+        let mut meter = Meter::new(self.on_progress.as_ref(), 0.0);
+        let mut tick = || {
+            meter.done = began.elapsed().div_duration_f64(budget);
+            meter.tick();
+        };
+        let estimate = |cpu_seconds: f64, (count, standard_error), samples| Estimate {
+            algorithm: job.algorithm,
+            kernel: isa.kernel(),
+            threads: assumed.threads,
+            cpu_seconds,
+            wall_seconds: cpu_seconds / assumed.threads as f64,
+            memory,
+            count,
+            standard_error,
+            samples,
+        };
+
+        // A count that is likely to fit in half of the budget is simply run.
+        let (layout, stop) = (plan.layout(), || Stop::new(self.cancel.clone()));
+        let mut left = budget;
+        if 4.0 * layout.total_cost() <= budget.as_secs_f64() * crew.threads as f64 {
+            let (all, limited) = (UnitSet::all(layout), crew.with_time_limit(Some(budget / 2)));
+            let totals =
+                with_work!(&plan, |work| runner::run(work, &all, limited, &stop(), |_| {
+                    tick();
+                    Ok(())
+                }))?;
+            if totals.is_finished {
+                published::check(&job.board, false, totals.sum)?;
+                return Ok(estimate(
+                    totals.busy.iter().sum::<Duration>().as_secs_f64(),
+                    (totals.sum as f64, 0.0),
+                    None,
+                ));
+            }
+            left /= 2;
+        }
+        let samples = with_work!(&plan, |work| estimate::sample(work, left, crew, &stop(), tick))?;
+        let (cpu_seconds, _) = mean_and_error(samples.iter().map(|sample| sample.seconds));
+        Ok(estimate(
+            cpu_seconds,
+            mean_and_error(samples.iter().map(|sample| sample.count)),
+            Some(samples.len()),
+        ))
+    }
+
+    /// Runs the first `parts` of `of` equal shards of the count together, for weak scaling. It
+    /// ignores ledgers and `unique`.
+    pub fn count_share(&self, parts: u32, of: u32) -> Result<Share> {
+        if parts == 0 || parts > of {
+            return Err(Error::invalid(format!("{parts} of {of} is not a share")));
+        }
+        let plain =
+            Self { ledger: None, shard: None, skip: Vec::new(), unique: false, ..self.clone() };
+        let mut session = Session::open(&plain)?;
+        let units = UnitSet::dealt(session.plan.layout(), 0..parts.into(), of.into());
+        session.work(&units, &units).map(|(partial_sum, run)| Share { partial_sum, run })
+    }
+
+    /// Projects a count on `threads` cores. It times, on one thread, the tasks that the runner would
+    /// make for them, and replays those. It takes as long as a count on one thread.
+    pub fn project(&self, threads: usize) -> Result<Projection> {
+        let (isa, crew) = self.equip()?;
+        let (threads, watch) = (Crew::new(Some(threads))?.threads, Stopwatch::start());
+        let (job, mut plan) = self.request.plan(isa)?;
+        let memory = plan.fit(threads, self.memory.or(Some(u64::MAX)))?;
+        let planning = watch.elapsed();
+        if self.memory.is_none() {
+            plan.fit(1, None)?;
+        }
+
+        let (layout, stop) = (plan.layout(), Stop::new(self.cancel.clone()));
+        let (mut meter, cost) =
+            (Meter::new(self.on_progress.as_ref(), 0.0), layout.cost(0..layout.units()));
+        let (tasks, sum) =
+            with_work!(&plan, |work| time_tasks(work, threads, crew, &stop, |record| {
+                meter.done += record.map_or(0.0, |record| layout.cost(record.units()) / cost);
+                meter.tick();
+            }))?;
+        published::check(&job.board, false, sum)?;
+        let cpu = planning + tasks.iter().map(|task| task.time).sum::<Duration>();
+        Ok(Projection {
+            threads,
+            tasks: tasks.len(),
+            cpu,
+            wall: planning + replay(&tasks, threads),
+            memory,
+        })
+    }
+}

@@ -1,0 +1,234 @@
+//! Counting: the builder and its results.
+
+mod experiments;
+mod session;
+mod unique;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+pub use experiments::Share;
+
+use crate::job::{Crew, Job, OnProgress, Progress, Request, Shard};
+use crate::simd::Isa;
+use crate::{Algorithm, Board, Error, Kernel, Result};
+
+/// Counts the solutions of a board.
+///
+/// ```
+/// use nqueens::{Algorithm, Board, Counter};
+///
+/// let counter = Counter::new(Board::new(12)?).threads(2).algorithm(Algorithm::Backtrack);
+/// assert_eq!(counter.count()?.total, 14200);
+/// # Ok::<(), nqueens::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Counter {
+    request: Request,
+    kernel: Kernel,
+    unique: bool,
+    memory: Option<u64>,
+    pin: bool,
+    ledger: Option<PathBuf>,
+    shard: Option<Shard>,
+    skip: Vec<PathBuf>,
+    threads: Option<usize>,
+    time_limit: Option<Duration>,
+    cancel: Option<Arc<AtomicBool>>,
+    on_progress: Option<OnProgress>,
+    on_warning: Option<OnWarning>,
+}
+
+type OnWarning = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// A finished count.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Count {
+    /// The number of solutions.
+    pub total: u128,
+    /// The board that was counted. A ledger may have supplied its constraints.
+    pub board: Board,
+    /// Whether rotations and reflections of a solution were counted as one.
+    pub unique: bool,
+    /// How it was counted.
+    pub run: Run,
+}
+
+/// How some work was done, and what it took.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// The algorithm that ran; never `Auto`.
+    pub algorithm: Algorithm,
+    /// The kernel that ran.
+    pub kernel: Kernel,
+    /// The number of worker threads.
+    pub threads: usize,
+    /// The depth of backtracking's subtrees.
+    pub split_rows: Option<u32>,
+    /// Wall time, with that of earlier runs in the ledgers.
+    pub wall: Duration,
+    /// CPU time, with that of earlier runs in the ledgers.
+    pub cpu: Duration,
+    /// The CPU time of each worker in this run.
+    pub busy: Vec<Duration>,
+}
+
+impl Run {
+    pub(crate) fn new(job: &Job, kernel: Kernel, threads: usize) -> Self {
+        let (wall, cpu) = Default::default();
+        Self {
+            algorithm: job.algorithm,
+            kernel,
+            threads,
+            split_rows: job.split_rows,
+            wall,
+            cpu,
+            busy: Vec::new(),
+        }
+    }
+}
+
+/// How a run that finished its work ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The whole job is done.
+    Total(Count),
+    /// One shard is done. [`Ledgers::merge`](crate::Ledgers::merge) adds shards up.
+    Shard(Shard, Run),
+}
+
+impl Counter {
+    /// A counter with default settings, which are the fastest.
+    pub fn new(board: Board) -> Self {
+        Self {
+            request: Request {
+                board,
+                algorithm: Algorithm::Auto,
+                split_rows: None,
+                symmetry: None,
+            },
+            kernel: Kernel::Auto,
+            unique: false,
+            memory: None,
+            pin: false,
+            ledger: None,
+            shard: None,
+            skip: Vec::new(),
+            threads: None,
+            time_limit: None,
+            cancel: None,
+            on_progress: None,
+            on_warning: None,
+        }
+    }
+
+    crate::options::run_options!();
+
+    /// Chooses the algorithm.
+    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
+        self.request.algorithm = algorithm;
+        self
+    }
+
+    /// Chooses the kernel. One that the CPU lacks is an error.
+    pub fn kernel(mut self, kernel: Kernel) -> Self {
+        self.kernel = kernel;
+        self
+    }
+
+    /// Backtracks, with a subtree for each placement of this many rows.
+    pub fn split_rows(mut self, rows: u32) -> Self {
+        self.request.split_rows = Some(rows);
+        self
+    }
+
+    /// With `false`, backtracks without halving the work by mirror symmetry.
+    pub fn symmetry(mut self, symmetry: bool) -> Self {
+        self.request.symmetry = Some(symmetry);
+        self
+    }
+
+    /// Counts a solution and its rotations and reflections as one. The board must be empty.
+    pub fn unique(mut self, unique: bool) -> Self {
+        self.unique = unique;
+        self
+    }
+
+    /// Fits the work in this many bytes. The default is what the machine or its cgroup has free.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+
+    /// Pins workers to distinct CPUs, physical cores first. It has no effect except on Linux.
+    pub fn pin(mut self, pin: bool) -> Self {
+        self.pin = pin;
+        self
+    }
+
+    /// Records finished work in this file, and resumes from it. Whatever defines the job and was
+    /// not set here, constraints included, comes from the file.
+    pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
+        self.ledger = Some(path.into());
+        self
+    }
+
+    /// Runs only one part of the job. It needs a ledger, and [`Self::run`].
+    pub fn shard(mut self, shard: Shard) -> Self {
+        self.shard = Some(shard);
+        self
+    }
+
+    /// Leaves out the units that another ledger of the job has finished. Call it once per ledger.
+    pub fn skip(mut self, ledger: impl Into<PathBuf>) -> Self {
+        self.skip.push(ledger.into());
+        self
+    }
+
+    /// Calls `callback` with anything a person should know, such as a damaged line in a ledger.
+    pub fn on_warning(mut self, callback: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.on_warning = Some(Arc::new(callback));
+        self
+    }
+
+    /// Counts the whole board. A result that differs from a confirmed published one is an
+    /// [`Error::Mismatch`], and a run that was stopped is an [`Error::Stopped`].
+    pub fn count(&self) -> Result<Count> {
+        let is_partial = |shard| {
+            Error::invalid(format!("shard {shard} alone has no total; use `run`, then merge"))
+        };
+        match self.shard.filter(|&shard| shard != Shard::WHOLE) {
+            Some(shard) => Err(is_partial(shard)),
+            None => match self.run()? {
+                Outcome::Total(count) => Ok(count),
+                Outcome::Shard(shard, _) => Err(is_partial(shard)),
+            },
+        }
+    }
+
+    /// As [`Self::count`], but also for one shard of a job.
+    pub fn run(&self) -> Result<Outcome> {
+        session::Session::open(self)?.run()
+    }
+
+    /// Gives the error, if any, that a run would give before it starts. It writes nothing.
+    pub fn validate(&self) -> Result<()> {
+        session::Session::open(self).map(drop)
+    }
+
+    /// The kernel and the workers. The time limit runs from now.
+    fn equip(&self) -> Result<(Isa, Crew)> {
+        let crew = Crew::new(self.threads)?.with_time_limit(self.time_limit);
+        Ok((Isa::new(self.kernel)?, Crew { pin: self.pin, ..crew }))
+    }
+
+    fn warn(&self, warning: &str) {
+        self.on_warning.iter().for_each(|callback| callback(warning));
+    }
+}

@@ -1,0 +1,53 @@
+//! Counts and lists the ways to place n queens on an n by n board so that none attacks another.
+//!
+//! ```
+//! assert_eq!(nqueens::count(8)?, 92);
+//! assert_eq!(nqueens::boards(4)?[0], [".Q..", "...Q", "Q...", "..Q."]);
+//! # Ok::<(), nqueens::Error>(())
+//! ```
+//!
+//! [`Counter`] and [`Lister`] take options, and a [`Board`] may have placed queens and blocked
+//! squares. [`Ledgers`] reads what long counts have stored.
+//!
+//! Every call runs on a thread pool of its own, so calls from several threads at once are fine, and
+//! rayon's global pool is left alone. The library never prints or exits.
+
+mod backtrack;
+mod bits;
+mod board;
+mod color_split;
+mod counter;
+mod error;
+mod job;
+mod ledger;
+mod lister;
+mod names;
+mod options;
+mod published;
+mod reference;
+mod simd;
+mod stop;
+mod system;
+#[cfg(test)]
+mod testing;
+mod work;
+
+pub use board::{Board, Format, MAX_SIZE, Square};
+pub use counter::{Count, Counter, Outcome, Run, Share};
+pub use error::{Error, Result};
+pub use job::estimate::Estimate;
+pub use job::replay::Projection;
+pub use job::{Algorithm, MAX_THREADS, Progress, Shard};
+pub use ledger::{Audit, Auditor, Ledgers, Merged, Status};
+pub use lister::{Lister, Solution};
+pub use simd::Kernel;
+
+/// The number of solutions for size `n`, counted on all cores.
+pub fn count(n: u32) -> Result<u128> {
+    Ok(Counter::new(Board::new(n)?).count()?.total)
+}
+
+/// Every solution for size `n`, as rows of `.` and `Q`. See [`Lister::boards`].
+pub fn boards(n: u32) -> Result<Vec<Vec<String>>> {
+    Lister::new(Board::new(n)?).boards()
+}

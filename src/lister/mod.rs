@@ -1,0 +1,174 @@
+//! Listing: the builder, and the forms in which solutions come out.
+
+mod order;
+mod stream;
+
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use crate::board::Notation;
+use crate::job::{OnProgress, Progress};
+use crate::{Board, Error, Format, Kernel, Result, published, system};
+
+/// Lists the solutions of a board in lexicographic order of their columns. The order is the same
+/// for any number of threads, and memory stays bounded however long the list is.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use nqueens::{Board, Lister};
+///
+/// let mut first = Vec::new();
+/// Lister::new(Board::new(8)?).for_each(|solution| {
+///     first = solution.columns().collect();
+///     ControlFlow::Break(())
+/// })?;
+/// assert_eq!(first, [0, 4, 7, 5, 2, 6, 1, 3]);
+/// # Ok::<(), nqueens::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Lister {
+    board: Board,
+    kernel: Kernel,
+    unique: bool,
+    limit: Option<u64>,
+    one_based: bool,
+    threads: Option<usize>,
+    time_limit: Option<Duration>,
+    cancel: Option<Arc<AtomicBool>>,
+    on_progress: Option<OnProgress>,
+}
+
+/// One way to place the queens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Solution<'a>(&'a [u8]);
+
+impl Solution<'_> {
+    /// The column of each row's queen, from the top row. Columns count from 0.
+    pub fn columns(self) -> impl ExactSizeIterator<Item = u32> {
+        self.0.iter().map(|&column| column.into())
+    }
+
+    /// The board as one string of `.` and `Q` per row.
+    pub fn grid(self) -> Vec<String> {
+        let row = |queen| {
+            (0..self.0.len() as u32).map(|column| if column == queen { 'Q' } else { '.' }).collect()
+        };
+        self.columns().map(row).collect()
+    }
+}
+
+impl Lister {
+    /// A lister of every solution of `board`.
+    pub fn new(board: Board) -> Self {
+        Self {
+            board,
+            kernel: Kernel::Auto,
+            unique: false,
+            limit: None,
+            one_based: false,
+            threads: None,
+            time_limit: None,
+            cancel: None,
+            on_progress: None,
+        }
+    }
+
+    crate::options::run_options!();
+
+    /// Chooses the kernel. One that the CPU lacks is an error.
+    pub fn kernel(mut self, kernel: Kernel) -> Self {
+        self.kernel = kernel;
+        self
+    }
+
+    /// Lists only the least of each solution's rotations and reflections. The board must be empty.
+    pub fn unique(mut self, unique: bool) -> Self {
+        self.unique = unique;
+        self
+    }
+
+    /// Ends after this many solutions.
+    pub fn limit(mut self, solutions: u64) -> Self {
+        self.limit = Some(solutions);
+        self
+    }
+
+    /// Makes [`Self::write`] number columns from 1, in the formats that number them.
+    pub fn one_based(mut self, one_based: bool) -> Self {
+        self.one_based = one_based;
+        self
+    }
+
+    /// Calls `visit` with each solution in order until it breaks, and returns the number of calls.
+    /// The calls come from worker threads, one at a time.
+    pub fn for_each(
+        &self,
+        mut visit: impl FnMut(Solution) -> ControlFlow<()> + Send,
+    ) -> Result<u64> {
+        let (n, mut calls) = (self.board.size() as usize, 0);
+        self.stream(&Notation::raw(self.board.size()), |records, solutions| {
+            (0..solutions as usize).try_for_each(|i| {
+                calls += 1;
+                visit(Solution(&records[i * n..][..n]))
+            })
+        })?;
+        Ok(calls)
+    }
+
+    /// Writes the solutions as text, and returns their number. Writes are large and are flushed as
+    /// solutions are found, so `out` needs no buffer.
+    pub fn write(&self, format: Format, mut out: impl Write + Send) -> Result<u64> {
+        let notation = Notation::new(format, self.board.size(), self.one_based);
+        let (mut opening, mut written) = (Some(notation.opening), Ok(()));
+        let solutions = self.stream(&notation, |records, _| {
+            // Every record starts with a separator, for which the first has the opening.
+            let (start, skipped) =
+                opening.take().map_or(("", 0), |start| (start, notation.separator.len()));
+            written = out
+                .write_all(start.as_bytes())
+                .and_then(|()| out.write_all(&records[skipped..]))
+                .and_then(|()| out.flush());
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        let end = [opening.unwrap_or_default(), notation.closing].concat();
+        let written =
+            written.and_then(|()| out.write_all(end.as_bytes())).and_then(|()| out.flush());
+        written.map(|()| solutions).map_err(|cause| Error::io("cannot write the list", cause))
+    }
+
+    /// All solutions as grids, in the shape that LeetCode's problem 51 asks for. A list that would
+    /// take more than half of the free memory is an [`Error::Memory`].
+    pub fn boards(&self) -> Result<Vec<Vec<String>>> {
+        let (n, available) = (u64::from(self.board.size()), system::free_memory() / 2);
+        // A vector of strings, each with the allocator's overhead, in a vector that has doubled.
+        let bytes = |boards: u64| {
+            boards.saturating_mul(64 + n * (24 + (n + 8).next_multiple_of(16).max(32)))
+        };
+        let too_many = |boards| Error::Memory { needed: bytes(boards), available };
+        if !self.board.is_constrained() {
+            let known =
+                published::count(&self.board, self.unique).and_then(|count| count.try_into().ok());
+            let boards = known.unwrap_or(u64::MAX).min(self.limit.unwrap_or(u64::MAX));
+            if bytes(boards) > available {
+                return Err(too_many(boards));
+            }
+        }
+        // Solutions are gathered in their compact form, which is cheap to give up on.
+        let mut columns = Vec::new();
+        let most = (available / bytes(1)).saturating_add(1).min(self.limit.unwrap_or(u64::MAX));
+        let boards = self.clone().limit(most).for_each(|solution| {
+            columns.extend_from_slice(solution.0);
+            ControlFlow::Continue(())
+        })?;
+        if bytes(boards) > available {
+            return Err(too_many(boards));
+        }
+        Ok((0..boards as usize)
+            .map(|i| Solution(&columns[i * n as usize..][..n as usize]).grid())
+            .collect())
+    }
+}

@@ -1,0 +1,131 @@
+//! The workers of a listing: they take subtrees, solve them, and render the solutions.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use super::Lister;
+use super::order::{Chunk, InOrder};
+use crate::backtrack::list::{MAX_BATCH, Solver, Subtrees};
+use crate::bits::all;
+use crate::board::{Notation, OpenSquares};
+use crate::job::{Crew, Meter};
+use crate::simd::Isa;
+use crate::stop::{Stop, Stopped};
+use crate::{Error, Result};
+
+/// All the output that may wait in memory.
+const BUFFER_BYTES: usize = 48 << 20;
+/// Finished tasks that may wait for their turn, per thread.
+const WINDOW: usize = 4;
+/// A worker sizes its batches to take about this long.
+const TASK_TIME: Duration = Duration::from_millis(1);
+
+impl Lister {
+    /// Gives `sink` the solutions in order, as records in `notation`, until it breaks. Returns how
+    /// many it was given.
+    pub(super) fn stream(
+        &self,
+        notation: &Notation,
+        mut sink: impl FnMut(&[u8], u64) -> ControlFlow<()> + Send,
+    ) -> Result<u64> {
+        let (isa, crew) =
+            (Isa::new(self.kernel)?, Crew::new(self.threads)?.with_time_limit(self.time_limit));
+        if self.unique {
+            self.board.allow_unique()?;
+        }
+        let limit = self.limit.unwrap_or(u64::MAX);
+        if limit == 0 {
+            return Ok(0);
+        }
+        let (open, stop) = (OpenSquares::of(&self.board), Stop::new(self.cancel.clone()));
+        // The least of a class starts in the left half, or its mirror image would be less.
+        let first_row = if self.unique { all(open.size().div_ceil(2)) } else { !0 };
+        let subtrees = Mutex::new((0, Subtrees::new(&open, first_row)));
+
+        let (listed, mut has_enough) = (AtomicU64::new(0), false);
+        let limited = |chunk: &Chunk| {
+            let solutions = chunk.solutions.min(limit - listed.load(Relaxed));
+            let flow = sink(&chunk.bytes[..solutions as usize * notation.len()], solutions);
+            has_enough =
+                listed.fetch_add(solutions, Relaxed) + solutions == limit || flow.is_break();
+            if has_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let output = InOrder::new(limited, (WINDOW * crew.threads) as u64, &stop);
+        let chunk_bytes = (BUFFER_BYTES / (2 * (WINDOW + 1) * crew.threads)).min(2 << 20);
+
+        let work = || -> Result<(), Stopped> {
+            let (mut solver, mut batch, mut batch_len) = (None, Vec::new(), 1);
+            loop {
+                batch.clear();
+                let task = {
+                    let (tasks, subtrees) = &mut *subtrees.lock().map_err(|_| Stopped)?;
+                    subtrees.take(batch_len, &mut batch, &stop)?;
+                    *tasks += 1;
+                    *tasks - 1
+                };
+                if batch.is_empty() {
+                    return Ok(());
+                }
+                let (began, mut chunk) = (Instant::now(), Chunk::default());
+                solver.get_or_insert_with(|| Solver::new(&open, isa)).solve(
+                    &batch,
+                    &stop,
+                    |columns| {
+                        if !self.unique || is_least_of_class(columns) {
+                            notation.append(columns, &mut chunk.bytes);
+                            chunk.solutions += 1;
+                        }
+                        if chunk.bytes.len() >= chunk_bytes {
+                            output.put_part(task, &std::mem::take(&mut chunk))?;
+                        }
+                        Ok(())
+                    },
+                )?;
+                let is_small = began.elapsed() < TASK_TIME && chunk.bytes.len() < chunk_bytes / 4;
+                batch_len = if is_small {
+                    (batch_len + 1 + batch_len / 4).min(MAX_BATCH)
+                } else {
+                    batch_len.div_ceil(2)
+                };
+                output.put_last(task, chunk)?;
+            }
+        };
+        let (finished, mut meter) =
+            (AtomicUsize::new(0), Meter::new(self.on_progress.as_ref(), 0.0));
+        crew.run(
+            &stop,
+            |_, _: &Sender<()>| _ = finished.fetch_add(work().is_ok().into(), Relaxed),
+            |_| {
+                let taken =
+                    subtrees.try_lock().map_or(meter.done, |subtrees| subtrees.1.share_taken());
+                meter.done = taken.max(listed.load(Relaxed) as f64 / limit as f64);
+                meter.tick();
+                Ok(())
+            },
+        )?;
+        drop(output);
+        if !has_enough && finished.into_inner() < crew.threads {
+            return Err(Error::Stopped);
+        }
+        meter.finish();
+        Ok(listed.into_inner())
+    }
+}
+
+/// Whether no rotation or reflection of a solution comes before it.
+fn is_least_of_class(columns: &[u8]) -> bool {
+    let (mut rows, last) = ([0; 32], (columns.len() as u8).wrapping_sub(1));
+    columns.iter().zip(0..).for_each(|(&column, row)| rows[usize::from(column)] = row);
+    [columns, &rows[..columns.len()]].into_iter().all(|image| {
+        let (straight, mirrored) =
+            (image.iter().copied(), image.iter().map(|&column| last - column));
+        let this = || columns.iter().copied();
+        this().le(straight.clone())
+            && this().le(straight.rev())
+            && this().le(mirrored.clone())
+            && this().le(mirrored.rev())
+    })
+}

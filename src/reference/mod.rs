@@ -1,0 +1,7 @@
+//! Plain scalar counts, written to be read. They share no code with the fast paths, and tests and
+//! audits hold those to them.
+//!
+//! A board is a slice with the open columns of each row as a bit mask.
+
+pub(crate) mod backtrack;
+pub(crate) mod color_split;

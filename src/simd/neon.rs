@@ -1,0 +1,130 @@
+//! 128-bit vectors on 64-bit Arm.
+
+use std::arch::aarch64::*;
+
+use bytemuck::{Pod, Zeroable, cast};
+
+use super::vector::{Vector, bit_operators, checked_cpu, exchange_by_shifts, pack_shuffles};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Neon(uint32x4_t);
+
+pub(super) fn is_supported() -> bool {
+    std::arch::is_aarch64_feature_detected!("neon")
+}
+
+static PACK32: [[u8; 16]; 16] = pack_shuffles();
+static PACK64: [[u8; 16]; 4] = pack_shuffles();
+
+bit_operators!(Neon: vandq_u32, vorrq_u32, veorq_u32);
+
+impl Neon {
+    #[inline(always)]
+    fn shuffle8(self, sources: [u8; 16]) -> Self {
+        cast(checked_cpu!(vqtbl1q_u8(cast(self), cast(sources))))
+    }
+}
+
+impl Vector for Neon {
+    #[inline(always)]
+    fn outline<R>(body: impl FnOnce() -> R) -> R {
+        #[inline(never)]
+        #[target_feature(enable = "neon")]
+        fn neon<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // SAFETY: this type is reached only through `vectorised!`, for an `Isa` where `is_supported` held.
+        unsafe { neon(body) }
+    }
+
+    #[inline(always)]
+    fn splat64(value: u64) -> Self {
+        cast(checked_cpu!(vdupq_n_u64(value)))
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        Self(checked_cpu!(vbicq_u32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        checked_cpu!(vmaxvq_u32(self.0)) != 0
+    }
+
+    #[inline(always)]
+    fn sub32(self, other: Self) -> Self {
+        Self(checked_cpu!(vsubq_u32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn add64(self, other: Self) -> Self {
+        cast(checked_cpu!(vaddq_u64(cast(self), cast(other))))
+    }
+
+    #[inline(always)]
+    fn shl32(self, bits: u32) -> Self {
+        Self(checked_cpu!(vshlq_u32(self.0, vdupq_n_s32(bits as i32))))
+    }
+
+    #[inline(always)]
+    fn shr32(self, bits: u32) -> Self {
+        Self(checked_cpu!(vshlq_u32(self.0, vdupq_n_s32(-(bits as i32)))))
+    }
+
+    #[inline(always)]
+    fn position32(self) -> Self {
+        Self::splat32(31).sub32(Self(checked_cpu!(vclzq_u32(self.0))))
+    }
+
+    #[inline(always)]
+    fn nonzero32(self) -> u32 {
+        checked_cpu!(vaddvq_u32(vandq_u32(vtstq_u32(self.0, self.0), cast([1_u32, 2, 4, 8]))))
+    }
+
+    #[inline(always)]
+    fn zero64(self) -> u32 {
+        checked_cpu!(vaddvq_u64(vandq_u64(vceqzq_u64(cast(self)), cast([1_u64, 2])))) as u32
+    }
+
+    #[inline(always)]
+    fn pack32(self, mask: u32, out: &mut [u32]) {
+        self.shuffle8(PACK32[mask as usize % 16]).store(out);
+    }
+
+    #[inline(always)]
+    fn pack64(self, mask: u32, out: &mut [u64]) {
+        self.shuffle8(PACK64[mask as usize % 4]).store(out);
+    }
+
+    #[inline(always)]
+    fn exchange<const BITS: u32>(self, other: Self) -> (Self, Self) {
+        macro_rules! transpose {
+            ($even:ident, $odd:ident) => {
+                (
+                    cast(checked_cpu!($even(cast(self), cast(other)))),
+                    cast(checked_cpu!($odd(cast(self), cast(other)))),
+                )
+            };
+        }
+        match BITS {
+            8 => transpose!(vtrn1q_u8, vtrn2q_u8),
+            16 => transpose!(vtrn1q_u16, vtrn2q_u16),
+            32 => transpose!(vtrn1q_u32, vtrn2q_u32),
+            64 => transpose!(vtrn1q_u64, vtrn2q_u64),
+            _ => exchange_by_shifts(self, other, BITS),
+        }
+    }
+
+    #[inline(always)]
+    fn select(self, other: Self, mask: Self) -> Self {
+        Self(checked_cpu!(vbslq_u32(mask.0, self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn full_add(self, b: Self, c: Self) -> (Self, Self) {
+        let partial = b ^ c;
+        (self ^ partial, self.select(b, partial))
+    }
+}

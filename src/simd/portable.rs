@@ -1,0 +1,127 @@
+//! 128-bit vectors in plain Rust, for any CPU. The compiler vectorises what it can.
+
+use std::array::from_fn;
+use std::ops::{BitAnd, BitOr, BitXor};
+
+use bytemuck::{Pod, Zeroable, cast};
+
+use super::vector::{Vector, exchange_by_shifts};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub(crate) struct Portable([u32; 4]);
+
+impl Portable {
+    #[inline(always)]
+    fn zip(self, other: Self, operation: impl Fn(u32, u32) -> u32) -> Self {
+        Self(from_fn(|i| operation(self.0[i], other.0[i])))
+    }
+
+    #[inline(always)]
+    fn words(self) -> [u64; 2] {
+        cast(self)
+    }
+}
+
+#[inline(always)]
+fn pack<T: Copy, const LANES: usize>(lanes: [T; LANES], mask: u32, out: &mut [T]) {
+    let out = &mut out[..LANES];
+    let mut packed = 0;
+    for (i, lane) in lanes.into_iter().enumerate() {
+        out[packed] = lane;
+        packed += (mask >> i & 1) as usize;
+    }
+}
+
+macro_rules! lanewise {
+    ($($operator:ident $method:ident),*) => {$(
+        impl $operator for Portable {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                self.zip(other, u32::$method)
+            }
+        }
+    )*};
+}
+lanewise!(BitAnd bitand, BitOr bitor, BitXor bitxor);
+
+impl Vector for Portable {
+    #[inline(never)]
+    fn outline<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
+    #[inline(always)]
+    fn splat64(value: u64) -> Self {
+        cast([value; 2])
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        self.zip(other, |a, b| a & !b)
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.0 != [0; 4]
+    }
+
+    #[inline(always)]
+    fn sub32(self, other: Self) -> Self {
+        self.zip(other, u32::wrapping_sub)
+    }
+
+    #[inline(always)]
+    fn add64(self, other: Self) -> Self {
+        let (a, b) = (self.words(), other.words());
+        cast([a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1])])
+    }
+
+    #[inline(always)]
+    fn shl32(self, bits: u32) -> Self {
+        Self(self.0.map(|lane| lane << bits))
+    }
+
+    #[inline(always)]
+    fn shr32(self, bits: u32) -> Self {
+        Self(self.0.map(|lane| lane >> bits))
+    }
+
+    #[inline(always)]
+    fn position32(self) -> Self {
+        Self(self.0.map(u32::trailing_zeros))
+    }
+
+    #[inline(always)]
+    fn nonzero32(self) -> u32 {
+        (0..4).fold(0, |mask, i| mask | u32::from(self.0[i] != 0) << i)
+    }
+
+    #[inline(always)]
+    fn zero64(self) -> u32 {
+        let [low, high] = self.words();
+        u32::from(low == 0) | u32::from(high == 0) << 1
+    }
+
+    #[inline(always)]
+    fn pack32(self, mask: u32, out: &mut [u32]) {
+        pack(self.0, mask, out);
+    }
+
+    #[inline(always)]
+    fn pack64(self, mask: u32, out: &mut [u64]) {
+        pack(self.words(), mask, out);
+    }
+
+    #[inline(always)]
+    fn exchange<const BITS: u32>(self, other: Self) -> (Self, Self) {
+        let (a, b) = (self.0, other.0);
+        match BITS {
+            32 => (Self([a[0], b[0], a[2], b[2]]), Self([a[1], b[1], a[3], b[3]])),
+            64 => (Self([a[0], a[1], b[0], b[1]]), Self([a[2], a[3], b[2], b[3]])),
+            _ => exchange_by_shifts(self, other, BITS),
+        }
+    }
+}

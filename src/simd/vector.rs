@@ -1,0 +1,149 @@
+//! The narrow interface that every kernel implements.
+
+use std::ops::{BitAnd, BitOr, BitXor};
+
+use bytemuck::Pod;
+
+/// One vector register. A suffix names the width of the lanes that an operation works on, and a
+/// mask has bit `i` set for lane `i`.
+///
+/// The methods are safe because nothing but `vectorised!` names the implementing types, and it
+/// hands one to generic code only after the CPU has been checked.
+/// That code must be `#[inline(always)]`, so that it is compiled with the kernel's instructions.
+pub(crate) trait Vector:
+    Pod + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+{
+    const BYTES: usize = size_of::<Self>();
+    const LANES32: usize = Self::BYTES / 4;
+    const LANES64: usize = Self::BYTES / 8;
+
+    /// Runs `body` as a function of its own, with this kernel's instructions enabled.
+    fn outline<R>(body: impl FnOnce() -> R) -> R;
+
+    fn splat64(value: u64) -> Self;
+    /// `self & !other`.
+    fn and_not(self, other: Self) -> Self;
+    /// Whether any bit is set.
+    fn any(self) -> bool;
+
+    fn sub32(self, other: Self) -> Self;
+    fn add64(self, other: Self) -> Self;
+    /// Shifts by fewer than 32 bits.
+    fn shl32(self, bits: u32) -> Self;
+    /// Shifts by fewer than 32 bits.
+    fn shr32(self, bits: u32) -> Self;
+    /// The position of the set bit, in each lane that has exactly one.
+    fn position32(self) -> Self;
+
+    fn nonzero32(self) -> u32;
+    fn zero64(self) -> u32;
+
+    /// Writes the lanes in `mask` to the start of `out`, in order. It may overwrite the rest of
+    /// one vector's length.
+    fn pack32(self, mask: u32, out: &mut [u32]);
+    /// As [`Self::pack32`].
+    fn pack64(self, mask: u32, out: &mut [u64]);
+
+    /// One step of a transposition: cuts both vectors into fields of `BITS` bits, and swaps the
+    /// odd fields of the first with the even fields of the second. `BITS` is a power of two, up
+    /// to half a vector.
+    fn exchange<const BITS: u32>(self, other: Self) -> (Self, Self);
+
+    /// The bits of `self` where `mask` is set, and those of `other` elsewhere.
+    #[inline(always)]
+    fn select(self, other: Self, mask: Self) -> Self {
+        other ^ ((self ^ other) & mask)
+    }
+
+    /// Adds three bits in every position, giving the sum and the carry.
+    #[inline(always)]
+    fn full_add(self, b: Self, c: Self) -> (Self, Self) {
+        let partial = b ^ c;
+        (self ^ partial, (b & c) | (self & partial))
+    }
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::splat64(0)
+    }
+
+    #[inline(always)]
+    fn splat32(value: u32) -> Self {
+        Self::splat64(u64::from(value) << 32 | u64::from(value))
+    }
+
+    /// Reads a vector from the start of `from`.
+    #[inline(always)]
+    fn load<T: Pod>(from: &[T]) -> Self {
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&from[..Self::BYTES / size_of::<T>()]))
+    }
+
+    /// Writes a vector to the start of `to`.
+    #[inline(always)]
+    fn store<T: Pod>(self, to: &mut [T]) {
+        let to = &mut to[..Self::BYTES / size_of::<T>()];
+        bytemuck::cast_slice_mut(to).copy_from_slice(bytemuck::bytes_of(&self));
+    }
+}
+
+/// [`Vector::exchange`] for fields narrower than 32 bits, where no one instruction does it.
+#[inline(always)]
+pub(super) fn exchange_by_shifts<V: Vector>(a: V, b: V, bits: u32) -> (V, V) {
+    let even_fields = V::splat32(u32::MAX / ((1 << bits) + 1));
+    (a.select(b.shl32(bits), even_fields), a.shr32(bits).select(b, even_fields))
+}
+
+/// Implements `&`, `|` and `^` for a register wrapper, given the three intrinsics.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! bit_operators {
+    ($vector:ty: $and:ident, $or:ident, $xor:ident) => {
+        $crate::simd::vector::bit_operators!(@ $vector, BitAnd, bitand, $and);
+        $crate::simd::vector::bit_operators!(@ $vector, BitOr, bitor, $or);
+        $crate::simd::vector::bit_operators!(@ $vector, BitXor, bitxor, $xor);
+    };
+    (@ $vector:ty, $operator:ident, $method:ident, $intrinsic:ident) => {
+        impl std::ops::$operator for $vector {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(checked_cpu!($intrinsic(self.0, other.0)))
+            }
+        }
+    };
+}
+
+/// Calls intrinsics that work on registers alone, inside an implementation of [`Vector`].
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! checked_cpu {
+    ($intrinsics:expr) => {
+        // SAFETY: these intrinsics touch no memory, so they need only the CPU's support. A kernel's
+        // vector type is reached only through `vectorised!`, whose `Isa` proves that support.
+        unsafe { $intrinsics }
+    };
+}
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub(super) use {bit_operators, checked_cpu};
+
+/// For each mask of `MASKS.ilog2()` lanes, the shuffle that packs them: the source of each of
+/// `PIECES` equal pieces of the result.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub(super) const fn pack_shuffles<const MASKS: usize, const PIECES: usize>() -> [[u8; PIECES]; MASKS]
+{
+    let per_lane = PIECES / MASKS.ilog2() as usize;
+    let mut shuffles = [[0; PIECES]; MASKS];
+    let mut mask = 0;
+    while mask < MASKS {
+        let (mut from, mut to) = (0, 0);
+        while from < PIECES {
+            if mask >> (from / per_lane) & 1 == 1 {
+                shuffles[mask][to] = from as u8;
+                to += 1;
+            }
+            from += 1;
+        }
+        mask += 1;
+    }
+    shuffles
+}
