@@ -22,3 +22,10 @@ pub(crate) fn all(width: u32) -> u32 {
 pub(crate) fn reverse(set: u32, width: u32) -> u32 {
     set.reverse_bits().unbounded_shr(32 - width)
 }
+
+/// The even members of a set, halved.
+#[inline]
+pub(crate) fn every_other(set: u32) -> u32 {
+    let steps = [(1, 0x3333_3333), (2, 0x0F0F_0F0F), (4, 0x00FF_00FF), (8, 0xFFFF)];
+    steps.into_iter().fold(set & 0x5555_5555, |set, (shift, mask)| (set | set >> shift) & mask)
+}

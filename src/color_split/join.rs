@@ -10,8 +10,8 @@
 
 use bytemuck::zeroed_box;
 
+use super::placements::{Placements, SLACK, Wanted};
 use super::probe::{Probes, STRIDE, signature_bit};
-use super::quarter::{Placements, Quarter, SLACK};
 use super::safe_lanes::SafeLanes;
 use super::table::{BATCH, Table};
 use super::tally::{Cells, Tally};
@@ -54,17 +54,20 @@ impl Join {
         self.probes.limit = bytes as usize;
     }
 
-    /// Adds the matches between `tree` and the placements of `quarter` on `groups` to `table`.
+    /// Adds the matches between `tree` and the wanted probes to `table`.
     #[inline(always)]
     pub fn run<V: Vector>(
         &mut self,
         tree: &Tree,
-        (quarter, groups): (&Quarter, &[u16]),
+        wanted @ Wanted { quarter, groups, .. }: Wanted,
         placements: &mut Placements,
         (table, corner): (&mut Table, Corner),
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let all_probes = self.probes.list::<V>((quarter, groups), tree, placements, stop)?;
+        if tree.leaves.is_empty() {
+            return Ok(());
+        }
+        let all_probes = self.probes.list::<V>(wanted, tree, placements, stop)?;
         if all_probes.len() == STRIDE * groups.len() {
             return Ok(());
         }

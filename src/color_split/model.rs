@@ -1,35 +1,27 @@
-//! What a class costs in time and memory, and the tiles that fit it in a budget.
+//! How long the lists of a strip are, and so how long its units take. No count depends on this.
 
-use super::quarter::MAX_QUEENS;
+use super::columns::Columns;
+use super::spread::{fits_one_color, least_moment};
 use super::table::BATCH;
-use super::tree::{LANES, Leaf};
+use super::tree::LANES;
+use super::units::Units;
+use super::{DARK, LIGHT};
 use crate::board::OpenSquares;
+use crate::work::Strip;
 
-/// Lists vary around the model with their rows and columns; memory figures allow this much.
-const MARGIN: f64 = 2.0;
-
-/// More probing groups than this at once only push a join's cells out of the cache.
-const MOST_BATCHES: usize = 8;
-
-/// The spread bound: `queens` on one color have diagonals at least two apart, which forces their
-/// rows and columns to lie far from their means. Could the outermost lines do it?
-pub(super) fn fits_one_color(n: u32, queens: u32) -> bool {
-    let outermost: u32 = (0..queens).map(|i| (n - 1 - i / 2 * 2).pow(2)).sum();
-    3 * outermost >= 2 * (queens.pow(3) - queens) && queens as usize <= 2 * MAX_QUEENS
-}
-
-fn choose(n: u32, k: u32) -> f64 {
+pub(super) fn choose(n: u32, k: u32) -> f64 {
     (0..k).map(|i| f64::from(n.saturating_sub(i)) / f64::from(i + 1)).product()
 }
 
 /// How constraints thin out the lists of a board.
 #[derive(Clone, Copy)]
 pub(super) struct Thinning {
-    width: u32,
+    pub width: u32,
     /// Settled queens, by the parities of their row and column.
     settled: [[u32; 2]; 2],
-    /// The share of a free row's squares in free columns that is open: the mean and the largest.
-    open: [f64; 2],
+    /// The share of a free row's squares in free columns that is open.
+    mean_open: f64,
+    pub most_open: f64,
 }
 
 impl Thinning {
@@ -40,57 +32,30 @@ impl Thinning {
         let free = open.free_rows().count().max(1) as f64;
         let shares =
             || open.free_rows().map(|row| f64::from(open.rows()[row as usize].count_ones()) / free);
-        let shares = [shares().sum::<f64>() / free, shares().fold(0.0, f64::max)];
-        Self { width: open.size().div_ceil(2).max(1), settled, open: shares }
+        let (mean_open, most_open) = (shares().sum::<f64>() / free, shares().fold(0.0, f64::max));
+        Self { width: open.size().div_ceil(2).max(1), settled, mean_open, most_open }
     }
 
-    pub fn lists(
-        self,
-        row_parity: usize,
-        column_parity: usize,
-        queens: u32,
-        groups: usize,
-    ) -> Lists {
-        let settled = self.settled[row_parity][column_parity];
-        Lists { board: self, queens: queens.saturating_sub(settled), groups }
+    /// Placements per column set. Two queens in a quarter of width `w` miss each other's diagonals
+    /// with a chance near `exp(-1.6 / w)`.
+    pub fn per_group(self, queens: u32, open: f64) -> f64 {
+        let orders: f64 = (1..=queens).map(|i| f64::from(i) * open).product();
+        orders * (-1.6 * choose(queens, 2) / f64::from(self.width)).exp()
     }
 }
 
-/// The expected placements of one quarter.
+/// The placements of one quarter.
 #[derive(Clone, Copy)]
 pub(super) struct Lists {
-    board: Thinning,
+    pub board: Thinning,
     /// Not counting settled ones.
-    queens: u32,
+    pub queens: u32,
     pub groups: usize,
 }
 
 impl Lists {
-    /// Placements per column set. Two queens in a quarter of width `w` miss each other's diagonals
-    /// with a chance near `exp(-1.6 / w)`, as counted for n = 22 to 32.
-    fn per_group(self, queens: u32, open: f64) -> f64 {
-        let pairs = choose(queens, 2);
-        let orders: f64 = (1..=queens).map(|i| f64::from(i) * open).product();
-        orders * (-1.6 * pairs / f64::from(self.board.width)).exp()
-    }
-
-    fn mean(self) -> f64 {
-        self.per_group(self.queens, self.board.open[0])
-    }
-
-    /// The longest list on the way to `groups` groups.
-    fn longest(self, groups: usize) -> f64 {
-        let level = |queens: u32| {
-            let sets =
-                choose(self.board.width, queens).min(groups as f64 * choose(self.queens, queens));
-            sets * (self.per_group(queens, self.board.open[1]) + 1.0)
-        };
-        MARGIN * (0..=self.queens).map(level).fold(0.0, f64::max)
-    }
-
-    fn tree_bytes(self, groups: usize) -> f64 {
-        let lanes = MARGIN * groups as f64 * self.per_group(self.queens, self.board.open[1]);
-        (lanes / LANES as f64).ceil() * size_of::<Leaf>() as f64
+    fn len(self) -> f64 {
+        self.groups as f64 * self.board.per_group(self.queens, self.board.mean_open)
     }
 }
 
@@ -101,60 +66,82 @@ pub(super) struct Color {
     pub probing: Lists,
 }
 
-/// How many groups of each side one join takes on.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Tiling {
-    pub sliced: usize,
-    /// A whole number of batches.
-    pub probing: usize,
-}
-
-impl Tiling {
-    pub const SMALLEST: Self = Self { sliced: 1, probing: BATCH };
-}
-
 impl Color {
     pub fn tree_seconds(self) -> f64 {
-        5e-6 + 15e-9 * self.sliced.mean() * self.sliced.groups as f64
-    }
-
-    pub fn tree_bytes(self) -> u64 {
-        self.sliced.tree_bytes(self.sliced.groups) as u64
+        20e-6 + 20e-9 * self.sliced.len()
     }
 
     pub fn table_seconds(self) -> f64 {
-        let leaves = (self.sliced.mean() * self.sliced.groups as f64 / LANES as f64).ceil();
-        let probes = self.probing.mean() * self.probing.groups as f64;
+        let (leaves, probes) = ((self.sliced.len() / LANES as f64).ceil(), self.probing.len());
         let batches = self.probing.groups.div_ceil(BATCH) as f64;
         // A tree of `k` leaves lets about one probe in `k^0.43` reach each.
         let tests = probes * leaves.powf(0.57);
-        3e-6 + 2e-9 * probes + 0.9e-9 * tests + 600e-9 * leaves * batches
+        3e-6 + 1e-9 * probes
+            + 0.5e-9 * f64::from(self.probing.queens.div_ceil(2)) * tests
+            + 900e-9 * leaves * batches
     }
+}
 
-    /// A worker's memory for this color's joins, and for both colors' tables with three digits.
-    pub fn bytes(self, tiling: Tiling) -> u64 {
-        let (sliced, probing) =
-            (tiling.sliced.min(self.sliced.groups), tiling.probing.min(self.probing.groups));
-        let padded = |groups: usize| groups.next_multiple_of(BATCH) as f64;
-        let tables = 2.0 * 3.0 * padded(self.sliced.groups) * padded(self.probing.groups);
-        let lists = 3.0 * 16.0 * self.sliced.longest(sliced).max(self.probing.longest(probing));
-        let building = 3.0 * self.sliced.tree_bytes(sliced);
-        let walking = 3.5 * 8.0 * self.probing.longest(probing) + sliced as f64 * padded(probing);
-        (tables + lists + building + walking) as u64 + (1 << 20)
+/// A strip's two colors, unless it has nothing to count, and its costs.
+pub(super) fn strip(
+    units: &Units,
+    columns: &Columns,
+    board: Thinning,
+    index: usize,
+) -> (Option<[Color; 2]>, Strip) {
+    let (n, queens) = (units.open.size(), units.queens(index));
+    let idle =
+        Strip { units: units.strips[index].units.clone(), unit_cost: 2e-7, ..Strip::default() };
+    if !queens.iter().all(|[even, odd]| fits_one_color(n, even + odd)) {
+        return (None, idle);
     }
+    // Finding the sides of every strip of a constrained board would take too long.
+    let sides =
+        units.symmetry.as_ref().map(|_| [0, 1].map(|parity| columns.side(units, index, parity)));
+    let groups = [0, 1].map(|parity| match &sides {
+        Some(sides) => sides[parity].len(),
+        None => columns.candidates(units, index, parity).len(),
+    });
+    if groups.contains(&0) {
+        return (None, idle);
+    }
+    let lists = |color: usize, row_parity: usize| {
+        let column_parity = color ^ row_parity;
+        let queens =
+            queens[color][row_parity].saturating_sub(board.settled[row_parity][column_parity]);
+        Lists { board, queens, groups: groups[column_parity] }
+    };
+    let colors =
+        [DARK, LIGHT].map(|color| Color { sliced: lists(color, 0), probing: lists(color, 1) });
 
-    /// The largest tiles within `budget` bytes, or else the smallest.
-    pub fn tiling(self, budget: u64) -> Tiling {
-        let batches = self.probing.groups.div_ceil(BATCH).max(1);
-        let probing = BATCH * batches.div_ceil(batches.div_ceil(MOST_BATCHES));
-        let mut tiling = Tiling { sliced: self.sliced.groups.max(1), probing };
-        // A large tree spares tests, so the probing side gives way first.
-        while self.bytes(tiling) > budget && tiling.probing > BATCH {
-            tiling.probing -= BATCH;
-        }
-        while self.bytes(tiling) > budget && tiling.sliced > 1 {
-            tiling.sliced = tiling.sliced.div_ceil(2);
-        }
-        tiling
-    }
+    // The share of the crowded color's probes that the spread bound leaves, in a few of the units.
+    const SAMPLES: u64 = 4;
+    let (crowded, len) = (units.crowded(index), idle.units.end - idle.units.start);
+    let unbounded = sides.map_or(1.0, |sides| {
+        let left = |i: u64| {
+            let least = least_moment(
+                units.patterns(units.get(idle.units.start + len * i / SAMPLES).1)[crowded],
+            );
+            sides[1 - crowded]
+                .moments
+                .partition_point(|moment| moment + sides[crowded].moments[0] >= least)
+        };
+        (1 + (0..SAMPLES).map(left).sum::<usize>()) as f64
+            / (1 + SAMPLES as usize * groups[1 - crowded]) as f64
+    });
+    // A color needs a new table unless the rows that a turn wraps all have the other color.
+    let table = |color: usize| {
+        let other_share = f64::from(queens[1 - color].iter().sum::<u32>()) / f64::from(n.max(1));
+        let kept = units.symmetry.as_ref().map_or(0.0, |_| other_share.powi(1 + n as i32 % 2));
+        (1.0 - kept) * colors[color].table_seconds()
+    };
+    let strip = Strip {
+        unit_cost: 1e-6
+            + unbounded.max(0.01)
+                * (table(DARK) + table(LIGHT) + 1e-10 * (groups[0] * groups[1]) as f64),
+        steps: units.tree_patterns(index).len(),
+        step_cost: colors[DARK].tree_seconds().midpoint(colors[LIGHT].tree_seconds()),
+        ..idle
+    };
+    (Some(colors), strip)
 }

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::quarter::{List, MAX_QUEENS, Placements, Quarter};
+use super::placements::{List, Placements, Wanted};
+use super::quarter::{MAX_QUEENS, Quarter};
 use super::tree::{SIGNATURE_BITS, Tree};
 use crate::simd::{Vector, outline};
 use crate::stop::{Stop, Stopped};
@@ -92,11 +93,11 @@ pub(super) struct Probes {
 impl Probes {
     const LISTS: usize = 64;
 
-    /// The probes of `quarter` on `groups`, signed for `tree`.
+    /// The wanted probes, signed for `tree`.
     #[inline(always)]
     pub fn list<V: Vector>(
         &mut self,
-        (quarter, groups): (&Quarter, &[u16]),
+        wanted @ Wanted { quarter, groups, .. }: Wanted,
         tree: &Tree,
         placements: &mut Placements,
         stop: &Stop,
@@ -109,14 +110,14 @@ impl Probes {
             let bytes = |recent: &VecDeque<Listed>| {
                 recent.iter().map(|old| old.list.bytes()).sum::<usize>()
             };
-            let mut spare = Listed::default();
+            let mut list = List::default();
             while self.recent.len() >= Self::LISTS || bytes(&self.recent) > self.limit {
-                spare = self.recent.pop_front().unwrap_or_default();
+                list = self.recent.pop_front().unwrap_or_default().list;
             }
             let fields = Fields::new(quarter.pairs());
             let tag = |queen, column| fields.queen(quarter, queen, column);
-            let len = placements.generate::<V>(quarter, groups, tag, &fields.end_marks(), stop)?;
-            let list = std::mem::replace(&mut placements.list, spare.list);
+            let len =
+                placements.generate::<V>(wanted, tag, &fields.end_marks(), &mut list, stop)?;
             self.recent.push_back(Listed {
                 quarter: quarter.clone(),
                 groups: groups.to_vec(),

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use fastrand::Rng;
 
+use super::ColorSplit;
 use super::columns::Side;
 use super::table::BATCH;
-use super::worker::Scratch;
-use super::{ColorSplit, Shared};
+use super::worker::{Scratch, Shared};
 use crate::stop::{Stop, Stopped};
 use crate::system::Stopwatch;
 use crate::work::{Sample, Sampled, Work};
@@ -17,15 +17,16 @@ const PART: usize = 2 * BATCH;
 
 /// Up to `len` random groups of a side, and how many groups each of them stands for.
 pub(super) fn thin(side: &Side, len: usize, random: &mut Rng) -> (Side, f64) {
-    let mut groups = random.choose_multiple(0..side.kinds.len(), len.min(side.kinds.len()));
+    let mut groups = random.choose_multiple(0..side.len(), len.min(side.len()));
     groups.sort_unstable();
-    (side.pick(&groups), side.kinds.len() as f64 / groups.len() as f64)
+    (side.pick(&groups), side.len() as f64 / groups.len() as f64)
 }
 
 impl Sampled for ColorSplit {
     fn least_sample_cost(&self, strip: usize) -> f64 {
         let part = self.colors[strip].iter().flatten().map(|color| {
-            let tile = color.tiling(self.worker_bytes).sliced as f64 / color.sliced.groups as f64;
+            let tile =
+                color.tiling(self.allowance.per_worker).sliced as f64 / color.sliced.groups as f64;
             let probes = (PART as f64 / color.probing.groups as f64).min(1.0);
             tile * (color.tree_seconds() + probes * color.table_seconds())
         });
@@ -56,7 +57,7 @@ impl Sampled for ColorSplit {
 impl ColorSplit {
     /// The share of a strip's trees that find no room, and so are built anew for every table.
     fn share_rebuilt(&self, strip: usize) -> f64 {
-        (1.0 - self.trees.limit as f64 / self.tree_bytes(strip).max(1) as f64).max(0.0)
+        (1.0 - self.allowance.trees.limit as f64 / self.tree_bytes(strip).max(1) as f64).max(0.0)
     }
 
     /// The mean of `len` units from `first` on, wrapping around within the strip.
@@ -96,16 +97,16 @@ impl ColorSplit {
             return Ok(Sample::default());
         };
         let part_of =
-            |sides: [Side; 2]| OnceLock::<Shared>::from(self.share(index, whole.colors, sides));
-        let patterns = self.patterns(rows);
+            |sides: [Side; 2]| OnceLock::from(Shared::new(self, index, whole.colors, sides));
+        let patterns = self.units.patterns(rows);
         let (_, earlier_rows, earlier_weight) = self.units.get(unit.saturating_sub(1));
         let is_ring = self.units.symmetry.is_some() && unit > 0 && earlier_weight > 0;
         let rebuilt = self.share_rebuilt(index);
 
         let mut seconds = 0.0;
-        for color in (0..2)
-            .filter(|&color| !is_ring || self.patterns(earlier_rows)[color] != patterns[color])
-        {
+        for color in (0..2).filter(|&color| {
+            !is_ring || self.units.patterns(earlier_rows)[color] != patterns[color]
+        }) {
             let (sliced, trees) =
                 thin(&whole.shared.sides[color], whole.shared.tilings[color].sliced, random);
             let (probing, probes) = thin(&whole.shared.sides[1 - color], PART, random);

@@ -5,7 +5,7 @@
 
 use bytemuck::Zeroable;
 
-use super::quarter::{List, Placements, Quarter};
+use super::placements::{List, Placements, Wanted};
 use crate::bits::all;
 use crate::simd::{Line, Tile, Vector, outline, transpose_bits};
 use crate::stop::{Stop, Stopped};
@@ -55,13 +55,13 @@ struct Builder<'a> {
 impl Tree {
     #[inline(always)]
     pub fn build<V: Vector>(
-        quarter: &Quarter,
-        groups: &[u16],
+        wanted: Wanted,
         placements: &mut Placements,
         stop: &Stop,
     ) -> Result<Self, Stopped> {
-        let listed = placements.generate::<V>(quarter, groups, |_, _| 0, &[1], stop)?;
-        let list = &mut placements.list;
+        let list = &mut List::default();
+        let listed = placements.generate::<V>(wanted, |_, _| 0, &[1], list, stop)?;
+        // The tags become group numbers, and the end marks go.
         let (mut len, mut group) = (0, 0);
         for i in 0..listed {
             let is_end = list.tags[i] == 1;
@@ -84,7 +84,7 @@ impl Tree {
         let signature = std::array::from_fn(|bit| bit / 8 * 32 + (windows[bit / 8] + bit % 8) % 32);
 
         let leaves = Vec::with_capacity(len.div_ceil(LANES));
-        let tree = Self { steps: Vec::new(), leaves, signature, groups: groups.len() };
+        let tree = Self { steps: Vec::new(), leaves, signature, groups: wanted.groups.len() };
         let mut builder = Builder { tree, usage: signature.map(|diagonal| usage[diagonal]), stop };
         let mut deeper: [List; SIGNATURE_BITS] = Default::default();
         builder.grow::<V>(list, len, &mut deeper, 0)?;

@@ -1,19 +1,28 @@
 //! The numbering of units. It follows from the board alone: no bound or cost model enters it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::symmetry::{Rows, Symmetry};
+use super::pattern::Pattern;
+use super::quarter::Quarter;
+use super::symmetry::{Rows, Symmetry, rotations};
+use super::{DARK, LIGHT};
 use crate::bits::all;
 use crate::board::{Board, OpenSquares};
 
 /// The dark squares of an even row; those of an odd row are the others.
-pub(super) const EVEN_LINES: u32 = 0x5555_5555;
+const EVEN_LINES: u32 = 0x5555_5555;
 
-/// The units that share one set of even rows or, on an empty board, one key.
+/// On a constrained board, this many sets of even rows take each set of odd rows in turn, so that a
+/// list of probes serves them all.
+const EVENS_PER_STRIP: usize = 8;
+
+/// Consecutive units that draw on the same few sets of even rows.
 pub(super) struct RowStrip {
-    pub first_unit: u64,
-    pub even: u32,
-    /// Each starts a ring on an empty board, and makes a single unit on a constrained one.
+    pub units: Range<u64>,
+    /// On an empty board there is one: the key, from which every ring starts.
+    pub evens: Vec<u16>,
+    /// Each starts a ring on an empty board, and is paired with all `evens` on a constrained one.
     pub odds: Arc<[u16]>,
 }
 
@@ -22,7 +31,6 @@ pub(super) struct Units {
     /// `None` on a constrained board.
     pub symmetry: Option<Symmetry>,
     pub strips: Vec<RowStrip>,
-    pub len: u64,
 }
 
 /// The sets of lines of one parity that the dark queens can use, grouped by size. `line` gives a
@@ -49,43 +57,92 @@ impl Units {
         let symmetry = (!board.is_constrained()).then(|| Symmetry::new(n));
         let [evens, odds] =
             [0, 1].map(|parity| dark_sets(n, parity, |row| open.rows()[row as usize]));
-        let mut units = Self { open, symmetry, strips: Vec::new(), len: 0 };
+        let (mut strips, mut end) = (Vec::new(), 0);
+        let mut add = |evens: &[u16], odds: Arc<[u16]>, per_odd: usize| {
+            let units = end..end + (odds.len() * per_odd) as u64;
+            end = units.end;
+            strips.extend((!units.is_empty()).then(|| RowStrip {
+                units,
+                evens: evens.to_vec(),
+                odds,
+            }));
+        };
         // Counting lines shows that dark has one more even row than odd rows if n is odd.
         for (evens, odds) in evens.iter().skip(n as usize % 2).zip(odds) {
-            let odds: Arc<[u16]> = odds.into();
-            for even in evens.iter().map(|&set| u32::from(set)) {
-                let odds = match &units.symmetry {
-                    Some(symmetry) if symmetry.key(even) != even => continue,
-                    Some(symmetry) => symmetry.seeds(even, &odds).into(),
-                    None => Arc::clone(&odds),
-                };
-                if !odds.is_empty() {
-                    let first_unit = units.len;
-                    units.len += odds.len() as u64 * units.ring_length();
-                    units.strips.push(RowStrip { first_unit, even, odds });
+            if let Some(symmetry) = &symmetry {
+                for &key in evens.iter().filter(|&&set| symmetry.key(set.into()) == set.into()) {
+                    add(
+                        &[key],
+                        symmetry.seeds(key.into(), &odds).into(),
+                        symmetry.ring_length() as usize,
+                    );
                 }
+            } else {
+                let odds: Arc<[u16]> = odds.into();
+                evens
+                    .chunks(EVENS_PER_STRIP)
+                    .for_each(|evens| add(evens, Arc::clone(&odds), evens.len()));
             }
         }
-        units
-    }
-
-    pub fn ring_length(&self) -> u64 {
-        self.symmetry.as_ref().map_or(1, |symmetry| symmetry.ring_length().into())
+        Self { open, symmetry, strips }
     }
 
     /// A unit's strip, its dark rows, and its weight.
     pub fn get(&self, unit: u64) -> (usize, Rows, u32) {
-        let index = self.strips.partition_point(|strip| strip.first_unit <= unit) - 1;
-        let strip = &self.strips[index];
-        let offset = unit - strip.first_unit;
-        let seed = Rows {
-            even: strip.even,
-            odd: strip.odds[(offset / self.ring_length()) as usize].into(),
-        };
+        let index = self.strips.partition_point(|strip| strip.units.end <= unit);
+        let RowStrip { units, evens, odds } = &self.strips[index];
+        let (offset, per_odd) =
+            ((unit - units.start) as usize, (units.end - units.start) as usize / odds.len());
+        let (odd, turns) = (odds[offset / per_odd].into(), offset % per_odd);
         let (rows, weight) = match &self.symmetry {
-            Some(symmetry) => symmetry.member(seed, (offset % self.ring_length()) as u32),
-            None => (seed, 1),
+            Some(symmetry) => symmetry.member(Rows { even: evens[0].into(), odd }, turns as u32),
+            None => (Rows { even: evens[turns].into(), odd }, 1),
         };
         (index, rows, weight)
+    }
+
+    /// Each color's pattern, given the dark rows.
+    pub fn patterns(&self, rows: Rows) -> [Pattern; 2] {
+        let pattern = if self.symmetry.is_some() { Pattern::sliding } else { Pattern::fixed };
+        [rows.joined(), rows.joined() ^ all(self.open.size())].map(|rows| pattern(rows.into()))
+    }
+
+    /// The colors and patterns of even rows that a strip needs trees for.
+    pub fn tree_patterns(&self, strip: usize) -> Vec<(usize, u64)> {
+        let width = self.open.size().div_ceil(2);
+        let turns = if self.symmetry.is_some() { usize::MAX } else { 1 };
+        let evens = self.strips[strip]
+            .evens
+            .iter()
+            .flat_map(|&even| rotations(even.into(), width).take(turns));
+        let patterns = evens.map(|even| self.patterns(Rows { even, odd: 0 }));
+        let mut trees: Vec<_> = patterns
+            .flat_map(|[dark, light]| [(DARK, dark.sliced), (LIGHT, light.sliced)])
+            .collect();
+        trees.sort_unstable();
+        trees.dedup();
+        trees
+    }
+
+    /// Some rows of a pattern, with the columns of one parity.
+    pub fn quarter(&self, rows: u64, column_parity: usize) -> Quarter {
+        let n = self.open.size();
+        let open = |row: u32| {
+            if self.symmetry.is_some() { all(n) } else { self.open.rows()[row as usize] }
+        };
+        Quarter::new(n, rows, column_parity as u32, open)
+    }
+
+    /// By color: how many queens a strip has in even rows, and in odd rows.
+    pub fn queens(&self, strip: usize) -> [[u32; 2]; 2] {
+        let (n, even) = (self.open.size(), self.strips[strip].evens[0].count_ones());
+        let odd = even - n % 2;
+        [[even, odd], [n.div_ceil(2) - even, n / 2 - odd]]
+    }
+
+    /// The color that has more queens in a strip.
+    pub fn crowded(&self, strip: usize) -> usize {
+        let [dark, light] = self.queens(strip).map(|[even, odd]| even + odd);
+        if dark > light { DARK } else { LIGHT }
     }
 }
