@@ -11,7 +11,7 @@
 use bytemuck::zeroed_box;
 
 use super::placements::{Placements, SLACK, Wanted};
-use super::probe::{Probes, STRIDE, signature_bit};
+use super::probe::{Probes, STRIDE, with_signature};
 use super::safe_lanes::SafeLanes;
 use super::table::{BATCH, Table};
 use super::tally::{Cells, Tally};
@@ -76,12 +76,14 @@ impl Join {
         self.recent.resize(tree.groups * groups.len().div_ceil(BATCH), Line::ZERO);
         let mut leaves = tree.leaves.iter();
         for &step in &tree.steps {
-            let (Step::Branch { depth, .. } | Step::Leaf { depth }) = step;
+            let depth = step.source();
             let (above, below) = self.survivors.split_at_mut(depth);
             let probes = above.last().map_or(all_probes, |probes| &probes[..lens[depth]]);
-            if let Step::Branch { bit, .. } = step {
-                lens[depth + 1] =
-                    outline!(V, drop_users::<V>(probes, signature_bit(bit), &mut below[0]));
+            if let Step::Branch { to, bits, .. } = step {
+                lens[to] = outline!(
+                    V,
+                    drop_users::<V>(probes, with_signature(bits), &mut below[to - depth - 1])
+                );
                 continue;
             }
             stop.check()?;
@@ -109,9 +111,9 @@ impl Join {
     }
 }
 
-/// Copies the probes that do not have `bit` set, and returns their number.
+/// Copies the probes that have none of `bits` set, and returns their number.
 #[inline(always)]
-fn drop_users<V: Vector>(probes: &[u64], bit: u64, survivors: &mut Vec<u64>) -> usize {
+fn drop_users<V: Vector>(probes: &[u64], bits: u64, survivors: &mut Vec<u64>) -> usize {
     if survivors.len() < probes.len() + SLACK {
         survivors.resize(probes.len() + SLACK, 0);
     }
@@ -125,7 +127,7 @@ fn drop_users<V: Vector>(probes: &[u64], bit: u64, survivors: &mut Vec<u64>) -> 
         }
         let room = &mut survivors[kept..][..8 * V::LANES64];
         for vector in vectors {
-            let clear = (vector & V::splat64(bit)).zero64();
+            let clear = (vector & V::splat64(bits)).zero64();
             vector.pack64(clear, &mut room[len..]);
             len += clear.count_ones() as usize;
         }
@@ -133,7 +135,7 @@ fn drop_users<V: Vector>(probes: &[u64], bit: u64, survivors: &mut Vec<u64>) -> 
     }
     for &probe in steps.remainder() {
         survivors[kept] = probe;
-        kept += usize::from(probe & bit == 0);
+        kept += usize::from(probe & bits == 0);
     }
     kept
 }

@@ -74,8 +74,11 @@ impl Color {
     pub fn table_seconds(self) -> f64 {
         let (leaves, probes) = ((self.sliced.len() / LANES as f64).ceil(), self.probing.len());
         let batches = self.probing.groups.div_ceil(BATCH) as f64;
-        // A tree of `k` leaves lets about one probe in `k^0.43` reach each.
-        let tests = probes * leaves.powf(0.57);
+        // The fuller the quarters, the more a tree of a given size prunes.
+        let tests = probes
+            * leaves.powf(
+                1.0 - 0.8 * f64::from(self.probing.queens) / f64::from(self.probing.board.width),
+            );
         3e-6 + 1e-9 * probes
             + 0.5e-9 * f64::from(self.probing.queens.div_ceil(2)) * tests
             + 900e-9 * leaves * batches

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::placements::{List, Placements, Wanted};
 use super::quarter::{MAX_QUEENS, Quarter};
-use super::tree::{SIGNATURE_BITS, Tree};
+use super::tree::Tree;
 use crate::simd::{Vector, outline};
 use crate::stop::{Stop, Stopped};
 
@@ -66,9 +66,8 @@ pub(super) fn marks_left(mark: u64) -> usize {
     (mark >> 40) as usize
 }
 
-pub(super) fn signature_bit(bit: usize) -> u64 {
-    const { assert!(8 * MAX_PAIRS + SIGNATURE_BITS <= 64) };
-    1 << (8 * MAX_PAIRS + bit)
+pub(super) fn with_signature(bits: u16) -> u64 {
+    u64::from(bits) << (8 * MAX_PAIRS)
 }
 
 /// The probes of one quarter on some column groups.

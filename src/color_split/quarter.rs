@@ -52,6 +52,15 @@ impl Quarter {
         [(row + column) / 2 % 32, 32 + (row + 64 - column) / 2 % 32].map(|d| d as usize)
     }
 
+    /// The numbers, before reduction, of the two diagonals through the middle of the quarter.
+    pub fn middle_diagonals(&self) -> [f32; 2] {
+        let bottom = self.rows.last().map_or(0, |&(row, _)| row);
+        let (row, column) = ((self.top() + bottom) as f32 / 2.0, self.width as f32 - 0.5);
+        // A color's diagonals are every other one, and `diagonals` rounds the odd ones down.
+        let rounding = self.parity as f32 / 2.0;
+        [(row + column) / 2.0 - rounding + 32.0, (row + 64.0 - column) / 2.0 - rounding]
+    }
+
     /// Marks the column sets that the rows could use if diagonals did not matter.
     pub fn reachable(&self) -> Vec<bool> {
         let mut reached = vec![false; 1 << self.width];

@@ -3,6 +3,8 @@
 //! Under one branch of every node, all placements use one diagonal. A probe that uses it too can
 //! skip that branch.
 
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 
 use super::placements::{List, Placements, Wanted};
@@ -15,6 +17,10 @@ pub(super) const LANES: usize = 512;
 
 /// How many diagonals a tree may branch on. A probe carries one bit for each.
 pub(super) const SIGNATURE_BITS: usize = 16;
+
+/// About how many placements a node looks at to choose its diagonal, and how many in a row.
+const SAMPLE: usize = 16 * LANES;
+const SAMPLE_RUN: usize = 64;
 
 #[derive(Zeroable)]
 pub(super) struct Leaf {
@@ -29,10 +35,19 @@ pub(super) struct Leaf {
 /// The tree in pre-order. A walk keeps one list of probes per depth.
 #[derive(Clone, Copy)]
 pub(super) enum Step {
-    /// The list one deeper is this one without the probes that have this signature bit.
-    Branch { depth: usize, bit: usize },
+    /// The list at depth `to` is that at `from`, without the probes that have any of these
+    /// signature bits.
+    Branch { from: usize, to: usize, bits: u16 },
     /// The list at this depth meets the next leaf.
     Leaf { depth: usize },
+}
+
+impl Step {
+    /// The depth of the list that it reads.
+    pub fn source(self) -> usize {
+        let (Self::Branch { from: depth, .. } | Self::Leaf { depth }) = self;
+        depth
+    }
 }
 
 #[derive(Default)]
@@ -47,8 +62,8 @@ pub(super) struct Tree {
 
 struct Builder<'a> {
     tree: Tree,
-    /// By signature bit: the placements that use it, as a guess at how many probes will.
-    usage: [usize; SIGNATURE_BITS],
+    /// By signature bit: the length of its diagonal, as a guide to how many probes will use it.
+    lengths: [f32; SIGNATURE_BITS],
     stop: &'a Stop,
 }
 
@@ -70,100 +85,110 @@ impl Tree {
             group += u64::from(is_end);
         }
 
-        let mut usage = [0; 64];
-        for &diagonals in list.diagonals[..len].iter().step_by(len / 2048 + 1) {
-            usage
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(users, d)| *users += (diagonals >> d & 1) as usize);
-        }
-        let window = |way: usize, first: usize| (first..first + 8).map(move |d| 32 * way + d % 32);
-        let busiest =
-            |way| (0..32).max_by_key(|&first| window(way, first).map(|d| usage[d]).sum::<usize>());
-        let windows = [0, 1].map(|way| busiest(way).unwrap_or(0));
-        let signature = std::array::from_fn(|bit| bit / 8 * 32 + (windows[bit / 8] + bit % 8) % 32);
+        let (middle, width) = (wanted.quarter.middle_diagonals(), wanted.quarter.width as f32);
+        let first = middle.map(|middle| (middle - 3.5).round());
+        let signature =
+            std::array::from_fn(|bit| bit / 8 * 32 + (first[bit / 8] as usize + bit % 8) % 32);
+        let length = |bit: usize| {
+            (1.0 - (first[bit / 8] + (bit % 8) as f32 - middle[bit / 8]).abs() / width.max(5.0))
+        };
 
         let leaves = Vec::with_capacity(len.div_ceil(LANES));
         let tree = Self { steps: Vec::new(), leaves, signature, groups: wanted.groups.len() };
-        let mut builder = Builder { tree, usage: signature.map(|diagonal| usage[diagonal]), stop };
+        let mut builder = Builder { tree, lengths: std::array::from_fn(length), stop };
         let mut deeper: [List; SIGNATURE_BITS] = Default::default();
-        builder.grow::<V>(list, len, &mut deeper, 0)?;
+        let left = builder.grow::<V>(list, len, &mut deeper, 0)?;
+        if left > 0 {
+            builder.add_leaf::<V>(list, 0..left, 0);
+        }
         Ok(builder.tree)
     }
 }
 
 impl Builder<'_> {
-    /// Adds the first `len` placements of `list`, which all use the signature bits in `shared`.
+    /// Makes full leaves of the first `len` placements of `list`, which all use the signature bits
+    /// in `shared`. Returns how many are left at the start of the list, for a node nearer the root.
     fn grow<V: Vector>(
         &mut self,
         list: &mut List,
         mut len: usize,
         deeper: &mut [List],
-        shared: u32,
-    ) -> Result<(), Stopped> {
+        shared: u16,
+    ) -> Result<usize, Stopped> {
         let depth = shared.count_ones() as usize;
-        while let Some((bit, taken)) =
-            outline!(V, self.best_branch::<V>(&list.diagonals, len, shared))
+        while let Some((bit, users)) = outline!(V, self.best_branch(&list.diagonals[..len], shared))
         {
             self.stop.check()?;
             let (branch, deeper) = deeper.split_first_mut().expect("each depth takes a new bit");
-            outline!(V, split_off::<V>(list, len, self.tree.signature[bit], branch, taken));
-            len -= taken;
-            self.tree.steps.push(Step::Branch { depth, bit });
-            self.grow::<V>(branch, taken, deeper, shared | 1 << bit)?;
-        }
-        for start in (0..len).step_by(LANES) {
-            let lanes = start..len.min(start + LANES);
-            self.tree.steps.push(Step::Leaf { depth });
-            self.tree
-                .leaves
-                .push(outline!(V, slice::<V>(&list.diagonals[lanes.clone()], &list.tags[lanes])));
-        }
-        Ok(())
-    }
+            branch.make_room(users);
+            outline!(V, split_off::<V>(list, len, self.tree.signature[bit], branch));
+            len -= users;
 
-    /// The signature bit that spares the most tests, and how many of its users to branch off:
-    /// whole leaves, so that only the tree's last leaf has empty lanes.
-    #[inline(always)]
-    fn best_branch<V: Vector>(
-        &self,
-        diagonals: &[u64],
-        len: usize,
-        shared: u32,
-    ) -> Option<(usize, usize)> {
-        let (mut best, mut best_gain) = (None, 0);
-        for bit in (0..SIGNATURE_BITS).filter(|bit| shared >> bit & 1 == 0) {
-            let diagonal = self.tree.signature[bit];
-            let users: u64 = diagonals[..len].iter().map(|used| used >> diagonal & 1).sum();
-            let leaves = users as usize / LANES;
-            if leaves * self.usage[bit] > best_gain {
-                (best, best_gain) = (Some((bit, leaves * LANES)), leaves * self.usage[bit]);
+            let step = self.tree.steps.len();
+            self.tree.steps.push(Step::Branch { from: depth, to: depth + 1, bits: 1 << bit });
+            let left = self.grow::<V>(branch, users, deeper, shared | 1 << bit)?;
+            list.diagonals[len..][..left].copy_from_slice(&branch.diagonals[..left]);
+            list.tags[len..][..left].copy_from_slice(&branch.tags[..left]);
+            len += left;
+
+            // A list that feeds only one more branch need not be made.
+            let mut uses =
+                self.tree.steps[step + 1..].iter().filter(|step| step.source() == depth + 1);
+            if let (Some(&Step::Branch { to, bits, .. }), None) = (uses.next(), uses.next()) {
+                self.tree.steps.remove(step);
+                self.tree.steps[step] = Step::Branch { from: depth, to, bits: bits | 1 << bit };
             }
         }
-        best
+        while len >= LANES {
+            self.add_leaf::<V>(list, len - LANES..len, depth);
+            len -= LANES;
+        }
+        Ok(len)
+    }
+
+    fn add_leaf<V: Vector>(&mut self, list: &List, lanes: Range<usize>, depth: usize) {
+        self.tree.steps.push(Step::Leaf { depth });
+        self.tree
+            .leaves
+            .push(outline!(V, slice::<V>(&list.diagonals[lanes.clone()], &list.tags[lanes])));
+    }
+
+    /// The signature bit that spares the most tests, and its users, if they fill a leaf.
+    #[inline(always)]
+    fn best_branch(&self, placements: &[u64], shared: u16) -> Option<(usize, usize)> {
+        let spacing = placements.len() / SAMPLE + 1;
+        let (mut best, mut best_gain) = (None, 0.0);
+        for bit in
+            (0..SIGNATURE_BITS).filter(|bit| shared >> bit & 1 == 0 && placements.len() >= LANES)
+        {
+            let mut sampled = 0;
+            for run in placements.chunks(SAMPLE_RUN).step_by(spacing) {
+                sampled += users(run, self.tree.signature[bit]);
+            }
+            let gain = sampled as f32 * self.lengths[bit];
+            if sampled * spacing >= LANES && gain > best_gain {
+                (best, best_gain) = (Some(bit), gain);
+            }
+        }
+        let users = users(placements, self.tree.signature[best?]);
+        best.zip((users >= LANES).then_some(users))
     }
 }
 
-/// Moves the first `wanted` users of a diagonal to `branch`, and closes up the rest.
 #[inline(always)]
-fn split_off<V: Vector>(
-    list: &mut List,
-    len: usize,
-    diagonal: usize,
-    branch: &mut List,
-    wanted: usize,
-) {
-    branch.make_room(wanted);
+fn users(placements: &[u64], diagonal: usize) -> usize {
+    placements.iter().map(|used| (used >> diagonal & 1) as usize).sum()
+}
+
+/// Moves the users of a diagonal to `branch`, and closes up the rest.
+#[inline(always)]
+fn split_off<V: Vector>(list: &mut List, len: usize, diagonal: usize, branch: &mut List) {
     let diagonal = V::splat64(1 << diagonal);
     let (mut moved, mut kept) = (0, 0);
     for at in (0..len).step_by(V::LANES64) {
         let (diagonals, tags) = (V::load(&list.diagonals[at..]), V::load(&list.tags[at..]));
         let present = all((len - at).min(V::LANES64) as u32);
-        let mut users =
-            !(diagonals & diagonal).zero64() & present & if moved < wanted { !0 } else { 0 };
-        while moved + users.count_ones() as usize > wanted {
-            users &= users - 1;
-        }
+        let users = !(diagonals & diagonal).zero64() & present;
         diagonals.pack64(users, &mut branch.diagonals[moved..]);
         tags.pack64(users, &mut branch.tags[moved..]);
         diagonals.pack64(present ^ users, &mut list.diagonals[kept..]);
