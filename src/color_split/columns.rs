@@ -1,5 +1,7 @@
 //! The column sets that index a strip's tables.
 
+use std::cmp::Reverse;
+
 use super::DARK;
 use super::spread::moment;
 use super::symmetry::Symmetry;
@@ -8,27 +10,71 @@ use super::units::{Units, dark_sets};
 use crate::bits::{all, reverse};
 
 /// The groups along one side of the tables: sets of even, or of odd, columns.
+///
+/// For even n, reflecting the columns about the one next to the middle keeps every square's color.
+/// So on an empty board, a color that leaves the outermost of its probing columns free has the
+/// same count in the reflected cell. Groups that are such reflections come last, and are copied.
 #[derive(Clone, Default)]
 pub(super) struct Side {
     /// By color: the set that its queens use.
     pub sets: [Vec<u16>; 2],
     pub kinds: Vec<Kind>,
-    /// Of the crowded color's sets. They fall, so the spread bound cuts off a tail.
+    /// Of the crowded color's sets. They fall along the probed groups, so the spread bound cuts off
+    /// a tail of those.
     pub moments: Vec<u32>,
+    /// For each of the last groups: the one whose probes serve for it.
+    pub originals: Vec<u16>,
+    /// For each group: its reflection when it is sliced. Empty where nothing is copied.
+    pub reversed: Vec<u16>,
+}
+
+#[derive(Clone, Copy)]
+struct Group {
+    sets: [u16; 2],
+    kind: Kind,
+    moment: u32,
+    /// The dark set of the group that this one is copied from.
+    original: Option<u16>,
 }
 
 impl Side {
+    fn new(mut groups: Vec<Group>) -> Self {
+        groups.sort_unstable_by_key(|group| {
+            (group.original.is_some(), Reverse((group.moment, group.sets)))
+        });
+        Self {
+            sets: [0, 1].map(|color| groups.iter().map(|group| group.sets[color]).collect()),
+            kinds: groups.iter().map(|group| group.kind).collect(),
+            moments: groups.iter().map(|group| group.moment).collect(),
+            originals: groups.iter().filter_map(|group| group.original).collect(),
+            reversed: Vec::new(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.kinds.len()
     }
 
-    /// Some of the groups, by their positions in rising order.
+    /// How many groups have probes of their own.
+    pub fn probed(&self) -> usize {
+        self.len() - self.originals.len()
+    }
+
+    /// How many of the probed groups can reach `least_moment` together with any of `sliced`.
+    pub fn possible(&self, sliced: &[u32], least_moment: u32) -> usize {
+        let most = sliced.iter().max().unwrap_or(&0);
+        self.moments[..self.probed()].partition_point(|moment| moment + most >= least_moment)
+    }
+
+    /// Some of the groups, none of them copied.
     pub fn pick(&self, groups: &[usize]) -> Self {
-        Self {
-            sets: self.sets.each_ref().map(|sets| groups.iter().map(|&i| sets[i]).collect()),
-            kinds: groups.iter().map(|&i| self.kinds[i]).collect(),
-            moments: groups.iter().map(|&i| self.moments[i]).collect(),
-        }
+        let group = |&i: &usize| Group {
+            sets: [0, 1].map(|color| self.sets[color][i]),
+            kind: self.kinds[i],
+            moment: self.moments[i],
+            original: None,
+        };
+        Self::new(groups.iter().map(group).collect())
     }
 }
 
@@ -47,7 +93,17 @@ impl Columns {
 
     pub fn side(&self, units: &Units, strip: usize, parity: usize) -> Side {
         let (n, crowded) = (units.open.size(), units.crowded(strip));
-        let by_color = |dark: u16| [dark, dark ^ all((n + 1 - parity as u32) / 2) as u16];
+        let width = (n + 1 - parity as u32) / 2;
+        let by_color = |dark: u16| [dark, dark ^ all(width) as u16];
+        let reflects = units.symmetry.as_ref().is_some_and(Symmetry::is_even);
+        let original = |sets: [u16; 2]| {
+            let (prober, reversed) = (1 - parity, reverse(sets[1 - parity].into(), width));
+            let reflected = if parity == 0 { reversed << 1 } else { reversed >> 1 };
+            let is_copy = reflects
+                && reflected.count_ones() == reversed.count_ones()
+                && reflected < sets[prober].into();
+            is_copy.then(|| by_color(reflected as u16)[prober])
+        };
         // Under constraints, the groups that no tree can fill are zero in every unit.
         let reachable: Vec<Vec<bool>> = match units.symmetry {
             Some(_) => Vec::new(),
@@ -66,16 +122,26 @@ impl Columns {
                     .any(|reached| reached[usize::from(sets[parity])])
                     .then(Kind::default)?,
             };
-            Some((moment(n, parity as u32, sets[crowded]), sets, kind))
+            Some(Group {
+                sets,
+                kind,
+                moment: moment(n, parity as u32, sets[crowded]),
+                original: original(sets),
+            })
         };
-        let mut groups: Vec<_> =
-            self.candidates(units, strip, parity).iter().filter_map(group).collect();
-        groups.sort_unstable_by_key(|&(moment, sets, _)| std::cmp::Reverse((moment, sets)));
-        Side {
-            sets: [0, 1].map(|color| groups.iter().map(|group| group.1[color]).collect()),
-            kinds: groups.iter().map(|group| group.2).collect(),
-            moments: groups.iter().map(|group| group.0).collect(),
+        let mut side =
+            Side::new(self.candidates(units, strip, parity).iter().filter_map(group).collect());
+        if reflects {
+            // Reflections keep a set's key, so they are on the side too.
+            let mut position = vec![0; 1 << width];
+            side.sets[DARK].iter().zip(0..).for_each(|(&set, i)| position[usize::from(set)] = i);
+            side.originals.iter_mut().for_each(|set| *set = position[usize::from(*set)]);
+            side.reversed = side.sets[DARK]
+                .iter()
+                .map(|&set| position[reverse(set.into(), width) as usize])
+                .collect();
         }
+        side
     }
 }
 

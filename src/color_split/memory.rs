@@ -85,7 +85,7 @@ impl Color {
     /// A worker's memory for this color's joins, and for both colors' tables with two digits.
     fn bytes(self, Tiling { sliced, probing, at_once }: Tiling) -> u64 {
         let padded = |groups: usize| groups.next_multiple_of(BATCH) as f64;
-        let tables = 2.0 * 2.0 * padded(self.sliced.groups) * padded(self.probing.groups);
+        let tables = 2.0 * 2.0 * padded(self.sliced.groups) * padded(self.table_width);
         // Branches are ever shorter: together, they take about as much again as the list.
         let building = 2.0 * 16.0 * self.sliced.listed(sliced) + self.sliced.tree_bytes(sliced);
         let walking = (16.0 + 3.0 * 8.0) * self.probing.listed(probing) + (sliced * probing) as f64;

@@ -64,6 +64,8 @@ impl Lists {
 pub(super) struct Color {
     pub sliced: Lists,
     pub probing: Lists,
+    /// The probing groups with those that are copied.
+    pub table_width: usize,
 }
 
 impl Color {
@@ -112,10 +114,15 @@ pub(super) fn strip(
         let column_parity = color ^ row_parity;
         let queens =
             queens[color][row_parity].saturating_sub(board.settled[row_parity][column_parity]);
-        Lists { board, queens, groups: groups[column_parity] }
+        let probed =
+            sides.as_ref().filter(|_| row_parity == 1).map(|sides| sides[column_parity].probed());
+        Lists { board, queens, groups: probed.unwrap_or(groups[column_parity]) }
     };
-    let colors =
-        [DARK, LIGHT].map(|color| Color { sliced: lists(color, 0), probing: lists(color, 1) });
+    let colors = [DARK, LIGHT].map(|color| Color {
+        sliced: lists(color, 0),
+        probing: lists(color, 1),
+        table_width: groups[1 - color],
+    });
 
     // The share of the crowded color's probes that the spread bound leaves, in a few of the units.
     const SAMPLES: u64 = 4;
@@ -125,12 +132,10 @@ pub(super) fn strip(
             let least = least_moment(
                 units.patterns(units.get(idle.units.start + len * i / SAMPLES).1)[crowded],
             );
-            sides[1 - crowded]
-                .moments
-                .partition_point(|moment| moment + sides[crowded].moments[0] >= least)
+            sides[1 - crowded].possible(&sides[crowded].moments, least)
         };
         (1 + (0..SAMPLES).map(left).sum::<usize>()) as f64
-            / (1 + SAMPLES as usize * groups[1 - crowded]) as f64
+            / (1 + SAMPLES as usize * colors[crowded].probing.groups) as f64
     });
     // A color needs a new table unless the rows that a turn wraps all have the other color.
     let table = |color: usize| {

@@ -15,11 +15,10 @@ use crate::work::{Sample, Sampled, Work};
 /// The groups that a part keeps of a side that it cuts down.
 const PART: usize = 2 * BATCH;
 
-/// Up to `len` random groups of a side, and how many groups each of them stands for.
-pub(super) fn thin(side: &Side, len: usize, random: &mut Rng) -> (Side, f64) {
-    let mut groups = random.choose_multiple(0..side.len(), len.min(side.len()));
-    groups.sort_unstable();
-    (side.pick(&groups), side.len() as f64 / groups.len() as f64)
+/// Up to `len` random groups among the first `among`, and how many each of them stands for.
+pub(super) fn thin(side: &Side, among: usize, len: usize, random: &mut Rng) -> (Side, f64) {
+    let groups = random.choose_multiple(0..among, len.min(among));
+    (side.pick(&groups), among as f64 / groups.len() as f64)
 }
 
 impl Sampled for ColorSplit {
@@ -101,15 +100,16 @@ impl ColorSplit {
         let patterns = self.units.patterns(rows);
         let (_, earlier_rows, earlier_weight) = self.units.get(unit.saturating_sub(1));
         let is_ring = self.units.symmetry.is_some() && unit > 0 && earlier_weight > 0;
-        let rebuilt = self.share_rebuilt(index);
+        let (sides, rebuilt) = (&whole.shared.sides, self.share_rebuilt(index));
 
         let mut seconds = 0.0;
         for color in (0..2).filter(|&color| {
             !is_ring || self.units.patterns(earlier_rows)[color] != patterns[color]
         }) {
             let (sliced, trees) =
-                thin(&whole.shared.sides[color], whole.shared.tilings[color].sliced, random);
-            let (probing, probes) = thin(&whole.shared.sides[1 - color], PART, random);
+                thin(&sides[color], sides[color].len(), whole.shared.tilings[color].sliced, random);
+            let (probing, probes) =
+                thin(&sides[1 - color], sides[1 - color].probed(), PART, random);
             let part = part_of(if color == 0 { [sliced, probing] } else { [probing, sliced] });
             let (watch, earlier_trees) = (Stopwatch::start(), scratch.tree_time);
             if let Some(strip) = self.open(index, &part) {
@@ -121,7 +121,7 @@ impl ColorSplit {
         }
 
         let [(evens, per_even), (odds, per_odd)] =
-            whole.shared.sides.each_ref().map(|side| thin(side, PART, random));
+            sides.each_ref().map(|side| thin(side, side.len(), PART, random));
         scratch.forget_tables();
         let count = self.count(unit, &part_of([evens, odds]), scratch, stop);
         scratch.forget_tables();

@@ -47,6 +47,27 @@ impl Table {
         }
     }
 
+    /// Fills the last probing groups, from `first` on: cell `[s][first + i]` becomes a copy of cell
+    /// `[reversed[s]][originals[i]]`.
+    pub fn reflect(&mut self, first: usize, originals: &[u16], reversed: &[u16]) {
+        let (mut row, mut copies) = (vec![Line::ZERO; self.batches], vec![0; originals.len()]);
+        for plane in &mut self.digits[..self.len] {
+            for (to, &from) in reversed.iter().enumerate() {
+                let lines = plane[usize::from(from)..].iter().step_by(self.height);
+                row.iter_mut().zip(lines).for_each(|(copy, line)| *copy = *line);
+                let row: &[u8] = bytemuck::cast_slice(&row);
+                copies.iter_mut().zip(originals).for_each(|(copy, &i)| *copy = row[usize::from(i)]);
+                let (mut at, mut rest) = (first, &copies[..]);
+                while !rest.is_empty() {
+                    let (piece, after) = rest.split_at(rest.len().min(BATCH - at % BATCH));
+                    plane[at / BATCH * self.height + to].0[at % BATCH..][..piece.len()]
+                        .copy_from_slice(piece);
+                    (at, rest) = (at + piece.len(), after);
+                }
+            }
+        }
+    }
+
     #[cold]
     fn add_plane(&mut self) {
         if self.digits.len() == self.len {

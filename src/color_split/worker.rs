@@ -127,11 +127,12 @@ impl Strip<'_> {
         scratch.join.keep_probes(self.plan.allowance.kept_probes);
         scratch.tables[color].reset(sliced.len(), probing.len());
         for (tile, first) in (0..sliced.len()).step_by(tiling.sliced).enumerate() {
-            let possible = probing
-                .moments
-                .partition_point(|moment| moment + sliced.moments[first] >= least_moment);
+            let possible = probing.possible(
+                &sliced.moments[first..sliced.len().min(first + tiling.sliced)],
+                least_moment,
+            );
             if possible == 0 {
-                break;
+                continue;
             }
             let forest = self.forest(slot, scratch, stop)?;
             let tree = match &forest {
@@ -147,6 +148,7 @@ impl Strip<'_> {
                     .run::<V>(tree, probes, placements, cells, stop))?;
             }
         }
+        scratch.tables[color].reflect(probing.probed(), &probing.originals, &sliced.reversed);
         scratch.held[color] = Some((self.index, pattern));
         Ok(())
     }
