@@ -32,7 +32,7 @@ const ROWS_IN_HIGH_WORD: usize = 5;
 const FULL: usize = 256;
 const LOW: usize = FULL / 2;
 /// How many rows below a child are tested before it is kept.
-const LOOKAHEAD: usize = 3;
+const LOOKAHEAD: usize = 2;
 
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C, align(64))]

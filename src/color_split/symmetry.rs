@@ -83,8 +83,10 @@ impl Symmetry {
         }
     }
 
+    /// It starts two turns on, where row 0 is light. The first member then shares its dark table with
+    /// the last, so the one table that a ring fills twice has the color with fewer queens.
     fn ring(&self, seed: Rows) -> impl Iterator<Item = Rows> {
-        std::iter::successors(Some(seed), |&rows| Some(self.turn(rows)))
+        std::iter::successors(Some(self.turn(self.turn(seed))), |&rows| Some(self.turn(rows)))
             .take(self.ring_length() as usize)
     }
 
