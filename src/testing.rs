@@ -1,1 +1,81 @@
+//! What the unit tests share.
 
+use std::io::Write;
+
+use fastrand::Rng;
+
+use crate::bits::all;
+use crate::simd::Isa;
+use crate::stop::Stop;
+use crate::work::Work;
+use crate::{Board, Kernel, Square, reference};
+
+/// The kernels that this CPU can run. It names the others, past the test harness's capture.
+pub fn kernels() -> Vec<Isa> {
+    static NOTICE: std::sync::Once = std::sync::Once::new();
+    NOTICE.call_once(|| {
+        let missing: Vec<_> = Kernel::ALL
+            .iter()
+            .filter(|kernel| !kernel.is_supported())
+            .map(|kernel| kernel.name())
+            .collect();
+        let _ = writeln!(
+            std::io::stderr(),
+            "\nnote: kernels that this CPU cannot run are NOT tested: {}",
+            missing.join(", ")
+        );
+    });
+    Isa::supported().collect()
+}
+
+/// The count of every unit, from one worker.
+pub fn unit_counts<W: Work>(work: &W) -> Vec<u128> {
+    let (mut scratch, mut counts) = (W::Scratch::default(), Vec::new());
+    for strip in &work.layout().strips {
+        let shared = W::Shared::default();
+        counts.extend(
+            strip
+                .units
+                .clone()
+                .map(|unit| work.count(unit, &shared, &mut scratch, &Stop::default()).unwrap()),
+        );
+    }
+    counts
+}
+
+/// The reference count, from the board's constraints as they were given.
+pub fn plain_count(board: &Board) -> u128 {
+    let mut rows = vec![all(board.size()); board.size() as usize];
+    board.blocked().for_each(|square| rows[square.row as usize] &= !(1 << square.column));
+    board.queens().for_each(|queen| rows[queen.row as usize] &= 1 << queen.column);
+    reference::backtrack::count(&rows, &Stop::default()).unwrap()
+}
+
+/// A board with a few queens, which may clash, and anything from no blocked squares to most.
+pub fn random_board(n: u32, random: &mut Rng) -> Board {
+    let mut board = Board::new(n).unwrap();
+    let (queens, blocked) =
+        ([0, 0, 1, 1, 2, 3][random.usize(..6)], random.u32(1..=n * n) >> random.u32(..5));
+    let mut square = || Square::new(random.u32(..n), random.u32(..n));
+    for _ in 0..queens {
+        board = board.with_queen(square()).unwrap();
+    }
+    (0..blocked).fold(board, |board, _| board.with_blocked(square()).unwrap())
+}
+
+/// A random solution, by a search that restarts when it is stuck.
+pub fn random_solution(n: u32, random: &mut Rng) -> Vec<Square> {
+    loop {
+        let mut queens: Vec<Square> = Vec::new();
+        for row in 0..n {
+            let safe = (0..n).map(|column| Square::new(row, column));
+            let safe: Vec<_> =
+                safe.filter(|&square| queens.iter().all(|queen| !queen.attacks(square))).collect();
+            let Some(queen) = random.choice(safe) else { break };
+            queens.push(queen);
+        }
+        if queens.len() == n as usize {
+            return queens;
+        }
+    }
+}

@@ -26,6 +26,15 @@ impl Table {
         self.len = 0;
     }
 
+    /// A square table whose cells are all `256^digits - 1`.
+    #[cfg(test)]
+    pub fn filled_with_digits(groups: usize, digits: usize) -> Self {
+        let mut table = Self::default();
+        table.reset(groups, groups);
+        let plane = vec![Line([255; 64]); table.height * table.batches];
+        Self { digits: vec![plane; digits], len: digits, ..table }
+    }
+
     pub fn is_zero(&self) -> bool {
         self.len == 0
     }
@@ -99,7 +108,7 @@ impl Kind {
         Self(u8::from(untied) | u8::from(mirrored) << 1)
     }
 
-    fn weight(self, other: Self) -> u64 {
+    pub fn weight(self, other: Self) -> u64 {
         1 << ((self.0 & other.0 & 1) + (self.0 >> 1) + (other.0 >> 1))
     }
 }

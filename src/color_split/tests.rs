@@ -1,1 +1,292 @@
+use std::collections::HashSet;
 
+use fastrand::Rng;
+
+use super::join::{Corner, Join};
+use super::placements::{Placements, Wanted};
+use super::quarter::Quarter;
+use super::sample::thin;
+use super::symmetry::Rows;
+use super::table::{Kind, Table, dot};
+use super::tree::Tree;
+use super::*;
+use crate::bits::{all, every_other, ones};
+use crate::simd::{Line, vectorised};
+use crate::testing::{kernels, plain_count, random_board, random_solution, unit_counts};
+use crate::{Square, published};
+
+/// Holds every unit of every kernel to the reference, and returns the total.
+fn checked_total(board: &Board) -> u128 {
+    let works: Vec<_> = kernels().into_iter().map(|isa| ColorSplit::new(board, isa)).collect();
+    let recount = |unit| works[0].recount(unit, &Stop::default()).unwrap();
+    let expected: Vec<u128> = (0..works[0].layout.units()).map(recount).collect();
+    for work in &works {
+        assert_eq!(unit_counts(work), expected, "{board:?}, {:?}", work.isa);
+    }
+    expected.iter().sum()
+}
+
+#[test]
+fn every_unit_up_to_14_matches_the_reference() {
+    for n in 0..=14 {
+        assert_eq!(checked_total(&Board::new(n).unwrap()), published::ALL[n as usize], "n = {n}");
+    }
+}
+
+#[test]
+fn constrained_units_match_the_reference() {
+    let random = &mut Rng::with_seed(4);
+    for _ in 0..200 {
+        let board = random_board(random.u32(1..=11), random);
+        assert_eq!(checked_total(&board), plain_count(&board), "{board:?}");
+    }
+}
+
+/// These have deep trees, several batches, and both ways to tally.
+#[test]
+fn random_units_of_middling_boards_match_the_reference() {
+    let (random, stop) = (&mut Rng::with_seed(5), Stop::default());
+    for n in 17..=20 {
+        let works: Vec<_> = kernels()
+            .into_iter()
+            .map(|isa| ColorSplit::new(&Board::new(n).unwrap(), isa))
+            .collect();
+        for _ in 0..8 {
+            let unit = random.u64(..works[0].layout.units());
+            let expected = works[0].recount(unit, &stop);
+            for work in &works {
+                assert_eq!(
+                    work.count(unit, &OnceLock::new(), &mut Scratch::default(), &stop),
+                    expected,
+                    "n = {n}, unit {unit}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_smallest_tiles_without_shared_trees_give_the_same_units() {
+    for n in [15, 16, 18] {
+        let mut work = ColorSplit::new(&Board::new(n).unwrap(), *kernels().last().unwrap());
+        let mut shard = work.layout.clone();
+        shard.strips.retain(|strip| n < 18 || strip.unit_cost > 2e-5);
+        shard
+            .strips
+            .iter_mut()
+            .for_each(|strip| strip.units.end = strip.units.end.min(strip.units.start + 20));
+        work.layout = shard;
+        let expected = unit_counts(&work);
+        work.allowance = Allowance { per_worker: 0, kept_probes: 0, trees: cache::Budget::new(0) };
+        assert_eq!(unit_counts(&work), expected, "n = {n}");
+        assert!(expected.iter().any(|&count| count > 0));
+    }
+}
+
+/// Every row set must be stood for exactly once.
+#[test]
+fn weights_add_up_to_the_number_of_row_sets() {
+    for n in 0..=21 {
+        let units = Units::of(&Board::new(n).unwrap());
+        let all_units = (0..units.strips.last().unwrap().units.end).map(|unit| units.get(unit));
+        let counted: Vec<_> = all_units.filter(|&(.., weight)| weight > 0).collect();
+        assert_eq!(
+            counted.iter().map(|&(.., weight)| f64::from(weight)).sum::<f64>(),
+            model::choose(n, n / 2).round(),
+            "n = {n}"
+        );
+        assert_eq!(
+            counted.iter().map(|(_, rows, _)| rows.joined()).collect::<HashSet<_>>().len(),
+            counted.len()
+        );
+    }
+}
+
+/// Stored ledgers depend on these.
+#[test]
+fn the_numbering_of_large_boards_is_fixed() {
+    let fingerprint = |n| {
+        let units = Units::of(&Board::new(n).unwrap());
+        let len = units.strips.last().unwrap().units.end;
+        let some = (0..len).step_by(len as usize / 1000).map(|unit| units.get(unit));
+        (
+            len,
+            crc32fast::hash(
+                format!(
+                    "{:?}",
+                    some.map(|(_, rows, weight)| (rows.joined(), weight)).collect::<Vec<_>>()
+                )
+                .as_bytes(),
+            ),
+        )
+    };
+    assert_eq!(
+        [20, 21, 27, 28].map(fingerprint),
+        [(50360, 3096236626), (203610, 132031922), (10343242, 55311031), (10115560, 497499723)]
+    );
+}
+
+/// Parts of units: small blocks of cells, until one holds a solution.
+#[test]
+fn cells_of_the_largest_boards_match_the_reference() {
+    let (random, stop) = (&mut Rng::with_seed(6), Stop::default());
+    for n in 25..=32 {
+        let mut work = ColorSplit::new(&Board::new(n).unwrap(), kernels()[0]);
+        let mut found = 0;
+        while found == 0 {
+            let unit = random.u64(..work.layout.units());
+            let ((strip, rows, weight), whole) = (work.units.get(unit), OnceLock::new());
+            let is_cheap =
+                work.units.queens(strip).as_flattened().iter().all(|&queens| queens <= 8);
+            let Some(open) = work.open(strip, &whole).filter(|_| weight > 0 && is_cheap) else {
+                continue;
+            };
+            let colors = open.colors;
+            let sides =
+                open.shared.sides.each_ref().map(|side| thin(side, side.len(), 2, random).0);
+
+            let mut expected = 0;
+            for (e, o) in (0..sides[0].len()).flat_map(|e| (0..sides[1].len()).map(move |o| (e, o)))
+            {
+                let columns = Rows {
+                    even: sides[0].sets[DARK][e].into(),
+                    odd: sides[1].sets[DARK][o].into(),
+                }
+                .joined();
+                let board: Vec<u32> = (0..n)
+                    .map(
+                        |row| {
+                            if rows.joined() >> row & 1 == 1 { columns } else { all(n) ^ columns }
+                        },
+                    )
+                    .collect();
+                let cell = reference::count(&board, rows.joined(), |_| weight, &stop).unwrap();
+                expected += cell * u128::from(sides[0].kinds[e].weight(sides[1].kinds[o]));
+            }
+            for isa in kernels() {
+                work.isa = isa;
+                let part = OnceLock::from(Shared::new(&work, strip, colors, sides.clone()));
+                assert_eq!(
+                    work.count(unit, &part, &mut Scratch::default(), &stop),
+                    Ok(expected),
+                    "n = {n}, unit {unit}"
+                );
+            }
+            found = expected;
+        }
+    }
+}
+
+/// The boards block all but one solution's squares, and those where nine of its rows meet their
+/// columns.
+#[test]
+fn whole_units_of_the_largest_boards_match_the_reference_under_constraints() {
+    let random = &mut Rng::with_seed(7);
+    for n in 25..=32 {
+        let queens = random_solution(n, random);
+        let loose = random.choose_multiple(queens.iter().copied(), 9);
+        let is_open = |square: &Square| {
+            queens.contains(square)
+                || loose.iter().any(|q| q.row == square.row)
+                    && loose.iter().any(|q| q.column == square.column)
+        };
+        let squares = (0..n).flat_map(|row| (0..n).map(move |column| Square::new(row, column)));
+        let board = squares
+            .filter(|square| !is_open(square))
+            .try_fold(Board::new(n).unwrap(), Board::with_blocked)
+            .unwrap();
+        assert!(checked_total(&board) > 0);
+    }
+}
+
+/// The total of all cells of a join, against the reference, on every kernel.
+fn check_join(n: u32, rows: [u32; 2], columns: [u32; 2]) -> u128 {
+    let stop = &Stop::default();
+    let quarters =
+        [0, 1].map(|parity| Quarter::new(n, rows[parity].into(), parity as u32, |_| all(n)));
+    let groups = [0, 1].map(|parity| [every_other(columns[parity] >> parity) as u16]);
+    let wanted =
+        [0, 1].map(|side| Wanted { quarter: &quarters[side], groups: &groups[side], at_once: 1 });
+    let plain_rows: Vec<_> =
+        ones(rows[0] | rows[1]).map(|row| (row, columns[row as usize % 2])).collect();
+    let mut expected = 0;
+    crate::reference::backtrack::place(&plain_rows, stop, &mut |_| expected += 1).unwrap();
+
+    let (mut one, mut byte) = (Table::default(), Line::ZERO);
+    byte.0[0] = 1;
+    one.reset(1, 1);
+    one.add(0, 0, byte);
+    for isa in kernels() {
+        let (placements, mut table) = (&mut Placements::default(), Table::default());
+        table.reset(1, 1);
+        let cell = vectorised!(isa, |V| {
+            let tree = Tree::build::<V>(wanted[0], placements, stop).unwrap();
+            Join::default()
+                .run::<V>(
+                    &tree,
+                    wanted[1],
+                    placements,
+                    (&mut table, Corner { sliced_group: 0, batch: 0 }),
+                    stop,
+                )
+                .unwrap();
+            dot::<V>(&table, &one, &[Kind::default()], &[Kind::default()])
+        });
+        assert_eq!(cell, expected, "{isa:?}");
+    }
+    expected
+}
+
+/// Queens far apart rarely meet, so one cell overflows the 4-bit counters, the byte cells, and the
+/// table's first digit.
+#[test]
+fn narrow_counters_carry() {
+    let lines = |list: &[u32]| list.iter().fold(0, |set, line| set | 1 << line);
+    let rows = [lines(&[0, 2, 4, 6, 8, 10]), lines(&[1, 3, 5, 7, 9, 11])];
+    let columns = [lines(&[0, 6, 12, 18, 24, 30]), lines(&[3, 9, 15, 21, 27, 31])];
+    assert!(check_join(32, rows, columns) > 1 << 10);
+}
+
+#[test]
+fn probes_hold_up_to_twelve_queens() {
+    let random = &mut Rng::with_seed(8);
+    for queens in 0..=12 {
+        let mut lines = |len, parity: u32| {
+            random.choose_multiple(0..16, len).iter().fold(0, |set, i| set | 1 << (2 * i + parity))
+        };
+        assert!(
+            check_join(32, [lines(1, 0), lines(queens, 1)], [lines(1, 0), lines(queens, 1)]) > 0
+        );
+    }
+}
+
+#[test]
+fn tables_and_dot_products_pass_64_bits() {
+    const GROUPS: usize = 130;
+    const ADDS: u128 = 70_000;
+    let mut table = Table::default();
+    table.reset(GROUPS, GROUPS);
+    for (batch, group) in [(0, 0), (0, 129), (2, 0), (2, 129)] {
+        (0..ADDS).for_each(|_| table.add(batch, group, Line([255; 64])));
+    }
+    // Cells [0][0], [0][129], [129][0] and [129][129] meet their transposes.
+    let kinds = [Kind::new(true, true); GROUPS];
+    for isa in kernels() {
+        assert_eq!(
+            vectorised!(isa, |V| dot::<V>(&table, &table, &kinds, &kinds)),
+            4 * 8 * (255 * ADDS).pow(2)
+        );
+    }
+    let huge = Table::filled_with_digits(GROUPS, 5);
+    for isa in kernels() {
+        let expected = 8 * (GROUPS as u128 * ((1 << 40) - 1)).pow(2);
+        assert_eq!(vectorised!(isa, |V| dot::<V>(&huge, &huge, &kinds, &kinds)), expected);
+    }
+}
+
+#[test]
+fn tiles_shrink_to_fit_the_memory() {
+    let mut work = ColorSplit::new(&Board::new(28).unwrap(), kernels()[0]);
+    assert!(work.fit(2, 2_000_000_000) <= 2_000_000_000);
+    assert!(work.fit(2, 1 << 20) > 1 << 20);
+}

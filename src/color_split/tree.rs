@@ -85,12 +85,13 @@ impl Tree {
             group += u64::from(is_end);
         }
 
+        // Probes use the middle diagonals most, so those make the signature.
         let (middle, width) = (wanted.quarter.middle_diagonals(), wanted.quarter.width as f32);
         let first = middle.map(|middle| (middle - 3.5).round());
         let signature =
             std::array::from_fn(|bit| bit / 8 * 32 + (first[bit / 8] as usize + bit % 8) % 32);
         let length = |bit: usize| {
-            (1.0 - (first[bit / 8] + (bit % 8) as f32 - middle[bit / 8]).abs() / width.max(5.0))
+            1.0 - (first[bit / 8] + (bit % 8) as f32 - middle[bit / 8]).abs() / width.max(5.0)
         };
 
         let leaves = Vec::with_capacity(len.div_ceil(LANES));

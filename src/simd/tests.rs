@@ -1,1 +1,105 @@
+//! Every operation of every kernel, against its definition.
 
+use bytemuck::{bytes_of, bytes_of_mut};
+use fastrand::Rng;
+
+use super::*;
+use crate::bits::ones;
+use crate::testing::kernels;
+
+fn lanes<V: Vector, T: bytemuck::Pod>(vector: V) -> Vec<T> {
+    bytemuck::pod_collect_to_vec(bytes_of(&vector))
+}
+
+fn bit(bytes: &[u8], i: usize) -> u8 {
+    bytes[i / 8] >> (i % 8) & 1
+}
+
+fn check_exchange<V: Vector, const BITS: u32>(a: V, b: V) {
+    let (width, (first, second)) = (BITS as usize, a.exchange::<BITS>(b));
+    for i in (0..8 * V::BYTES).filter(|i| i / width % 2 == 0) {
+        let got = [(first, i), (first, i + width), (second, i), (second, i + width)];
+        let wanted = [(a, i), (b, i), (a, i + width), (b, i + width)];
+        let read = |(vector, i): (V, usize)| bit(bytes_of(&vector), i);
+        assert_eq!(got.map(read), wanted.map(read), "exchange of {BITS} bits");
+    }
+}
+
+fn check_operations<V: Vector>(random: &mut Rng) {
+    // Zero lanes are common, so that masks are mixed.
+    let mut vector = || V::load(&[(); 16].map(|()| if random.bool() { random.u32(..) } else { 0 }));
+    let (a, b, c, by) = (vector(), vector(), vector(), random.u32(..32));
+    let (x, y, z): (Vec<u32>, Vec<u32>, Vec<u32>) = (lanes(a), lanes(b), lanes(c));
+    let check = |vector: V, lane: &dyn Fn(usize) -> u32| {
+        assert_eq!(lanes::<V, u32>(vector), (0..V::LANES32).map(lane).collect::<Vec<_>>())
+    };
+    check(a & b | c, &|i| x[i] & y[i] | z[i]);
+    check(a.and_not(b) ^ c, &|i| x[i] & !y[i] ^ z[i]);
+    check(a.select(b, c), &|i| x[i] & z[i] | y[i] & !z[i]);
+    check(a.full_add(b, c).0, &|i| x[i] ^ y[i] ^ z[i]);
+    check(a.full_add(b, c).1, &|i| x[i] & y[i] | y[i] & z[i] | x[i] & z[i]);
+    check(a.sub32(b), &|i| x[i].wrapping_sub(y[i]));
+    check(a.shl32(by), &|i| x[i] << by);
+    check(a.shr32(by), &|i| x[i] >> by);
+    check(V::splat32(1 << by).position32(), &|_| by);
+    assert!(
+        !V::zero().any() && V::splat64(1 << 63).any() && a.any() == x.iter().any(|&lane| lane != 0)
+    );
+
+    let (long_a, long_b): (Vec<u64>, Vec<u64>) = (lanes(a), lanes(b));
+    assert!(
+        lanes::<V, u64>(a.add64(b))
+            .into_iter()
+            .eq((0..V::LANES64).map(|i| long_a[i].wrapping_add(long_b[i])))
+    );
+    assert!(ones(a.nonzero32()).eq((0..V::LANES32 as u32).filter(|&i| x[i as usize] != 0)));
+    assert!(ones(a.zero64()).eq((0..V::LANES64 as u32).filter(|&i| long_a[i as usize] == 0)));
+    let (mut short, mut long) = ([0; 16], [0; 8]);
+    b.pack32(a.nonzero32(), &mut short);
+    b.pack64(a.zero64(), &mut long);
+    assert!(ones(a.nonzero32()).zip(short).all(|(i, lane)| lane == y[i as usize]));
+    assert!(ones(a.zero64()).zip(long).all(|(i, lane)| lane == long_b[i as usize]));
+
+    check_exchange::<V, 1>(a, b);
+    check_exchange::<V, 2>(a, b);
+    check_exchange::<V, 64>(a, b);
+}
+
+#[test]
+fn operations_match_their_definitions() {
+    let random = &mut Rng::with_seed(1);
+    for isa in kernels() {
+        (0..500).for_each(|_| vectorised!(isa, |V| check_operations::<V>(random)));
+    }
+}
+
+#[test]
+fn transpositions_move_every_bit_and_byte() {
+    let mut tile: Tile = [Line::ZERO; 64];
+    Rng::with_seed(2).fill(bytes_of_mut(&mut tile));
+    for isa in kernels() {
+        let (mut bits, mut scratch, mut bytes) = (tile, tile, [Line::ZERO; 64]);
+        vectorised!(isa, |V| {
+            transpose_bits::<V>(&mut bits);
+            transpose_bytes::<V>(&mut scratch, |first, part, rows| {
+                rows.iter()
+                    .enumerate()
+                    .for_each(|(i, &row)| bytes[first + 8 * i].set_part(part, row));
+            });
+        });
+        for (i, j) in (0..64).flat_map(|i| (0..64).map(move |j| (i, j))) {
+            assert_eq!(bytes[i].0[j], tile[j].0[i], "{isa:?}");
+            assert!(
+                (0..8).all(|word| bit(&bits[i].0, 64 * word + j) == bit(&tile[j].0, 64 * word + i)),
+                "{isa:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_kernel_that_the_cpu_lacks_is_refused() {
+    let missing =
+        Kernel::ALL.iter().find(|kernel| !kernel.is_supported()).expect("no CPU has them all");
+    assert!(Isa::new(*missing).unwrap_err().to_string().contains(missing.name()));
+}

@@ -1,0 +1,103 @@
+//! Board files, as people save them.
+
+mod common;
+
+use common::{Shell, utf16};
+use nqueens::{Board, Square};
+
+const CLEAN: &str = ".Q...\n.....\n....X\n.....\n.....\n";
+
+fn expected() -> Board {
+    Board::new(5)
+        .unwrap()
+        .with_queen(Square::new(0, 1))
+        .unwrap()
+        .with_blocked(Square::new(2, 4))
+        .unwrap()
+}
+
+fn separated(between: &str) -> String {
+    CLEAN
+        .lines()
+        .map(|row| row.chars().map(String::from).collect::<Vec<_>>().join(between) + "\n")
+        .collect()
+}
+
+#[test]
+fn saved_forms_give_the_same_board() {
+    let texts = [
+        CLEAN.to_owned(),
+        CLEAN.to_lowercase(),
+        CLEAN.replace('.', "-").replace('X', "#"),
+        CLEAN.replace('.', "_").replace('X', "*"),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', " \t\n\n"),
+        CLEAN.replace('\n', "\n\t\n"),
+        CLEAN.trim_end().to_owned(),
+        format!("\u{feff}{CLEAN}"),
+        format!("\nMy 5x5 board, version 2\n\n{CLEAN}\n\n"),
+        format!("### board ###\n{CLEAN}"),
+        separated(" "),
+        separated("\t"),
+        separated(", "),
+        separated(";").replace('Q', "\"Q\""),
+        separated(",").replace('\n', ",\n"),
+        format!("sep=,\nTitle,,,,\n,,,,\n{},,,,\n", separated(",")),
+    ];
+    for text in &texts {
+        for bytes in [text.clone().into_bytes(), utf16(text), utf16(text)[2..].to_vec()] {
+            for size in [None, Some(5)] {
+                assert_eq!(Board::read_grid(&bytes[..], size).unwrap(), expected(), "{text:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn spreadsheets_need_the_size_and_are_padded_to_it() {
+    for text in [
+        ",Q,,,\n,,,,\n,,,,X\n",
+        "Board;;;;\r\n;q\r\n;\r\n;;;;x",
+        "\tQ\n\t\t\t\t\n\t\t\t\tX\n",
+        ",Q,,,,,\n,,\n,,,,X\n,\n,\n,\n,\n",
+    ] {
+        assert_eq!(Board::read_grid(text.as_bytes(), Some(5)).unwrap(), expected(), "{text:?}");
+        assert!(Board::read_grid(text.as_bytes(), None).unwrap_err().to_string().contains("size"));
+    }
+}
+
+#[test]
+fn faults_name_the_line_and_the_cause() {
+    let shell = Shell::new();
+    for (text, size, cause) in [
+        ("....\n...\n....\n....\n", "", "line 2: ragged row"),
+        ("...\n....\n....\n....\n", "", "line 1: ragged row"),
+        ("....\n....\n..Z.\n....\n", "", "line 3: unknown symbol 'Z'"),
+        ("..Z.\n....\n....\n....\n", "", "line 1: unknown symbol 'Z'"),
+        (",,Z\n,Q,\n", "4", "line 1: unknown symbol 'Z'"),
+        (",Q,\nQQ,,X\n", "4", "line 2: a cell holds more"),
+        ("....\n....\n....\n", "", "line 3: the board is not square"),
+        (CLEAN, "6", "line 1: the board has size 5, but size 6"),
+        (",,\n,,,,Q\n", "4", "line 2: cell 5 of row 2 is off"),
+        ("Only a title\n", "", "no board"),
+        (&format!("{}\n", ".".repeat(33)).repeat(33), "", "size 33"),
+        (&" ".repeat(1_100_000), "", "over 1 MB"),
+    ] {
+        shell.pipe(text, &format!("count {size} --board -")).fails(2, cause);
+    }
+}
+
+#[test]
+fn the_command_says_what_it_read() {
+    let shell = Shell::new();
+    shell.write("board.txt", CLEAN);
+    assert_eq!(
+        shell
+            .run("count --board board.txt")
+            .exits(0, "size 5 with 1 queen (b5) and 1 blocked square (e3)")
+            .number(),
+        2
+    );
+    assert_eq!(shell.run("list --board board.txt --blocked e4 -f columns").ok(), "1 3 0 2 4\n");
+}

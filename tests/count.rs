@@ -1,0 +1,159 @@
+//! `count`, `estimate`, and what all commands share.
+
+mod common;
+
+use common::{COUNTS, Shell, finish};
+
+#[test]
+fn one_size_prints_the_number_alone() {
+    let ran = Shell::new().run("count 16");
+    assert_eq!((ran.code, &*ran.out, &*ran.err), (Some(0), "14772512\n", ""));
+}
+
+#[test]
+fn ranges_and_lists_name_each_size() {
+    let shell = Shell::new();
+    assert_eq!(shell.run("count 8..10 4").ok(), "8 92\n9 352\n10 724\n4 2\n");
+    assert_eq!(shell.run("count 8..8").ok(), "8 92\n");
+    let expected: String = (0..=18).map(|n| format!("{n} {}\n", COUNTS[n])).collect();
+    assert_eq!(shell.run("count 0..18 -q").ok(), expected);
+}
+
+#[test]
+fn json_has_its_fields() {
+    let shell = Shell::new();
+    let line = &shell.run("count 8 --json -t 3 --kernel portable --algorithm color-split --queens b4,d5 --blocked a1").json()[0];
+    let expected = serde_json::json!({
+        "n": 8, "algorithm": "color-split", "kernel": "portable", "threads": 3, "unique": false,
+        "queens": ["d5", "b4"], "blocked": ["a1"],
+    });
+    for (name, value) in expected.as_object().unwrap() {
+        assert_eq!(&line[name], value);
+    }
+    assert!(
+        line["count"].is_string() && line["wall_seconds"].is_f64() && line["cpu_seconds"].is_f64()
+    );
+    assert_eq!(shell.run("count 8 --unique --json").json()[0]["count"], "12");
+}
+
+#[test]
+fn backtracking_flags_steer_auto_with_a_notice() {
+    for flag in ["--split-rows 1", "--no-symmetry"] {
+        let ran = Shell::new().run(&format!("count 14 --json {flag}")).exits(0, "backtrack");
+        assert_eq!(ran.json()[0]["algorithm"], "backtrack");
+    }
+    assert_eq!(Shell::new().run("count 14 --json").json()[0]["algorithm"], "color-split");
+}
+
+#[test]
+fn bad_input_is_one_line_and_exit_2() {
+    let missing_kernel = if cfg!(target_arch = "aarch64") {
+        "count 8 --kernel avx2"
+    } else {
+        "count 8 --kernel neon"
+    };
+    for (args, cause) in [
+        ("count 33", "0 to 32"),
+        ("count -1", "0 to 32"),
+        ("count abc", "abc"),
+        ("count 12..8", "backwards"),
+        ("count", "size"),
+        ("count 8 --threads 0", "threads"),
+        ("count 8 --threads 1000000", "threads"),
+        ("count 8 --algorithm backtrack --split-rows 9", "only 8"),
+        ("count 12 4 --algorithm backtrack --split-rows 5", "only 4"),
+        ("count 32 --algorithm backtrack --split-rows 20", "too large"),
+        ("count 8 --algorithm color-split --no-symmetry", "backtracking"),
+        (missing_kernel, "cannot run"),
+        ("count 24 --memory 1M", "needs about"),
+        ("count 8 --memory lots", "500M"),
+        ("count 8 --time-limit 5", "30s"),
+        ("count 8 --queens i1", "off the 8 by 8 board"),
+        ("count 8 --blocked 44", "not a square"),
+        ("count 8 --queens a1 --unique", "unique"),
+        ("list 8 --queens a1 --unique", "unique"),
+        ("count 8 9 --queens a1", "one size"),
+        ("count 8 9 --ledger a", "one size"),
+        ("count 8 --shard 0/2", "--ledger"),
+        ("count 8 --shard 2/2 --ledger a", "0 to K-1"),
+        ("count 8 --ledger no/such/folder", "no/such/folder"),
+        ("count --board missing.txt", "missing.txt"),
+        ("estimate 28 --budget 1ms", "needs about"),
+        ("cuont 8", "count"),
+    ] {
+        let shell = Shell::new();
+        assert_eq!(shell.run(args).fails(2, cause).err.lines().count(), 1, "{args}");
+        assert!(shell.files().is_empty());
+    }
+}
+
+#[test]
+fn little_memory_gives_the_same_count() {
+    assert_eq!(Shell::new().run("count 18 -t 2 --memory 12M").number(), COUNTS[18]);
+}
+
+#[test]
+fn clashing_constraints_have_no_solution_and_say_why() {
+    let shell = Shell::new();
+    assert_eq!(shell.run("count 8 --queens b4,d5").number(), 2);
+    for algorithm in ["backtrack", "color-split"] {
+        assert_eq!(
+            shell
+                .run(&format!("count 32 --queens a1,c3 --algorithm {algorithm}"))
+                .exits(0, "c3 and a1 attack")
+                .number(),
+            0
+        );
+    }
+    assert_eq!(
+        shell.run("count 8 --queens a1 --blocked a1").exits(0, "blocked square").number(),
+        0
+    );
+}
+
+#[test]
+fn a_time_limit_without_a_ledger_prints_no_total() {
+    Shell::new().run("count 26 --time-limit 200ms").fails(3, "--ledger");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
+    let shell = Shell::new();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let ran = finish(shell.command("count 0..32").stdout(writer).spawn().unwrap());
+    assert_eq!((ran.code, &*ran.err), (Some(0), ""));
+    for command in ["count 8", "list 8", "completions bash"] {
+        finish(shell.script(&format!("$0 {command} >/dev/full"))).fails(1, "No space left");
+    }
+    assert_eq!(finish(shell.script("$0 count 8 --split-rows 1 2>/dev/full")).number(), 92);
+}
+
+#[test]
+fn help_and_completions() {
+    let shell = Shell::new();
+    assert!(shell.run("--help").ok().contains("nqueens count 16"));
+    assert!(shell.run("completions zsh").ok().contains("color-split"));
+}
+
+#[test]
+fn estimates_are_exact_when_small_and_near_when_sampled() {
+    let shell = Shell::new();
+    let small = &shell.run("estimate 10 --json").json()[0];
+    assert!(small["count_estimate"] == 724.0 && small["count_standard_error"] == 0.0);
+    for (args, count) in [("22", 2691008701644.0), ("20 --algorithm backtrack", 39029188884.0)] {
+        let line =
+            &shell.run(&format!("estimate {args} --budget 3s -t 2 --shards 4 --json")).json()[0];
+        let field = |name: &str| line[name].as_f64().unwrap();
+        let error = field("count_standard_error");
+        assert!(
+            error < count / 2.0 && (field("count_estimate") - count).abs() < 6.0 * error,
+            "{line}"
+        );
+        assert!(
+            field("memory_bytes") > 0.0
+                && (field("cpu_seconds") / field("wall_seconds") - 8.0).abs() < 1e-9
+        );
+    }
+}

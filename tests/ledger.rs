@@ -1,0 +1,299 @@
+//! Stopping, resuming, shards, merging and audits, through the real binary.
+
+mod common;
+
+use std::time::Duration;
+
+use common::{COUNTS, Shell, await_until, finish, signal};
+use fastrand::Rng;
+
+/// Both algorithms, on an empty and a constrained board.
+const JOBS: [(&str, u128); 4] = [
+    ("12 --algorithm color-split", 14200),
+    ("11 --algorithm backtrack --split-rows 3", 2680),
+    ("8 --algorithm color-split --blocked a1", 88),
+    ("8 --algorithm backtrack --blocked a1", 88),
+];
+
+fn seal(line: &str) -> String {
+    format!("{line} {:08x}\n", crc32fast::hash(line.as_bytes()))
+}
+
+/// Raises the last count on the first record's line, keeping its checksum valid. Returns the new
+/// text and the line's number.
+fn falsify(ledger: &str) -> (String, usize) {
+    let (index, line) =
+        ledger.lines().enumerate().find(|(_, line)| line.starts_with("done")).unwrap();
+    let (start, count) = line.rsplit_once(' ').unwrap().0.rsplit_once(' ').unwrap();
+    let wrong = seal(&format!("{start} {}", count.parse::<u128>().unwrap() + 8));
+    (ledger.replace(&format!("{line}\n"), &wrong), index + 1)
+}
+
+#[cfg(unix)]
+#[test]
+fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
+    let random = &mut Rng::with_seed(1);
+    for (job, expected) in [("19", COUNTS[19]), ("17 --algorithm backtrack", COUNTS[17])] {
+        let shell = Shell::new();
+        for round in 0.. {
+            let runs = shell.read("l").matches("\nrun ").count();
+            let mut child = shell.spawn(&format!("count {job} --ledger l -t {}", random.u32(1..4)));
+            await_until(|| {
+                shell.read("l").matches("\nrun ").count() > runs
+                    || child.try_wait().unwrap().is_some()
+            });
+            std::thread::sleep(Duration::from_millis(random.u64(..50 + 40 * round)));
+            let name = ["INT", "KILL", "TERM", "HUP", "KILL", "USR1"][round as usize % 6];
+            if child.try_wait().unwrap().is_none() {
+                signal(&child, name);
+            }
+            let ran = finish(child);
+            match ran.code {
+                Some(0) => {
+                    assert_eq!(ran.number(), expected);
+                    break;
+                }
+                None => assert!(
+                    name == "KILL" && (ran.out.is_empty() || ran.out == format!("{expected}\n"))
+                ),
+                _ => drop(ran.fails(3, "resume")),
+            }
+        }
+        assert_eq!(shell.run("merge l").number(), expected);
+    }
+}
+
+#[test]
+fn a_ledger_cut_at_any_byte_resumes() {
+    let shell = Shell::new();
+    for shard in ["0/2", "1/2"] {
+        shell
+            .run(&format!(
+                "count 7 --algorithm color-split --shard {shard} --ledger {}",
+                &shard[..1]
+            ))
+            .ok();
+    }
+    let lines = shell.read("0") + shell.read("1").split_once('\n').unwrap().1;
+    let (header, records) = lines.split_once('\n').unwrap();
+    let whole = seal(&header.rsplit_once(' ').unwrap().0.replace("0/2", "0/1")) + records;
+    for cut in 0..=whole.len() {
+        shell.write("cut", &whole[..cut]);
+        let ran = shell.run("count 7 --ledger cut");
+        assert_eq!((&*ran.out, &*ran.err), ("40\n", ""), "cut at {cut}");
+        assert!(cut <= header.len() || shell.read("cut").starts_with(&whole[..cut]));
+        assert_eq!(shell.run("merge cut").exits(0, "").err, "", "cut at {cut}");
+    }
+}
+
+#[test]
+fn a_damaged_record_is_reported_and_recomputed() {
+    let random = &mut Rng::with_seed(2);
+    for (job, expected) in JOBS {
+        let shell = Shell::new();
+        shell.run(&format!("count {job} --ledger l")).ok();
+        let whole = shell.read("l");
+        for _ in 0..10 {
+            let mut bytes = whole.clone().into_bytes();
+            bytes[random.usize(whole.find("done").unwrap()..whole.find("wall").unwrap())] ^=
+                1 << random.u8(..8);
+            shell.write("l", bytes);
+            shell.run("merge l").fails(3, "damaged");
+            assert_eq!(shell.run("count --ledger l").exits(0, "damaged").number(), expected);
+        }
+    }
+}
+
+#[test]
+fn a_ledger_saved_by_an_editor_still_opens() {
+    let shell = Shell::new();
+    shell.run("count 12 --ledger l").ok();
+    shell.write("l", format!("\u{feff}{}", shell.read("l").replace('\n', " \r\n\r\n").trim_end()));
+    assert_eq!(shell.run("merge l").exits(0, "").err, "");
+    assert_eq!(shell.run("count 12 --ledger l").number(), 14200);
+}
+
+#[test]
+fn a_wrong_file_is_refused_and_untouched() {
+    let shell = Shell::new();
+    shell
+        .run("count 10 --algorithm backtrack --split-rows 2 --blocked a1 --shard 0/2 --ledger l")
+        .ok();
+    let ledger = shell.read("l");
+    for (text, args, cause) in [
+        (&*ledger, "11", "size"),
+        (&ledger, "10 --algorithm color-split", "algorithm"),
+        (&ledger, "10 --split-rows 3", "split rows"),
+        (&ledger, "10 --blocked a2", "blocked"),
+        (&ledger, "10 --shard 1/2", "shard 0/2"),
+        (&ledger, "10 --unique", "unique"),
+        (&ledger.replace("ledger 1", "ledger 2"), "10", "newer"),
+        (&ledger.replace("n=10", "n=11"), "11", "header"),
+        ("my notes\n", "10", "not an nqueens ledger"),
+        ("my notes", "10", "not an nqueens ledger"),
+    ] {
+        shell.write("l", text);
+        shell.run(&format!("count {args} --ledger l")).fails(2, cause);
+        assert_eq!(shell.read("l"), text);
+    }
+    shell.run("count 10 --ledger .").fails(2, "not a regular file");
+}
+
+#[test]
+fn what_the_command_leaves_out_comes_from_the_header() {
+    let shell = Shell::new();
+    shell
+        .run("count 15 --no-symmetry --split-rows 4 --ledger l --time-limit 1ms")
+        .fails(3, "resume");
+    let line = &shell.run("count 15 --ledger l --json -t 3").json()[0];
+    assert!(
+        line["count"] == "2279184" && line["algorithm"] == "backtrack" && line["split_rows"] == 4
+    );
+    let again = &shell.run("count 15 --ledger l --json --unique").json()[0];
+    assert!(
+        again["count"] == "285053"
+            && again["cpu_seconds"].as_f64().unwrap()
+                > 0.9 * line["cpu_seconds"].as_f64().unwrap() - 0.05
+    );
+    assert_eq!(shell.run("merge l").number(), COUNTS[15]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_running_job_locks_its_ledger_shows_its_status_and_survives_nohup() {
+    let shell = Shell::new();
+    let child = shell.script("trap '' HUP; exec $0 count 23 -t 1 --ledger l");
+    await_until(|| shell.read("l").contains("\nrun "));
+    signal(&child, "HUP");
+    await_until(|| shell.read("l").contains("\nwall "));
+    shell.run("count 23 --ledger l").fails(2, "another process");
+    let status = &shell.run("status l --json").json()[0];
+    assert!(
+        status["complete"] == false
+            && status["done"].as_f64() > Some(0.0)
+            && status["cpu_seconds_left"].as_f64() > Some(0.0)
+    );
+    signal(&child, "TERM");
+    finish(child).fails(3, "resume");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_stops_the_run_and_leaves_the_ledger_usable() {
+    let shell = Shell::new();
+    finish(shell.script("ulimit -f 4; exec $0 count 16 --ledger l")).fails(1, "cannot write l");
+    assert_eq!(shell.run("count 16 --ledger l").number(), COUNTS[16]);
+}
+
+#[test]
+fn shards_merge_in_any_order_once_all_are_done() {
+    let random = &mut Rng::with_seed(3);
+    for (job, expected) in JOBS {
+        let shell = Shell::new();
+        let run = |shard: &str, name: &str| {
+            assert_eq!(shell.run(&format!("count {job} --shard {shard} --ledger {name}")).ok(), "")
+        };
+        run("0/3", "a");
+        run("2/3", "b");
+        shell.run("merge a b").fails(3, "left: 1/3\n");
+        run("1/6", "c");
+        assert!(
+            shell
+                .run("merge a b c --json")
+                .exits(3, "left: 4/6\n")
+                .out
+                .contains("\"complete\":false")
+        );
+        run("4/6", "d");
+        run("0/2", "repeat");
+        let mut names = ["a", "b", "c", "d", "repeat", "a"];
+        for _ in 0..4 {
+            random.shuffle(&mut names);
+            assert_eq!(shell.run(&format!("merge {}", names.join(" "))).number(), expected);
+        }
+        assert!(shell.run("status a b c d").ok().contains("whole job"));
+
+        shell.write("repeat", falsify(&shell.read("repeat")).0);
+        shell.run("merge a b c d repeat").fails(1, "disagree");
+        shell.run("count 9 --ledger other").ok();
+        shell.run("merge a other").fails(2, "different jobs");
+    }
+}
+
+#[test]
+fn skip_leaves_out_finished_work() {
+    let shell = Shell::new();
+    shell.run("count 12 --split-rows 2 --shard 0/2 --ledger half").ok();
+    assert_eq!(shell.run("count 12 --ledger rest --skip half").number(), 14200);
+    shell.run("merge rest").fails(3, "no total");
+    let units = |name: &str| {
+        shell.run(&format!("audit {name} --json")).json()[0]["units_recorded"].as_u64().unwrap()
+    };
+    assert_eq!(units("half") + units("rest"), 55);
+    assert_eq!(shell.run("merge half rest --unique").number(), 1787);
+    shell.run("count 13 --ledger new --skip half").fails(2, "another job");
+}
+
+#[test]
+fn audit_finds_a_wrong_count_with_a_valid_checksum() {
+    for (job, expected) in JOBS {
+        let shell = Shell::new();
+        shell.run(&format!("count {job} --ledger l")).ok();
+        assert!(shell.run("audit l --sample 5 --seed 1").ok().starts_with("recounted 5 of"));
+        let (wrong, line) = falsify(&shell.read("l"));
+        shell.write("l", &wrong);
+        if !job.contains("blocked") {
+            shell.run("merge l").fails(1, "published");
+        }
+        shell.run("audit l --sample 100000").exits(1, &format!("l line {line}:"));
+
+        let kept = wrong.lines().enumerate().filter(|&(i, _)| i + 1 != line);
+        shell.write("l", kept.map(|(_, line)| format!("{line}\n")).collect::<String>());
+        assert_eq!(shell.run("count --ledger l").number(), expected);
+        shell.run("audit l --time-limit 1h").ok();
+    }
+}
+
+#[test]
+fn totals_above_64_bits_survive() {
+    let shell = Shell::new();
+    let header = seal(
+        "nqueens-ledger 1 n=30 queens=- blocked=- algorithm=backtrack split-rows=1 symmetry=yes units=15 shard=0/1",
+    );
+    let count = u128::from(u64::MAX) + 2;
+    shell.write("l", header + &seal(&format!("done 0 1.5{}", format!(" {count}").repeat(15))));
+    assert_eq!(shell.run("merge l").number(), 15 * count);
+    assert_eq!(
+        shell.run("count 30 --ledger l --json").json()[0]["count"],
+        (15 * count).to_string()
+    );
+}
+
+/// What format 1 stored must keep its meaning. Never regenerate these files.
+#[test]
+fn ledgers_of_format_1_still_open() {
+    let shell = Shell::new();
+    for entry in
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1")).unwrap()
+    {
+        let entry = entry.unwrap();
+        std::fs::copy(entry.path(), shell.path().join(entry.file_name())).unwrap();
+    }
+    for name in shell.files() {
+        shell.run(&format!("audit {name} --sample 100000")).ok();
+    }
+    for (name, expected) in [
+        ("color-split-13", 73712),
+        ("backtrack-11", 2680),
+        ("color-split-blocked", 177),
+        ("backtrack-queens", 1214),
+    ] {
+        shell.run(&format!("merge {name}.ledger")).fails(3, "no total");
+        assert_eq!(shell.run(&format!("count --ledger {name}.ledger")).number(), expected);
+    }
+    let shards = "merge shard-0.ledger shard-1.ledger shard-2.ledger";
+    shell.run(shards).fails(3, "left: 1/4 3/4\n");
+    shell.run("count 14 --ledger shard-1.ledger").ok();
+    shell.run("count 14 --ledger shard-3.ledger --shard 3/4 --skip shard-0.ledger").ok();
+    assert_eq!(shell.run(&format!("{shards} shard-3.ledger")).number(), COUNTS[14]);
+}

@@ -1,0 +1,100 @@
+//! `list` and `check`.
+
+mod common;
+
+use common::{COUNTS, Shell, await_until, finish, signal, utf16};
+
+#[test]
+fn formats_show_the_same_picture() {
+    let shell = Shell::new();
+    for (args, expected) in [
+        ("4", ".Q..\n...Q\nQ...\n..Q.\n\n..Q.\nQ...\n...Q\n.Q..\n"),
+        (
+            "4 -f leetcode",
+            "[[\".Q..\",\"...Q\",\"Q...\",\"..Q.\"],[\"..Q.\",\"Q...\",\"...Q\",\".Q..\"]]\n",
+        ),
+        ("4 -f leetcode --limit 1", "[[\".Q..\",\"...Q\",\"Q...\",\"..Q.\"]]\n"),
+        ("4 -f leetcode --limit 0", "[]\n"),
+        ("3 -f leetcode", "[]\n"),
+        ("0 -f leetcode", "[[]]\n"),
+        ("1 -f leetcode", "[[\"Q\"]]\n"),
+        ("4 -f jsonl", "[1,3,0,2]\n[2,0,3,1]\n"),
+        ("4 -f columns --base 1", "2 4 1 3\n3 1 4 2\n"),
+        ("4 -f algebraic", "b4 d3 a2 c1\nc4 a3 d2 b1\n"),
+        ("4 -f algebraic --queens c4", "c4 a3 d2 b1\n"),
+        ("3", ""),
+    ] {
+        assert_eq!(shell.run(&format!("list {args}")).ok(), expected, "{args}");
+    }
+}
+
+#[test]
+fn the_first_solution_of_30_matches_oeis() {
+    // A141843.
+    let first =
+        "1 3 5 2 4 9 11 13 15 7 23 26 28 25 22 24 30 27 29 16 12 10 8 6 18 20 17 14 21 19\n";
+    assert_eq!(Shell::new().run("list 30 --limit 1 -f columns --base 1").ok(), first);
+}
+
+#[test]
+fn every_format_survives_check() {
+    let shell = Shell::new();
+    for format in ["grid", "leetcode", "jsonl", "columns", "columns --base 1", "algebraic"] {
+        for (board, count) in [
+            ("1", 1),
+            ("2", 0),
+            ("10", COUNTS[10]),
+            ("8 --queens b4,d5", 2),
+            ("32 --limit 5 --queens af32", 5),
+        ] {
+            let list = shell.run(&format!("list {board} -f {format}")).ok();
+            assert_eq!(shell.pipe(&list, "check").number(), count, "{board} {format}");
+            assert_eq!(
+                shell.pipe(utf16(list.replace('\n', "\r\n").trim_end()), "check").number(),
+                count,
+                "{board} {format}"
+            );
+        }
+    }
+    assert_eq!(shell.pipe("[[]]\n", "check").number(), 1);
+    assert_eq!(shell.pipe("[0, 4, 7, 5, 2, 6, 1, 3]\n\n1,5,8,6,3,7,2,4\n", "check").number(), 2);
+}
+
+#[test]
+fn check_names_the_first_fault() {
+    let shell = Shell::new();
+    let ran = shell.pipe("1 3 0 2\n0 2 3 1\n0 0 0 0\n2 0 3 1\n", "check").exits(1, "line 2");
+    assert!(ran.out == "2\n" && ran.err.contains("c3 and d2"), "{}", ran.err);
+    shell.pipe(".Q..\n...Q\nQ...\n..Q.\n\n.Q..\n...Q\nQ...\n.Q..\n", "check").exits(1, "line 6");
+    shell.pipe("2 4 1 3\n", "check --base 0").exits(1, "column 4 is off the board");
+    shell.pipe("b4 d3 a2 c2\n", "check").exits(1, "along a row");
+    shell.pipe(".Q..\n...Q\nQ...\n....\n", "check").exits(1, "3 queens");
+    shell.pipe("1 3 0 2\nhello!\n", "check").fails(2, "line 2");
+    shell.pipe(".Q..\n...Q\n", "check").fails(2, "2 of its 4 rows");
+    shell.pipe("[[1,3,0,2],[2,0", "check").fails(2, "inside brackets");
+}
+
+#[cfg(unix)]
+#[test]
+fn head_ends_an_endless_list_quietly() {
+    let ran = finish(Shell::new().script("($0 list 22 -f columns; echo $? >&2) | head -n 1"));
+    assert_eq!((ran.out.lines().count(), &*ran.err), (1, "0\n"));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_file_is_whole_or_untouched() {
+    let shell = Shell::new();
+    assert_eq!(shell.run("list 4 -f columns -o out").ok(), "");
+    let whole = "1 3 0 2\n2 0 3 1\n";
+    assert_eq!(shell.read("out"), whole);
+
+    let child = shell.spawn("list 28 -f columns -o out");
+    await_until(|| shell.files().len() == 2);
+    signal(&child, "TERM");
+    finish(child).fails(3, "not written");
+    finish(shell.script("ulimit -f 8; exec $0 list 12 -o out")).fails(1, "cannot write");
+    shell.run("list 8 --queens a1 --unique -o out").fails(2, "unique");
+    shell.run("list 8 -o missing/out").fails(2, "missing/out");
+    assert_eq!((shell.files(), shell.read("out")), (vec!["out".to_owned()], whole.to_owned()));
+}
