@@ -51,3 +51,7 @@ pub fn count(n: u32) -> Result<u128> {
 pub fn boards(n: u32) -> Result<Vec<Vec<String>>> {
     Lister::new(Board::new(n)?).boards()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -95,7 +95,7 @@ fn a_damaged_record_is_reported_and_recomputed() {
         let whole = shell.read("l");
         for _ in 0..10 {
             let mut bytes = whole.clone().into_bytes();
-            bytes[random.usize(whole.find("done").unwrap()..whole.find("wall").unwrap())] ^=
+            bytes[random.usize(whole.find("done").unwrap()..whole.find("\nwall").unwrap())] ^=
                 1 << random.u8(..8);
             shell.write("l", bytes);
             shell.run("merge l").fails(3, "damaged");

@@ -144,7 +144,7 @@ fn the_largest_boards_agree_under_placed_queens() {
     }
 }
 
-/// No square is forced here. Each row keeps the squares of a few solutions, most rows in one color.
+/// Each row keeps one solution's square and a few others, which in most rows have the same color.
 #[test]
 fn the_largest_boards_agree_under_blocked_squares() {
     let random = &mut Rng::with_seed(3);
@@ -158,7 +158,7 @@ fn the_largest_boards_agree_under_blocked_squares() {
                     .iter()
                     .any(|other| other.column == column && (other.row + queen.row) % 2 == 0);
                 let is_open =
-                    (is_same_color && keeps_color || queen.row < 4) && random.u32(..100) < 60;
+                    (is_same_color && keeps_color || queen.row < 3) && random.u32(..100) < 30;
                 if !is_open {
                     board = board.with_blocked(Square::new(queen.row, column)).unwrap();
                 }

@@ -42,7 +42,8 @@ pub struct Estimate {
     pub samples: Option<usize>,
 }
 
-/// Samples until the crew's deadline, `budget` from now. Each result estimates the whole work.
+/// Samples until the crew's deadline, `budget` from now. Each result estimates the whole work. They come in
+/// the order of their units.
 pub(crate) fn sample<W: Sampled>(
     work: &W,
     budget: Duration,
@@ -67,10 +68,7 @@ pub(crate) fn sample<W: Sampled>(
                 if let Ok(Sample { count, seconds }) =
                     work.sample(unit, seconds, random, &mut scratch, stop)
                 {
-                    let _ = results.send((
-                        number,
-                        Sample { count: count / chance, seconds: seconds / chance },
-                    ));
+                    let _ = results.send((number, unit, Sample { count: count / chance, seconds: seconds / chance }));
                 }
             }
         },
@@ -84,14 +82,12 @@ pub(crate) fn sample<W: Sampled>(
         return Err(Error::Stopped);
     }
     // Quick samples would be over-represented among those drawn after an unfinished one.
-    samples.sort_unstable_by_key(|&(number, _)| number);
-    let samples: Vec<Sample> = samples
-        .into_iter()
-        .zip(0..)
-        .map_while(|((number, s), i)| (number == i).then_some(s))
-        .collect();
+    samples.sort_unstable_by_key(|&(number, ..)| number);
+    let unbroken = samples.iter().zip(0..).take_while(|&(sample, i)| sample.0 == i).count();
+    samples.truncate(unbroken);
     if samples.len() >= MIN_SAMPLES {
-        return Ok(samples);
+        samples.sort_by_key(|&(_, unit, _)| unit);
+        return Ok(samples.into_iter().map(|(.., sample)| sample).collect());
     }
 
     let strips = work.layout().strips.iter().enumerate();
@@ -106,12 +102,12 @@ pub(crate) fn sample<W: Sampled>(
     )))
 }
 
-/// The mean of two or more values, and its standard error.
+/// The mean of two or more evenly spread samples in order, and its standard error. Even spreading
+/// cancels slow trends, so the variance is taken from the differences between neighbours.
 pub(crate) fn mean_and_error(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, f64) {
     let len = values.len() as f64;
-    let mean = values.clone().sum::<f64>() / len;
-    let variance = values.map(|value| (value - mean).powi(2)).sum::<f64>() / (len - 1.0);
-    (mean, (variance / len).sqrt())
+    let squares = values.clone().zip(values.clone().skip(1)).map(|(a, b)| (a - b).powi(2));
+    (values.sum::<f64>() / len, (squares.sum::<f64>() / (2.0 * (len - 1.0) * len)).sqrt())
 }
 
 /// The units, laid end to end by their modelled cost.

@@ -52,6 +52,10 @@ fn settings<'a>(words: impl Iterator<Item = &'a str>) -> HashMap<&'a str, &'a st
     words.filter_map(|word| word.split_once('=')).collect()
 }
 
+fn brief(time: Duration) -> String {
+format!("{:.*}", if time.as_secs() == 0 { 6 } else { 2 }, time.as_secs_f64())
+}
+
 fn seconds(word: &str) -> Option<Duration> {
     // A thousand years at most, so that sums cannot overflow.
     Duration::try_from_secs_f64(word.parse().ok()?).ok().filter(|time| time.as_secs() < 1 << 35)
@@ -145,11 +149,11 @@ impl Entry {
                 format!("run version={version} kernel={kernel} threads={threads} host={host}")
             }
             Self::Done(Record { first, counts, cpu }) => {
-                let mut line = format!("done {first} {:.6}", cpu.as_secs_f64());
+                let mut line = format!("done {first} {}", brief(*cpu));
                 counts.iter().for_each(|count| _ = write!(line, " {count}"));
                 line
             }
-            Self::Wall(time) => format!("wall {:.6}", time.as_secs_f64()),
+            Self::Wall(time) => format!("wall {}", brief(*time)),
         })
     }
 

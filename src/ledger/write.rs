@@ -10,10 +10,9 @@ use super::read::{Ledger, refuse_special_file};
 use crate::job::runner::Record;
 use crate::{Error, Kernel, Result};
 
-/// Finished work reaches the system this soon, which saves it from a kill; and the disk this soon,
-/// which saves it from a power cut. Waiting lets neighbouring records share a line.
-const WRITE_EVERY: Duration = Duration::from_secs(1);
-const SYNC_EVERY: Duration = Duration::from_secs(5);
+/// Finished work is saved after an eighth of the run's age, within these limits. A short run then
+/// loses little to a crash, and in a long one neighbouring units get to share a line.
+const SAVE_AFTER: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(8)];
 
 /// The most units on a line, which is the most that one damaged byte can cost.
 const LINE_UNITS: usize = 512;
@@ -78,11 +77,9 @@ impl Locked {
 pub(crate) struct Writer {
     locked: Locked,
     pending: Vec<Record>,
-    written: Instant,
-    synced: Instant,
-    /// The wall time up to here is in the file.
-    clocked: Instant,
-    is_synced: bool,
+    began: Instant,
+    /// The work and the wall time up to here are on the disk.
+    saved: Instant,
 }
 
 impl Writer {
@@ -94,15 +91,7 @@ impl Writer {
         (kernel, threads): (Kernel, usize),
         began: Instant,
     ) -> Result<Self> {
-        let now = Instant::now();
-        let mut writer = Self {
-            locked,
-            pending: Vec::new(),
-            written: now,
-            synced: now,
-            clocked: began,
-            is_synced: true,
-        };
+        let mut writer = Self { locked, pending: Vec::new(), began, saved: began };
         let start = match earlier {
             Some(ledger) => ledger.missing_end.map_or(String::new(), |end| format!("{end}\n")),
             None => {
@@ -129,25 +118,12 @@ impl Writer {
     /// Takes a finished record, if there is one, and saves whatever is due.
     pub fn tick(&mut self, record: Option<Record>) -> Result<()> {
         self.pending.extend(record);
-        if self.written.elapsed() >= WRITE_EVERY {
-            self.write()?;
-        }
-        if !self.is_synced && self.synced.elapsed() >= SYNC_EVERY {
-            self.save()?;
-        }
-        Ok(())
+        let interval = (self.began.elapsed() / 8).clamp(SAVE_AFTER[0], SAVE_AFTER[1]);
+        if self.pending.is_empty() || self.saved.elapsed() < interval { Ok(()) } else { self.save() }
     }
 
     /// Puts all finished work, and the time so far, on the disk.
     pub fn save(&mut self) -> Result<()> {
-        self.write()?;
-        let now = Instant::now();
-        let wall = Entry::Wall(now - std::mem::replace(&mut self.clocked, now)).line();
-        (self.synced, self.is_synced) = (now, true);
-        self.attempt(|mut file| file.write_all(wall.as_bytes()).and_then(|()| file.sync_data()))
-    }
-
-    fn write(&mut self) -> Result<()> {
         self.pending.sort_by_key(|record| record.first);
         self.pending.dedup_by(|next, record| {
             let joins = record.units().end == next.first
@@ -158,10 +134,9 @@ impl Writer {
             }
             joins
         });
-        let lines: String =
-            self.pending.drain(..).map(|record| Entry::Done(record).line()).collect();
-        self.written = Instant::now();
-        self.is_synced &= lines.is_empty();
-        self.attempt(|mut file| file.write_all(lines.as_bytes()))
+        let now = Instant::now();
+        let wall = Entry::Wall(now - std::mem::replace(&mut self.saved, now));
+        let lines: String = self.pending.drain(..).map(Entry::Done).chain([wall]).map(|entry| entry.line()).collect();
+        self.attempt(|mut file| file.write_all(lines.as_bytes()).and_then(|()| file.sync_data()))
     }
 }
