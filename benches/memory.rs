@@ -14,7 +14,8 @@ fn measure(what: &str, target_mb: u64, work: impl FnOnce() -> Result<()>) {
         println!("{what}: {error}");
     }
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
     let peak_kib: u64 = peak.and_then(|kib| kib.parse().ok()).expect("the status has a peak");
     println!("{what}: {} MB; the target is under {target_mb} MB", peak_kib * 1024 / 1_000_000);
 }
@@ -24,5 +25,7 @@ fn main() {
     let minute = Duration::from_secs(60);
     measure("n = 22", 300, || counter(22)?.count().map(drop));
     measure("n = 28, random tiles", 2000, || counter(28)?.estimate(minute).map(drop));
-    measure("n = 28, the heaviest units", 2000, || counter(28)?.time_limit(minute).count().map(drop));
+    measure("n = 28, the heaviest units", 2000, || {
+        counter(28)?.time_limit(minute).count().map(drop)
+    });
 }

@@ -9,8 +9,11 @@ fn board(n: u32) -> Board {
 
 fn kernels(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("kernel");
-    for &kernel in Kernel::ALL.iter().filter(|&&kernel| kernel != Kernel::Auto && kernel.is_supported()) {
-        let counter = |n, algorithm| Counter::new(board(n)).algorithm(algorithm).kernel(kernel).threads(1);
+    for &kernel in
+        Kernel::ALL.iter().filter(|&&kernel| kernel != Kernel::Auto && kernel.is_supported())
+    {
+        let counter =
+            |n, algorithm| Counter::new(board(n)).algorithm(algorithm).kernel(kernel).threads(1);
         group.bench_function(BenchmarkId::new("backtrack 14", kernel), |bencher| {
             bencher.iter(|| counter(14, Algorithm::Backtrack).count().expect("a count"));
         });
@@ -18,19 +21,28 @@ fn kernels(criterion: &mut Criterion) {
             bencher.iter(|| counter(17, Algorithm::ColorSplit).count().expect("a count"));
         });
         // Large boards spend their time differently: in deep trees, with few matches.
-        group.bench_function(BenchmarkId::new("color-split 22, 1 part in 400", kernel), |bencher| {
-            bencher.iter(|| counter(22, Algorithm::ColorSplit).count_share(1, 400).expect("a share"));
-        });
+        group.bench_function(
+            BenchmarkId::new("color-split 22, 1 part in 400", kernel),
+            |bencher| {
+                bencher.iter(|| {
+                    counter(22, Algorithm::ColorSplit).count_share(1, 400).expect("a share")
+                });
+            },
+        );
     }
 }
 
 fn whole(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("whole");
     for n in [8, 16, 18, 19] {
-        group.bench_function(BenchmarkId::new("count", n), |bencher| bencher.iter(|| nqueens::count(n).expect("a count")));
+        group.bench_function(BenchmarkId::new("count", n), |bencher| {
+            bencher.iter(|| nqueens::count(n).expect("a count"))
+        });
     }
     group.bench_function("list 14", |bencher| {
-        bencher.iter(|| Lister::new(board(14)).write(Format::Columns, std::io::sink()).expect("a list"));
+        bencher.iter(|| {
+            Lister::new(board(14)).write(Format::Columns, std::io::sink()).expect("a list")
+        });
     });
 }
 

@@ -242,7 +242,7 @@ fn check_join(n: u32, rows: [u32; 2], columns: [u32; 2]) -> u128 {
 #[test]
 fn narrow_counters_carry() {
     let lines = |list: &[u32]| list.iter().fold(0, |set, line| set | 1 << line);
-    let rows = [lines(&[0, 2, 4, 6, 8, 10]), lines(&[1, 3, 5, 7, 9, 11])];
+    let rows = [lines(&[0, 2, 4, 26, 28, 30]), lines(&[1, 3, 5, 27, 29, 31])];
     let columns = [lines(&[0, 6, 12, 18, 24, 30]), lines(&[3, 9, 15, 21, 27, 31])];
     assert!(check_join(32, rows, columns) > 1 << 10);
 }

@@ -68,7 +68,11 @@ pub(crate) fn sample<W: Sampled>(
                 if let Ok(Sample { count, seconds }) =
                     work.sample(unit, seconds, random, &mut scratch, stop)
                 {
-                    let _ = results.send((number, unit, Sample { count: count / chance, seconds: seconds / chance }));
+                    let _ = results.send((
+                        number,
+                        unit,
+                        Sample { count: count / chance, seconds: seconds / chance },
+                    ));
                 }
             }
         },

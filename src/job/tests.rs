@@ -81,8 +81,8 @@ fn replay_waits_for_set_up_and_for_the_longest_task() {
 #[test]
 fn the_standard_error_is_that_of_a_mean() {
     assert_eq!(mean_and_error([1.0, 3.0].into_iter()), (2.0, 1.0));
-// A step between two classes of units is no noise.
-assert_eq!(mean_and_error([0.0, 0.0, 0.0, 0.0, 10.0].into_iter()), (2.0, 2.5_f64.sqrt()));
+    // A step between two classes of units is no noise.
+    assert_eq!(mean_and_error([0.0, 0.0, 0.0, 0.0, 10.0].into_iter()), (2.0, 2.5_f64.sqrt()));
 }
 
 /// Units that each count nearly 2^64.

@@ -53,7 +53,7 @@ fn settings<'a>(words: impl Iterator<Item = &'a str>) -> HashMap<&'a str, &'a st
 }
 
 fn brief(time: Duration) -> String {
-format!("{:.*}", if time.as_secs() == 0 { 6 } else { 2 }, time.as_secs_f64())
+    format!("{:.*}", if time.as_secs() == 0 { 6 } else { 2 }, time.as_secs_f64())
 }
 
 fn seconds(word: &str) -> Option<Duration> {

@@ -119,7 +119,11 @@ impl Writer {
     pub fn tick(&mut self, record: Option<Record>) -> Result<()> {
         self.pending.extend(record);
         let interval = (self.began.elapsed() / 8).clamp(SAVE_AFTER[0], SAVE_AFTER[1]);
-        if self.pending.is_empty() || self.saved.elapsed() < interval { Ok(()) } else { self.save() }
+        if self.pending.is_empty() || self.saved.elapsed() < interval {
+            Ok(())
+        } else {
+            self.save()
+        }
     }
 
     /// Puts all finished work, and the time so far, on the disk.
@@ -136,7 +140,13 @@ impl Writer {
         });
         let now = Instant::now();
         let wall = Entry::Wall(now - std::mem::replace(&mut self.saved, now));
-        let lines: String = self.pending.drain(..).map(Entry::Done).chain([wall]).map(|entry| entry.line()).collect();
+        let lines: String = self
+            .pending
+            .drain(..)
+            .map(Entry::Done)
+            .chain([wall])
+            .map(|entry| entry.line())
+            .collect();
         self.attempt(|mut file| file.write_all(lines.as_bytes()).and_then(|()| file.sync_data()))
     }
 }

@@ -45,6 +45,8 @@ pub fn solutions(file: impl Read, visit: impl FnMut(&Listed)) -> Result<(), Stri
         let bytes = file.fill_buf().map_err(|cause| cause.to_string())?;
         let (len, parsed) = match bytes {
             [] => (0, parser.finish()),
+            // An empty UTF-16 file is only its byte-order mark, which the decoder passes on.
+            [0xFF, 0xFE] | [0xFE, 0xFF] => (2, Ok(())),
             _ => (bytes.len(), bytes.iter().try_for_each(|&byte| parser.take(byte))),
         };
         parsed.map_err(|cause| format!("line {}: {cause}", parser.line))?;
