@@ -76,6 +76,11 @@ pub(crate) trait Work: Sync {
 
     fn layout(&self) -> &Layout;
 
+    /// -1 if the unit's count is to be subtracted.
+    fn sign(&self, _unit: u64) -> i128 {
+        1
+    }
+
     /// Does one step of a strip's set-up ahead of need. `count` does whatever is still missing.
     fn set_up(
         &self,
@@ -88,7 +93,7 @@ pub(crate) trait Work: Sync {
         Ok(())
     }
 
-    /// The unit's share of the answer, with its symmetry weight applied.
+    /// The unit's count, with its symmetry weight but not its sign. It is below 32! < 2^118.
     fn count(
         &self,
         unit: u64,

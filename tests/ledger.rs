@@ -25,7 +25,7 @@ fn falsify(ledger: &str) -> (String, usize) {
     let (index, line) =
         ledger.lines().enumerate().find(|(_, line)| line.starts_with("done")).unwrap();
     let (start, count) = line.rsplit_once(' ').unwrap().0.rsplit_once(' ').unwrap();
-    let wrong = seal(&format!("{start} {}", count.parse::<u128>().unwrap() + 8));
+    let wrong = seal(&format!("{start} {}", count.parse::<i128>().unwrap() + 8));
     (ledger.replace(&format!("{line}\n"), &wrong), index + 1)
 }
 

@@ -248,8 +248,8 @@ fn calls_may_overlap_and_leave_the_global_pool_alone() {
 #[test]
 fn shares_add_up_and_a_first_row_split_cannot_scale() {
     let counter = Counter::new(Board::new(14).unwrap());
-    assert_eq!(counter.count_share(4, 4).unwrap().partial_sum, COUNTS[14]);
-    assert!(counter.count_share(1, 4).unwrap().partial_sum < COUNTS[14] / 2);
+    assert_eq!(counter.count_share(4, 4).unwrap().partial_sum, COUNTS[14] as i128);
+    assert!(counter.count_share(1, 4).unwrap().partial_sum < COUNTS[14] as i128 / 2);
     let projection = counter.split_rows(1).project(64).unwrap();
     assert!(projection.tasks == 7 && projection.cpu.div_duration_f64(projection.wall) <= 7.0);
 }

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 use super::tree::Tree;
 use crate::stop::Stopped;
 
-/// The bytes that shared trees may take.
+/// The bytes that shared trees may take. Clones draw on the same ones.
+#[derive(Clone)]
 pub(super) struct Budget {
     pub limit: u64,
     left: Arc<AtomicU64>,

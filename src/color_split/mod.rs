@@ -22,6 +22,7 @@ mod spread;
 mod symmetry;
 mod table;
 mod tally;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -33,6 +34,8 @@ use std::sync::OnceLock;
 use columns::Columns;
 use memory::Allowance;
 use model::{Color, Thinning};
+pub(crate) use terms::Terms;
+use symmetry::Symmetry;
 use units::Units;
 use worker::{Scratch, Shared};
 
@@ -63,7 +66,8 @@ impl ColorSplit {
         let (colors, strips) = (0..units.strips.len())
             .map(|strip| model::strip(&units, &columns, thinning, strip))
             .unzip();
-        let layout = Layout { strips, block: board.size().max(1).into() };
+        let block = units.symmetry.as_ref().map_or(board.size(), Symmetry::ring_length);
+let layout = Layout { strips, block: block.into() };
         Self { isa, units, columns, colors, layout, allowance: Allowance::default() }
     }
 

@@ -42,6 +42,24 @@ fn constrained_units_match_the_reference() {
     }
 }
 
+/// On the smallest boards, some terms have no units at all.
+#[test]
+fn a_few_blocked_squares_are_subtracted_from_the_empty_board() {
+    let (random, stop) = (&mut Rng::with_seed(9), Stop::default());
+    for (n, blocked) in (1..=12).flat_map(|n| (1..=6).map(move |blocked| (n, blocked))) {
+        let mut squares = (0..blocked).map(|_| Square::new(random.u32(..n), random.u32(..n)));
+        let board = squares.try_fold(Board::new(n).unwrap(), Board::with_blocked).unwrap();
+        for isa in kernels() {
+            let (terms, mut total) = (Terms::new(&board, isa), 0);
+            for (unit, count) in (0..).zip(unit_counts(&terms)) {
+                assert_eq!(terms.recount(unit, &stop), Ok(count), "{board:?}, unit {unit}");
+                total += terms.sign(unit) * count as i128;
+            }
+            assert_eq!(total, plain_count(&board) as i128, "{board:?}");
+        }
+    }
+}
+
 /// These have deep trees, several batches, and both ways to tally.
 #[test]
 fn random_units_of_middling_boards_match_the_reference() {

@@ -18,9 +18,10 @@ pub(super) const LANES: usize = 512;
 /// How many diagonals a tree may branch on. A probe carries one bit for each.
 pub(super) const SIGNATURE_BITS: usize = 16;
 
-/// About how many placements a node looks at to choose its diagonal, and how many in a row.
+/// About how many placements a node looks at to choose its diagonal, and how many in a row:
+/// few enough to count in a byte.
 const SAMPLE: usize = 16 * LANES;
-const SAMPLE_RUN: usize = 64;
+const SAMPLE_RUN: usize = 128;
 
 #[derive(Zeroable)]
 pub(super) struct Leaf {
@@ -157,28 +158,34 @@ impl Builder<'_> {
     /// The signature bit that spares the most tests, and its users, if they fill a leaf.
     #[inline(always)]
     fn best_branch(&self, placements: &[u64], shared: u16) -> Option<(usize, usize)> {
-        let spacing = placements.len() / SAMPLE + 1;
-        let (mut best, mut best_gain) = (None, 0.0);
-        for bit in
-            (0..SIGNATURE_BITS).filter(|bit| shared >> bit & 1 == 0 && placements.len() >= LANES)
-        {
-            let mut sampled = 0;
-            for run in placements.chunks(SAMPLE_RUN).step_by(spacing) {
-                sampled += users(run, self.tree.signature[bit]);
+        if placements.len() < LANES {
+            return None;
+        }
+        let (spacing, signature) = (placements.len() / SAMPLE + 1, &self.tree.signature);
+        let mut sampled = [0; SIGNATURE_BITS];
+        for run in placements.chunks(SAMPLE_RUN).step_by(spacing) {
+            // Byte `b` of `counts[k]` counts the users of diagonal `8b + k`.
+            let mut counts = [0_u64; 8];
+            for used in run {
+                for k in 0..8 {
+                    counts[k] += used >> k & 0x0101_0101_0101_0101;
+                }
             }
-            let gain = sampled as f32 * self.lengths[bit];
-            if sampled * spacing >= LANES && gain > best_gain {
-                (best, best_gain) = (Some(bit), gain);
+            for (sum, diagonal) in sampled.iter_mut().zip(signature) {
+                *sum += usize::from(counts[diagonal % 8].to_le_bytes()[diagonal / 8 % 8]);
             }
         }
-        let users = users(placements, self.tree.signature[best?]);
-        best.zip((users >= LANES).then_some(users))
+        let gain = |&bit: &usize| sampled[bit] as f32 * self.lengths[bit];
+        let bit = (0..SIGNATURE_BITS)
+            .filter(|&bit| shared >> bit & 1 == 0 && sampled[bit] * spacing >= LANES)
+            .max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
+        let users = if spacing == 1 {
+            sampled[bit]
+        } else {
+            placements.iter().map(|used| (used >> signature[bit] & 1) as usize).sum()
+        };
+        (users >= LANES).then_some((bit, users))
     }
-}
-
-#[inline(always)]
-fn users(placements: &[u64], diagonal: usize) -> usize {
-    placements.iter().map(|used| (used >> diagonal & 1) as usize).sum()
 }
 
 /// Moves the users of a diagonal to `branch`, and closes up the rest.

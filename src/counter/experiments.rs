@@ -6,17 +6,17 @@ use super::session::Session;
 use super::{Counter, Run};
 use crate::job::estimate::{self, Estimate, mean_and_error};
 use crate::job::replay::{Projection, replay, time_tasks};
-use crate::job::{Crew, Meter, UnitSet, runner, with_work};
+use crate::job::{Crew, Meter, UnitSet, runner, total, with_work};
 use crate::stop::Stop;
 use crate::system::Stopwatch;
-use crate::{Error, Result, published};
+use crate::{Error, Result};
 
 /// What part of a count came to. It is no number of solutions of anything that has a name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Share {
-    /// The sum of its units, which is the same in every run.
-    pub partial_sum: u128,
+    /// The sum of its units, which is the same in every run. Blocked squares can make it negative.
+    pub partial_sum: i128,
     /// How it was counted.
     pub run: Run,
 }
@@ -63,7 +63,7 @@ impl Counter {
                     Ok(())
                 }))?;
             if totals.is_finished {
-                published::check(&job.board, false, totals.sum)?;
+                total(&job.board, totals.sum)?;
                 return Ok(estimate(
                     totals.busy.iter().sum::<Duration>().as_secs_f64(),
                     (totals.sum as f64, 0.0),
@@ -74,11 +74,8 @@ impl Counter {
         }
         let samples = with_work!(&plan, |work| estimate::sample(work, left, crew, &stop(), tick))?;
         let (cpu_seconds, _) = mean_and_error(samples.iter().map(|sample| sample.seconds));
-        Ok(estimate(
-            cpu_seconds,
-            mean_and_error(samples.iter().map(|sample| sample.count)),
-            Some(samples.len()),
-        ))
+        let (count, error) = mean_and_error(samples.iter().map(|sample| sample.count));
+        Ok(estimate(cpu_seconds, (count.max(0.0), error), Some(samples.len())))
     }
 
     /// Runs the first `parts` of `of` equal shards of the count together, for weak scaling. It
@@ -114,7 +111,7 @@ impl Counter {
                 meter.done += record.map_or(0.0, |record| layout.cost(record.units()) / cost);
                 meter.tick();
             }))?;
-        published::check(&job.board, false, sum)?;
+        total(&job.board, sum)?;
         let cpu = planning + tasks.iter().map(|task| task.time).sum::<Duration>();
         Ok(Projection {
             threads,

@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use super::{Count, Counter, Outcome, Run};
-use crate::job::{Crew, Meter, Plan, Shard, UnitSet, runner, with_work};
+use crate::job::{self, Crew, Meter, Plan, Shard, UnitSet, runner, with_work};
 use crate::ledger::coverage::{Coverage, common_plan, time_spent};
 use crate::ledger::{self, Header, Ledger, Locked, Writer};
 use crate::simd::Isa;
 use crate::stop::Stop;
 use crate::system::Stopwatch;
-use crate::{Error, Result, published};
+use crate::{Error, Result};
 
 /// A run whose inputs have all been checked, and that has written nothing yet.
 pub(super) struct Session<'a> {
@@ -88,15 +88,14 @@ impl<'a> Session<'a> {
         if self.header.shard != Shard::WHOLE {
             return Ok(Outcome::Shard(self.header.shard, run));
         }
-        let count =
-            Count { total: earlier.sum + sum, board: self.header.job.board, unique: false, run };
-        published::check(&count.board, false, count.total)?;
+        let total = job::total(&self.header.job.board, earlier.sum + sum)?;
+        let count = Count { total, board: self.header.job.board, unique: false, run };
         let stop = Stop::new(counter.cancel.clone());
         Ok(Outcome::Total(if counter.unique { count.convert(self.crew, &stop)? } else { count }))
     }
 
     /// Runs `todo`, which is what is left of the units `mine`, and returns its sum.
-    pub fn work(&mut self, mine: &UnitSet, todo: &UnitSet) -> Result<(u128, Run)> {
+    pub fn work(&mut self, mine: &UnitSet, todo: &UnitSet) -> Result<(i128, Run)> {
         let mut writer = if todo.is_empty() && self.resumes { None } else { self.begin_writing()? };
         let (layout, stop) = (self.plan.layout(), Stop::new(self.counter.cancel.clone()));
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);

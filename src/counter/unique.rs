@@ -30,7 +30,7 @@ impl Count {
             if !totals.is_finished {
                 return Err(Error::Stopped);
             }
-            let unchanged = self.total + totals.sum + 2 * quarter_turn(n, stop)?;
+            let unchanged = self.total + totals.sum.cast_unsigned() + 2 * quarter_turn(n, stop)?;
             if !unchanged.is_multiple_of(8) {
                 return Err(Error::Mismatch(format!(
                     "mismatch: {} solutions for n = {n} do not fall into classes",

@@ -20,12 +20,12 @@ pub use units::Shard;
 pub(crate) use units::UnitSet;
 
 use crate::backtrack::{self, Backtrack};
-use crate::color_split::ColorSplit;
+use crate::color_split::Terms;
 use crate::names::named;
 use crate::simd::Isa;
 use crate::stop::{Stop, Stopped};
 use crate::work::{Layout, Work};
-use crate::{Board, Error, Result, system};
+use crate::{Board, Error, Result, published, system};
 
 /// The way to count. All give the same result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,7 +65,7 @@ pub(crate) struct Job {
 /// The units of a job, ready to run.
 pub(crate) enum Plan {
     Backtrack(Backtrack),
-    ColorSplit(ColorSplit),
+    ColorSplit(Terms),
 }
 
 /// Evaluates `$body` with `$work` as the plan's [`Work`], whichever type that is.
@@ -94,10 +94,10 @@ impl Request {
                     "the split rows and the symmetry switch belong to backtracking, not to color-split",
                 ));
             }
-            Algorithm::ColorSplit => Some(ColorSplit::new(&board, isa)),
+            Algorithm::ColorSplit => Some(Terms::new(&board, isa)),
             Algorithm::Auto if !tunes_backtracking => {
                 let backtracking = backtrack::cost(&board);
-                let plan = (backtracking > BRIEF).then(|| ColorSplit::new(&board, isa));
+                let plan = (backtracking > BRIEF).then(|| Terms::new(&board, isa));
                 plan.filter(|plan| plan.layout().total_cost() < backtracking)
             }
             _ => None,
@@ -139,7 +139,7 @@ impl Request {
 impl Job {
     pub fn plan(&self, isa: Isa) -> Result<Plan> {
         Ok(match self.algorithm {
-            Algorithm::ColorSplit => Plan::ColorSplit(ColorSplit::new(&self.board, isa)),
+            Algorithm::ColorSplit => Plan::ColorSplit(Terms::new(&self.board, isa)),
             _ => Plan::Backtrack(Backtrack::new(&self.board, self.split_rows, self.symmetry, isa)?),
         })
     }
@@ -178,7 +178,14 @@ impl Plan {
     }
 
     /// Counts a unit with the plain reference.
-    pub fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        with_work!(self, |work| work.recount(unit, stop))
+    pub fn recount(&self, unit: u64, stop: &Stop) -> Result<i128, Stopped> {
+        with_work!(self, |work| Ok(work.sign(unit) * work.recount(unit, stop)?.cast_signed()))
     }
+}
+
+/// The sum of all units as a number of solutions. An empty board's must be the published one.
+pub(crate) fn total(board: &Board, sum: i128) -> Result<u128> {
+    let total = u128::try_from(sum)
+        .map_err(|_| Error::Mismatch(format!("the units add up to {sum}, which is no count")))?;
+    published::check(board, false, total).map(|()| total)
 }

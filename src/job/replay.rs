@@ -45,7 +45,7 @@ pub(crate) fn time_tasks<W: Work>(
     crew: Crew,
     stop: &Stop,
     mut watch: impl FnMut(Option<&Record>),
-) -> Result<(Vec<TimedTask>, u128)> {
+) -> Result<(Vec<TimedTask>, i128)> {
     let todo = UnitSet::all(work.layout());
     let (mut tasks, mut sum, mut finished) = (Vec::new(), 0, 0);
     Crew { threads: 1, ..crew }.run(
@@ -68,7 +68,7 @@ pub(crate) fn time_tasks<W: Work>(
             for (task, records) in message.into_iter() {
                 tasks.push(task);
                 for (_, record) in &records {
-                    sum += record.counts.iter().sum::<u128>();
+                    sum += record.counts.iter().sum::<i128>();
                     finished += record.counts.len() as u64;
                     watch(Some(record));
                 }

@@ -20,7 +20,8 @@ const REPORT_AFTER: Duration = Duration::from_millis(100);
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Record {
     pub first: u64,
-    pub counts: Vec<u128>,
+    /// With their signs.
+    pub counts: Vec<i128>,
     /// Includes the set-up that the worker did since its last record.
     pub cpu: Duration,
 }
@@ -33,8 +34,8 @@ impl Record {
 
 /// What a run came to, whether or not it finished.
 pub(crate) struct Totals {
-    /// Of the finished units. It counts distinct solutions, so it is below 32! < 2^118.
-    pub sum: u128,
+    /// Of the finished units. Each of a few terms is below 32! < 2^118, so it cannot overflow.
+    pub sum: i128,
     pub is_finished: bool,
     /// By worker: its CPU time.
     pub busy: Vec<Duration>,
@@ -60,7 +61,7 @@ pub(crate) fn run<W: Work>(
         },
         |message| {
             let Some((worker, record)) = message else { return watch(None) };
-            sum += record.counts.iter().sum::<u128>();
+            sum += record.counts.iter().sum::<i128>();
             finished += record.counts.len() as u64;
             busy[worker] += record.cpu;
             watch(Some(record).filter(|record| !record.counts.is_empty()))
@@ -117,12 +118,8 @@ impl<'a, W: Work> Worker<'a, W> {
         self.record.first = units.start;
         for unit in units.clone() {
             self.stop.check()?;
-            self.record.counts.push(self.work.count(
-                unit,
-                &task.shared,
-                &mut self.scratch,
-                self.stop,
-            )?);
+            let count = self.work.count(unit, &task.shared, &mut self.scratch, self.stop)?;
+            self.record.counts.push(self.work.sign(unit) * count.cast_signed());
             if unit + 1 == units.end
                 || self.record.counts.len() == REPORT_UNITS
                 || self.reported.elapsed() > REPORT_AFTER

@@ -118,7 +118,7 @@ fn totals_pass_64_bits_and_a_stopped_run_is_not_finished() {
         .unwrap()
     };
     let totals = run(1000);
-    assert!(totals.is_finished && totals.sum == 1000 * u128::from(u64::MAX));
+    assert!(totals.is_finished && totals.sum == 1000 * i128::from(u64::MAX));
     assert!(!run(100_000).is_finished);
 }
 

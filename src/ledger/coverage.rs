@@ -12,7 +12,7 @@ use crate::{Error, Result};
 pub(crate) struct Coverage {
     pub units: UnitSet,
     /// Each unit counts once, however often it was run.
-    pub sum: u128,
+    pub sum: i128,
 }
 
 impl Coverage {
@@ -20,8 +20,8 @@ impl Coverage {
     pub fn of(ledgers: &[Ledger]) -> Result<Self> {
         let records = in_order(ledgers);
         // The counts of overlapping records that later ones could still overlap.
-        let mut window: BTreeMap<u64, (u128, Place)> = BTreeMap::new();
-        let (mut sum, mut end) = (0_u128, 0);
+        let mut window: BTreeMap<u64, (i128, Place)> = BTreeMap::new();
+        let (mut sum, mut end) = (0_i128, 0);
         for (i, &(ledger, record)) in records.iter().enumerate() {
             let overlaps_next =
                 records.get(i + 1).is_some_and(|(_, next)| next.units.start < record.units.end);
@@ -47,7 +47,7 @@ impl Coverage {
             }
             end = end.max(record.units.end);
         }
-        if sum >= 1 << 118 {
+        if sum.unsigned_abs() >= 1 << 121 {
             return Err(Error::Mismatch(
                 "the ledgers add up to more solutions than any board has".to_owned(),
             ));

@@ -169,8 +169,10 @@ impl Entry {
             }
             "done" => {
                 let (first, cpu): (u64, _) = (words.next()?.parse().ok()?, seconds(words.next()?)?);
-                let counts: Vec<u128> = words
-                    .map(|word| word.parse().ok().filter(|&count| count < MAX_COUNT))
+                let counts: Vec<i128> = words
+                    .map(|word| {
+                        word.parse().ok().filter(|count: &i128| count.unsigned_abs() < MAX_COUNT)
+                    })
                     .collect::<Option<_>>()?;
                 let fits = !counts.is_empty() && first.checked_add(counts.len() as u64)? <= units;
                 fits.then_some(Self::Done(Record { first, counts, cpu }))

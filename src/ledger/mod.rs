@@ -17,9 +17,9 @@ pub(crate) use format::Header;
 pub(crate) use read::Ledger;
 pub(crate) use write::{Locked, Writer};
 
-use crate::job::{Plan, Shard, UnitSet};
+use crate::job::{self, Plan, Shard, UnitSet};
 use crate::simd::Isa;
-use crate::{Algorithm, Board, Count, Error, Kernel, Result, Run, published};
+use crate::{Algorithm, Board, Count, Error, Kernel, Result, Run};
 
 /// Reads each file once, however often it is named. One that ends within its header holds no work,
 /// and is left out with a warning.
@@ -178,17 +178,12 @@ impl Ledgers {
                 self.ledgers.iter().map(|ledger| ledger.header.shard.count()).max().unwrap_or(1);
             return Ok(Merged::Gaps(Shard::owners(&missing, layout, finest)));
         }
-        published::check(self.board(), false, coverage.sum)?;
+        let total = job::total(self.board(), coverage.sum)?;
         let (kernel, threads) =
             self.ledgers.iter().rev().find_map(|ledger| ledger.latest).unwrap_or_default();
         let (wall, cpu) = time_spent(&self.ledgers);
         let run = Run { wall, cpu, ..Run::new(&self.ledgers[0].header.job, kernel, threads) };
-        Ok(Merged::Total(Count {
-            board: self.board().clone(),
-            total: coverage.sum,
-            unique: false,
-            run,
-        }))
+        Ok(Merged::Total(Count { board: self.board().clone(), total, unique: false, run }))
     }
 
     /// Prepares an audit of these ledgers.

@@ -17,7 +17,7 @@ const LONGEST_LINE: u64 = 16 << 20;
 #[derive(Clone, Debug)]
 pub(super) struct Indexed {
     pub units: Range<u64>,
-    pub sum: u128,
+    pub sum: i128,
     pub line: u64,
     offset: u64,
 }
@@ -121,7 +121,7 @@ impl Ledger {
             Some(Entry::Wall(time)) => self.wall = self.wall.saturating_add(time),
             Some(Entry::Done(record)) => {
                 let sum =
-                    record.counts.iter().fold(0, |sum: u128, &count| sum.saturating_add(count));
+                    record.counts.iter().fold(0, |sum: i128, &count| sum.saturating_add(count));
                 self.records.push(Indexed { units: record.units(), sum, line, offset });
                 self.cpu = self.cpu.saturating_add(record.cpu);
             }
@@ -141,7 +141,7 @@ impl Ledger {
     }
 
     /// Reads a record's counts again.
-    pub(super) fn counts(&self, record: &Indexed) -> Result<Vec<u128>> {
+    pub(super) fn counts(&self, record: &Indexed) -> Result<Vec<i128>> {
         let read = || {
             let mut reader = BufReader::new(File::open(&self.path)?);
             reader.seek(SeekFrom::Start(record.offset))?;

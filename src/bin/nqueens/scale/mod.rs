@@ -150,7 +150,7 @@ impl Args {
                 true => counter
                     .count_share(threads as u32, self.most_threads() as u32)
                     .map(|share| (share.partial_sum, share.run)),
-                false => counter.count().map(|count| (count.total, count.run)),
+                false => counter.count().map(|count| (count.total.cast_signed(), count.run)),
             };
             let (result, run) = measured.map_err(stopped)?;
             match *results.entry(self.weak.then_some((index, threads))).or_insert(result) {

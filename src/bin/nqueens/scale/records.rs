@@ -13,7 +13,7 @@ use crate::{console, json};
 
 pub struct Measured {
     /// The count or, in weak scaling, a partial sum.
-    pub result: u128,
+    pub result: i128,
     pub run: Run,
     /// In weak scaling, the part of the board that was counted.
     pub share: f64,
