@@ -286,6 +286,7 @@ fn ledgers_of_format_1_still_open() {
         ("color-split-13", 73712),
         ("backtrack-11", 2680),
         ("color-split-blocked", 177),
+        ("color-split-difference", 604),
         ("backtrack-queens", 1214),
     ] {
         shell.run(&format!("merge {name}.ledger")).fails(3, "no total");

@@ -34,8 +34,8 @@ use std::sync::OnceLock;
 use columns::Columns;
 use memory::Allowance;
 use model::{Color, Thinning};
-pub(crate) use terms::Terms;
 use symmetry::Symmetry;
+pub(crate) use terms::Terms;
 use units::Units;
 use worker::{Scratch, Shared};
 
@@ -67,7 +67,7 @@ impl ColorSplit {
             .map(|strip| model::strip(&units, &columns, thinning, strip))
             .unzip();
         let block = units.symmetry.as_ref().map_or(board.size(), Symmetry::ring_length);
-let layout = Layout { strips, block: block.into() };
+        let layout = Layout { strips, block: block.into() };
         Self { isa, units, columns, colors, layout, allowance: Allowance::default() }
     }
 

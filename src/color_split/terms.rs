@@ -49,9 +49,9 @@ impl Terms {
             let split = ColorSplit::new(&board, isa);
             let (first_unit, first_strip) = (layout.units(), layout.strips.len());
             if terms.is_empty() {
-layout.block = split.layout.block;
-}
-layout.strips.extend(split.layout.strips.iter().map(|strip| Strip {
+                layout.block = split.layout.block;
+            }
+            layout.strips.extend(split.layout.strips.iter().map(|strip| Strip {
                 units: first_unit + strip.units.start..first_unit + strip.units.end,
                 ..*strip
             }));
