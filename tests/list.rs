@@ -97,4 +97,7 @@ fn an_output_file_is_whole_or_untouched() {
     shell.run("list 8 --queens a1 --unique -o out").fails(2, "unique");
     shell.run("list 8 -o missing/out").fails(2, "missing/out");
     assert_eq!((shell.files(), shell.read("out")), (vec!["out".to_owned()], whole.to_owned()));
+
+    finish(shell.script("$0 list 4 -f columns -o /dev/stdout >>out")).ok();
+    assert_eq!(shell.read("out"), whole.repeat(2));
 }

@@ -13,8 +13,7 @@ fn column(csv: &str, name: &str) -> Vec<String> {
 fn an_experiment_gives_a_table_a_csv_and_a_plot() {
     let shell = Shell::new();
     let table = shell.run("scale 12 --threads 999,2 --repeat 2 --split-rows 1,2 --pin --project 16 --csv runs.csv --plot plot.svg").ok();
-    for part in
-        ["Karp-Flatt", "idle", "999*", "split rows 1", "split rows 2", "projection: 6 tasks"]
+    for part in ["Karp-Flatt", "idle", "999*", "split rows 1", "split rows 2", "projection      6"]
     {
         assert!(table.contains(part), "{table}");
     }
@@ -61,13 +60,25 @@ fn bad_options_fail_before_any_work() {
         ("--threads=", "threads"),
         ("--repeat 0", "from 1"),
         ("--plot missing/plot.svg", "missing/plot.svg"),
-        ("--plot old.csv", "same file"),
+        ("--plot ./old.csv", "same file"),
         ("--algorithm color-split --split-rows 1", "backtracking"),
         ("--weak --project 8", "--weak"),
     ] {
         shell.run(&format!("scale 26 --csv old.csv {args}")).fails(2, cause);
     }
     assert_eq!((shell.files().len(), shell.read("old.csv")), (1, "kept".to_owned()));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_closed_pipe_does_not_cut_the_files_short() {
+    let shell = Shell::new();
+    finish(
+        shell.script("$0 scale 14 -t 1 --repeat 9 --json --csv runs.csv --plot plot.svg | true"),
+    )
+    .ok();
+    assert_eq!(shell.read("runs.csv").lines().count(), 10);
+    assert!(shell.read("plot.svg").contains("</svg>"));
 }
 
 #[cfg(unix)]

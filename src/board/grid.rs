@@ -8,6 +8,7 @@ use super::{Board, MAX_SIZE, Square};
 use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 1_000_000;
+const CROWDED_CELL: &str = "a cell holds more than one symbol";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cell {
@@ -33,6 +34,8 @@ impl Cell {
 struct Row {
     line: usize,
     cells: Vec<Cell>,
+    /// Whether several symbols stand together, with no delimiter between them.
+    is_run: bool,
 }
 
 fn at_line(line: usize, cause: impl std::fmt::Display) -> Error {
@@ -44,7 +47,7 @@ impl Board {
     /// for blocked ones. `size` must agree with the grid; a grid with empty cells needs it, and is
     /// padded to it. `docs/formats.md` has the details.
     pub fn read_grid(file: impl Read, size: Option<u32>) -> Result<Self> {
-        let rows = parse_rows(&read_text(file)?)?;
+        let (rows, doubtful_title) = parse_rows(&read_text(file)?)?;
         let (Some(first), has_empty_cells) =
             (rows.first(), rows.iter().any(|row| row.cells.contains(&Cell::Empty)))
         else {
@@ -61,6 +64,12 @@ impl Board {
             && let Ok(n) = square_size(&marked, size)
         {
             return build(n, &marked);
+        }
+        // Nothing checks the shape of a padded grid, so it must leave no doubt where a symbol is.
+        if let Some(unknown_symbol) = doubtful_title {
+            return Err(unknown_symbol);
+        } else if let Some(row) = rows.iter().find(|row| row.is_run) {
+            return Err(at_line(row.line, CROWDED_CELL));
         }
         let line = rows.iter().find(|row| !is_marked(row)).unwrap_or(first).line;
         let cause = "the grid has empty cells, and spreadsheets drop empty rows and columns at the end; give the board's size too";
@@ -87,10 +96,11 @@ fn read_text(file: impl Read) -> Result<String> {
     Ok(String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-fn parse_rows(text: &str) -> Result<Vec<Row>> {
+/// Also returns the error for a title that could be a row, because it is not in the first cell.
+fn parse_rows(text: &str) -> Result<(Vec<Row>, Option<Error>)> {
     let is_padding =
         |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}' | '\u{200b}' | '\u{1a}');
-    let mut rows = Vec::new();
+    let (mut rows, mut doubtful_title) = (Vec::new(), None);
     for (text, line) in text.lines().zip(1..) {
         // Beside commas or semicolons, a tab is only padding.
         let delimiters: &[char] = if text.contains([',', ';']) { &[',', ';'] } else { &['\t'] };
@@ -100,31 +110,36 @@ fn parse_rows(text: &str) -> Result<Vec<Row>> {
         let is_delimited =
             fields.len() > 1 && fields.iter().all(|field| field.chars().count() <= 1);
         if let Some(unknown) = symbols.chars().find(|&symbol| Cell::from_symbol(symbol).is_none()) {
-            // A title is mostly other characters. A first row with a slip in it is not.
-            let known = symbols.chars().filter_map(Cell::from_symbol).count();
-            if rows.is_empty()
-                && !is_delimited
-                && (2 * known < symbols.chars().count() || has_word(text))
-            {
-                continue;
-            }
-            return Err(at_line(
+            let error = at_line(
                 line,
                 format!(
                     "unknown symbol {unknown:?}; use Q for a queen, . - _ for open and X # * for blocked"
                 ),
-            ));
+            );
+            // A title is mostly other characters. A first row with a slip in it is not.
+            let known = symbols.chars().filter_map(Cell::from_symbol).count();
+            let is_text = 2 * known <= symbols.chars().count() || has_word(text);
+            if !rows.is_empty() || is_delimited || !is_text {
+                return Err(error);
+            }
+            let is_symbol =
+                |field: &String| field.parse().ok().and_then(Cell::from_symbol).is_some();
+            if fields[0].is_empty() || fields.iter().any(is_symbol) {
+                doubtful_title.get_or_insert(error);
+            }
+            continue;
         }
         let cell = |field: &String| {
             field.chars().next().and_then(Cell::from_symbol).unwrap_or(Cell::Empty)
         };
         let filled = fields.iter().filter(|field| !field.is_empty()).count();
         if is_delimited {
-            rows.push(Row { line, cells: fields.iter().map(cell).collect() });
+            rows.push(Row { line, cells: fields.iter().map(cell).collect(), is_run: false });
         } else if filled > 1 {
-            return Err(at_line(line, "a cell holds more than one symbol"));
+            return Err(at_line(line, CROWDED_CELL));
         } else if filled == 1 {
-            rows.push(Row { line, cells: symbols.chars().filter_map(Cell::from_symbol).collect() });
+            let cells = symbols.chars().filter_map(Cell::from_symbol).collect();
+            rows.push(Row { line, cells, is_run: symbols.len() > 1 });
         }
     }
     // Between rows that have no delimiters, a line of nothing else is a blank line.
@@ -136,7 +151,7 @@ fn parse_rows(text: &str) -> Result<Vec<Row>> {
     {
         rows.retain(|row| !row.cells.contains(&Cell::Empty));
     }
-    Ok(rows)
+    Ok((rows, doubtful_title))
 }
 
 /// Whether three different letters that are no symbols stand together.
@@ -153,9 +168,9 @@ fn without_margins(rows: &[Row]) -> Vec<Row> {
         rows.iter().filter_map(|row| row.cells.iter().position(is_filled)).min().unwrap_or(0);
     let trim = |row: &Row| {
         Some(Row {
-            line: row.line,
             cells: row.cells[left.min(row.cells.len())..=row.cells.iter().rposition(is_filled)?]
                 .to_vec(),
+            ..*row
         })
     };
     rows.iter().filter_map(trim).collect()
@@ -167,17 +182,17 @@ fn square_size(rows: &[Row], size: Option<u32>) -> Result<u32> {
     let width = if rows.iter().any(|row| row.cells.len() == rows.len()) {
         rows.len()
     } else {
-        first.cells.len()
+        rows[rows.len() / 2].cells.len()
     };
     if let Some(ragged) = rows.iter().find(|row| row.cells.len() != width) {
         return Err(at_line(
             ragged.line,
-            format!("ragged row: it has {} cells, where others have {width}", ragged.cells.len()),
+            format!("ragged row: its width is {}, where others have {width}", ragged.cells.len()),
         ));
     } else if rows.len() != width {
         return Err(at_line(
             last.line,
-            format!("the board is not square: it has {} rows of {width} cells", rows.len()),
+            format!("the board is not square: it is {} high and {width} wide", rows.len()),
         ));
     } else if width > MAX_SIZE as usize {
         return Err(at_line(
@@ -196,7 +211,7 @@ fn square_size(rows: &[Row], size: Option<u32>) -> Result<u32> {
 
 fn build(n: u32, rows: &[Row]) -> Result<Board> {
     let mut board = Board::new(n)?;
-    for (Row { line, cells }, row) in rows.iter().zip(0..) {
+    for (Row { line, cells, .. }, row) in rows.iter().zip(0..) {
         for (&cell, column) in cells.iter().zip(0..) {
             board = match cell {
                 Cell::Empty => board,

@@ -101,15 +101,20 @@ impl<'a> Session<'a> {
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
         let mut meter =
             Meter::new(self.counter.on_progress.as_ref(), 1.0 - todo.cost(layout) / cost);
+        let mut has_advanced = false;
         let totals =
             with_work!(&self.plan, |work| runner::run(work, todo, self.crew, &stop, |record| {
                 meter.done +=
                     record.as_ref().map_or(0.0, |record| layout.cost(record.units()) / cost);
                 meter.tick();
+                has_advanced |= record.is_some();
                 writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
             }))?;
         writer.as_mut().map_or(Ok(()), Writer::save)?;
         if !totals.is_finished {
+            if writer.is_some() && !has_advanced {
+                self.counter.warn("this run finished no unit; the next one needs more time");
+            }
             return Err(Error::Stopped);
         }
         meter.finish();

@@ -166,8 +166,12 @@ impl Method {
         apply(counter, self.memory, Counter::memory)
     }
 
+    pub fn implies_backtracking(&self) -> bool {
+        self.algorithm == Algorithm::Auto && (self.split_rows.is_some() || self.no_symmetry)
+    }
+
     pub fn note_implied_algorithm(&self) {
-        if self.algorithm == Algorithm::Auto && (self.split_rows.is_some() || self.no_symmetry) {
+        if self.implies_backtracking() {
             note_backtracking(if self.no_symmetry { "--no-symmetry" } else { "--split-rows" });
         }
     }

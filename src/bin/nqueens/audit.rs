@@ -66,6 +66,8 @@ pub fn run(args: Args) -> Outcome {
         ))
     } else if !audit.is_finished {
         Err(Failure::Unfinished("the audit stopped before it had recounted its sample".to_owned()))
+    } else if audit.recorded == 0 && ledgers.status().0.units > 0 {
+        Err(Failure::Unfinished("the ledgers hold no finished unit to audit".to_owned()))
     } else {
         printed
     }

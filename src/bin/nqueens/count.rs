@@ -99,7 +99,7 @@ pub fn run(args: Args) -> Outcome {
 }
 
 impl Args {
-    /// One for each size. If there are several, all are checked before any runs.
+    /// One for each size. They are checked here if a count or a note could precede their errors.
     fn counters(&self) -> Outcome<Vec<(u32, Counter)>> {
         let mut sizes: Vec<Option<u32>> =
             self.sizes.iter().flat_map(|sizes| sizes.range.clone()).map(Some).collect();
@@ -110,14 +110,10 @@ impl Args {
         } else if self.shard.is_some() && self.ledger.is_none() {
             return bad_input("--shard needs --ledger FILE to record its part in");
         } else if sizes.is_empty() {
-            let stored =
-                self.ledger.as_ref().filter(|path| path.exists() && !self.constraints.has_file());
-            sizes.push(
-                stored
-                    .map(|path| Ledgers::read(&[path]))
-                    .transpose()?
-                    .map(|ledger| ledger.board().size()),
-            );
+            let own = self.ledger.as_ref().filter(|path| path.exists());
+            let stored = own.or(self.skip.last()).filter(|_| !self.constraints.has_file());
+            let ledger = stored.map(|path| Ledgers::read(&[path])).transpose()?;
+            sizes.push(ledger.map(|ledger| ledger.board().size()));
         }
 
         let counter = |&size| -> Outcome<(u32, Counter)> {
@@ -129,7 +125,7 @@ impl Args {
                 self.shard,
                 Counter::shard,
             );
-            if sizes.len() > 1 {
+            if sizes.len() > 1 || self.method.implies_backtracking() {
                 counter.validate()?;
             }
             Ok((n, self.skip.iter().fold(counter, Counter::skip)))

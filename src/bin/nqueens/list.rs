@@ -61,14 +61,17 @@ pub fn run(args: Args) -> Outcome {
 /// Writes a new file beside `path`, and renames it once it is whole.
 fn write_file(lister: Lister, format: Format, path: &Path, quiet: bool) -> Outcome {
     let cannot_write = |cause: io::Error| format!("cannot write {}: {cause}", path.display());
+    // These name a descriptor, whose file is the shell's to create or to append to.
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
     // Opening an existing file without truncating it shows whether it may be replaced.
     let permissions = match File::options()
-        .write(true)
+        .append(true)
         .open(path)
         .and_then(|file| Ok((file.metadata()?, file)))
     {
-        Ok((metadata, _)) if metadata.is_file() => Some(metadata.permissions()),
-        Ok((_, pipe_or_device)) => return Ok(lister.write(format, pipe_or_device).map(drop)?),
+        Ok((metadata, _)) if metadata.is_file() && !is_descriptor => Some(metadata.permissions()),
+        Ok((_, stream)) => return Ok(lister.write(format, stream).map(drop)?),
         Err(cause)
             if cause.kind() == io::ErrorKind::NotFound
                 && !path.to_string_lossy().ends_with('/') =>

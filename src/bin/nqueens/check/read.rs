@@ -110,12 +110,14 @@ impl<F: FnMut(&Listed)> Parser<F> {
     }
 
     fn finish(&mut self) -> Result<(), String> {
-        self.end_word()?;
-        if self.depth > 0 {
-            Err("the input ends inside brackets".to_owned())
-        } else {
-            self.end_solution()
+        if matches!(self.last, b'\n' | b'\r') {
+            self.line -= 1;
         }
+        if self.depth > 0 {
+            return Err("the input ends inside brackets".to_owned());
+        }
+        self.end_word()?;
+        self.end_solution()
     }
 
     fn end_word(&mut self) -> Result<(), String> {

@@ -78,7 +78,8 @@ pub fn run(mut args: Args) -> Outcome {
     }
     let counters = args.counters()?;
     args.csv.iter().chain(&args.plot).try_for_each(|path| check_writable(path))?;
-    if args.csv.is_some() && args.csv == args.plot {
+    let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
+    if args.csv.is_some() && absolute(&args.csv) == absolute(&args.plot) {
         return bad_input("--csv and --plot name the same file");
     }
     if args.pin && cfg!(not(target_os = "linux")) {
@@ -135,10 +136,10 @@ impl Args {
 
     /// Adds to `series` as runs finish, so that an interrupted experiment keeps them.
     fn measure(&self, counters: &[Counter], series: &mut Vec<Series>) -> Outcome {
-        let mut records = Records::new(self.size, self.csv.as_deref(), self.json, self.weak);
+        let mut records = Records::new(self);
         let stopped = |error| {
             Failure::if_stopped(error, || {
-                "the experiment was stopped; its finished runs are kept".to_owned()
+                "the experiment was stopped; any finished runs are kept".to_owned()
             })
         };
         // Strong scaling has one result; in weak scaling, each series has one per thread count.

@@ -7,6 +7,7 @@ use std::path::Path;
 use nqueens::{Projection, Run};
 use serde_json::{Value, json};
 
+use super::Args;
 use super::stats::{Projected, Series};
 use crate::failure::{Failure, Outcome, bad_input};
 use crate::{console, json};
@@ -21,6 +22,9 @@ pub struct Measured {
 
 /// Fails if `path` cannot be written, and leaves it as it was.
 pub fn check_writable(path: &Path) -> Outcome {
+    if path == "-" {
+        return bad_input("stdout carries the table, so - is no output file here; try --json");
+    }
     let existed = path.symlink_metadata().is_ok();
     match File::options().append(true).create(true).open(path) {
         Ok(_) if existed => Ok(()),
@@ -31,9 +35,7 @@ pub fn check_writable(path: &Path) -> Outcome {
 }
 
 pub struct Records<'a> {
-    n: u32,
-    is_weak: bool,
-    csv_path: Option<&'a Path>,
+    args: &'a Args,
     /// Created with the first row, so that an earlier file outlasts a false start.
     csv: Option<File>,
     /// What JSON adds to every run; `None` without `--json`.
@@ -41,27 +43,27 @@ pub struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub fn new(n: u32, csv_path: Option<&'a Path>, json: bool, is_weak: bool) -> Self {
-        Self { n, is_weak, csv_path, csv: None, machine: json.then(machine) }
+    pub fn new(args: &'a Args) -> Self {
+        Self { args, csv: None, machine: args.json.then(machine) }
     }
 
     pub fn add_run(&mut self, Measured { result, run, share }: &Measured, repeat: u32) -> Outcome {
-        let result = match self.is_weak {
+        let result = match self.args.weak {
             true => json!({ "count": null, "share": share, "partial_sum": result.to_string() }),
             false => json!({ "count": result.to_string() }),
         };
         let mut row = json::joined([
-            json!({ "n": self.n }),
+            json!({ "n": self.args.size }),
             json::run(run),
             json!({ "repeat": repeat }),
             result,
         ]);
-        if let Some(path) = self.csv_path {
+        if let Some(path) = &self.args.csv {
             self.add_csv_row(path, &row).map_err(|cause| {
                 Failure::Failed(format!("cannot write {}: {cause}", path.display()))
             })?;
         }
-        if let Some(fields) = row.as_object_mut().filter(|_| self.is_weak) {
+        if let Some(fields) = row.as_object_mut().filter(|_| self.args.weak) {
             fields.shift_remove("count");
         }
         let busy: Vec<f64> = run.busy.iter().map(|busy| busy.as_secs_f64()).collect();
@@ -72,7 +74,7 @@ impl<'a> Records<'a> {
     pub fn add_projection(&self, series: &Series, projection: &Projection) -> Outcome {
         let Projected { threads, tasks, wall, speed_up, memory } = projection.into();
         self.print([json!({
-            "n": self.n,
+            "n": self.args.size,
             "algorithm": series.algorithm.name(),
             "kernel": series.kernel.name(),
             "split_rows": series.split_rows,
@@ -87,9 +89,14 @@ impl<'a> Records<'a> {
     }
 
     fn print<const N: usize>(&self, parts: [Value; N]) -> Outcome {
-        self.machine.as_ref().map_or(Ok(()), |machine| {
-            console::print(json::joined(parts.into_iter().chain([machine.clone()])))
-        })
+        let Some(machine) = &self.machine else { return Ok(()) };
+        match console::print(json::joined(parts.into_iter().chain([machine.clone()]))) {
+            // The files are still wanted.
+            Err(Failure::ClosedPipe) if self.args.csv.is_some() || self.args.plot.is_some() => {
+                Ok(())
+            }
+            printed => printed,
+        }
     }
 
     /// No name or value holds a comma or a quote.

@@ -45,6 +45,9 @@ fn rows(series: &Series, cores: usize) -> String {
             .map(String::from)
             .collect::<Vec<_>>(),
     ];
+    if !series.projections.is_empty() {
+        rows[0].extend(["", "tasks", "memory"].map(String::from));
+    }
     let most = series.timings.keys().max().copied().unwrap_or(1);
     for summary in series.summaries() {
         let mut row =
@@ -65,11 +68,11 @@ fn rows(series: &Series, cores: usize) -> String {
         ];
         row.extend(gains(projected.speed_up, projected.threads));
         row.push(percent(1.0 - projected.speed_up / projected.threads as f64));
-        row.push(format!(
-            "projection: {} tasks, memory up to {}",
-            projected.tasks,
-            ByteSize(projected.memory)
-        ));
+        row.extend([
+            "projection".to_owned(),
+            projected.tasks.to_string(),
+            ByteSize(projected.memory).to_string(),
+        ]);
         rows.push(row);
     }
     console::table(&rows, 0)
