@@ -54,8 +54,10 @@ pub(super) struct Lists {
 }
 
 impl Lists {
+    /// Crowded quarters have fewer placements than their pairs of queens alone would allow.
     fn len(self) -> f64 {
-        self.groups as f64 * self.board.per_group(self.queens, self.board.mean_open)
+        let crowding = (-2.0 * choose(self.queens, 3) / f64::from(self.board.width.pow(2))).exp();
+        self.groups as f64 * self.board.per_group(self.queens, self.board.mean_open) * crowding
     }
 }
 
@@ -70,10 +72,11 @@ pub(super) struct Color {
 
 impl Color {
     pub fn tree_seconds(self) -> f64 {
-        20e-6 + 20e-9 * self.sliced.len()
+        20e-6 + 30e-9 * self.sliced.len()
     }
 
-    pub fn table_seconds(self) -> f64 {
+    /// Fitted to the tables of n = 19 to 24.
+pub fn table_seconds(self) -> f64 {
         let (leaves, probes) = ((self.sliced.len() / LANES as f64).ceil(), self.probing.len());
         let batches = self.probing.groups.div_ceil(BATCH) as f64;
         // The fuller the quarters, the more a tree of a given size prunes.
@@ -82,8 +85,8 @@ impl Color {
                 1.0 - 0.8 * f64::from(self.probing.queens) / f64::from(self.probing.board.width),
             );
         3e-6 + 1e-9 * probes
-            + 0.5e-9 * f64::from(self.probing.queens.div_ceil(2)) * tests
-            + 900e-9 * leaves * batches
+            + 0.6e-9 * f64::from(self.probing.queens.div_ceil(2)) * tests
+            + 2e-6 * leaves * batches
     }
 }
 

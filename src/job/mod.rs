@@ -79,8 +79,7 @@ macro_rules! with_work {
 }
 pub(crate) use with_work;
 
-/// Backtracking this short is not worth planning a color split for. Empty boards cross over here,
-/// between n = 11 and 12.
+/// Backtracking this short is not worth planning a color split for.
 const BRIEF: f64 = 100e-6;
 
 impl Request {
