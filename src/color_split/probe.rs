@@ -14,8 +14,8 @@ pub(super) const MAX_PAIRS: usize = MAX_QUEENS / 2;
 pub(super) const STRIDE: usize = 4;
 
 /// A probe's top 16 bits are its signature. The six bytes below give, for each pair of queens,
-/// its entry in [`SafeLanes`](super::safe_lanes::SafeLanes). Bytes that are left over go to widening the first fields to 16
-/// bits: those hold the entry's byte offset, which saves a shift in the inner loop.
+/// its entry in `SafeLanes`. Bytes that are left over go to widening the first fields to 16 bits:
+/// those hold the entry's byte offset, which saves a shift in the inner loop.
 #[derive(Clone, Copy)]
 pub(super) struct Fields {
     wide: usize,

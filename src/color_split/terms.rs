@@ -13,7 +13,7 @@ use crate::simd::Isa;
 use crate::stop::{Stop, Stopped};
 use crate::work::{Layout, Sample, Sampled, Strip, Work};
 
-/// At n = 20, a blocked board costs twelve times the empty one, and one with a placed queen under
+/// At n = 20, a blocked board costs over ten times the empty one, and one with a placed queen under
 /// twice. Stored ledgers depend on this number.
 const FEW_BLOCKED: usize = 5;
 
