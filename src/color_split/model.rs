@@ -76,7 +76,7 @@ impl Color {
     }
 
     /// Fitted to the tables of n = 19 to 24.
-pub fn table_seconds(self) -> f64 {
+    pub fn table_seconds(self) -> f64 {
         let (leaves, probes) = ((self.sliced.len() / LANES as f64).ceil(), self.probing.len());
         let batches = self.probing.groups.div_ceil(BATCH) as f64;
         // The fuller the quarters, the more a tree of a given size prunes.
