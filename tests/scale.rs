@@ -60,6 +60,7 @@ fn bad_options_fail_before_any_work() {
         ("--threads=", "threads"),
         ("--repeat 0", "from 1"),
         ("--plot missing/plot.svg", "missing/plot.svg"),
+        ("--plot old.csv", "same file"),
         ("--plot ./old.csv", "same file"),
         ("--algorithm color-split --split-rows 1", "backtracking"),
         ("--weak --project 8", "--weak"),

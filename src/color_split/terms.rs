@@ -48,15 +48,13 @@ impl Terms {
         for board in boards(board).expect("the terms keep the size and squares of a valid board") {
             let split = ColorSplit::new(&board, isa);
             let (first_unit, first_strip) = (layout.units(), layout.strips.len());
-            if terms.is_empty() {
-                layout.block = split.layout.block;
-            }
             layout.strips.extend(split.layout.strips.iter().map(|strip| Strip {
                 units: first_unit + strip.units.start..first_unit + strip.units.end,
                 ..*strip
             }));
             terms.push(Term { split, first_unit, first_strip });
         }
+        layout.block = terms[0].split.layout.block;
         Self { terms, layout }
     }
 

@@ -42,8 +42,8 @@ pub struct Estimate {
     pub samples: Option<usize>,
 }
 
-/// Samples until the crew's deadline, `budget` from now. Each result estimates the whole work. They come in
-/// the order of their units.
+/// Samples until the crew's deadline, `budget` from now. Each result estimates the whole work.
+/// They come in the order of their units.
 pub(crate) fn sample<W: Sampled>(
     work: &W,
     budget: Duration,

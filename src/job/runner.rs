@@ -34,7 +34,7 @@ impl Record {
 
 /// What a run came to, whether or not it finished.
 pub(crate) struct Totals {
-    /// Of the finished units. Each of a few terms is below 32! < 2^118, so it cannot overflow.
+    /// Of the finished units. What is added, and what is subtracted, is below 32! < 2^118.
     pub sum: i128,
     pub is_finished: bool,
     /// By worker: its CPU time.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::format::MAX_COUNT;
 use super::read::{Indexed, Ledger, Place};
 use crate::job::{Plan, UnitSet};
 use crate::simd::Isa;
@@ -47,7 +48,7 @@ impl Coverage {
             }
             end = end.max(record.units.end);
         }
-        if sum.unsigned_abs() >= 1 << 121 {
+        if sum.unsigned_abs() >= MAX_COUNT {
             return Err(Error::Mismatch(
                 "the ledgers add up to more solutions than any board has".to_owned(),
             ));

@@ -14,8 +14,9 @@ const VERSION: u32 = 1;
 /// Closes a line that a crash left unfinished, so that it is not taken for damage.
 pub(super) const CUT_SHORT: &str = " (cut short)";
 
-/// No unit counts more solutions than there are permutations, and 32! < 2^118.
-const MAX_COUNT: u128 = 1 << 118;
+/// Bounds any sum of units: those added count distinct solutions, as do those subtracted, and
+/// 32! < 2^118.
+pub(super) const MAX_COUNT: u128 = 1 << 118;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Header {
