@@ -5,8 +5,6 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 
-use crate::stop::Stopped;
-
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -50,7 +48,64 @@ pub enum Error {
     },
 }
 
+/// What kind of [`Error`] it is. It tells apart some causes that share [`Error::Invalid`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Another process is writing the ledger. Trying again later may work.
+    LedgerLocked,
+    /// A file that was named as input does not exist.
+    FileNotFound,
+    /// This CPU cannot run the chosen kernel.
+    UnsupportedKernel,
+    /// Any other [`Error::Invalid`].
+    Invalid,
+    /// [`Error::Memory`].
+    Memory,
+    /// [`Error::Stopped`].
+    Stopped,
+    /// [`Error::Mismatch`].
+    Mismatch,
+    /// [`Error::Io`].
+    Io,
+}
+
+// Callers match on `Invalid(String)`, so it can hold nothing but its text. These endings are the
+// record of its kind: one constant both writes and recognises each.
+const LOCKED: &str = ": another process is writing this ledger";
+const NOT_FOUND: &str = ": No such file or directory";
+const UNSUPPORTED: &str = " kernel; choose auto";
+
 impl Error {
+    /// The kind of this error.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Invalid(text) if text.ends_with(LOCKED) => ErrorKind::LedgerLocked,
+            Self::Invalid(text) if text.ends_with(NOT_FOUND) => ErrorKind::FileNotFound,
+            Self::Invalid(text) if text.ends_with(UNSUPPORTED) => ErrorKind::UnsupportedKernel,
+            Self::Invalid(_) => ErrorKind::Invalid,
+            Self::Memory { .. } => ErrorKind::Memory,
+            Self::Stopped => ErrorKind::Stopped,
+            Self::Mismatch(_) => ErrorKind::Mismatch,
+            Self::Io { .. } => ErrorKind::Io,
+        }
+    }
+
+    pub(crate) fn locked(path: &Path) -> Self {
+        Self::Invalid(format!("{}{LOCKED}", path.display()))
+    }
+
+    pub(crate) fn cannot_open(path: &Path, cause: &io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::NotFound => Self::Invalid(format!("{}{NOT_FOUND}", path.display())),
+            _ => Self::in_file(path, cause),
+        }
+    }
+
+    pub(crate) fn unsupported_kernel(kernel: impl std::fmt::Display) -> Self {
+        Self::Invalid(format!("this CPU cannot run the {kernel}{UNSUPPORTED}"))
+    }
+
     pub(crate) fn invalid(cause: impl Into<String>) -> Self {
         Self::Invalid(cause.into())
     }
@@ -62,11 +117,5 @@ impl Error {
     /// A file that was named as input but cannot serve as one.
     pub(crate) fn in_file(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::Invalid(format!("{}: {cause}", path.display()))
-    }
-}
-
-impl From<Stopped> for Error {
-    fn from(_: Stopped) -> Self {
-        Self::Stopped
     }
 }

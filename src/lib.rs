@@ -17,29 +17,36 @@ mod bits;
 mod board;
 mod color_split;
 mod counter;
+mod engine;
 mod error;
 mod job;
 mod ledger;
+mod ledgers;
 mod lister;
+mod measure;
 mod names;
-mod options;
-mod published;
 mod reference;
 mod simd;
-mod stop;
 mod system;
 #[cfg(test)]
 mod testing;
-mod work;
 
-pub use board::{Board, Format, MAX_SIZE, Square};
-pub use counter::{Count, Counter, Outcome, Run, Share};
-pub use error::{Error, Result};
-pub use job::estimate::Estimate;
-pub use job::replay::Projection;
-pub use job::{Algorithm, MAX_THREADS, Progress, Shard};
-pub use ledger::{Audit, Auditor, Ledgers, Merged, Status};
+pub use board::notation::Format;
+pub use board::square::Square;
+pub use board::{Board, MAX_SIZE};
+pub use counter::experiments::Share;
+pub use counter::{Counter, Outcome};
+pub use engine::pool::MAX_THREADS;
+pub use engine::progress::Progress;
+pub use error::{Error, ErrorKind, Result};
+pub use job::Algorithm;
+pub use job::results::{Count, Run};
+pub use job::shard::Shard;
+pub use ledgers::audit::{Audit, Auditor};
+pub use ledgers::{Ledgers, Merged, Status};
 pub use lister::{Lister, Solution};
+pub use measure::estimate::Estimate;
+pub use measure::replay::Projection;
 pub use simd::Kernel;
 
 /// The number of solutions for size `n`, counted on all cores.

@@ -22,13 +22,13 @@ macro_rules! named {
         }
 
         impl std::str::FromStr for $type {
-            type Err = $crate::Error;
+            type Err = $crate::error::Error;
 
-            fn from_str(name: &str) -> $crate::Result<Self> {
+            fn from_str(name: &str) -> $crate::error::Result<Self> {
                 let known = Self::ALL.iter().copied().find(|choice| choice.name() == name);
                 known.ok_or_else(|| {
                     let names = [$($name),+].join(", ");
-                    $crate::Error::invalid(format!("unknown {} '{name}'; choose from {names}", $what))
+                    $crate::error::Error::invalid(format!("unknown {} '{name}'; choose from {names}", $what))
                 })
             }
         }

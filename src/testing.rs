@@ -5,10 +5,13 @@ use std::io::Write;
 use fastrand::Rng;
 
 use crate::bits::all;
+use crate::board::Board;
+use crate::board::square::Square;
+use crate::engine::stop::Stop;
+use crate::engine::work::Work;
+use crate::reference;
 use crate::simd::Isa;
-use crate::stop::Stop;
-use crate::work::Work;
-use crate::{Board, Kernel, Square, reference};
+use crate::simd::Kernel;
 
 /// The kernels that this CPU can run. It names the others, past the test harness's capture.
 pub fn kernels() -> Vec<Isa> {

@@ -5,9 +5,10 @@
 use super::search::{LISTING, LISTING_ROOTS, LISTING_ROWS, Path, Search};
 use super::state::{Row, State};
 use crate::bits::all;
-use crate::board::{MAX_SIZE, OpenSquares};
+use crate::board::MAX_SIZE;
+use crate::board::open::OpenSquares;
+use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Isa, vectorised};
-use crate::stop::{Stop, Stopped};
 
 /// The most subtrees in a batch.
 pub(crate) const MAX_BATCH: usize = LISTING_ROOTS;
@@ -122,8 +123,16 @@ impl Solver {
             return batch.iter().try_for_each(|solution| visit(&solution.columns[..self.n]));
         };
         self.paths.clear();
-        let roots = batch.iter().map(|subtree| subtree.state);
-        vectorised!(self.isa, |V| self.search.list::<V>(&self.rows, roots, &mut self.paths, stop))?;
+        let (search, all_rows, paths) = (&mut self.search, &self.rows, &mut self.paths);
+        vectorised!(self.isa, |V,
+                               search: &mut Search<LISTING>,
+                               all_rows: &[Row],
+                               batch: &[Subtree],
+                               paths: &mut Vec<Path>,
+                               stop: &Stop|
+         -> Result<(), Stopped> {
+            search.list::<V>(all_rows, batch.iter().map(|subtree| subtree.state), paths, stop)
+        })?;
         self.paths.sort_unstable();
         for path in &self.paths {
             let Subtree { state, mut columns } = batch[path.root()];

@@ -14,13 +14,14 @@ use search::{COUNTING, Search};
 use state::{Row, State};
 
 use crate::bits::{all, ones};
-use crate::board::{Board, OpenSquares};
+use crate::board::Board;
+use crate::board::open::OpenSquares;
+use crate::engine::stop::{Stop, Stopped};
+use crate::engine::work::{Countable, Layout, Sample, Sampled, Work};
+use crate::error::{Error, Result};
 use crate::reference;
 use crate::simd::{Isa, vectorised};
-use crate::stop::{Stop, Stopped};
 use crate::system::Stopwatch;
-use crate::work::{Layout, Sample, Sampled, Work};
-use crate::{Error, Result};
 
 /// The most subtrees that a split may have, at any row down to its depth.
 const MAX_SUBTREES: usize = 1 << 24;
@@ -49,7 +50,7 @@ pub(crate) fn cost(board: &Board) -> f64 {
     let (rows, mut random) = (Row::all_free(&OpenSquares::of(board)), fastrand::Rng::with_seed(0));
     let (walks, mut nodes) = (if rows.len() < 16 { 16 } else { 1024 }, 0.0);
     for _ in 0..walks {
-        State::default().wander(&rows, &mut random, |ways| nodes += ways);
+        State::default().random_descent(&rows, &mut random, |ways| nodes += ways);
     }
     NODE_COST * nodes / f64::from(walks)
 }
@@ -95,17 +96,12 @@ impl Backtrack {
         }
         let units = plan.subtrees.len() as u64;
         let unit_cost = 1e-6 + cost(board) / if mirror { 2.0 } else { 1.0 } / units.max(1) as f64;
-        plan.layout =
-            Layout { block: (units / 4096).clamp(1, 64), ..Layout::uniform(units, unit_cost) };
+        plan.layout = Layout::of_subtrees(units, unit_cost);
         Ok(plan)
     }
 
     pub fn split_rows(&self) -> u32 {
         self.depth as u32
-    }
-
-    pub fn bytes(&self, threads: usize) -> u64 {
-        (size_of_val(&self.subtrees[..]) * 5 / 4 + threads * self.rows.len() * (10 << 10)) as u64
     }
 
     /// Whether a placement is its own mirror image: it is empty, or one queen in the middle.
@@ -130,11 +126,26 @@ impl Backtrack {
         search: &mut Search<COUNTING>,
         stop: &Stop,
     ) -> Result<u128, Stopped> {
-        vectorised!(self.isa, |V| search.count::<V>(&self.rows[depth..], state, first, stop))
+        let rows = &self.rows[depth..];
+        vectorised!(self.isa, |V,
+                               search: &mut Search<COUNTING>,
+                               rows: &[Row],
+                               state: State,
+                               first: u32,
+                               stop: &Stop|
+         -> Result<u128, Stopped> {
+            search.count::<V>(rows, state, first, stop)
+        })
+    }
+}
+
+impl Countable for Backtrack {
+    /// The subtrees, with the level above them while they are made, and a buffer per row and worker.
+    fn fit(&mut self, threads: usize, _available: u64) -> u64 {
+        (size_of_val(&self.subtrees[..]) * 5 / 4 + threads * self.rows.len() * (10 << 10)) as u64
     }
 
-    /// Counts a unit with the plain reference.
-    pub fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
+    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
         let mut state = self.subtrees[unit as usize];
         let weight = self.weight(state);
         let mut rest = self.open.rows().to_vec();
@@ -187,14 +198,15 @@ impl Sampled for Backtrack {
     ) -> Result<Sample, Stopped> {
         // Deep in a large board few squares are left open, so that more rows are as quick.
         let rows = SAMPLED_ROWS + self.rows.len().saturating_sub(SAMPLED_ROWS) / 4;
-        let wandered: Range<usize> =
+        let descended: Range<usize> =
             self.depth..self.rows.len().saturating_sub(rows).max(self.depth);
         let state = self.subtrees[unit as usize];
-        let Some((ways, part)) = state.wander(&self.rows[wandered.clone()], random, drop) else {
+        let Some((ways, part)) = state.random_descent(&self.rows[descended.clone()], random, drop)
+        else {
             return Ok(Sample::default());
         };
         let watch = Stopwatch::start();
-        let count = self.weight(state) * self.search(wandered.end, part, !0, search, stop)?;
+        let count = self.weight(state) * self.search(descended.end, part, !0, search, stop)?;
         Ok(Sample { count: ways * count as f64, seconds: ways * watch.elapsed().as_secs_f64() })
     }
 }

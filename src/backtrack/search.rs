@@ -14,13 +14,16 @@
 use bytemuck::{Zeroable, zeroed_vec};
 
 use super::state::{Row, State};
+use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Vector, outline};
-use crate::stop::{Stop, Stopped};
 
 /// The arrays that counting needs: columns, left, right and open.
 pub(super) const COUNTING: usize = 4;
 /// Listing adds two words that record the path, five bits a row.
 pub(super) const LISTING: usize = 6;
+const COLUMNS: usize = 0;
+const LEFT: usize = 1;
+const RIGHT: usize = 2;
 const OPEN: usize = 3;
 
 /// The most rows that a listing search may cover, and the most roots it may have. A path holds
@@ -189,9 +192,11 @@ fn pass<V: Vector, const ARRAYS: usize>(
         parent[OPEN] = parent[OPEN] ^ queen;
 
         let mut child = parent;
-        let (columns, left, right) = (parent[0] | queen, parent[1] | queen, parent[2] | queen);
-        (child[0], child[1], child[2]) = (columns, left.shl32(row.gap), right.shr32(row.gap));
-        child[OPEN] = V::splat32(next.open).and_not(columns | child[1] | child[2]);
+        let (columns, left, right) =
+            (parent[COLUMNS] | queen, parent[LEFT] | queen, parent[RIGHT] | queen);
+        (child[COLUMNS], child[LEFT], child[RIGHT]) =
+            (columns, left.shl32(row.gap), right.shr32(row.gap));
+        child[OPEN] = V::splat32(next.open).and_not(columns | child[LEFT] | child[RIGHT]);
         let mut alive = queen.nonzero32() & child[OPEN].nonzero32();
         for later in ahead {
             let distance = later.number - row.number;

@@ -1,7 +1,7 @@
 //! The three masks of a backtracking search, and the rows that it walks.
 
 use crate::bits::ones;
-use crate::board::OpenSquares;
+use crate::board::open::OpenSquares;
 
 /// A row that offers a choice. Settled rows are left out: they have closed what they attack.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,7 +49,7 @@ impl State {
     /// Goes down `rows` by random choices, and returns the product of their numbers with the
     /// state reached. What lies under that state, times that product, is an unbiased guess at what
     /// lies under this one (Knuth, 1975). `visit` gets the product after each row.
-    pub fn wander(
+    pub fn random_descent(
         mut self,
         rows: &[Row],
         random: &mut fastrand::Rng,

@@ -2,7 +2,7 @@ use fastrand::Rng;
 
 use super::turns::{HalfTurn, quarter_turn};
 use super::*;
-use crate::published;
+use crate::job::published;
 use crate::testing::{kernels, plain_count, random_board, unit_counts};
 
 fn assert_units_match_the_reference(work: &Backtrack) -> u128 {

@@ -2,8 +2,8 @@
 //! count solutions up to symmetry. No reflection leaves one unchanged for n of 2 or more.
 
 use crate::bits::{all, ones};
-use crate::stop::{Stop, Stopped};
-use crate::work::{Layout, Work};
+use crate::engine::stop::{Stop, Stopped};
+use crate::engine::work::{Layout, Work};
 
 /// The lines in use. Square (r, c) lies on rising diagonal r + c and falling diagonal
 /// n - 1 - r + c.

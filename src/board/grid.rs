@@ -4,8 +4,9 @@ use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{Board, MAX_SIZE, Square};
-use crate::{Error, Result};
+use super::square::Square;
+use super::{Board, MAX_SIZE};
+use crate::error::{Error, Result};
 
 const MAX_BYTES: u64 = 1_000_000;
 const CROWDED_CELL: &str = "a cell holds more than one symbol";

@@ -1,19 +1,15 @@
 //! Boards, squares, and the ways to write them down.
 
 mod grid;
-mod notation;
-mod open;
-mod square;
+pub(crate) mod notation;
+pub(crate) mod open;
+pub(crate) mod square;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-pub use notation::Format;
-pub(crate) use notation::Notation;
-pub(crate) use open::OpenSquares;
-pub use square::Square;
-
-use crate::{Error, Result};
+use self::square::Square;
+use crate::error::{Error, Result};
 
 /// The largest board size.
 pub const MAX_SIZE: u32 = 32;

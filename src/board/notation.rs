@@ -1,6 +1,6 @@
 //! The text of a solution.
 
-use super::Square;
+use super::square::Square;
 use crate::names::named;
 
 /// A way to write solutions. All show the same picture, from the top row down.

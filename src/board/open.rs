@@ -1,6 +1,7 @@
 //! A board as the searches see it: the squares on which a queen may stand.
 
-use super::{Board, Square};
+use super::Board;
+use super::square::Square;
 use crate::bits::{all, ones};
 
 /// The open squares of each row, once every forced queen has closed what it attacks.

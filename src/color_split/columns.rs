@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use super::DARK;
+use super::numbering::symmetry::Symmetry;
+use super::numbering::units::{Units, dark_sets};
 use super::spread::moment;
-use super::symmetry::Symmetry;
-use super::table::Kind;
-use super::units::{Units, dark_sets};
+use super::table::WeightClass;
 use crate::bits::{all, reverse};
 
 /// The groups along one side of the tables: sets of even, or of odd, columns.
@@ -15,10 +15,10 @@ use crate::bits::{all, reverse};
 /// So on an empty board, a color that leaves the outermost of its probing columns free has the
 /// same count in the reflected cell. Groups that are such reflections come last, and are copied.
 #[derive(Clone, Default)]
-pub(super) struct Side {
+pub(crate) struct ColumnSets {
     /// By color: the set that its queens use.
     pub sets: [Vec<u16>; 2],
-    pub kinds: Vec<Kind>,
+    pub classes: Vec<WeightClass>,
     /// Of the crowded color's sets. They fall along the probed groups, so the spread bound cuts off
     /// a tail of those.
     pub moments: Vec<u32>,
@@ -31,20 +31,20 @@ pub(super) struct Side {
 #[derive(Clone, Copy)]
 struct Group {
     sets: [u16; 2],
-    kind: Kind,
+    class: WeightClass,
     moment: u32,
     /// The dark set of the group that this one is copied from.
     original: Option<u16>,
 }
 
-impl Side {
+impl ColumnSets {
     fn new(mut groups: Vec<Group>) -> Self {
         groups.sort_unstable_by_key(|group| {
             (group.original.is_some(), Reverse((group.moment, group.sets)))
         });
         Self {
             sets: [0, 1].map(|color| groups.iter().map(|group| group.sets[color]).collect()),
-            kinds: groups.iter().map(|group| group.kind).collect(),
+            classes: groups.iter().map(|group| group.class).collect(),
             moments: groups.iter().map(|group| group.moment).collect(),
             originals: groups.iter().filter_map(|group| group.original).collect(),
             reversed: Vec::new(),
@@ -52,7 +52,7 @@ impl Side {
     }
 
     pub fn len(&self) -> usize {
-        self.kinds.len()
+        self.classes.len()
     }
 
     /// How many groups have probes of their own.
@@ -70,7 +70,7 @@ impl Side {
     pub fn pick(&self, groups: &[usize]) -> Self {
         let group = |&i: &usize| Group {
             sets: [0, 1].map(|color| self.sets[color][i]),
-            kind: self.kinds[i],
+            class: self.classes[i],
             moment: self.moments[i],
             original: None,
         };
@@ -79,7 +79,7 @@ impl Side {
 }
 
 /// By parity and size: the column sets that dark can use.
-pub(super) struct Columns([Vec<Vec<u16>>; 2]);
+pub(crate) struct Columns([Vec<Vec<u16>>; 2]);
 
 impl Columns {
     pub fn of(Units { open, .. }: &Units) -> Self {
@@ -91,7 +91,7 @@ impl Columns {
         &self.0[parity][units.queens(strip)[DARK][parity] as usize]
     }
 
-    pub fn side(&self, units: &Units, strip: usize, parity: usize) -> Side {
+    pub fn side(&self, units: &Units, strip: usize, parity: usize) -> ColumnSets {
         let (n, crowded) = (units.open.size(), units.crowded(strip));
         let width = (n + 1 - parity as u32) / 2;
         let by_color = |dark: u16| [dark, dark ^ all(width) as u16];
@@ -115,22 +115,23 @@ impl Columns {
         };
         let group = |&dark: &u16| {
             let sets = by_color(dark);
-            let kind = match &units.symmetry {
-                Some(symmetry) => kind(symmetry, units, strip, parity, dark.into())?,
+            let class = match &units.symmetry {
+                Some(symmetry) => class(symmetry, units, strip, parity, dark.into())?,
                 None => reachable
                     .iter()
                     .any(|reached| reached[usize::from(sets[parity])])
-                    .then(Kind::default)?,
+                    .then(WeightClass::default)?,
             };
             Some(Group {
                 sets,
-                kind,
+                class,
                 moment: moment(n, parity as u32, sets[crowded]),
                 original: original(sets),
             })
         };
-        let mut side =
-            Side::new(self.candidates(units, strip, parity).iter().filter_map(group).collect());
+        let mut side = ColumnSets::new(
+            self.candidates(units, strip, parity).iter().filter_map(group).collect(),
+        );
         if reflects {
             // Reflections keep a set's key, so they are on the side too.
             let mut position = vec![0; 1 << width];
@@ -151,12 +152,18 @@ impl Columns {
 /// Transposing swaps the keys of rows and columns, so columns need a key no less than the rows'.
 /// For odd n only even lines have keys, and the left-right flip halves one side as well. That side
 /// is the one that probes for the crowded color, whose tree gains most from being large.
-fn kind(symmetry: &Symmetry, units: &Units, strip: usize, parity: usize, set: u32) -> Option<Kind> {
+fn class(
+    symmetry: &Symmetry,
+    units: &Units,
+    strip: usize,
+    parity: usize,
+    set: u32,
+) -> Option<WeightClass> {
     let row_key = u32::from(units.strips[strip].evens[0]);
     let has_key = parity == 0 || symmetry.is_even();
     let is_halved = !symmetry.is_even() && parity != units.crowded(strip);
     let mirror =
         if is_halved { reverse(set, (units.open.size() + 1 - parity as u32) / 2) } else { set };
     let is_kept = set <= mirror && (!has_key || symmetry.key(set) >= row_key);
-    is_kept.then(|| Kind::new(!has_key || symmetry.key(set) > row_key, set != mirror))
+    is_kept.then(|| WeightClass::new(!has_key || symmetry.key(set) > row_key, set != mirror))
 }

@@ -7,91 +7,118 @@
 //! A unit is one `R`. It fills a table over all `C` for each color, and returns their dot product.
 //! `docs/algorithms.md` tells the whole story.
 
-mod cache;
 mod columns;
+mod cost;
 mod join;
-mod memory;
-mod model;
+mod numbering;
 mod pattern;
-mod placements;
-mod probe;
 mod quarter;
-mod safe_lanes;
-mod sample;
 mod spread;
-mod symmetry;
+mod strip;
 mod table;
-mod tally;
-mod terms;
+mod term;
 #[cfg(test)]
 mod tests;
-mod tree;
-mod units;
 mod worker;
 
-use std::sync::OnceLock;
+use fastrand::Rng;
 
-use columns::Columns;
-use memory::Allowance;
-use model::{Color, Thinning};
-use symmetry::Symmetry;
-pub(crate) use terms::Terms;
-use units::Units;
-use worker::{Scratch, Shared};
-
+use self::term::Term;
+use self::worker::Scratch;
 use crate::board::Board;
-use crate::reference::color_split as reference;
+use crate::engine::stop::{Stop, Stopped};
+use crate::engine::work::{Countable, Layout, Sample, Sampled, Strip, Work};
 use crate::simd::Isa;
-use crate::stop::{Stop, Stopped};
-use crate::work::{Layout, Work};
 
 /// The colors, as indexes. Each slices the columns of its own parity, and probes with the others.
 const DARK: usize = 0;
 const LIGHT: usize = 1;
 
+/// The units of all terms, one term after another. All but the first are subtracted.
 pub(crate) struct ColorSplit {
-    isa: Isa,
-    units: Units,
-    columns: Columns,
-    /// By strip; `None` where there is nothing to count.
-    colors: Vec<Option<[Color; 2]>>,
+    terms: Vec<PlacedTerm>,
     layout: Layout,
-    allowance: Allowance,
+}
+
+/// A term, and where its units and strips start among all.
+struct PlacedTerm {
+    split: Term,
+    first_unit: u64,
+    first_strip: usize,
 }
 
 impl ColorSplit {
     pub fn new(board: &Board, isa: Isa) -> Self {
-        let units = Units::of(board);
-        let (columns, thinning) = (Columns::of(&units), Thinning::of(&units.open));
-        let (colors, strips) = (0..units.strips.len())
-            .map(|strip| model::strip(&units, &columns, thinning, strip))
-            .unzip();
-        let block = units.symmetry.as_ref().map_or(board.size(), Symmetry::ring_length);
-        let layout = Layout { strips, block: block.into() };
-        Self { isa, units, columns, colors, layout, allowance: Allowance::default() }
+        let (mut terms, mut layout) = (Vec::new(), Layout::default());
+        for board in numbering::terms::boards(board)
+            .expect("the terms keep the size and squares of a valid board")
+        {
+            let split = Term::new(&board, isa);
+            let (first_unit, first_strip) = (layout.units(), layout.strips.len());
+            layout.strips.extend(split.layout.strips.iter().map(|strip| Strip {
+                units: first_unit + strip.units.start..first_unit + strip.units.end,
+                ..*strip
+            }));
+            terms.push(PlacedTerm { split, first_unit, first_strip });
+        }
+        let first = &terms[0].split.layout;
+        (layout.task_block, layout.shard_block) = (first.task_block, first.shard_block);
+        Self { terms, layout }
     }
 
-    /// Counts a unit with the plain reference.
-    pub fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        let ((_, rows, weight), open) = (self.units.get(unit), &self.units.open);
-        let cell_weight = |columns| match self.units.symmetry {
-            Some(_) => weight * reference::transpose_weight(open.size(), rows.joined(), columns),
-            None => weight,
-        };
-        if weight == 0 {
-            Ok(0)
-        } else {
-            reference::count(open.rows(), rows.joined(), cell_weight, stop)
+    /// A term's number, its color split, and the strip's number within it.
+    fn strip(&self, strip: usize) -> (usize, &Term, usize) {
+        let index = self.terms.partition_point(|term| term.first_strip <= strip) - 1;
+        (index, &self.terms[index].split, strip - self.terms[index].first_strip)
+    }
+
+    /// Likewise for a unit.
+    fn unit(&self, unit: u64) -> (usize, &Term, u64) {
+        let index = self.terms.partition_point(|term| term.first_unit <= unit) - 1;
+        (index, &self.terms[index].split, unit - self.terms[index].first_unit)
+    }
+}
+
+impl Countable for ColorSplit {
+    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
+        let (_, split, unit) = self.unit(unit);
+        split.recount(unit, stop)
+    }
+
+    /// As [`Term::fit`]. The terms' strips mix, so their trees draw on one budget.
+    fn fit(&mut self, threads: usize, available: u64) -> u64 {
+        let peak = self.terms.iter_mut().map(|term| term.split.fit(threads, available)).max();
+        let budgets = self.terms.iter().map(|term| &term.split.memory.trees);
+        if let Some(least) = budgets.min_by_key(|budget| budget.limit).cloned() {
+            self.terms.iter_mut().for_each(|term| term.split.memory.trees = least.clone());
         }
+        peak.unwrap_or(0)
+    }
+}
+
+/// A worker's buffers, and the term whose tables they hold.
+#[derive(Default)]
+pub(crate) struct TermScratch(Scratch, usize);
+
+impl TermScratch {
+    fn of(&mut self, term: usize) -> &mut Scratch {
+        if std::mem::replace(&mut self.1, term) != term {
+            self.0.forget_tables();
+        }
+        &mut self.0
     }
 }
 
 impl Work for ColorSplit {
-    type Shared = OnceLock<Shared>;
-    type Scratch = Scratch;
+    type Shared = <Term as Work>::Shared;
+    type Scratch = TermScratch;
 
     fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    fn sign(&self, unit: u64) -> i128 {
+        if self.unit(unit).0 == 0 { 1 } else { -1 }
     }
 
     fn set_up(
@@ -99,25 +126,41 @@ impl Work for ColorSplit {
         strip: usize,
         step: usize,
         shared: &Self::Shared,
-        scratch: &mut Scratch,
+        scratch: &mut TermScratch,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        self.open(strip, shared).map_or(Ok(()), |strip| strip.forest(step, scratch, stop).map(drop))
+        let (term, split, strip) = self.strip(strip);
+        split.set_up(strip, step, shared, scratch.of(term), stop)
     }
 
     fn count(
         &self,
         unit: u64,
         shared: &Self::Shared,
-        scratch: &mut Scratch,
+        scratch: &mut TermScratch,
         stop: &Stop,
     ) -> Result<u128, Stopped> {
-        let (strip, rows, weight) = self.units.get(unit);
-        match self.open(strip, shared).filter(|_| weight > 0) {
-            Some(strip) => {
-                Ok(u128::from(weight) * strip.count(self.units.patterns(rows), scratch, stop)?)
-            }
-            None => Ok(0),
-        }
+        let (term, split, unit) = self.unit(unit);
+        split.count(unit, shared, scratch.of(term), stop)
+    }
+}
+
+impl Sampled for ColorSplit {
+    fn least_sample_cost(&self, strip: usize) -> f64 {
+        let (_, split, strip) = self.strip(strip);
+        split.least_sample_cost(strip)
+    }
+
+    fn sample(
+        &self,
+        unit: u64,
+        seconds: f64,
+        random: &mut Rng,
+        scratch: &mut TermScratch,
+        stop: &Stop,
+    ) -> Result<Sample, Stopped> {
+        let (sign, (term, split, unit)) = (self.sign(unit), self.unit(unit));
+        let sample = split.sample(unit, seconds, random, scratch.of(term), stop)?;
+        Ok(Sample { count: sign as f64 * sample.count, ..sample })
     }
 }

@@ -6,7 +6,7 @@
 /// by two, or turning them upside down about an even row, changes no cell. Neighbours in a ring
 /// have one color's pattern in common, and all units of a strip draw on a few patterns of even rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     /// The even rows.
     pub sliced: u64,
     /// The odd rows.

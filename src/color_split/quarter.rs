@@ -3,10 +3,10 @@
 use crate::bits::{every_other, ones};
 
 /// The most queens that one quarter can hold, by the spread bound at n = 32.
-pub(super) const MAX_QUEENS: usize = 12;
+pub(crate) const MAX_QUEENS: usize = 12;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Quarter {
+pub(crate) struct Quarter {
     /// One per queen: the row, and its open columns as a set of this quarter's columns.
     pub rows: Vec<(u32, u32)>,
     /// Column `c` of the quarter is column `2c + parity` of the board.

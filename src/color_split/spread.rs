@@ -14,7 +14,7 @@ use super::quarter::MAX_QUEENS;
 use crate::bits::ones;
 
 /// Whether `queens` could share a color if they used the outermost rows and columns.
-pub(super) fn fits_one_color(n: u32, queens: u32) -> bool {
+pub(crate) fn fits_one_color(n: u32, queens: u32) -> bool {
     let outermost: u32 = (0..queens).map(|i| (n - 1 - i / 2 * 2).pow(2)).sum();
     let fits = 3 * outermost >= 2 * (queens.pow(3) - queens);
     assert!(!fits || queens.div_ceil(2) as usize <= MAX_QUEENS);
@@ -23,12 +23,12 @@ pub(super) fn fits_one_color(n: u32, queens: u32) -> bool {
 
 /// Four times the squared distances of some columns from the middle of the board. Over all the
 /// columns of a placement, it adds up to at least four times their spread.
-pub(super) fn moment(n: u32, parity: u32, set: u16) -> u32 {
+pub(crate) fn moment(n: u32, parity: u32, set: u16) -> u32 {
     ones(set).map(|column| (n - 1).abs_diff(4 * column + 2 * parity).pow(2)).sum()
 }
 
 /// The least moment that the columns of a placement in these rows can have.
-pub(super) fn least_moment(pattern: Pattern) -> u32 {
+pub(crate) fn least_moment(pattern: Pattern) -> u32 {
     let rows = ones((pattern.sliced | pattern.probing).rotate_left(32));
     let (m, sum, squares) =
         rows.fold((0_u32, 0, 0), |(m, sum, squares), row| (m + 1, sum + row, squares + row * row));

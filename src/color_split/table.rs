@@ -1,20 +1,20 @@
 //! A color's placements counted by pair of column groups, and the dot product of two colors.
 
-use crate::simd::{Line, Tile, Vector, outline, transpose_bytes};
+use crate::simd::{Bits512, Isa, Tile, Vector, transpose_bytes, vectorised};
 
-/// Probing groups are handled this many at a time: one per byte of a line.
-pub(super) const BATCH: usize = 64;
+/// Probing groups are handled this many at a time: one per byte of a `Bits512`.
+pub(crate) const BATCH: usize = 64;
 
 /// Cells of unlimited size, held as planes of base-256 digits. Few cells need a second digit, so
 /// the work and the memory traffic are those of bytes, and yet no cell can overflow.
 ///
-/// A line holds one sliced group's cells for one batch of probing groups.
+/// One `Bits512` holds one sliced group's cells for one batch of probing groups.
 #[derive(Default)]
-pub(super) struct Table {
-    digits: Vec<Vec<Line>>,
+pub(crate) struct Table {
+    digits: Vec<Vec<Bits512>>,
     /// Planes in use; the others are kept for their memory.
     len: usize,
-    /// Lines per batch: the sliced groups, padded to whole tiles.
+    /// Entries per batch: the sliced groups, padded to whole tiles.
     height: usize,
     batches: usize,
 }
@@ -31,7 +31,7 @@ impl Table {
     pub fn filled_with_digits(groups: usize, digits: usize) -> Self {
         let mut table = Self::default();
         table.reset(groups, groups);
-        let plane = vec![Line([255; 64]); table.height * table.batches];
+        let plane = vec![Bits512([255; 64]); table.height * table.batches];
         Self { digits: vec![plane; digits], len: digits, ..table }
     }
 
@@ -39,9 +39,9 @@ impl Table {
         self.len == 0
     }
 
-    /// Adds a line of bytes to one sliced group's cells.
+    /// Adds 64 bytes to one sliced group's cells.
     #[inline(always)]
-    pub fn add(&mut self, batch: usize, group: usize, mut addend: Line) {
+    pub fn add(&mut self, batch: usize, group: usize, mut addend: Bits512) {
         let mut digit = 0;
         while addend.0.iter().fold(0, |any, byte| any | byte) != 0 {
             if digit == self.len {
@@ -59,7 +59,7 @@ impl Table {
     /// Fills the last probing groups, from `first` on: cell `[s][first + i]` becomes a copy of cell
     /// `[reversed[s]][originals[i]]`.
     pub fn reflect(&mut self, first: usize, originals: &[u16], reversed: &[u16]) {
-        let (mut row, mut copies) = (vec![Line::ZERO; self.batches], vec![0; originals.len()]);
+        let (mut row, mut copies) = (vec![Bits512::ZERO; self.batches], vec![0; originals.len()]);
         for plane in &mut self.digits[..self.len] {
             for (to, &from) in reversed.iter().enumerate() {
                 let lines = plane[usize::from(from)..].iter().step_by(self.height);
@@ -83,7 +83,7 @@ impl Table {
             self.digits.push(Vec::new());
         }
         self.digits[self.len].clear();
-        self.digits[self.len].resize(self.height * self.batches, Line::ZERO);
+        self.digits[self.len].resize(self.height * self.batches, Bits512::ZERO);
         self.len += 1;
     }
 
@@ -98,10 +98,10 @@ impl Table {
 
 /// The part that a column set plays in a cell's symmetry weight.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Kind(u8);
+pub(crate) struct WeightClass(u8);
 
-impl Kind {
-    const KINDS: usize = 4;
+impl WeightClass {
+    const COUNT: usize = 4;
 
     /// `untied`: its key is above that of the rows. `mirrored`: it stands for its reverse too.
     pub fn new(untied: bool, mirrored: bool) -> Self {
@@ -113,14 +113,24 @@ impl Kind {
     }
 }
 
-/// The sum over `e` and `o` of `dark[e][o] * light[o][e]`, weighted by the kinds of `e` and `o`.
-#[inline(always)]
-pub(super) fn dot<V: Vector>(dark: &Table, light: &Table, evens: &[Kind], odds: &[Kind]) -> u128 {
+/// The sum over `e` and `o` of `dark[e][o] * light[o][e]`, weighted by the classes of `e` and `o`.
+pub(crate) fn dot(
+    isa: Isa,
+    dark: &Table,
+    light: &Table,
+    evens: &[WeightClass],
+    odds: &[WeightClass],
+) -> u128 {
     let mut total = 0;
     for (dark_digit, light_digit) in (0..dark.len).flat_map(|d| (0..light.len).map(move |l| (d, l)))
     {
-        let sum =
-            outline!(V, dot_digits::<V>((dark, dark_digit), (light, light_digit), evens, odds));
+        let (dark, light) = ((dark, dark_digit), (light, light_digit));
+        let sum = vectorised!(isa, |V,
+                                    dark: (&Table, usize),
+                                    light: (&Table, usize),
+                                    evens: &[WeightClass],
+                                    odds: &[WeightClass]|
+         -> u64 { dot_digits::<V>(dark, light, evens, odds) });
         // The total counts solutions, and there are fewer than 32! < 2^118 of those.
         if sum != 0 {
             total += u128::from(sum) << (8 * (dark_digit + light_digit));
@@ -135,16 +145,16 @@ pub(super) fn dot<V: Vector>(dark: &Table, light: &Table, evens: &[Kind], odds: 
 fn dot_digits<V: Vector>(
     dark: (&Table, usize),
     light: (&Table, usize),
-    evens: &[Kind],
-    odds: &[Kind],
+    evens: &[WeightClass],
+    odds: &[WeightClass],
 ) -> u64 {
     let mut total = 0;
     for (odd_batch, odds) in odds.chunks(BATCH).enumerate() {
-        let mut sums = [[0_u32; BATCH]; Kind::KINDS];
+        let mut sums = [[0_u32; BATCH]; WeightClass::COUNT];
         for (even_batch, evens) in evens.chunks(BATCH).enumerate() {
             let Some(dark) = dark.0.tile(dark.1, even_batch, odd_batch) else { continue };
             let Some(light) = light.0.tile(light.1, odd_batch, even_batch) else { continue };
-            let (mut light, mut turned) = (*light, [Line::ZERO; BATCH]);
+            let (mut light, mut turned) = (*light, [Bits512::ZERO; BATCH]);
             transpose_bytes::<V>(
                 &mut light,
                 #[inline(always)]
@@ -154,14 +164,14 @@ fn dot_digits<V: Vector>(
                     }
                 },
             );
-            for ((dark, light), kind) in dark.iter().zip(&turned).zip(evens) {
-                let sums = &mut sums[usize::from(kind.0) % Kind::KINDS];
+            for ((dark, light), class) in dark.iter().zip(&turned).zip(evens) {
+                let sums = &mut sums[usize::from(class.0) % WeightClass::COUNT];
                 for o in 0..BATCH {
                     sums[o] += u32::from(dark.0[o]) * u32::from(light.0[o]);
                 }
             }
         }
-        for (even, sums) in (0..).map(Kind).zip(&sums) {
+        for (even, sums) in (0..).map(WeightClass).zip(&sums) {
             total += odds
                 .iter()
                 .zip(sums)

@@ -1,23 +1,30 @@
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use fastrand::Rng;
 
-use super::join::{Corner, Join};
-use super::placements::{Placements, Wanted};
+use super::cost::memory::MemoryPlan;
+use super::cost::model;
+use super::cost::sample::thin;
+use super::join::placements::{Placements, Wanted};
+use super::join::tree::Tree;
+use super::join::{Corner, Join, cache};
+use super::numbering::symmetry::Rows;
+use super::numbering::units::Units;
 use super::quarter::Quarter;
-use super::sample::thin;
-use super::symmetry::Rows;
-use super::table::{Kind, Table, dot};
-use super::tree::Tree;
+use super::table::{Table, WeightClass, dot};
+use super::worker::Shared;
 use super::*;
 use crate::bits::{all, every_other, ones};
-use crate::simd::{Line, vectorised};
+use crate::board::square::Square;
+use crate::job::published;
+use crate::reference::color_split as reference;
+use crate::simd::Bits512;
 use crate::testing::{kernels, plain_count, random_board, random_solution, unit_counts};
-use crate::{Square, published};
 
 /// Holds every unit of every kernel to the reference, and returns the total.
 fn checked_total(board: &Board) -> u128 {
-    let works: Vec<_> = kernels().into_iter().map(|isa| ColorSplit::new(board, isa)).collect();
+    let works: Vec<_> = kernels().into_iter().map(|isa| Term::new(board, isa)).collect();
     let recount = |unit| works[0].recount(unit, &Stop::default()).unwrap();
     let expected: Vec<u128> = (0..works[0].layout.units()).map(recount).collect();
     for work in &works {
@@ -50,7 +57,7 @@ fn a_few_blocked_squares_are_subtracted_from_the_empty_board() {
         let mut squares = (0..blocked).map(|_| Square::new(random.u32(..n), random.u32(..n)));
         let board = squares.try_fold(Board::new(n).unwrap(), Board::with_blocked).unwrap();
         for isa in kernels() {
-            let (terms, mut total) = (Terms::new(&board, isa), 0);
+            let (terms, mut total) = (ColorSplit::new(&board, isa), 0);
             for (unit, count) in (0..).zip(unit_counts(&terms)) {
                 assert_eq!(terms.recount(unit, &stop), Ok(count), "{board:?}, unit {unit}");
                 total += terms.sign(unit) * count as i128;
@@ -65,10 +72,8 @@ fn a_few_blocked_squares_are_subtracted_from_the_empty_board() {
 fn random_units_of_middling_boards_match_the_reference() {
     let (random, stop) = (&mut Rng::with_seed(5), Stop::default());
     for n in 17..=20 {
-        let works: Vec<_> = kernels()
-            .into_iter()
-            .map(|isa| ColorSplit::new(&Board::new(n).unwrap(), isa))
-            .collect();
+        let works: Vec<_> =
+            kernels().into_iter().map(|isa| Term::new(&Board::new(n).unwrap(), isa)).collect();
         for _ in 0..8 {
             let unit = random.u64(..works[0].layout.units());
             let expected = works[0].recount(unit, &stop);
@@ -86,7 +91,7 @@ fn random_units_of_middling_boards_match_the_reference() {
 #[test]
 fn the_smallest_tiles_without_shared_trees_give_the_same_units() {
     for n in [15, 16, 18] {
-        let mut work = ColorSplit::new(&Board::new(n).unwrap(), *kernels().last().unwrap());
+        let mut work = Term::new(&Board::new(n).unwrap(), *kernels().last().unwrap());
         let mut shard = work.layout.clone();
         shard.strips.retain(|strip| n < 18 || strip.unit_cost > 2e-5);
         shard
@@ -95,7 +100,7 @@ fn the_smallest_tiles_without_shared_trees_give_the_same_units() {
             .for_each(|strip| strip.units.end = strip.units.end.min(strip.units.start + 20));
         work.layout = shard;
         let expected = unit_counts(&work);
-        work.allowance = Allowance { per_worker: 0, kept_probes: 0, trees: cache::Budget::new(0) };
+        work.memory = MemoryPlan { per_worker: 0, kept_probes: 0, trees: cache::Budget::new(0) };
         assert_eq!(unit_counts(&work), expected, "n = {n}");
         assert!(expected.iter().any(|&count| count > 0));
     }
@@ -149,7 +154,7 @@ fn the_numbering_of_large_boards_is_fixed() {
 fn cells_of_the_largest_boards_match_the_reference() {
     let (random, stop) = (&mut Rng::with_seed(6), Stop::default());
     for n in 25..=32 {
-        let mut work = ColorSplit::new(&Board::new(n).unwrap(), kernels()[0]);
+        let mut work = Term::new(&Board::new(n).unwrap(), kernels()[0]);
         let mut found = 0;
         while found == 0 {
             let unit = random.u64(..work.layout.units());
@@ -159,7 +164,7 @@ fn cells_of_the_largest_boards_match_the_reference() {
             let Some(open) = work.open(strip, &whole).filter(|_| weight > 0 && is_cheap) else {
                 continue;
             };
-            let colors = open.colors;
+            let colors = open.sizes;
             let sides =
                 open.shared.sides.each_ref().map(|side| thin(side, side.len(), 2, random).0);
 
@@ -179,7 +184,7 @@ fn cells_of_the_largest_boards_match_the_reference() {
                     )
                     .collect();
                 let cell = reference::count(&board, rows.joined(), |_| weight, &stop).unwrap();
-                expected += cell * u128::from(sides[0].kinds[e].weight(sides[1].kinds[o]));
+                expected += cell * u128::from(sides[0].classes[e].weight(sides[1].classes[o]));
             }
             for isa in kernels() {
                 work.isa = isa;
@@ -230,26 +235,17 @@ fn check_join(n: u32, rows: [u32; 2], columns: [u32; 2]) -> u128 {
     let mut expected = 0;
     crate::reference::backtrack::place(&plain_rows, stop, &mut |_| expected += 1).unwrap();
 
-    let (mut one, mut byte) = (Table::default(), Line::ZERO);
+    let (mut one, mut byte) = (Table::default(), Bits512::ZERO);
     byte.0[0] = 1;
     one.reset(1, 1);
     one.add(0, 0, byte);
     for isa in kernels() {
         let (placements, mut table) = (&mut Placements::default(), Table::default());
         table.reset(1, 1);
-        let cell = vectorised!(isa, |V| {
-            let tree = Tree::build::<V>(wanted[0], placements, stop).unwrap();
-            Join::default()
-                .run::<V>(
-                    &tree,
-                    wanted[1],
-                    placements,
-                    (&mut table, Corner { sliced_group: 0, batch: 0 }),
-                    stop,
-                )
-                .unwrap();
-            dot::<V>(&table, &one, &[Kind::default()], &[Kind::default()])
-        });
+        let tree = Tree::new(isa, wanted[0], placements, stop).unwrap();
+        let cells = (&mut table, Corner { sliced_group: 0, batch: 0 });
+        Join::default().run(isa, &tree, wanted[1], placements, cells, stop).unwrap();
+        let cell = dot(isa, &table, &one, &[WeightClass::default()], &[WeightClass::default()]);
         assert_eq!(cell, expected, "{isa:?}");
     }
     expected
@@ -285,26 +281,23 @@ fn tables_and_dot_products_pass_64_bits() {
     let mut table = Table::default();
     table.reset(GROUPS, GROUPS);
     for (batch, group) in [(0, 0), (0, 129), (2, 0), (2, 129)] {
-        (0..ADDS).for_each(|_| table.add(batch, group, Line([255; 64])));
+        (0..ADDS).for_each(|_| table.add(batch, group, Bits512([255; 64])));
     }
     // Cells [0][0], [0][129], [129][0] and [129][129] meet their transposes.
-    let kinds = [Kind::new(true, true); GROUPS];
+    let classes = [WeightClass::new(true, true); GROUPS];
     for isa in kernels() {
-        assert_eq!(
-            vectorised!(isa, |V| dot::<V>(&table, &table, &kinds, &kinds)),
-            4 * 8 * (255 * ADDS).pow(2)
-        );
+        assert_eq!(dot(isa, &table, &table, &classes, &classes), 4 * 8 * (255 * ADDS).pow(2));
     }
     let huge = Table::filled_with_digits(GROUPS, 5);
     for isa in kernels() {
         let expected = 8 * (GROUPS as u128 * ((1 << 40) - 1)).pow(2);
-        assert_eq!(vectorised!(isa, |V| dot::<V>(&huge, &huge, &kinds, &kinds)), expected);
+        assert_eq!(dot(isa, &huge, &huge, &classes, &classes), expected);
     }
 }
 
 #[test]
 fn tiles_shrink_to_fit_the_memory() {
-    let mut work = ColorSplit::new(&Board::new(28).unwrap(), kernels()[0]);
+    let mut work = Term::new(&Board::new(28).unwrap(), kernels()[0]);
     assert!(work.fit(2, 2_000_000_000) <= 2_000_000_000);
     assert!(work.fit(2, 1 << 20) > 1 << 20);
 }

@@ -3,40 +3,39 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::ColorSplit;
-use super::cache::{Forest, Slot};
-use super::columns::Side;
+use super::columns::ColumnSets;
+use super::cost::memory::Tiling;
+use super::cost::model::TableSize;
+use super::join::cache::{SharedTrees, Slot};
+use super::join::placements::{Placements, Wanted};
+use super::join::tree::Tree;
 use super::join::{Corner, Join};
-use super::memory::Tiling;
-use super::model::Color;
 use super::pattern::Pattern;
-use super::placements::{Placements, Wanted};
 use super::spread::least_moment;
 use super::table::{BATCH, Table, dot};
-use super::tree::Tree;
-use crate::simd::vectorised;
-use crate::stop::{Stop, Stopped};
+use super::term::Term;
+use crate::engine::stop::{Stop, Stopped};
 use crate::system::Stopwatch;
 
 /// What the units of a strip share.
 pub(crate) struct Shared {
     /// The even and the odd columns.
-    pub(super) sides: [Side; 2],
+    pub(crate) sides: [ColumnSets; 2],
     /// By color.
-    pub(super) tilings: [Tiling; 2],
+    pub(crate) tilings: [Tiling; 2],
     /// One for each color and pattern of even rows.
     slots: Vec<((usize, u64), Slot)>,
 }
 
 impl Shared {
-    pub(super) fn new(
-        plan: &ColorSplit,
+    pub(crate) fn new(
+        plan: &Term,
         strip: usize,
-        colors: [Color; 2],
-        sides: [Side; 2],
+        sizes: [TableSize; 2],
+        sides: [ColumnSets; 2],
     ) -> Self {
         let slots = plan.units.tree_patterns(strip).into_iter().map(|tree| (tree, Slot::default()));
-        let tilings = colors.map(|color| color.tiling(plan.allowance.per_worker));
+        let tilings = sizes.map(|color| color.tiling(plan.memory.per_worker));
         Self { sides, tilings, slots: slots.collect() }
     }
 }
@@ -61,33 +60,33 @@ impl Scratch {
 }
 
 /// A strip that has cells to fill.
-pub(super) struct Strip<'a> {
-    plan: &'a ColorSplit,
+pub(crate) struct StripTables<'a> {
+    plan: &'a Term,
     index: usize,
-    pub colors: [Color; 2],
+    pub sizes: [TableSize; 2],
     pub shared: &'a Shared,
 }
 
-impl ColorSplit {
-    pub(super) fn open<'a>(
+impl Term {
+    pub(crate) fn open<'a>(
         &'a self,
         index: usize,
         shared: &'a OnceLock<Shared>,
-    ) -> Option<Strip<'a>> {
-        let colors = self.colors[index]?;
+    ) -> Option<StripTables<'a>> {
+        let sizes = self.sizes[index]?;
         let side = |parity| self.columns.side(&self.units, index, parity);
-        let shared = shared.get_or_init(|| Shared::new(self, index, colors, [0, 1].map(side)));
-        shared.sides.iter().all(|side| side.len() > 0).then_some(Strip {
+        let shared = shared.get_or_init(|| Shared::new(self, index, sizes, [0, 1].map(side)));
+        shared.sides.iter().all(|side| side.len() > 0).then_some(StripTables {
             plan: self,
             index,
-            colors,
+            sizes,
             shared,
         })
     }
 }
 
-impl Strip<'_> {
-    /// The weighted dot product of the two colors' tables.
+impl StripTables<'_> {
+    /// The weighted dot product of the two sizes' tables.
     pub fn count(
         &self,
         patterns: [Pattern; 2],
@@ -105,7 +104,7 @@ impl Strip<'_> {
             }
         }
         let ([dark, light], [evens, odds]) = (&scratch.tables, &self.shared.sides);
-        Ok(vectorised!(self.plan.isa, |V| dot::<V>(dark, light, &evens.kinds, &odds.kinds)))
+        Ok(dot(self.plan.isa, dark, light, &evens.classes, &odds.classes))
     }
 
     pub fn fill(
@@ -124,7 +123,7 @@ impl Strip<'_> {
         let slot = slot.expect("a strip has a slot for each of its trees");
 
         scratch.held[color] = None;
-        scratch.join.keep_probes(self.plan.allowance.kept_probes);
+        scratch.join.keep_probes(self.plan.memory.kept_probes);
         scratch.tables[color].reset(sliced.len(), probing.len());
         for (tile, first) in (0..sliced.len()).step_by(tiling.sliced).enumerate() {
             let possible = probing.possible(
@@ -134,9 +133,9 @@ impl Strip<'_> {
             if possible == 0 {
                 continue;
             }
-            let forest = self.forest(slot, scratch, stop)?;
-            let tree = match &forest {
-                Some(forest) => &forest.trees[tile],
+            let shared_trees = self.shared_trees(slot, scratch, stop)?;
+            let tree = match &shared_trees {
+                Some(shared_trees) => &shared_trees.trees[tile],
                 None => &self.tree(slot, first, scratch, stop)?,
             };
             let Scratch { placements, join, tables, .. } = scratch;
@@ -144,8 +143,7 @@ impl Strip<'_> {
             for (groups, batch) in probing_tiles.zip((0..).step_by(tiling.probing / BATCH)) {
                 let probes = Wanted { quarter, groups, at_once: tiling.at_once };
                 let cells = (&mut tables[color], Corner { sliced_group: first, batch });
-                vectorised!(self.plan.isa, |V| join
-                    .run::<V>(tree, probes, placements, cells, stop))?;
+                join.run(self.plan.isa, tree, probes, placements, cells, stop)?;
             }
         }
         scratch.tables[color].reflect(probing.probed(), &probing.originals, &sliced.reversed);
@@ -154,14 +152,14 @@ impl Strip<'_> {
     }
 
     /// The shared trees of one of the strip's slots, if there is room for them.
-    pub fn forest(
+    pub fn shared_trees(
         &self,
         slot: usize,
         scratch: &mut Scratch,
         stop: &Stop,
-    ) -> Result<Option<Arc<Forest>>, Stopped> {
+    ) -> Result<Option<Arc<SharedTrees>>, Stopped> {
         let ((color, _), trees) = &self.shared.slots[slot];
-        trees.share(&self.plan.allowance.trees, self.colors[*color].tree_bytes(), || {
+        trees.share(&self.plan.memory.trees, self.sizes[*color].tree_bytes(), || {
             let tiles =
                 (0..self.shared.sides[*color].len()).step_by(self.shared.tilings[*color].sliced);
             tiles.map(|first| self.tree(slot, first, scratch, stop)).collect()
@@ -181,8 +179,7 @@ impl Strip<'_> {
             (self.shared.tilings[*color], &self.shared.sides[*color].sets[*color][first..]);
         let quarter = &self.plan.units.quarter(*rows, *color);
         let wanted = Wanted { quarter, groups: &groups[..sliced.min(groups.len())], at_once };
-        let tree =
-            vectorised!(self.plan.isa, |V| Tree::build::<V>(wanted, &mut scratch.placements, stop));
+        let tree = Tree::new(self.plan.isa, wanted, &mut scratch.placements, stop);
         scratch.tree_time += watch.elapsed();
         tree
     }

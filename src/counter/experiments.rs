@@ -2,16 +2,20 @@
 
 use std::time::{Duration, Instant};
 
+use super::Counter;
 use super::session::Session;
-use super::{Counter, Run};
-use crate::job::estimate::{self, Estimate, mean_and_error};
-use crate::job::replay::{Projection, replay, time_tasks};
-use crate::job::{Crew, Meter, UnitSet, runner, total, with_work};
-use crate::stop::Stop;
+use crate::engine::pool::Pool;
+use crate::engine::runner;
+use crate::engine::units::UnitSet;
+use crate::error::{Error, Result};
+use crate::job::plan::with_work;
+use crate::job::published;
+use crate::job::results::Run;
+use crate::measure::estimate::{self, Estimate, mean_and_error};
+use crate::measure::replay::{Projection, replay, time_tasks};
 use crate::system::Stopwatch;
-use crate::{Error, Result};
 
-/// What part of a count came to. It is no number of solutions of anything that has a name.
+/// The result of [`Counter::count_share`]: part of a count, run only to be timed.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Share {
@@ -25,23 +29,23 @@ impl Counter {
     /// Estimates the time, memory and result of the whole count, from about `budget` of real work.
     /// It may assume more threads than this machine has cores. It ignores ledgers and `unique`.
     pub fn estimate(&self, budget: Duration) -> Result<Estimate> {
-        let (began, (isa, assumed)) = (Instant::now(), self.equip()?);
-        let crew = Crew { threads: assumed.threads.min(num_cpus::get()), ..assumed };
+        let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
+        let pool = Pool { threads: assumed.threads.min(num_cpus::get()), ..assumed };
         let (job, mut plan) = self.request.plan(isa)?;
         let memory = plan.fit(
             assumed.threads,
-            self.memory.or((crew.threads < assumed.threads).then_some(u64::MAX)),
+            self.memory.or((pool.threads < assumed.threads).then_some(u64::MAX)),
         )?;
-        if crew.threads < assumed.threads {
-            plan.fit(crew.threads, None)?;
+        if pool.threads < assumed.threads {
+            plan.fit(pool.threads, None)?;
         }
-        let mut meter = Meter::new(self.on_progress.as_ref(), 0.0);
+        let mut reporter = self.options.reporter(0.0);
         let mut tick = || {
-            meter.done = began.elapsed().div_duration_f64(budget);
-            meter.tick();
+            reporter.done = began.elapsed().div_duration_f64(budget);
+            reporter.tick();
         };
         let estimate = |cpu_seconds: f64, (count, standard_error), samples| Estimate {
-            algorithm: job.algorithm,
+            algorithm: job.method.algorithm(),
             kernel: isa.kernel(),
             threads: assumed.threads,
             cpu_seconds,
@@ -53,17 +57,17 @@ impl Counter {
         };
 
         // A count that is likely to fit in half of the budget is simply run.
-        let (layout, stop) = (plan.layout(), || Stop::new(self.cancel.clone()));
+        let (layout, stop) = (plan.layout(), || self.options.stop());
         let mut left = budget;
-        if 4.0 * layout.total_cost() <= budget.as_secs_f64() * crew.threads as f64 {
-            let (all, limited) = (UnitSet::all(layout), crew.with_time_limit(Some(budget / 2)));
+        if 4.0 * layout.total_cost() <= budget.as_secs_f64() * pool.threads as f64 {
+            let (all, limited) = (UnitSet::all(layout), pool.with_time_limit(Some(budget / 2)));
             let totals =
                 with_work!(&plan, |work| runner::run(work, &all, limited, &stop(), |_| {
                     tick();
                     Ok(())
                 }))?;
             if totals.is_finished {
-                total(&job.board, totals.sum)?;
+                published::total(&job.board, totals.sum)?;
                 return Ok(estimate(
                     totals.busy.iter().sum::<Duration>().as_secs_f64(),
                     (totals.sum as f64, 0.0),
@@ -72,7 +76,9 @@ impl Counter {
             }
             left /= 2;
         }
-        let samples = with_work!(&plan, |work| estimate::sample(work, left, crew, &stop(), tick))?;
+        let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
+        let samples =
+            with_work!(&plan, |work| estimate::sample(work, (left, seed), pool, &stop(), tick))?;
         let (cpu_seconds, _) = mean_and_error(samples.iter().map(|sample| sample.seconds));
         let (count, error) = mean_and_error(samples.iter().map(|sample| sample.count));
         Ok(estimate(cpu_seconds, (count.max(0.0), error), Some(samples.len())))
@@ -94,8 +100,8 @@ impl Counter {
     /// Projects a count on `threads` cores. It times, on one thread, the tasks that the runner would
     /// make for them, and replays those. It takes as long as a count on one thread.
     pub fn project(&self, threads: usize) -> Result<Projection> {
-        let (isa, crew) = self.equip()?;
-        let (threads, watch) = (Crew::new(Some(threads))?.threads, Stopwatch::start());
+        let (isa, pool) = self.resolve()?;
+        let (threads, watch) = (Pool::new(Some(threads))?.threads, Stopwatch::start());
         let (job, mut plan) = self.request.plan(isa)?;
         let memory = plan.fit(threads, self.memory.or(Some(u64::MAX)))?;
         let planning = watch.elapsed();
@@ -103,15 +109,14 @@ impl Counter {
             plan.fit(1, None)?;
         }
 
-        let (layout, stop) = (plan.layout(), Stop::new(self.cancel.clone()));
-        let (mut meter, cost) =
-            (Meter::new(self.on_progress.as_ref(), 0.0), layout.cost(0..layout.units()));
+        let (layout, stop) = (plan.layout(), self.options.stop());
+        let (mut reporter, cost) = (self.options.reporter(0.0), layout.cost(0..layout.units()));
         let (tasks, sum) =
-            with_work!(&plan, |work| time_tasks(work, threads, crew, &stop, |record| {
-                meter.done += record.map_or(0.0, |record| layout.cost(record.units()) / cost);
-                meter.tick();
+            with_work!(&plan, |work| time_tasks(work, threads, pool, &stop, |record| {
+                reporter.done += record.map_or(0.0, |record| layout.cost(record.units()) / cost);
+                reporter.tick();
             }))?;
-        total(&job.board, sum)?;
+        published::total(&job.board, sum)?;
         let cpu = planning + tasks.iter().map(|task| task.time).sum::<Duration>();
         Ok(Projection {
             threads,

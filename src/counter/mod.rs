@@ -1,19 +1,21 @@
 //! Counting: the builder and its results.
 
-mod experiments;
+pub(crate) mod experiments;
 mod session;
 mod unique;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
-pub use experiments::Share;
-
-use crate::job::{Crew, Job, OnProgress, Progress, Request, Shard};
-use crate::simd::Isa;
-use crate::{Algorithm, Board, Error, Kernel, Result};
+use crate::board::Board;
+use crate::engine::options::{Callback, RunOptions, option_setters};
+use crate::engine::pool::Pool;
+use crate::error::{Error, Result};
+use crate::job::Algorithm;
+use crate::job::request::Request;
+use crate::job::results::{Count, Run};
+use crate::job::shard::Shard;
+use crate::simd::{Isa, Kernel};
 
 /// Counts the solutions of a board.
 ///
@@ -24,7 +26,7 @@ use crate::{Algorithm, Board, Error, Kernel, Result};
 /// assert_eq!(counter.count()?.total, 14200);
 /// # Ok::<(), nqueens::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Counter {
     request: Request,
@@ -32,66 +34,15 @@ pub struct Counter {
     unique: bool,
     memory: Option<u64>,
     pin: bool,
+    seed: Option<u64>,
     ledger: Option<PathBuf>,
     shard: Option<Shard>,
     skip: Vec<PathBuf>,
-    threads: Option<usize>,
-    time_limit: Option<Duration>,
-    cancel: Option<Arc<AtomicBool>>,
-    on_progress: Option<OnProgress>,
+    options: RunOptions,
     on_warning: Option<OnWarning>,
 }
 
-type OnWarning = Arc<dyn Fn(&str) + Send + Sync>;
-
-/// A finished count.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Count {
-    /// The number of solutions.
-    pub total: u128,
-    /// The board that was counted. A ledger may have supplied its constraints.
-    pub board: Board,
-    /// Whether rotations and reflections of a solution were counted as one.
-    pub unique: bool,
-    /// How it was counted.
-    pub run: Run,
-}
-
-/// How some work was done, and what it took.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Run {
-    /// The algorithm that ran; never `Auto`.
-    pub algorithm: Algorithm,
-    /// The kernel that ran.
-    pub kernel: Kernel,
-    /// The number of worker threads.
-    pub threads: usize,
-    /// The depth of backtracking's subtrees.
-    pub split_rows: Option<u32>,
-    /// Wall time, with that of earlier runs in the ledgers.
-    pub wall: Duration,
-    /// CPU time, with that of earlier runs in the ledgers.
-    pub cpu: Duration,
-    /// The CPU time of each worker in this run.
-    pub busy: Vec<Duration>,
-}
-
-impl Run {
-    pub(crate) fn new(job: &Job, kernel: Kernel, threads: usize) -> Self {
-        let (wall, cpu) = Default::default();
-        Self {
-            algorithm: job.algorithm,
-            kernel,
-            threads,
-            split_rows: job.split_rows,
-            wall,
-            cpu,
-            busy: Vec::new(),
-        }
-    }
-}
+type OnWarning = Callback<dyn Fn(&str) + Send + Sync>;
 
 /// How a run that finished its work ended.
 #[derive(Clone, Debug)]
@@ -117,18 +68,16 @@ impl Counter {
             unique: false,
             memory: None,
             pin: false,
+            seed: None,
             ledger: None,
             shard: None,
             skip: Vec::new(),
-            threads: None,
-            time_limit: None,
-            cancel: None,
-            on_progress: None,
+            options: RunOptions::default(),
             on_warning: None,
         }
     }
 
-    crate::options::run_options!();
+    option_setters!(options);
 
     /// Chooses the algorithm.
     pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
@@ -172,6 +121,12 @@ impl Counter {
         self
     }
 
+    /// Fixes the samples that [`Self::estimate`] draws. How many it takes depends on the machine.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
     /// Records finished work in this file, and resumes from it. Whatever defines the job and was
     /// not set here, constraints included, comes from the file.
     pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
@@ -193,7 +148,7 @@ impl Counter {
 
     /// Calls `callback` with anything a person should know, such as a damaged line in a ledger.
     pub fn on_warning(mut self, callback: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.on_warning = Some(Arc::new(callback));
+        self.on_warning = Some(Callback(Arc::new(callback)));
         self
     }
 
@@ -223,12 +178,12 @@ impl Counter {
     }
 
     /// The kernel and the workers. The time limit runs from now.
-    fn equip(&self) -> Result<(Isa, Crew)> {
-        let crew = Crew::new(self.threads)?.with_time_limit(self.time_limit);
-        Ok((Isa::new(self.kernel)?, Crew { pin: self.pin, ..crew }))
+    fn resolve(&self) -> Result<(Isa, Pool)> {
+        let pool = self.options.pool()?;
+        Ok((Isa::new(self.kernel)?, Pool { pin: self.pin, ..pool }))
     }
 
     fn warn(&self, warning: &str) {
-        self.on_warning.iter().for_each(|callback| callback(warning));
+        self.on_warning.iter().for_each(|callback| callback.0(warning));
     }
 }

@@ -2,20 +2,27 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Count, Counter, Outcome, Run};
-use crate::job::{self, Crew, Meter, Plan, Shard, UnitSet, runner, with_work};
+use super::{Counter, Outcome};
+use crate::engine::pool::Pool;
+use crate::engine::runner;
+use crate::engine::units::UnitSet;
+use crate::error::{Error, Result};
+use crate::job::plan::{Plan, with_work};
+use crate::job::published;
+use crate::job::results::{Count, Run};
+use crate::job::shard::Shard;
 use crate::ledger::coverage::{Coverage, common_plan, time_spent};
-use crate::ledger::{self, Header, Ledger, Locked, Writer};
+use crate::ledger::format::Header;
+use crate::ledger::read::{Ledger, read_all};
+use crate::ledger::write::{Locked, Writer};
 use crate::simd::Isa;
-use crate::stop::Stop;
 use crate::system::Stopwatch;
-use crate::{Error, Result};
 
 /// A run whose inputs have all been checked, and that has written nothing yet.
 pub(super) struct Session<'a> {
     counter: &'a Counter,
     isa: Isa,
-    crew: Crew,
+    pool: Pool,
     header: Header,
     pub plan: Plan,
     /// The run's own ledger file, if it exists.
@@ -30,7 +37,7 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn open(counter: &'a Counter) -> Result<Self> {
         let (began, watch) = (Instant::now(), Stopwatch::start());
-        let (isa, crew) = counter.equip()?;
+        let (isa, pool) = counter.resolve()?;
         if counter.shard.is_some() && counter.ledger.is_none() {
             return Err(Error::invalid("a shard needs a ledger to record its part in"));
         }
@@ -38,7 +45,7 @@ impl<'a> Session<'a> {
         let (locked, own) =
             counter.ledger.as_ref().map_or(Ok((None, None)), |path| Locked::open(path, &warn))?;
         let (resumes, own_shard) = (own.is_some(), own.as_ref().map(|ledger| ledger.header.shard));
-        let skipped = ledger::read_all(
+        let skipped = read_all(
             counter.skip.iter().map(|path| &**path),
             counter.ledger.as_deref(),
             &mut warn,
@@ -71,10 +78,10 @@ impl<'a> Session<'a> {
         if counter.unique {
             job.board.allow_unique()?;
         }
-        plan.fit(crew.threads, counter.memory)?;
+        plan.fit(pool.threads, counter.memory)?;
         let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
         let header = Header { job, units: plan.layout().units(), shard };
-        Ok(Self { counter, isa, crew, header, plan, locked, resumes, ledgers, began, watch })
+        Ok(Self { counter, isa, pool, header, plan, locked, resumes, ledgers, began, watch })
     }
 
     pub fn run(mut self) -> Result<Outcome> {
@@ -88,25 +95,24 @@ impl<'a> Session<'a> {
         if self.header.shard != Shard::WHOLE {
             return Ok(Outcome::Shard(self.header.shard, run));
         }
-        let total = job::total(&self.header.job.board, earlier.sum + sum)?;
+        let total = published::total(&self.header.job.board, earlier.sum + sum)?;
         let count = Count { total, board: self.header.job.board, unique: false, run };
-        let stop = Stop::new(counter.cancel.clone());
-        Ok(Outcome::Total(if counter.unique { count.convert(self.crew, &stop)? } else { count }))
+        let stop = counter.options.stop();
+        Ok(Outcome::Total(if counter.unique { count.convert(self.pool, &stop)? } else { count }))
     }
 
     /// Runs `todo`, which is what is left of the units `mine`, and returns its sum.
     pub fn work(&mut self, mine: &UnitSet, todo: &UnitSet) -> Result<(i128, Run)> {
         let mut writer = if todo.is_empty() && self.resumes { None } else { self.begin_writing()? };
-        let (layout, stop) = (self.plan.layout(), Stop::new(self.counter.cancel.clone()));
+        let (layout, stop) = (self.plan.layout(), self.counter.options.stop());
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
-        let mut meter =
-            Meter::new(self.counter.on_progress.as_ref(), 1.0 - todo.cost(layout) / cost);
+        let mut reporter = self.counter.options.reporter(1.0 - todo.cost(layout) / cost);
         let mut has_advanced = false;
         let totals =
-            with_work!(&self.plan, |work| runner::run(work, todo, self.crew, &stop, |record| {
-                meter.done +=
+            with_work!(&self.plan, |work| runner::run(work, todo, self.pool, &stop, |record| {
+                reporter.done +=
                     record.as_ref().map_or(0.0, |record| layout.cost(record.units()) / cost);
-                meter.tick();
+                reporter.tick();
                 has_advanced |= record.is_some();
                 writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
             }))?;
@@ -117,14 +123,14 @@ impl<'a> Session<'a> {
             }
             return Err(Error::Stopped);
         }
-        meter.finish();
+        reporter.finish();
 
         let (wall, cpu) = time_spent(&self.ledgers);
         let run = Run {
             wall: wall.saturating_add(self.began.elapsed()),
             cpu: cpu.saturating_add(self.watch.elapsed() + totals.busy.iter().sum::<Duration>()),
             busy: totals.busy,
-            ..Run::new(&self.header.job, self.isa.kernel(), self.crew.threads)
+            ..Run::new(&self.header.job, self.isa.kernel(), self.pool.threads)
         };
         Ok((totals.sum, run))
     }
@@ -140,7 +146,7 @@ impl<'a> Session<'a> {
             locked,
             earlier,
             &self.header,
-            (self.isa.kernel(), self.crew.threads),
+            (self.isa.kernel(), self.pool.threads),
             self.began,
         )
         .map(Some)

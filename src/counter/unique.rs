@@ -4,29 +4,32 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use super::Count;
 use crate::backtrack::turns::{HalfTurn, quarter_turn};
-use crate::job::{Crew, UnitSet, runner};
-use crate::stop::Stop;
-use crate::work::Work;
-use crate::{Error, Result, published};
+use crate::engine::pool::Pool;
+use crate::engine::runner;
+use crate::engine::stop::Stop;
+use crate::engine::units::UnitSet;
+use crate::engine::work::Work;
+use crate::error::{Error, Result};
+use crate::job::published;
+use crate::job::results::Count;
 
 impl Count {
     /// Converts a plain count, such as a merged one, to the count up to rotation and reflection.
     /// It stops soon after `cancel` is set.
     pub fn into_unique(self, cancel: Option<Arc<AtomicBool>>) -> Result<Self> {
         self.board.allow_unique()?;
-        if self.unique { Ok(self) } else { self.convert(Crew::new(None)?, &Stop::new(cancel)) }
+        if self.unique { Ok(self) } else { self.convert(Pool::new(None)?, &Stop::new(cancel)) }
     }
 
     /// Burnside's lemma: the classes number the mean, over the eight symmetries, of the solutions
     /// that each leaves unchanged.
-    pub(super) fn convert(mut self, crew: Crew, stop: &Stop) -> Result<Self> {
+    pub(super) fn convert(mut self, pool: Pool, stop: &Stop) -> Result<Self> {
         let (n, began) = (self.board.size(), Instant::now());
         if n >= 2 {
             let half_turn = HalfTurn::new(n);
             let totals =
-                runner::run(&half_turn, &UnitSet::all(half_turn.layout()), crew, stop, |_| Ok(()))?;
+                runner::run(&half_turn, &UnitSet::all(half_turn.layout()), pool, stop, |_| Ok(()))?;
             if !totals.is_finished {
                 return Err(Error::Stopped);
             }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::format::MAX_COUNT;
 use super::read::{Indexed, Ledger, Place};
-use crate::job::{Plan, UnitSet};
+use crate::engine::units::UnitSet;
+use crate::error::{Error, Result};
+use crate::job::plan::Plan;
 use crate::simd::Isa;
-use crate::{Error, Result};
 
 #[derive(Default)]
 pub(crate) struct Coverage {
@@ -67,7 +68,7 @@ fn in_order(ledgers: &[Ledger]) -> Vec<(&Ledger, &Indexed)> {
 }
 
 /// The units that any of the ledgers has a record of.
-pub(super) fn recorded(ledgers: &[Ledger]) -> UnitSet {
+pub(crate) fn recorded(ledgers: &[Ledger]) -> UnitSet {
     in_order(ledgers).into_iter().map(|(_, record)| record.units.clone()).collect()
 }
 
@@ -91,7 +92,8 @@ pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa) -> Result<Plan> {
             other.header.job
         )));
     }
-    let plan = first.header.job.plan(isa).map_err(|cause| Error::in_file(&first.path, cause))?;
+    let plan =
+        Plan::of(&first.header.job, isa).map_err(|cause| Error::in_file(&first.path, cause))?;
     let units = plan.layout().units();
     match ledgers.iter().find(|ledger| ledger.header.units != units) {
         Some(odd) => Err(Error::in_file(

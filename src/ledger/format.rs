@@ -4,19 +4,22 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use crate::job::runner::Record;
-use crate::job::{Job, Shard};
-use crate::{Algorithm, Board, Kernel, Square};
+use crate::board::Board;
+use crate::board::square::Square;
+use crate::engine::runner::Record;
+use crate::job::shard::Shard;
+use crate::job::{Algorithm, Job, Method};
+use crate::simd::Kernel;
 
 const MAGIC: &str = "nqueens-ledger";
 const VERSION: u32 = 1;
 
 /// Closes a line that a crash left unfinished, so that it is not taken for damage.
-pub(super) const CUT_SHORT: &str = " (cut short)";
+pub(crate) const CUT_SHORT: &str = " (cut short)";
 
 /// Bounds any sum of units: those added count distinct solutions, as do those subtracted, and
 /// 32! < 2^118.
-pub(super) const MAX_COUNT: u128 = 1 << 118;
+pub(crate) const MAX_COUNT: u128 = 1 << 118;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Header {
@@ -28,7 +31,7 @@ pub(crate) struct Header {
 
 /// A line after the header.
 #[derive(Debug, PartialEq)]
-pub(super) enum Entry {
+pub(crate) enum Entry {
     /// A run began.
     Run {
         kernel: Kernel,
@@ -39,12 +42,12 @@ pub(super) enum Entry {
     Wall(Duration),
 }
 
-fn seal(line: String) -> String {
+fn with_checksum(line: String) -> String {
     format!("{line} {:08x}\n", crc32fast::hash(line.as_bytes()))
 }
 
 /// The line without its checksum, if that is right.
-fn unseal(line: &str) -> Option<&str> {
+fn verified(line: &str) -> Option<&str> {
     let (text, checksum) = line.rsplit_once(' ')?;
     (checksum == format!("{:08x}", crc32fast::hash(text.as_bytes()))).then_some(text)
 }
@@ -64,41 +67,42 @@ fn seconds(word: &str) -> Option<Duration> {
 
 impl Header {
     pub fn line(&self) -> String {
-        let Job { board, algorithm, split_rows, symmetry } = &self.job;
+        let Job { board, method } = &self.job;
+        let (algorithm, split_rows) = (method.algorithm(), method.split_rows());
         let n = board.size();
         let names = |squares: Vec<Square>| match &squares[..] {
             [] => "-".to_owned(),
             _ => squares.iter().map(|square| square.name(n)).collect::<Vec<_>>().join(","),
         };
-        seal(format!(
+        with_checksum(format!(
             "{MAGIC} {VERSION} n={n} queens={} blocked={} algorithm={algorithm} split-rows={} symmetry={} units={} shard={}",
             names(board.queens().collect()),
             names(board.blocked().collect()),
             split_rows.map_or("-".to_owned(), |rows| rows.to_string()),
-            if *symmetry { "yes" } else { "no" },
+            if self.job.uses_symmetry() { "yes" } else { "no" },
             self.units,
             self.shard,
         ))
     }
 
-    pub(super) fn is_one(line: &str) -> bool {
+    pub(crate) fn is_one(line: &str) -> bool {
         line.split(' ').next() == Some(MAGIC)
     }
 
     /// Whether this could be the start of a header in this format.
-    pub(super) fn could_begin_with(text: &str) -> bool {
+    pub(crate) fn could_begin_with(text: &str) -> bool {
         let start = format!("{MAGIC} {VERSION} n=");
         start.starts_with(text) || text.starts_with(&start)
     }
 
-    pub(super) fn parse(line: &str) -> Result<Self, String> {
+    pub(crate) fn parse(line: &str) -> Result<Self, String> {
         let version = line.split(' ').nth(1).and_then(|word| word.parse::<u32>().ok());
         match version {
             _ if !Self::is_one(line) => Err("not an nqueens ledger".to_owned()),
             Some(version) if version > VERSION => Err(format!(
                 "the ledger has format {version}, but this release reads up to {VERSION}; use a newer nqueens"
             )),
-            _ => unseal(line)
+            _ => verified(line)
                 .and_then(Self::parse_settings)
                 .ok_or_else(|| "the ledger's header (line 1) is damaged".to_owned()),
         }
@@ -125,23 +129,24 @@ impl Header {
         let (algorithm, split_rows) =
             (get("algorithm")?.parse().ok()?, get("split-rows")?.parse().ok());
         let symmetry = get("symmetry")? == "yes";
-        let is_sound = match algorithm {
-            Algorithm::Backtrack => split_rows.is_some() && !(symmetry && board.is_constrained()),
-            Algorithm::ColorSplit => split_rows.is_none() && symmetry != board.is_constrained(),
-            _ => false,
+        let method = match (algorithm, split_rows) {
+            (Algorithm::Backtrack, split_rows) => Method::Backtrack {
+                split_rows: split_rows?,
+                symmetry: symmetry && !board.is_constrained(),
+            },
+            (Algorithm::ColorSplit, _) => Method::ColorSplit,
+            (Algorithm::Auto, _) => return None,
         };
-        let (units, shard) = (get("units")?.parse().ok()?, get("shard")?.parse().ok()?);
-        is_sound.then_some(Self {
-            job: Job { board, algorithm, split_rows, symmetry },
-            units,
-            shard,
-        })
+        let (job, units, shard) =
+            (Job { board, method }, get("units")?.parse().ok()?, get("shard")?.parse().ok()?);
+        let is_sound = (method.split_rows(), job.uses_symmetry()) == (split_rows, symmetry);
+        is_sound.then_some(Self { job, units, shard })
     }
 }
 
 impl Entry {
     pub fn line(&self) -> String {
-        seal(match self {
+        with_checksum(match self {
             Self::Run { kernel, threads } => {
                 let host = sysinfo::System::host_name()
                     .unwrap_or_default()
@@ -160,7 +165,7 @@ impl Entry {
 
     /// `None` if the line is damaged, or names a unit from `units` on.
     pub fn parse(line: &str, units: u64) -> Option<Self> {
-        let mut words = unseal(line)?.split(' ');
+        let mut words = verified(line)?.split(' ');
         match words.next()? {
             "run" => {
                 let settings = settings(words);

@@ -1,5 +1,6 @@
 //! Reading one ledger. Its counts stay on disk; memory holds a few words per record.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -8,14 +9,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::format::{CUT_SHORT, Entry, Header};
-use crate::{Error, Kernel, Result};
+use crate::error::{Error, Result};
+use crate::simd::Kernel;
 
 /// No real line comes near this.
 const LONGEST_LINE: u64 = 16 << 20;
 
 /// Where a record lies, and what it adds up to.
 #[derive(Clone, Debug)]
-pub(super) struct Indexed {
+pub(crate) struct Indexed {
     pub units: Range<u64>,
     pub sum: i128,
     pub line: u64,
@@ -26,19 +28,19 @@ pub(super) struct Indexed {
 pub(crate) struct Ledger {
     pub path: PathBuf,
     pub header: Header,
-    pub(super) records: Vec<Indexed>,
+    pub(crate) records: Vec<Indexed>,
     /// The numbers of the lines that fail their checksum.
-    pub(super) damaged: Vec<u64>,
-    pub(super) cpu: Duration,
-    pub(super) wall: Duration,
+    pub(crate) damaged: Vec<u64>,
+    pub(crate) cpu: Duration,
+    pub(crate) wall: Duration,
     /// The kernel and threads of the latest run.
-    pub(super) latest: Option<(Kernel, usize)>,
+    pub(crate) latest: Option<(Kernel, usize)>,
     /// What must be written before anything else, if the last line has no end.
-    pub(super) missing_end: Option<&'static str>,
+    pub(crate) missing_end: Option<&'static str>,
 }
 
 /// A line of a ledger, for messages.
-pub(super) struct Place<'a>(pub &'a Ledger, pub u64);
+pub(crate) struct Place<'a>(pub &'a Ledger, pub u64);
 
 impl fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -57,7 +59,7 @@ fn read_line(reader: &mut impl BufRead) -> io::Result<(u64, bool, String)> {
 }
 
 /// Opening a pipe or a device could wait, or read, for ever.
-pub(super) fn refuse_special_file(path: &Path) -> Result<()> {
+pub(crate) fn refuse_special_file(path: &Path) -> Result<()> {
     match path.metadata() {
         Ok(metadata) if !metadata.is_file() => {
             Err(Error::in_file(path, "not a regular file, so not a ledger"))
@@ -70,10 +72,10 @@ impl Ledger {
     /// `None` if the file ends before its header does, as after a crash: it holds no work.
     pub fn open(path: &Path) -> Result<Option<Self>> {
         refuse_special_file(path)?;
-        Self::read(path, &File::open(path).map_err(|cause| Error::in_file(path, cause))?)
+        Self::read(path, &File::open(path).map_err(|cause| Error::cannot_open(path, &cause))?)
     }
 
-    pub(super) fn read(path: &Path, file: &File) -> Result<Option<Self>> {
+    pub(crate) fn read(path: &Path, file: &File) -> Result<Option<Self>> {
         let mut reader = BufReader::new(file);
         let mut next_line = || {
             read_line(&mut reader)
@@ -141,7 +143,7 @@ impl Ledger {
     }
 
     /// Reads a record's counts again.
-    pub(super) fn counts(&self, record: &Indexed) -> Result<Vec<i128>> {
+    pub(crate) fn counts(&self, record: &Indexed) -> Result<Vec<i128>> {
         let read = || {
             let mut reader = BufReader::new(File::open(&self.path)?);
             reader.seek(SeekFrom::Start(record.offset))?;
@@ -152,5 +154,42 @@ impl Ledger {
         };
         read()
             .map_err(|cause| Error::io(format!("cannot read {}", Place(self, record.line)), cause))
+    }
+}
+
+/// Reads each file once, however often it is named. One that ends within its header holds no work,
+/// and is left out with a warning.
+pub(crate) fn read_all<'a>(
+    paths: impl IntoIterator<Item = &'a Path>,
+    except: Option<&Path>,
+    warn: &mut dyn FnMut(&str),
+) -> Result<Vec<Ledger>> {
+    let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut seen: HashSet<PathBuf> = except.map(identity).into_iter().collect();
+    let mut ledgers = Vec::new();
+    for path in paths.into_iter().filter(|path| seen.insert(identity(path))) {
+        match Ledger::open(path)? {
+            Some(ledger) => ledgers.push(ledger),
+            None => {
+                warn(&format!("{} has no complete header, so it holds no work", path.display()))
+            }
+        }
+    }
+    Ok(ledgers)
+}
+
+impl Ledger {
+    pub(crate) fn warn_of_damage(&self, warn: &mut dyn FnMut(&str)) {
+        const NAMED: usize = 10;
+        for &line in self.damaged.iter().take(NAMED) {
+            warn(&format!("{} is damaged; any work on it is not counted", Place(self, line)));
+        }
+        if self.damaged.len() > NAMED {
+            warn(&format!(
+                "{} has {} more damaged lines",
+                self.path.display(),
+                self.damaged.len() - NAMED
+            ));
+        }
     }
 }

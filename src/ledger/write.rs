@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::format::{Entry, Header};
 use super::read::{Ledger, refuse_special_file};
-use crate::job::runner::Record;
-use crate::{Error, Kernel, Result};
+use crate::engine::runner::Record;
+use crate::error::{Error, Result};
+use crate::simd::Kernel;
 
 /// Finished work is saved after an eighth of the run's age, within these limits. A short run then
 /// loses little to a crash, and in a long one neighbouring units get to share a line.
@@ -62,7 +63,7 @@ impl Locked {
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                return Err(Error::in_file(path, "another process is writing this ledger"));
+                return Err(Error::locked(path));
             }
             // Some cluster file systems have no locks.
             Err(TryLockError::Error(cause)) => warn(&format!(

@@ -5,13 +5,14 @@ mod stream;
 
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
-use crate::board::Notation;
-use crate::job::{OnProgress, Progress};
-use crate::{Board, Error, Format, Kernel, Result, published, system};
+use crate::board::Board;
+use crate::board::notation::{Format, Notation};
+use crate::engine::options::{RunOptions, option_setters};
+use crate::error::{Error, Result};
+use crate::job::published;
+use crate::simd::Kernel;
+use crate::system;
 
 /// Lists the solutions of a board in lexicographic order of their columns. The order is the same
 /// for any number of threads, and memory stays bounded however long the list is.
@@ -28,7 +29,7 @@ use crate::{Board, Error, Format, Kernel, Result, published, system};
 /// assert_eq!(first, [0, 4, 7, 5, 2, 6, 1, 3]);
 /// # Ok::<(), nqueens::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Lister {
     board: Board,
@@ -36,10 +37,7 @@ pub struct Lister {
     unique: bool,
     limit: Option<u64>,
     one_based: bool,
-    threads: Option<usize>,
-    time_limit: Option<Duration>,
-    cancel: Option<Arc<AtomicBool>>,
-    on_progress: Option<OnProgress>,
+    options: RunOptions,
 }
 
 /// One way to place the queens.
@@ -70,14 +68,11 @@ impl Lister {
             unique: false,
             limit: None,
             one_based: false,
-            threads: None,
-            time_limit: None,
-            cancel: None,
-            on_progress: None,
+            options: RunOptions::default(),
         }
     }
 
-    crate::options::run_options!();
+    option_setters!(options);
 
     /// Chooses the kernel. One that the CPU lacks is an error.
     pub fn kernel(mut self, kernel: Kernel) -> Self {

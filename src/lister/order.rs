@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
-use crate::stop::{Stop, Stopped};
+use crate::engine::stop::{Stop, Stopped};
 
 /// Solutions, as records of one length.
 #[derive(Default)]

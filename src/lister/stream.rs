@@ -10,11 +10,11 @@ use super::Lister;
 use super::order::{Chunk, InOrder};
 use crate::backtrack::list::{MAX_BATCH, Solver, Subtrees};
 use crate::bits::all;
-use crate::board::{Notation, OpenSquares};
-use crate::job::{Crew, Meter};
+use crate::board::notation::Notation;
+use crate::board::open::OpenSquares;
+use crate::engine::stop::Stopped;
+use crate::error::{Error, Result};
 use crate::simd::Isa;
-use crate::stop::{Stop, Stopped};
-use crate::{Error, Result};
 
 /// All the output that may wait in memory.
 const BUFFER_BYTES: usize = 48 << 20;
@@ -31,8 +31,7 @@ impl Lister {
         notation: &Notation,
         mut sink: impl FnMut(&[u8], u64) -> ControlFlow<()> + Send,
     ) -> Result<u64> {
-        let (isa, crew) =
-            (Isa::new(self.kernel)?, Crew::new(self.threads)?.with_time_limit(self.time_limit));
+        let (isa, pool) = (Isa::new(self.kernel)?, self.options.pool()?);
         if self.unique {
             self.board.allow_unique()?;
         }
@@ -40,7 +39,7 @@ impl Lister {
         if limit == 0 {
             return Ok(0);
         }
-        let (open, stop) = (OpenSquares::of(&self.board), Stop::new(self.cancel.clone()));
+        let (open, stop) = (OpenSquares::of(&self.board), self.options.stop());
         // The least of a class starts in the left half, or its mirror image would be less.
         let first_row = if self.unique { all(open.size().div_ceil(2)) } else { !0 };
         let subtrees = Mutex::new((0, Subtrees::new(&open, first_row)));
@@ -53,8 +52,8 @@ impl Lister {
                 listed.fetch_add(solutions, Relaxed) + solutions == limit || flow.is_break();
             if has_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let output = InOrder::new(limited, (WINDOW * crew.threads) as u64, &stop);
-        let chunk_bytes = (BUFFER_BYTES / (2 * (WINDOW + 1) * crew.threads)).min(2 << 20);
+        let output = InOrder::new(limited, (WINDOW * pool.threads) as u64, &stop);
+        let chunk_bytes = (BUFFER_BYTES / (2 * (WINDOW + 1) * pool.threads)).min(2 << 20);
 
         let work = || -> Result<(), Stopped> {
             let (mut solver, mut batch, mut batch_len) = (None, Vec::new(), 1);
@@ -93,24 +92,23 @@ impl Lister {
                 output.put_last(task, chunk)?;
             }
         };
-        let (finished, mut meter) =
-            (AtomicUsize::new(0), Meter::new(self.on_progress.as_ref(), 0.0));
-        crew.run(
+        let (finished, mut reporter) = (AtomicUsize::new(0), self.options.reporter(0.0));
+        pool.run(
             &stop,
             |_, _: &Sender<()>| _ = finished.fetch_add(work().is_ok().into(), Relaxed),
             |_| {
                 let taken =
-                    subtrees.try_lock().map_or(meter.done, |subtrees| subtrees.1.share_taken());
-                meter.done = taken.max(listed.load(Relaxed) as f64 / limit as f64);
-                meter.tick();
+                    subtrees.try_lock().map_or(reporter.done, |subtrees| subtrees.1.share_taken());
+                reporter.done = taken.max(listed.load(Relaxed) as f64 / limit as f64);
+                reporter.tick();
                 Ok(())
             },
         )?;
         drop(output);
-        if !has_enough && finished.into_inner() < crew.threads {
+        if !has_enough && finished.into_inner() < pool.threads {
             return Err(Error::Stopped);
         }
-        meter.finish();
+        reporter.finish();
         Ok(listed.into_inner())
     }
 }

@@ -1,6 +1,6 @@
 //! One queen per row, from the top.
 
-use crate::stop::{Stop, Stopped};
+use crate::engine::stop::{Stop, Stopped};
 
 /// Calls `visit` with the set of columns of each way to put one queen in each of `rows`, on open
 /// squares, so that no two attack each other. A row is its number and its open columns.

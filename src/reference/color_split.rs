@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use super::backtrack::place;
-use crate::stop::{Stop, Stopped};
+use crate::engine::stop::{Stop, Stopped};
 
 /// The solutions whose queens on dark squares stand in exactly `dark_rows`. Each counts for
 /// `weight` of the set of columns that those queens use.

@@ -3,22 +3,22 @@
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]
-pub(crate) mod avx2;
+mod avx2;
 #[cfg(target_arch = "x86_64")]
-pub(crate) mod avx512;
-mod line;
+mod avx512;
+mod bits512;
 #[cfg(target_arch = "aarch64")]
-pub(crate) mod neon;
-pub(crate) mod portable;
+mod neon;
+mod portable;
 #[cfg(test)]
 mod tests;
 mod vector;
 
-pub(crate) use line::{Line, Tile, transpose_bits, transpose_bytes};
+pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes};
 pub(crate) use vector::Vector;
 
+use crate::error::{Error, Result};
 use crate::names::named;
-use crate::{Error, Result};
 
 // Kernels read the bytes of a word as narrower lanes, lowest first.
 const _: () = assert!(cfg!(target_endian = "little"), "nqueens needs a little-endian CPU");
@@ -67,7 +67,7 @@ impl Isa {
         match kernel {
             Kernel::Auto => Ok(Self::supported().last().unwrap_or(Self(Kernel::Portable))),
             _ if kernel.is_supported() => Ok(Self(kernel)),
-            _ => Err(Error::invalid(format!("this CPU cannot run the {kernel} kernel"))),
+            _ => Err(Error::unsupported_kernel(kernel)),
         }
     }
 
@@ -80,25 +80,44 @@ impl Isa {
     pub fn kernel(self) -> Kernel {
         self.0
     }
+
+    /// The routine, compiled for this kernel.
+    ///
+    /// The vector types are private to this module, and this is the only way in which code outside
+    /// it meets one. So no safe code can reach an instruction that was not detected.
+    pub fn compile<R: Routine>(self) -> R::Function {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2 => R::with::<avx2::Avx2>(),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512 => R::with::<avx512::Avx512>(),
+            #[cfg(target_arch = "aarch64")]
+            Kernel::Neon => R::with::<neon::Neon>(),
+            _ => R::with::<portable::Portable>(),
+        }
+    }
 }
 
-/// Evaluates `$body` as a function of its own, compiled for each kernel, with `$V` as the vector
-/// type of the kernel that `$isa` names. This is the only place that names those types.
+/// A function that is generic over [`Vector`]. `vectorised!` writes the implementation.
+pub(crate) trait Routine {
+    type Function;
+
+    fn with<V: Vector>() -> Self::Function;
+}
+
+/// Evaluates `$body` with `$V` as the vector type of `$isa`. The body is a function of its own,
+/// compiled once for each kernel, so it must list the local variables that it uses.
 macro_rules! vectorised {
-    ($isa:expr, |$V:ident| $body:expr) => {
-        match $crate::simd::Isa::kernel($isa) {
-            #[cfg(target_arch = "x86_64")]
-            $crate::Kernel::Avx2 => $crate::simd::vectorised!(@ avx2::Avx2, $V, $body),
-            #[cfg(target_arch = "x86_64")]
-            $crate::Kernel::Avx512 => $crate::simd::vectorised!(@ avx512::Avx512, $V, $body),
-            #[cfg(target_arch = "aarch64")]
-            $crate::Kernel::Neon => $crate::simd::vectorised!(@ neon::Neon, $V, $body),
-            _ => $crate::simd::vectorised!(@ portable::Portable, $V, $body),
+    ($isa:expr, |$V:ident $(, $local:ident: $type:ty)* $(,)?| -> $output:ty $body:block) => {{
+        struct Body;
+        impl $crate::simd::Routine for Body {
+            type Function = fn($($type),*) -> $output;
+
+            fn with<$V: $crate::simd::Vector>() -> Self::Function {
+                |$($local),*| $crate::simd::outline!($V, $body)
+            }
         }
-    };
-    (@ $module:ident::$vector:ident, $V:ident, $body:expr) => {{
-        type $V = $crate::simd::$module::$vector;
-        $crate::simd::outline!($V, $body)
+        $crate::simd::Isa::compile::<Body>($isa)($($local),*)
     }};
 }
 pub(crate) use vectorised;

@@ -8,7 +8,7 @@ use super::vector::{Vector, bit_operators, checked_cpu, exchange_by_shifts, pack
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(crate) struct Neon(uint32x4_t);
+pub(super) struct Neon(uint32x4_t);
 
 pub(super) fn is_supported() -> bool {
     std::arch::is_aarch64_feature_detected!("neon")
@@ -34,7 +34,7 @@ impl Vector for Neon {
         fn neon<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
-        // SAFETY: this type is reached only through `vectorised!`, for an `Isa` where `is_supported` held.
+        // SAFETY: only `Isa::compile` hands out this type, and only where `is_supported` held.
         unsafe { neon(body) }
     }
 

@@ -69,23 +69,26 @@ fn check_operations<V: Vector>(random: &mut Rng) {
 fn operations_match_their_definitions() {
     let random = &mut Rng::with_seed(1);
     for isa in kernels() {
-        (0..500).for_each(|_| vectorised!(isa, |V| check_operations::<V>(random)));
+        vectorised!(isa, |V, random: &mut Rng| -> () {
+            (0..500).for_each(|_| check_operations::<V>(random));
+        });
     }
 }
 
 #[test]
 fn transpositions_move_every_bit_and_byte() {
-    let mut tile: Tile = [Line::ZERO; 64];
+    let mut tile: Tile = [Bits512::ZERO; 64];
     Rng::with_seed(2).fill(bytes_of_mut(&mut tile));
     for isa in kernels() {
-        let (mut bits, mut scratch, mut bytes) = (tile, tile, [Line::ZERO; 64]);
-        vectorised!(isa, |V| {
+        let [bits, bytes] = vectorised!(isa, |V, tile: Tile| -> [Tile; 2] {
+            let (mut bits, mut scratch, mut bytes) = (tile, tile, [Bits512::ZERO; 64]);
             transpose_bits::<V>(&mut bits);
             transpose_bytes::<V>(&mut scratch, |first, part, rows| {
-                rows.iter()
-                    .enumerate()
-                    .for_each(|(i, &row)| bytes[first + 8 * i].set_part(part, row));
+                for (i, &row) in rows.iter().enumerate() {
+                    bytes[first + 8 * i].set_part(part, row);
+                }
             });
+            [bits, bytes]
         });
         for (i, j) in (0..64).flat_map(|i| (0..64).map(move |j| (i, j))) {
             assert_eq!(bytes[i].0[j], tile[j].0[i], "{isa:?}");

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 /// One vector register. A suffix names the width of the lanes that an operation works on, and a
 /// mask has bit `i` set for lane `i`.
 ///
-/// The methods are safe because nothing but `vectorised!` names the implementing types, and it
+/// The methods are safe because the implementing types are private, and `Isa::compile`
 /// hands one to generic code only after the CPU has been checked.
 /// That code must be `#[inline(always)]`, so that it is compiled with the kernel's instructions.
 pub(crate) trait Vector:
@@ -118,7 +118,7 @@ macro_rules! bit_operators {
 macro_rules! checked_cpu {
     ($intrinsics:expr) => {
         // SAFETY: these intrinsics touch no memory, so they need only the CPU's support. A kernel's
-        // vector type is reached only through `vectorised!`, whose `Isa` proves that support.
+        // vector type is reached only through `Isa::compile`, and an `Isa` proves that support.
         unsafe { $intrinsics }
     };
 }

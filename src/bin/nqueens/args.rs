@@ -10,7 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nqueens::{Algorithm, Board, Counter, Kernel, MAX_SIZE, MAX_THREADS, Square};
 
 use crate::console::note;
-use crate::failure::{Failure, Outcome, bad_input};
+use crate::failure::{Failure, Fallible, bad_input};
 
 pub fn size(text: &str) -> Result<u32, String> {
     let size = text.trim().parse().ok().filter(|&size| size <= MAX_SIZE);
@@ -52,7 +52,7 @@ where
 }
 
 /// Opens a file, or stdin for `-`. Also returns its name for messages.
-pub fn open_input(path: &Path) -> Outcome<(Box<dyn Read>, String)> {
+pub fn open_input(path: &Path) -> Fallible<(Box<dyn Read>, String)> {
     if path == "-" {
         return Ok((Box::new(io::stdin()), "stdin".to_owned()));
     }
@@ -103,7 +103,7 @@ impl Constraints {
         self.board.is_some()
     }
 
-    pub fn board(&self, size: Option<u32>) -> Outcome<Board> {
+    pub fn board(&self, size: Option<u32>) -> Fallible<Board> {
         let board = match (&self.board, size) {
             (Some(path), _) => {
                 let (file, name) = open_input(path)?;

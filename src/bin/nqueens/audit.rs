@@ -6,8 +6,8 @@ use nqueens::Auditor;
 use serde_json::json;
 
 use crate::args::{self, Workers, apply};
-use crate::console::{self, Gauge, note};
-use crate::failure::{Failure, Outcome};
+use crate::console::{self, ProgressLine, note};
+use crate::failure::{Failure, Fallible};
 use crate::status::Input;
 use crate::{json, signals};
 
@@ -29,9 +29,11 @@ pub struct Args {
     workers: Workers,
 }
 
-pub fn run(args: Args) -> Outcome {
-    let (ledgers, gauge) = (args.input.read()?, Gauge::new("audit", args.workers.quiet));
-    let auditor = ledgers.auditor().cancel_on(signals::stop_flag()).on_progress(gauge.callback());
+pub fn run(args: Args) -> Fallible {
+    let (ledgers, progress_line) =
+        (args.input.read()?, ProgressLine::new("audit", args.workers.quiet));
+    let auditor =
+        ledgers.auditor().cancel_on(signals::stop_flag()).on_progress(progress_line.callback());
     let auditor = apply(apply(auditor, args.sample, Auditor::sample), args.seed, Auditor::seed);
     let audit = apply(
         apply(auditor, args.time_limit, Auditor::time_limit),
@@ -39,7 +41,7 @@ pub fn run(args: Args) -> Outcome {
         Auditor::threads,
     )
     .audit()?;
-    drop(gauge);
+    drop(progress_line);
 
     let wrong = audit.differences.len();
     let printed = console::print(if args.input.json {

@@ -7,9 +7,9 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use nqueens::Progress;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Fallible};
 
-pub fn print(line: impl std::fmt::Display) -> Outcome {
+pub fn print(line: impl std::fmt::Display) -> Fallible {
     let mut stdout = io::stdout().lock();
     writeln!(stdout, "{line}").and_then(|()| stdout.flush()).map_err(Failure::on_stdout)
 }
@@ -54,9 +54,9 @@ pub fn table(rows: &[Vec<String>], left: usize) -> String {
 
 /// Shows a run that lasts more than a moment: as a bar on a terminal, and elsewhere as lines that
 /// come ever more rarely. Dropping it clears the bar.
-pub struct Gauge(Arc<Mutex<GaugeState>>);
+pub struct ProgressLine(Arc<Mutex<Shown>>);
 
-struct GaugeState {
+struct Shown {
     label: String,
     is_terminal: bool,
     bar: Option<ProgressBar>,
@@ -64,7 +64,7 @@ struct GaugeState {
     due: Duration,
 }
 
-impl Gauge {
+impl ProgressLine {
     const BAR_AFTER: Duration = Duration::from_millis(500);
     const FIRST_LINE: Duration = Duration::from_secs(5);
     const LINE_AT_LEAST_EVERY: Duration = Duration::from_secs(600);
@@ -77,7 +77,7 @@ impl Gauge {
             (_, true) => Self::BAR_AFTER,
             (_, false) => Self::FIRST_LINE,
         };
-        Self(Arc::new(Mutex::new(GaugeState { label: label.into(), is_terminal, bar: None, due })))
+        Self(Arc::new(Mutex::new(Shown { label: label.into(), is_terminal, bar: None, due })))
     }
 
     pub fn callback(&self) -> impl Fn(Progress) + Send + Sync + use<> {
@@ -86,7 +86,7 @@ impl Gauge {
     }
 }
 
-impl GaugeState {
+impl Shown {
     fn show(&mut self, Progress { done, elapsed, remaining, .. }: Progress) {
         if elapsed < self.due {
             return;
@@ -107,12 +107,12 @@ impl GaugeState {
             bar.set_position((1000.0 * done) as u64);
         } else if done < 1.0 {
             note(&format!("{}: {text}", self.label));
-            self.due = elapsed + elapsed.min(Gauge::LINE_AT_LEAST_EVERY);
+            self.due = elapsed + elapsed.min(ProgressLine::LINE_AT_LEAST_EVERY);
         }
     }
 }
 
-impl Drop for Gauge {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         let _ = self.0.lock().map(|state| state.bar.as_ref().map(ProgressBar::finish_and_clear));
     }

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use nqueens::{Counter, Ledgers, Shard};
 
 use crate::args::{self, Constraints, Method, Workers, apply};
-use crate::console::{self, Gauge, note};
-use crate::failure::{Failure, Outcome, bad_input};
+use crate::console::{self, ProgressLine, note};
+use crate::failure::{Failure, Fallible, bad_input};
 use crate::{json, signals};
 
 /// Count the solutions
@@ -68,7 +68,7 @@ fn sizes(text: &str) -> Result<Sizes, String> {
     }
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Fallible {
     let began = Instant::now();
     // A board may be awaited on stdin, and that wait must end with a plain Ctrl-C.
     let cancel = (!args.constraints.has_file()).then(signals::stop_flag);
@@ -78,11 +78,11 @@ pub fn run(args: Args) -> Outcome {
 
     let names_sizes = args.sizes.len() > 1 || args.sizes.iter().any(|sizes| sizes.is_range);
     for (n, counter) in counters {
-        let gauge = Gauge::new(format!("n = {n}"), args.workers.quiet);
+        let progress_line = ProgressLine::new(format!("n = {n}"), args.workers.quiet);
         let time_left = args.time_limit.map(|limit| limit.saturating_sub(began.elapsed()));
         let counter = apply(counter, time_left, Counter::time_limit).cancel_on(cancel.clone());
-        let outcome = counter.on_progress(gauge.callback()).on_warning(console::warn).run();
-        drop(gauge);
+        let outcome = counter.on_progress(progress_line.callback()).on_warning(console::warn).run();
+        drop(progress_line);
         match outcome.map_err(|error| Failure::if_stopped(error, || args.how_to_resume(n)))? {
             nqueens::Outcome::Total(count) if args.json => console::print(json::count(&count))?,
             nqueens::Outcome::Total(count) if names_sizes => {
@@ -100,7 +100,7 @@ pub fn run(args: Args) -> Outcome {
 
 impl Args {
     /// One for each size. They are checked here if a count or a note could precede their errors.
-    fn counters(&self) -> Outcome<Vec<(u32, Counter)>> {
+    fn counters(&self) -> Fallible<Vec<(u32, Counter)>> {
         let mut sizes: Vec<Option<u32>> =
             self.sizes.iter().flat_map(|sizes| sizes.range.clone()).map(Some).collect();
         if sizes.len() > 1 && self.constraints.are_given() {
@@ -116,7 +116,7 @@ impl Args {
             sizes.push(ledger.map(|ledger| ledger.board().size()));
         }
 
-        let counter = |&size| -> Outcome<(u32, Counter)> {
+        let counter = |&size| -> Fallible<(u32, Counter)> {
             let board = self.constraints.board(size)?;
             let n = board.size();
             let counter = self.method.counter(board, &self.workers).unique(self.unique);

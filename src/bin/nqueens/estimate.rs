@@ -6,8 +6,8 @@ use bytesize::ByteSize;
 use serde_json::json;
 
 use crate::args::{self, Constraints, Method, Workers};
-use crate::console::{self, Gauge, brief};
-use crate::failure::Outcome;
+use crate::console::{self, ProgressLine, brief};
+use crate::failure::Fallible;
 use crate::{json, signals};
 
 /// Estimate the time, memory and result of a count from a sample of it
@@ -26,6 +26,9 @@ pub struct Args {
     /// Give the wall time of K shards that run at once, each with the chosen threads
     #[arg(long, value_name = "K", default_value = "1", value_parser = args::positive::<u32>)]
     shards: u32,
+    /// Fix the choice of samples [default: random]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
     /// Print a JSON object
     #[arg(long)]
     json: bool,
@@ -37,13 +40,14 @@ pub struct Args {
     method: Method,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Fallible {
     let board = args.constraints.board(args.size)?;
     args.method.note_implied_algorithm();
-    let gauge = Gauge::new("sampling", args.workers.quiet);
+    let progress_line = ProgressLine::new("sampling", args.workers.quiet);
     let counter = args.method.counter(board.clone(), &args.workers).cancel_on(signals::stop_flag());
-    let estimate = counter.on_progress(gauge.callback()).estimate(args.budget)?;
-    drop(gauge);
+    let counter = args::apply(counter, args.seed, nqueens::Counter::seed);
+    let estimate = counter.on_progress(progress_line.callback()).estimate(args.budget)?;
+    drop(progress_line);
 
     let wall = estimate.wall_seconds / f64::from(args.shards);
     if args.json {

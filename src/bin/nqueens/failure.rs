@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use crate::console::note;
 
-pub type Outcome<T = ()> = Result<T, Failure>;
+pub type Fallible<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
 pub enum Failure {
@@ -59,6 +59,6 @@ impl From<nqueens::Error> for Failure {
     }
 }
 
-pub fn bad_input<T>(cause: impl Into<String>) -> Outcome<T> {
+pub fn bad_input<T>(cause: impl Into<String>) -> Fallible<T> {
     Err(Failure::BadInput(cause.into()))
 }

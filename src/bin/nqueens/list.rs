@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use nqueens::{Format, Kernel, Lister};
 
 use crate::args::{self, Constraints, Workers, apply, choice};
-use crate::console::Gauge;
-use crate::failure::{Failure, Outcome, bad_input};
+use crate::console::ProgressLine;
+use crate::failure::{Failure, Fallible, bad_input};
 use crate::signals;
 
 /// List the solutions, in lexicographic order
@@ -47,7 +47,7 @@ pub struct Args {
     constraints: Constraints,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Fallible {
     let lister = Lister::new(args.constraints.board(args.size)?);
     let lister = lister.kernel(args.kernel).unique(args.unique).one_based(args.base == 1);
     let lister =
@@ -59,7 +59,7 @@ pub fn run(args: Args) -> Outcome {
 }
 
 /// Writes a new file beside `path`, and renames it once it is whole.
-fn write_file(lister: Lister, format: Format, path: &Path, quiet: bool) -> Outcome {
+fn write_file(lister: Lister, format: Format, path: &Path, quiet: bool) -> Fallible {
     let cannot_write = |cause: io::Error| format!("cannot write {}: {cause}", path.display());
     // These name a descriptor, whose file is the shell's to create or to append to.
     let is_descriptor =
@@ -87,9 +87,11 @@ fn write_file(lister: Lister, format: Format, path: &Path, quiet: bool) -> Outco
     let draft =
         tempfile::Builder::new().prefix(".nqueens-").make_in(folder, |path| File::create_new(path));
     let draft = draft.map_err(|cause| Failure::BadInput(cannot_write(cause)))?;
-    let gauge = Gauge::new(path.display().to_string(), quiet);
-    let written =
-        lister.cancel_on(cancel).on_progress(gauge.callback()).write(format, draft.as_file());
+    let progress_line = ProgressLine::new(path.display().to_string(), quiet);
+    let written = lister
+        .cancel_on(cancel)
+        .on_progress(progress_line.callback())
+        .write(format, draft.as_file());
     written.map_err(|error| {
         Failure::if_stopped(error, || format!("stopped; {} was not written", path.display()))
     })?;

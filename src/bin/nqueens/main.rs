@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
-use failure::{Failure, Outcome};
+use failure::{Failure, Fallible};
 
 /// Count and list the ways to place n non-attacking queens on an n by n board
 #[derive(Parser)]
@@ -67,7 +67,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli) -> Outcome {
+fn run(cli: Cli) -> Fallible {
     match cli.command {
         Command::Count(args) => count::run(args),
         Command::List(args) => list::run(args),
@@ -86,7 +86,7 @@ fn run(cli: Cli) -> Outcome {
 }
 
 /// Prints help as it is, and turns a usage error into one line.
-fn explain(error: clap::Error) -> Outcome {
+fn explain(error: clap::Error) -> Fallible {
     match error.kind() {
         ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => {
             error.print().map_err(Failure::on_stdout)

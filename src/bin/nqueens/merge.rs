@@ -3,7 +3,7 @@
 use nqueens::{Merged, Shard};
 use serde_json::json;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Fallible};
 use crate::status::Input;
 use crate::{console, json, signals};
 
@@ -17,7 +17,7 @@ pub struct Args {
     unique: bool,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Fallible {
     let ledgers = args.input.read()?;
     match ledgers.merge()? {
         Merged::Total(count) => {

@@ -7,7 +7,7 @@ use nqueens::{Ledgers, Shard, Status};
 use serde_json::{Value, json};
 
 use crate::console::{self, brief, percent};
-use crate::failure::Outcome;
+use crate::failure::Fallible;
 use crate::json;
 
 /// Show how far the ledgers of a job have come, even while it runs
@@ -29,14 +29,14 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn read(&self) -> Outcome<Ledgers> {
+    pub fn read(&self) -> Fallible<Ledgers> {
         let ledgers = Ledgers::read(&self.ledgers)?;
         ledgers.warnings().iter().for_each(|warning| console::warn(warning));
         Ok(ledgers)
     }
 }
 
-pub fn run(Args { input }: Args) -> Outcome {
+pub fn run(Args { input }: Args) -> Fallible {
     let ledgers = input.read()?;
     let (job, each) = ledgers.status();
     if input.json {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use read::{Listed, Spelling};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Fallible};
 use crate::{args, console};
 
 /// Check solutions in any format that list writes, and print how many are valid
@@ -24,7 +24,7 @@ pub struct Args {
     base: Option<i64>,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> Fallible {
     let (file, name) = args::open_input(&args.file)?;
     let (mut valid, mut invalid, mut first_fault) = (0_u64, 0_u64, None);
     let mut lines = Lines::default();

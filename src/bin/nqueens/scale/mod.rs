@@ -13,8 +13,8 @@ use records::{Measured, Records, check_writable};
 use stats::{Series, Timing};
 
 use crate::args::{self, apply, choice};
-use crate::console::{self, Gauge, note};
-use crate::failure::{Failure, Outcome, bad_input};
+use crate::console::{self, ProgressLine, note};
+use crate::failure::{Failure, Fallible, bad_input};
 use crate::signals;
 
 /// Measure how a count speeds up with threads
@@ -66,7 +66,7 @@ pub struct Args {
     quiet: bool,
 }
 
-pub fn run(mut args: Args) -> Outcome {
+pub fn run(mut args: Args) -> Fallible {
     let cores = num_cpus::get();
     if args.threads.is_empty() {
         args.threads = (0..=cores.ilog2()).map(|power| 1 << power).chain([cores]).collect();
@@ -105,7 +105,7 @@ impl Args {
     }
 
     /// One for each series, all checked.
-    fn counters(&self) -> Outcome<Vec<Counter>> {
+    fn counters(&self) -> Fallible<Vec<Counter>> {
         let base =
             Counter::new(Board::new(self.size)?).pin(self.pin).cancel_on(signals::stop_flag());
         let mut counters = Vec::new();
@@ -135,7 +135,7 @@ impl Args {
     }
 
     /// Adds to `series` as runs finish, so that an interrupted experiment keeps them.
-    fn measure(&self, counters: &[Counter], series: &mut Vec<Series>) -> Outcome {
+    fn measure(&self, counters: &[Counter], series: &mut Vec<Series>) -> Fallible {
         let mut records = Records::new(self);
         let stopped = |error| {
             Failure::if_stopped(error, || {
@@ -144,9 +144,11 @@ impl Args {
         };
         // Strong scaling has one result; in weak scaling, each series has one per thread count.
         let mut results = HashMap::new();
-        let mut run = |index: usize, threads: usize, label: &str| -> Outcome<Measured> {
-            let gauge = Gauge::new(format!("{label}, {threads} threads"), self.quiet);
-            let counter = counters[index].clone().threads(threads).on_progress(gauge.callback());
+        let mut run = |index: usize, threads: usize, label: &str| -> Fallible<Measured> {
+            let progress_line =
+                ProgressLine::new(format!("{label}, {threads} threads"), self.quiet);
+            let counter =
+                counters[index].clone().threads(threads).on_progress(progress_line.callback());
             let measured = match self.weak {
                 true => counter
                     .count_share(threads as u32, self.most_threads() as u32)
@@ -179,13 +181,14 @@ impl Args {
         }
         for (counter, series) in counters.iter().zip(series) {
             for &threads in &self.project {
-                let gauge = Gauge::new(format!("projecting {threads} threads"), self.quiet);
+                let progress_line =
+                    ProgressLine::new(format!("projecting {threads} threads"), self.quiet);
                 let projection = counter
                     .clone()
-                    .on_progress(gauge.callback())
+                    .on_progress(progress_line.callback())
                     .project(threads)
                     .map_err(stopped)?;
-                drop(gauge);
+                drop(progress_line);
                 series.projections.push((&projection).into());
                 records.add_projection(series, &projection)?;
             }

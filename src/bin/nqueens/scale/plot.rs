@@ -7,7 +7,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::stats::Series;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Fallible};
 
 /// The Okabe-Ito palette, which color-blind readers can tell apart.
 const COLORS: [RGBColor; 6] = [
@@ -33,7 +33,7 @@ enum Panel {
     Efficiency,
 }
 
-pub fn write(path: &Path, title: &str, series: &[Series]) -> Outcome {
+pub fn write(path: &Path, title: &str, series: &[Series]) -> Fallible {
     let mut svg = String::new();
     let written = draw(&mut svg, title, series).and_then(|()| Ok(std::fs::write(path, &svg)?));
     written.map_err(|cause| Failure::Failed(format!("cannot write {}: {cause}", path.display())))

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Args;
 use super::stats::{Projected, Series};
-use crate::failure::{Failure, Outcome, bad_input};
+use crate::failure::{Failure, Fallible, bad_input};
 use crate::{console, json};
 
 pub struct Measured {
@@ -21,7 +21,7 @@ pub struct Measured {
 }
 
 /// Fails if `path` cannot be written, and leaves it as it was.
-pub fn check_writable(path: &Path) -> Outcome {
+pub fn check_writable(path: &Path) -> Fallible {
     if path == "-" {
         return bad_input("stdout carries the table, so - is no output file here; try --json");
     }
@@ -47,7 +47,7 @@ impl<'a> Records<'a> {
         Self { args, csv: None, machine: args.json.then(machine) }
     }
 
-    pub fn add_run(&mut self, Measured { result, run, share }: &Measured, repeat: u32) -> Outcome {
+    pub fn add_run(&mut self, Measured { result, run, share }: &Measured, repeat: u32) -> Fallible {
         let result = match self.args.weak {
             true => json!({ "count": null, "share": share, "partial_sum": result.to_string() }),
             false => json!({ "count": result.to_string() }),
@@ -71,7 +71,7 @@ impl<'a> Records<'a> {
     }
 
     /// Projections are no runs, so the CSV leaves them out.
-    pub fn add_projection(&self, series: &Series, projection: &Projection) -> Outcome {
+    pub fn add_projection(&self, series: &Series, projection: &Projection) -> Fallible {
         let Projected { threads, tasks, wall, speed_up, memory } = projection.into();
         self.print([json!({
             "n": self.args.size,
@@ -88,7 +88,7 @@ impl<'a> Records<'a> {
         })])
     }
 
-    fn print<const N: usize>(&self, parts: [Value; N]) -> Outcome {
+    fn print<const N: usize>(&self, parts: [Value; N]) -> Fallible {
         let Some(machine) = &self.machine else { return Ok(()) };
         match console::print(json::joined(parts.into_iter().chain([machine.clone()]))) {
             // The files are still wanted.

@@ -1,0 +1,237 @@
+//! The sliced side of a join: placements sorted into a tree, with 512 to a leaf.
+//!
+//! Under one branch of every node, all placements use one diagonal. A probe that uses it too can
+//! skip that branch.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+
+use super::placements::{List, Placements, Wanted};
+use crate::bits::all;
+use crate::engine::stop::{Stop, Stopped};
+use crate::simd::{Bits512, Isa, Tile, Vector, outline, transpose_bits, vectorised};
+
+/// Placements in a leaf: one per bit of a `Bits512`.
+pub(crate) const LANES: usize = 512;
+
+/// How many diagonals a tree may branch on. A probe carries one bit for each.
+pub(crate) const SIGNATURE_BITS: usize = 16;
+
+/// About how many placements a node looks at to choose its diagonal, and how many in a row:
+/// few enough to count in a byte.
+const SAMPLE: usize = 16 * LANES;
+const SAMPLE_RUN: usize = 128;
+
+#[derive(Zeroable)]
+pub(crate) struct Leaf {
+    /// By diagonal: the lanes that hold a placement which does not use it.
+    pub clear: Tile,
+    /// The lanes that hold a placement.
+    pub filled: Bits512,
+    /// By lane: its column group.
+    pub group: [u16; LANES],
+}
+
+/// The tree in pre-order. A walk keeps one list of probes per depth.
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    /// The list at depth `to` is that at `from`, without the probes that have any of these
+    /// signature bits.
+    Branch { from: usize, to: usize, bits: u16 },
+    /// The list at this depth meets the next leaf.
+    Leaf { depth: usize },
+}
+
+impl Step {
+    /// The depth of the list that it reads.
+    pub fn source(self) -> usize {
+        let (Self::Branch { from: depth, .. } | Self::Leaf { depth }) = self;
+        depth
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Tree {
+    pub steps: Vec<Step>,
+    pub leaves: Vec<Leaf>,
+    /// By signature bit: its diagonal. Eight consecutive rising ones, then eight falling ones.
+    pub signature: [usize; SIGNATURE_BITS],
+    /// How many column groups it holds.
+    pub groups: usize,
+}
+
+struct Builder<'a> {
+    tree: Tree,
+    /// By signature bit: the length of its diagonal, as a guide to how many probes will use it.
+    lengths: [f32; SIGNATURE_BITS],
+    stop: &'a Stop,
+}
+
+impl Tree {
+    pub fn new(
+        isa: Isa,
+        wanted: Wanted,
+        placements: &mut Placements,
+        stop: &Stop,
+    ) -> Result<Self, Stopped> {
+        vectorised!(isa, |V,
+                          wanted: Wanted,
+                          placements: &mut Placements,
+                          stop: &Stop|
+         -> Result<Tree, Stopped> {
+            Tree::build::<V>(wanted, placements, stop)
+        })
+    }
+
+    #[inline(always)]
+    fn build<V: Vector>(
+        wanted: Wanted,
+        placements: &mut Placements,
+        stop: &Stop,
+    ) -> Result<Self, Stopped> {
+        let list = &mut List::default();
+        let listed = placements.generate::<V>(wanted, |_, _| 0, &[1], list, stop)?;
+        // The tags become group numbers, and the end marks go.
+        let (mut len, mut group) = (0, 0);
+        for i in 0..listed {
+            let is_end = list.tags[i] == 1;
+            (list.diagonals[len], list.tags[len]) = (list.diagonals[i], group);
+            len += usize::from(!is_end);
+            group += u64::from(is_end);
+        }
+
+        // Probes use the middle diagonals most, so those make the signature.
+        let (middle, width) = (wanted.quarter.middle_diagonals(), wanted.quarter.width as f32);
+        let first = middle.map(|middle| (middle - 3.5).round());
+        let signature =
+            std::array::from_fn(|bit| bit / 8 * 32 + (first[bit / 8] as usize + bit % 8) % 32);
+        let length = |bit: usize| {
+            1.0 - (first[bit / 8] + (bit % 8) as f32 - middle[bit / 8]).abs() / width.max(5.0)
+        };
+
+        let leaves = Vec::with_capacity(len.div_ceil(LANES));
+        let tree = Self { steps: Vec::new(), leaves, signature, groups: wanted.groups.len() };
+        let mut builder = Builder { tree, lengths: std::array::from_fn(length), stop };
+        let mut deeper: [List; SIGNATURE_BITS] = Default::default();
+        let left = builder.grow::<V>(list, len, &mut deeper, 0)?;
+        if left > 0 {
+            builder.add_leaf::<V>(list, 0..left, 0);
+        }
+        Ok(builder.tree)
+    }
+}
+
+impl Builder<'_> {
+    /// Makes full leaves of the first `len` placements of `list`, which all use the signature bits
+    /// in `shared`. Returns how many are left at the start of the list, for a node nearer the root.
+    fn grow<V: Vector>(
+        &mut self,
+        list: &mut List,
+        mut len: usize,
+        deeper: &mut [List],
+        shared: u16,
+    ) -> Result<usize, Stopped> {
+        let depth = shared.count_ones() as usize;
+        while let Some((bit, users)) = outline!(V, self.best_branch(&list.diagonals[..len], shared))
+        {
+            self.stop.check()?;
+            let (branch, deeper) = deeper.split_first_mut().expect("each depth takes a new bit");
+            branch.make_room(users);
+            outline!(V, split_off::<V>(list, len, self.tree.signature[bit], branch));
+            len -= users;
+
+            let step = self.tree.steps.len();
+            self.tree.steps.push(Step::Branch { from: depth, to: depth + 1, bits: 1 << bit });
+            let left = self.grow::<V>(branch, users, deeper, shared | 1 << bit)?;
+            list.diagonals[len..][..left].copy_from_slice(&branch.diagonals[..left]);
+            list.tags[len..][..left].copy_from_slice(&branch.tags[..left]);
+            len += left;
+
+            // A list that feeds only one more branch need not be made.
+            let mut uses =
+                self.tree.steps[step + 1..].iter().filter(|step| step.source() == depth + 1);
+            if let (Some(&Step::Branch { to, bits, .. }), None) = (uses.next(), uses.next()) {
+                self.tree.steps.remove(step);
+                self.tree.steps[step] = Step::Branch { from: depth, to, bits: bits | 1 << bit };
+            }
+        }
+        while len >= LANES {
+            self.add_leaf::<V>(list, len - LANES..len, depth);
+            len -= LANES;
+        }
+        Ok(len)
+    }
+
+    fn add_leaf<V: Vector>(&mut self, list: &List, lanes: Range<usize>, depth: usize) {
+        self.tree.steps.push(Step::Leaf { depth });
+        self.tree
+            .leaves
+            .push(outline!(V, slice::<V>(&list.diagonals[lanes.clone()], &list.tags[lanes])));
+    }
+
+    /// The signature bit that spares the most tests, and its users, if they fill a leaf.
+    #[inline(always)]
+    fn best_branch(&self, placements: &[u64], shared: u16) -> Option<(usize, usize)> {
+        if placements.len() < LANES {
+            return None;
+        }
+        let (spacing, signature) = (placements.len() / SAMPLE + 1, &self.tree.signature);
+        let mut sampled = [0; SIGNATURE_BITS];
+        for run in placements.chunks(SAMPLE_RUN).step_by(spacing) {
+            // Byte `b` of `counts[k]` counts the users of diagonal `8b + k`.
+            let mut counts = [0_u64; 8];
+            for used in run {
+                for k in 0..8 {
+                    counts[k] += used >> k & 0x0101_0101_0101_0101;
+                }
+            }
+            for (sum, diagonal) in sampled.iter_mut().zip(signature) {
+                *sum += usize::from(counts[diagonal % 8].to_le_bytes()[diagonal / 8 % 8]);
+            }
+        }
+        let gain = |&bit: &usize| sampled[bit] as f32 * self.lengths[bit];
+        let bit = (0..SIGNATURE_BITS)
+            .filter(|&bit| shared >> bit & 1 == 0 && sampled[bit] * spacing >= LANES)
+            .max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
+        let users = if spacing == 1 {
+            sampled[bit]
+        } else {
+            placements.iter().map(|used| (used >> signature[bit] & 1) as usize).sum()
+        };
+        (users >= LANES).then_some((bit, users))
+    }
+}
+
+/// Moves the users of a diagonal to `branch`, and closes up the rest.
+#[inline(always)]
+fn split_off<V: Vector>(list: &mut List, len: usize, diagonal: usize, branch: &mut List) {
+    let diagonal = V::splat64(1 << diagonal);
+    let (mut moved, mut kept) = (0, 0);
+    for at in (0..len).step_by(V::LANES64) {
+        let (diagonals, tags) = (V::load(&list.diagonals[at..]), V::load(&list.tags[at..]));
+        let present = all((len - at).min(V::LANES64) as u32);
+        let users = !(diagonals & diagonal).zero64() & present;
+        diagonals.pack64(users, &mut branch.diagonals[moved..]);
+        tags.pack64(users, &mut branch.tags[moved..]);
+        diagonals.pack64(present ^ users, &mut list.diagonals[kept..]);
+        tags.pack64(present ^ users, &mut list.tags[kept..]);
+        moved += users.count_ones() as usize;
+        kept += (present ^ users).count_ones() as usize;
+    }
+}
+
+/// Turns up to 512 placements on their side.
+#[inline(always)]
+fn slice<V: Vector>(diagonals: &[u64], groups: &[u64]) -> Leaf {
+    let mut leaf = Leaf::zeroed();
+    let words: &mut [u64; LANES] = bytemuck::cast_mut(&mut leaf.clear);
+    for (lane, (used, &group)) in diagonals.iter().zip(groups).enumerate().take(LANES) {
+        (words[lane % 64 * 8 + lane / 64], leaf.group[lane]) = (!used, group as u16);
+    }
+    transpose_bits::<V>(&mut leaf.clear);
+    let filled =
+        |word: usize| !u64::MAX.unbounded_shl(groups.len().saturating_sub(64 * word) as u32);
+    leaf.filled = bytemuck::cast(std::array::from_fn::<u64, 8, _>(filled));
+    leaf
+}

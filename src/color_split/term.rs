@@ -1,0 +1,88 @@
+//! The color split of one board, which is one term of the count.
+
+use std::sync::OnceLock;
+
+use super::columns::Columns;
+use super::cost::memory::MemoryPlan;
+use super::cost::model::{self, TableSize, Thinning};
+use super::numbering::units::Units;
+use super::worker::{Scratch, Shared};
+use crate::board::Board;
+use crate::engine::stop::{Stop, Stopped};
+use crate::engine::work::{Layout, Work};
+use crate::reference::color_split as reference;
+use crate::simd::Isa;
+
+pub(crate) struct Term {
+    pub isa: Isa,
+    pub units: Units,
+    pub columns: Columns,
+    /// By strip; `None` where there is nothing to count.
+    pub sizes: Vec<Option<[TableSize; 2]>>,
+    pub layout: Layout,
+    pub memory: MemoryPlan,
+}
+
+impl Term {
+    pub fn new(board: &Board, isa: Isa) -> Self {
+        let units = Units::of(board);
+        let (columns, thinning) = (Columns::of(&units), Thinning::of(&units.open));
+        let (sizes, strips) = (0..units.strips.len())
+            .map(|strip| model::strip(&units, &columns, thinning, strip))
+            .unzip();
+        let layout =
+            Layout { strips, task_block: units.shard_block(), shard_block: units.shard_block() };
+        Self { isa, units, columns, sizes, layout, memory: MemoryPlan::default() }
+    }
+
+    /// Counts a unit with the plain reference.
+    pub fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
+        let ((_, rows, weight), open) = (self.units.get(unit), &self.units.open);
+        let cell_weight = |columns| match self.units.symmetry {
+            Some(_) => weight * reference::transpose_weight(open.size(), rows.joined(), columns),
+            None => weight,
+        };
+        if weight == 0 {
+            Ok(0)
+        } else {
+            reference::count(open.rows(), rows.joined(), cell_weight, stop)
+        }
+    }
+}
+
+impl Work for Term {
+    type Shared = OnceLock<Shared>;
+    type Scratch = Scratch;
+
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn set_up(
+        &self,
+        strip: usize,
+        step: usize,
+        shared: &Self::Shared,
+        scratch: &mut Scratch,
+        stop: &Stop,
+    ) -> Result<(), Stopped> {
+        self.open(strip, shared)
+            .map_or(Ok(()), |strip| strip.shared_trees(step, scratch, stop).map(drop))
+    }
+
+    fn count(
+        &self,
+        unit: u64,
+        shared: &Self::Shared,
+        scratch: &mut Scratch,
+        stop: &Stop,
+    ) -> Result<u128, Stopped> {
+        let (strip, rows, weight) = self.units.get(unit);
+        match self.open(strip, shared).filter(|_| weight > 0) {
+            Some(strip) => {
+                Ok(u128::from(weight) * strip.count(self.units.patterns(rows), scratch, stop)?)
+            }
+            None => Ok(0),
+        }
+    }
+}

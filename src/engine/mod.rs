@@ -1,0 +1,12 @@
+//! Runs numbered units of any algorithm on a pool of workers. It knows nothing of queens.
+
+pub(crate) mod options;
+pub(crate) mod pool;
+pub(crate) mod progress;
+pub(crate) mod runner;
+pub(crate) mod schedule;
+pub(crate) mod stop;
+#[cfg(test)]
+mod tests;
+pub(crate) mod units;
+pub(crate) mod work;

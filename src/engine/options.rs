@@ -1,0 +1,85 @@
+//! The options that every builder has, and the pool, stop and reporter that they yield.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use super::pool::Pool;
+use super::progress::{Progress, Reporter};
+use super::stop::Stop;
+use crate::error::Result;
+
+/// A caller's function, in a builder that is `Clone` and `Debug`.
+pub(crate) struct Callback<F: ?Sized>(pub Arc<F>);
+
+impl<F: ?Sized> Clone for Callback<F> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<F: ?Sized> fmt::Debug for Callback<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<callback>")
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RunOptions {
+    pub threads: Option<usize>,
+    pub time_limit: Option<Duration>,
+    pub cancel: Option<Arc<AtomicBool>>,
+    pub on_progress: Option<Callback<dyn Fn(Progress) + Send + Sync>>,
+}
+
+impl RunOptions {
+    /// The time limit runs from now.
+    pub fn pool(&self) -> Result<Pool> {
+        Ok(Pool::new(self.threads)?.with_time_limit(self.time_limit))
+    }
+
+    pub fn stop(&self) -> Stop {
+        Stop::new(self.cancel.clone())
+    }
+
+    /// `done_before` is the share of the work that earlier runs did.
+    pub fn reporter(&self, done_before: f64) -> Reporter<'_> {
+        Reporter::new(self.on_progress.as_ref().map(|callback| &*callback.0), done_before)
+    }
+}
+
+/// A builder's public setters for the [`RunOptions`] in its field `$options`.
+macro_rules! option_setters {
+    ($options:ident) => {
+        /// How many worker threads to use, in a pool of their own. The default is one for each CPU
+        /// that the process may use.
+        pub fn threads(mut self, threads: usize) -> Self {
+            self.$options.threads = Some(threads);
+            self
+        }
+
+        /// Stops the work after this long.
+        pub fn time_limit(mut self, limit: std::time::Duration) -> Self {
+            self.$options.time_limit = Some(limit);
+            self
+        }
+
+        /// Stops the work soon after any thread, or a signal handler, sets `flag`.
+        pub fn cancel_on(mut self, flag: std::sync::Arc<std::sync::atomic::AtomicBool>) -> Self {
+            self.$options.cancel = Some(flag);
+            self
+        }
+
+        /// Calls `callback` on the calling thread, up to ten times a second.
+        pub fn on_progress(
+            mut self,
+            callback: impl Fn($crate::engine::progress::Progress) + Send + Sync + 'static,
+        ) -> Self {
+            let callback = std::sync::Arc::new(callback);
+            self.$options.on_progress = Some($crate::engine::options::Callback(callback));
+            self
+        }
+    };
+}
+pub(crate) use option_setters;

@@ -1,0 +1,77 @@
+use super::pool::Pool;
+use super::runner;
+use super::schedule::{Action, Schedule};
+use super::stop::{Stop, Stopped};
+use super::units::UnitSet;
+use super::work::{Layout, Strip, Work};
+
+fn layout() -> Layout {
+    let strip = |units, unit_cost, steps| Strip { units, unit_cost, steps, step_cost: 1e-3 };
+    Layout {
+        strips: vec![strip(0..100, 1e-4, 2), strip(100..1000, 1e-2, 3), strip(1000..1003, 1.0, 0)],
+        task_block: 10,
+        shard_block: 10,
+    }
+}
+
+#[test]
+fn schedules_hand_out_each_unit_once_after_its_set_up_heavy_first() {
+    let layout = layout();
+    for (threads, shards) in [(1, 1), (2, 3), (64, 1), (4096, 2)] {
+        let todo = UnitSet::dealt(&layout, shards - 1..shards, shards);
+        let (mut steps, mut counted, mut last_cost) = ([0; 3], Vec::new(), f64::MAX);
+        for task in Schedule::<()>::new(&layout, &todo, threads) {
+            let strip = &layout.strips[task.strip];
+            match task.action {
+                Action::SetUp { step } => {
+                    steps[task.strip] += usize::from(step == steps[task.strip])
+                }
+                Action::Count { units } => {
+                    assert!(steps[task.strip] == strip.steps && strip.unit_cost <= last_cost);
+                    assert!(strip.units.start <= units.start && units.end <= strip.units.end);
+                    last_cost = strip.unit_cost;
+                    counted.extend(units);
+                }
+            }
+        }
+        counted.sort_unstable();
+        assert!(counted.into_iter().eq(todo.ranges().flatten()));
+    }
+}
+
+/// Units that each count nearly 2^64.
+struct Huge(Layout);
+
+impl Work for Huge {
+    type Shared = ();
+    type Scratch = ();
+
+    fn layout(&self) -> &Layout {
+        &self.0
+    }
+
+    fn count(&self, unit: u64, _: &(), _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
+        if unit == 2000 {
+            stop.raise();
+        }
+        Ok(u64::MAX.into())
+    }
+}
+
+#[test]
+fn totals_pass_64_bits_and_a_stopped_run_is_not_finished() {
+    let run = |units| {
+        let work = Huge(Layout::uniform(units, 1e-3));
+        runner::run(
+            &work,
+            &UnitSet::all(&work.0),
+            Pool::new(Some(3)).unwrap(),
+            &Stop::default(),
+            |_| Ok(()),
+        )
+        .unwrap()
+    };
+    let totals = run(1000);
+    assert!(totals.is_finished && totals.sum == 1000 * i128::from(u64::MAX));
+    assert!(!run(100_000).is_finished);
+}

@@ -1,0 +1,71 @@
+//! Sets of unit numbers.
+
+use std::ops::Range;
+
+use crate::engine::work::Layout;
+
+/// Units, as ranges that are sorted, not empty, and do not touch.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct UnitSet(Vec<Range<u64>>);
+
+impl UnitSet {
+    pub fn all(layout: &Layout) -> Self {
+        std::iter::once(0..layout.units()).collect()
+    }
+
+    /// The units in the blocks whose number, modulo `shards`, lies in `indexes`.
+    pub fn dealt(layout: &Layout, indexes: Range<u64>, shards: u64) -> Self {
+        let start = |block: u64| block.saturating_mul(layout.shard_block).min(layout.units());
+        let rounds = (0..layout.units().div_ceil(layout.shard_block)).step_by(shards as usize);
+        rounds.map(|round| start(round + indexes.start)..start(round + indexes.end)).collect()
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        self.0.iter().cloned()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn len(&self) -> u64 {
+        self.ranges().map(|range| range.end - range.start).sum()
+    }
+
+    pub fn cost(&self, layout: &Layout) -> f64 {
+        self.ranges().map(|range| layout.cost(range)).sum()
+    }
+
+    /// The parts of the set that lie in `bounds`.
+    pub fn within(&self, bounds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        let from = self.0.partition_point(|range| range.end <= bounds.start);
+        let overlapping = self.0[from..].iter().take_while(move |range| range.start < bounds.end);
+        overlapping.map(move |range| range.start.max(bounds.start)..range.end.min(bounds.end))
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        let mut left = Vec::new();
+        for mut range in self.ranges() {
+            for taken in other.within(range.clone()) {
+                left.push(range.start..taken.start);
+                range.start = taken.end;
+            }
+            left.push(range);
+        }
+        left.into_iter().collect()
+    }
+}
+
+/// From ranges in the order of their starts.
+impl FromIterator<Range<u64>> for UnitSet {
+    fn from_iter<I: IntoIterator<Item = Range<u64>>>(ranges: I) -> Self {
+        let mut merged: Vec<Range<u64>> = Vec::new();
+        for range in ranges.into_iter().filter(|range| !range.is_empty()) {
+            match merged.last_mut() {
+                Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+                _ => merged.push(range),
+            }
+        }
+        Self(merged)
+    }
+}

@@ -1,0 +1,30 @@
+use std::time::Duration;
+
+use super::estimate::mean_and_error;
+use super::replay::{TimedTask, replay};
+
+#[test]
+fn replay_waits_for_set_up_and_for_the_longest_task() {
+    let task = |strip, is_set_up, seconds| TimedTask {
+        strip,
+        is_set_up,
+        time: Duration::from_secs(seconds),
+    };
+    let tasks = [
+        task(0, true, 2),
+        task(0, true, 3),
+        task(1, true, 1),
+        task(0, false, 10),
+        task(0, false, 4),
+        task(1, false, 5),
+    ];
+    assert_eq!([1, 2, 100].map(|threads| replay(&tasks, threads).as_secs()), [25, 13, 13]);
+    assert_eq!(replay(&[task(0, false, 1); 12], 5).as_secs(), 3);
+}
+
+#[test]
+fn the_standard_error_is_that_of_a_mean() {
+    assert_eq!(mean_and_error([1.0, 3.0].into_iter()), (2.0, 1.0));
+    // A step between two classes of units is no noise.
+    assert_eq!(mean_and_error([0.0, 0.0, 0.0, 0.0, 10.0].into_iter()), (2.0, 2.5_f64.sqrt()));
+}
