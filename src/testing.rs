@@ -36,12 +36,9 @@ pub fn unit_counts<W: Work>(work: &W) -> Vec<u128> {
     let (mut scratch, mut counts) = (W::Scratch::default(), Vec::new());
     for strip in &work.layout().strips {
         let shared = W::Shared::default();
-        counts.extend(
-            strip
-                .units
-                .clone()
-                .map(|unit| work.count(unit, &shared, &mut scratch, &Stop::default()).unwrap()),
-        );
+        counts.extend(strip.units.clone().map(|unit| {
+            work.count(unit..strip.units.end, &shared, &mut scratch, &Stop::default()).unwrap()
+        }));
     }
     counts
 }

@@ -169,12 +169,12 @@ impl Work for Backtrack {
 
     fn count(
         &self,
-        unit: u64,
+        units: Range<u64>,
         _: &(),
         search: &mut Self::Scratch,
         stop: &Stop,
     ) -> Result<u128, Stopped> {
-        let state = self.subtrees[unit as usize];
+        let state = self.subtrees[units.start as usize];
         if self.mirror && self.depth > 0 && self.is_symmetric(state) {
             // The middle column of the first row is halved on the second.
             return Ok(2 * self.search(self.depth, state, self.unmirrored(state), search, stop)?);

@@ -177,7 +177,9 @@ fn pass<V: Vector, const ARRAYS: usize>(
     let ahead: [Row; LOOKAHEAD] =
         std::array::from_fn(|i| rows[(depth + 2 + i).min(rows.len() - 1)]);
     if parents.len < V::LANES32 {
+        // A blank has no choice, and no free column for a child.
         V::zero().store(&mut parents.arrays[OPEN][parents.len..]);
+        V::splat32(!0).store(&mut parents.arrays[COLUMNS][parents.len..]);
         parents.len = V::LANES32;
     }
     let vectors = parents.len.min(FULL) / V::LANES32;
@@ -197,13 +199,13 @@ fn pass<V: Vector, const ARRAYS: usize>(
         (child[COLUMNS], child[LEFT], child[RIGHT]) =
             (columns, left.shl32(row.gap), right.shr32(row.gap));
         child[OPEN] = V::splat32(next.open).and_not(columns | child[LEFT] | child[RIGHT]);
-        let mut alive = queen.nonzero32() & child[OPEN].nonzero32();
+        let mut least = child[OPEN];
         for later in ahead {
             let distance = later.number - row.number;
-            alive &= V::splat32(later.open)
-                .and_not(columns | left.shl32(distance) | right.shr32(distance))
-                .nonzero32();
+            let attacked = columns | left.shl32(distance) | right.shr32(distance);
+            least = least.min32(V::splat32(later.open).and_not(attacked));
         }
+        let alive = least.nonzero32();
         if let [_, _, _, _, high, low] = &mut child[..] {
             let word = if depth < ROWS_IN_HIGH_WORD { high } else { low };
             *word = *word | queen.position32().shl32(Path::shift(depth) % 32);

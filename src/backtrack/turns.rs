@@ -1,6 +1,8 @@
 //! Solutions that a half turn or a quarter turn leaves unchanged, which Burnside's lemma needs to
 //! count solutions up to symmetry. No reflection leaves one unchanged for n of 2 or more.
 
+use std::ops::Range;
+
 use crate::bits::{all, ones};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Layout, Work};
@@ -90,8 +92,8 @@ impl Work for HalfTurn {
         &self.layout
     }
 
-    fn count(&self, unit: u64, _: &(), _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
-        Ok(2 * self.search(self.subtrees[unit as usize], self.rows_left, stop)?)
+    fn count(&self, units: Range<u64>, _: &(), _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
+        Ok(2 * self.search(self.subtrees[units.start as usize], self.rows_left, stop)?)
     }
 }
 

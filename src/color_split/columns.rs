@@ -1,6 +1,7 @@
 //! The column sets that index a strip's tables.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::DARK;
 use super::numbering::symmetry::Symmetry;
@@ -9,21 +10,39 @@ use super::spread::moment;
 use super::table::WeightClass;
 use crate::bits::{all, reverse};
 
+/// How many columns of a board have this parity.
+pub(crate) fn width(n: u32, parity: usize) -> u32 {
+    (n + 1 - parity as u32) / 2
+}
+
+/// What becomes of some columns of one parity when those of the other are reversed. That keeps
+/// every square's color. For even n, it moves the outermost column off the board.
+pub(crate) fn reflected(n: u32, parity: usize, set: u16) -> Option<u16> {
+    let reversed = reverse(set.into(), width(n, parity));
+    let reflected = match (n % 2, parity) {
+        (1, _) => reversed,
+        (_, 0) => reversed << 1 & all(width(n, parity)),
+        _ => reversed >> 1,
+    };
+    (reflected.count_ones() == set.count_ones()).then_some(reflected as u16)
+}
+
 /// The groups along one side of the tables: sets of even, or of odd, columns.
 ///
 /// For even n, reflecting the columns about the one next to the middle keeps every square's color.
 /// So on an empty board, a color that leaves the outermost of its probing columns free has the
-/// same count in the reflected cell. Groups that are such reflections come last, and are copied.
+/// same count in the reflected cell. Groups that are such reflections come last, after their
+/// originals and in the same order, and a join copies their cells.
 #[derive(Clone, Default)]
 pub(crate) struct ColumnSets {
     /// By color: the set that its queens use.
     pub sets: [Vec<u16>; 2],
     pub classes: Vec<WeightClass>,
-    /// Of the crowded color's sets. They fall along the probed groups, so the spread bound cuts off
-    /// a tail of those.
+    /// Of the crowded color's sets. They mostly fall along the probed groups, so the spread bound
+    /// cuts off a tail of those.
     pub moments: Vec<u32>,
-    /// For each of the last groups: the one whose probes serve for it.
-    pub originals: Vec<u16>,
+    /// How many groups are copied.
+    copies: usize,
     /// For each group: its reflection when it is sliced. Empty where nothing is copied.
     pub reversed: Vec<u16>,
 }
@@ -33,20 +52,25 @@ struct Group {
     sets: [u16; 2],
     class: WeightClass,
     moment: u32,
-    /// The dark set of the group that this one is copied from.
-    original: Option<u16>,
+    role: Role,
+}
+
+/// Each pair of reflections is named by the lesser set.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Alone,
+    Original(u16),
+    Copy(u16),
 }
 
 impl ColumnSets {
     fn new(mut groups: Vec<Group>) -> Self {
-        groups.sort_unstable_by_key(|group| {
-            (group.original.is_some(), Reverse((group.moment, group.sets)))
-        });
+        groups.sort_unstable_by_key(|group| (group.role, Reverse((group.moment, group.sets))));
         Self {
             sets: [0, 1].map(|color| groups.iter().map(|group| group.sets[color]).collect()),
             classes: groups.iter().map(|group| group.class).collect(),
             moments: groups.iter().map(|group| group.moment).collect(),
-            originals: groups.iter().filter_map(|group| group.original).collect(),
+            copies: groups.iter().filter(|group| matches!(group.role, Role::Copy(_))).count(),
             reversed: Vec::new(),
         }
     }
@@ -57,13 +81,20 @@ impl ColumnSets {
 
     /// How many groups have probes of their own.
     pub fn probed(&self) -> usize {
-        self.len() - self.originals.len()
+        self.len() - self.copies
     }
 
-    /// How many of the probed groups can reach `least_moment` together with any of `sliced`.
+    /// The groups whose cells are copied to the last ones.
+    pub fn originals(&self) -> Range<usize> {
+        self.probed() - self.copies..self.probed()
+    }
+
+    /// How many groups to probe: the later ones cannot reach `least_moment` with any of `sliced`.
     pub fn possible(&self, sliced: &[u32], least_moment: u32) -> usize {
         let most = sliced.iter().max().unwrap_or(&0);
-        self.moments[..self.probed()].partition_point(|moment| moment + most >= least_moment)
+        let last =
+            self.moments[..self.probed()].iter().rposition(|moment| moment + most >= least_moment);
+        last.map_or(0, |last| last + 1)
     }
 
     /// Some of the groups, none of them copied.
@@ -72,7 +103,7 @@ impl ColumnSets {
             sets: [0, 1].map(|color| self.sets[color][i]),
             class: self.classes[i],
             moment: self.moments[i],
-            original: None,
+            role: Role::Alone,
         };
         Self::new(groups.iter().map(group).collect())
     }
@@ -93,16 +124,13 @@ impl Columns {
 
     pub fn side(&self, units: &Units, strip: usize, parity: usize) -> ColumnSets {
         let (n, crowded) = (units.open.size(), units.crowded(strip));
-        let width = (n + 1 - parity as u32) / 2;
+        let width = width(n, parity);
         let by_color = |dark: u16| [dark, dark ^ all(width) as u16];
         let reflects = units.symmetry.as_ref().is_some_and(Symmetry::is_even);
-        let original = |sets: [u16; 2]| {
-            let (prober, reversed) = (1 - parity, reverse(sets[1 - parity].into(), width));
-            let reflected = if parity == 0 { reversed << 1 } else { reversed >> 1 };
-            let is_copy = reflects
-                && reflected.count_ones() == reversed.count_ones()
-                && reflected < sets[prober].into();
-            is_copy.then(|| by_color(reflected as u16)[prober])
+        let role = |probes: u16| match reflected(n, parity, probes).filter(|_| reflects) {
+            Some(twin) if twin < probes => Role::Copy(twin),
+            Some(twin) if twin > probes => Role::Original(probes),
+            _ => Role::Alone,
         };
         // Under constraints, the groups that no tree can fill are zero in every unit.
         let reachable: Vec<Vec<bool>> = match units.symmetry {
@@ -126,7 +154,7 @@ impl Columns {
                 sets,
                 class,
                 moment: moment(n, parity as u32, sets[crowded]),
-                original: original(sets),
+                role: role(sets[1 - parity]),
             })
         };
         let mut side = ColumnSets::new(
@@ -136,7 +164,6 @@ impl Columns {
             // Reflections keep a set's key, so they are on the side too.
             let mut position = vec![0; 1 << width];
             side.sets[DARK].iter().zip(0..).for_each(|(&set, i)| position[usize::from(set)] = i);
-            side.originals.iter_mut().for_each(|set| *set = position[usize::from(*set)]);
             side.reversed = side.sets[DARK]
                 .iter()
                 .map(|&set| position[reverse(set.into(), width) as usize])
@@ -162,8 +189,7 @@ fn class(
     let row_key = u32::from(units.strips[strip].evens[0]);
     let has_key = parity == 0 || symmetry.is_even();
     let is_halved = !symmetry.is_even() && parity != units.crowded(strip);
-    let mirror =
-        if is_halved { reverse(set, (units.open.size() + 1 - parity as u32) / 2) } else { set };
+    let mirror = if is_halved { reverse(set, width(units.open.size(), parity)) } else { set };
     let is_kept = set <= mirror && (!has_key || symmetry.key(set) >= row_key);
     is_kept.then(|| WeightClass::new(!has_key || symmetry.key(set) > row_key, set != mirror))
 }

@@ -13,6 +13,7 @@ mod join;
 mod numbering;
 mod pattern;
 mod quarter;
+mod search;
 mod spread;
 mod strip;
 mod table;
@@ -20,6 +21,8 @@ mod term;
 #[cfg(test)]
 mod tests;
 mod worker;
+
+use std::ops::Range;
 
 use fastrand::Rng;
 
@@ -64,6 +67,12 @@ impl ColorSplit {
         let first = &terms[0].split.layout;
         (layout.task_block, layout.shard_block) = (first.task_block, first.shard_block);
         Self { terms, layout }
+    }
+
+    /// The modelled seconds of the whole count, which are the same for every kernel.
+    pub fn cost(&self) -> f64 {
+        self.layout.cost(0..self.layout.units())
+            + self.terms.iter().map(|term| term.split.tree_seconds()).sum::<f64>()
     }
 
     /// A term's number, its color split, and the strip's number within it.
@@ -135,13 +144,13 @@ impl Work for ColorSplit {
 
     fn count(
         &self,
-        unit: u64,
+        units: Range<u64>,
         shared: &Self::Shared,
         scratch: &mut TermScratch,
         stop: &Stop,
     ) -> Result<u128, Stopped> {
-        let (term, split, unit) = self.unit(unit);
-        split.count(unit, shared, scratch.of(term), stop)
+        let (term, split, unit) = self.unit(units.start);
+        split.count(unit..unit + (units.end - units.start), shared, scratch.of(term), stop)
     }
 }
 

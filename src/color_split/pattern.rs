@@ -16,6 +16,24 @@ pub(crate) struct Pattern {
 impl Pattern {
     const EVEN: u64 = 0x5555_5555_5555_5555;
 
+    /// Free rows above those of [`Self::rows`], for another pattern to reach into.
+    pub const MARGIN: u32 = 16;
+
+    /// The rows as a plain set, in which row 0 is bit [`Self::MARGIN`]. A sliding pattern that
+    /// reaches above row 0 is moved down.
+    pub fn rows(self) -> u64 {
+        let rows = self.sliced | self.probing;
+        let above = 32_u32.saturating_sub((rows >> 32).trailing_zeros());
+        rows.rotate_left(above.next_multiple_of(2) + Self::MARGIN)
+    }
+
+    /// What sliding and turning make of [`Self::rows`], as far as the margin allows.
+    pub fn moves(self) -> impl Iterator<Item = u64> {
+        let to_top = |rows: u64| rows >> (rows.trailing_zeros() & !1);
+        let ways = [self.rows(), self.rows().reverse_bits() >> 1].map(to_top);
+        ways.into_iter().flat_map(|rows| (0..Self::MARGIN).map(move |slide| rows << (2 * slide)))
+    }
+
     /// The rows where they are, for a constrained board.
     pub fn fixed(rows: u64) -> Self {
         Self { sliced: rows & Self::EVEN, probing: rows & !Self::EVEN }

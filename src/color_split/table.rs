@@ -1,28 +1,34 @@
 //! A color's placements counted by pair of column groups, and the dot product of two colors.
 
-use crate::simd::{Bits512, Isa, Tile, Vector, transpose_bytes, vectorised};
+use std::ops::Range;
 
-/// Probing groups are handled this many at a time: one per byte of a `Bits512`.
+use crate::simd::{Bits512, Isa, Tile, Vector, transpose_bytes_into, vectorised};
+
+/// The cells of a row are handled this many at a time: one per byte of a `Bits512`.
 pub(crate) const BATCH: usize = 64;
 
 /// Cells of unlimited size, held as planes of base-256 digits. Few cells need a second digit, so
 /// the work and the memory traffic are those of bytes, and yet no cell can overflow.
 ///
-/// One `Bits512` holds one sliced group's cells for one batch of probing groups.
+/// A row belongs to a column set of one parity, and has a cell for each set of the other. One
+/// `Bits512` holds a batch of a row's cells.
 #[derive(Default)]
 pub(crate) struct Table {
     digits: Vec<Vec<Bits512>>,
     /// Planes in use; the others are kept for their memory.
     len: usize,
-    /// Entries per batch: the sliced groups, padded to whole tiles.
+    /// Entries per batch: the rows, padded to whole tiles.
     height: usize,
     batches: usize,
+    /// Of the column sets that the rows belong to.
+    row_parity: usize,
 }
 
 impl Table {
-    pub fn reset(&mut self, sliced_groups: usize, probing_groups: usize) {
-        self.height = sliced_groups.next_multiple_of(BATCH);
-        self.batches = probing_groups.div_ceil(BATCH);
+    pub fn reset(&mut self, row_parity: usize, rows: usize, cells_per_row: usize) {
+        self.row_parity = row_parity;
+        self.height = rows.next_multiple_of(BATCH);
+        self.batches = cells_per_row.div_ceil(BATCH);
         self.len = 0;
     }
 
@@ -30,7 +36,7 @@ impl Table {
     #[cfg(test)]
     pub fn filled_with_digits(groups: usize, digits: usize) -> Self {
         let mut table = Self::default();
-        table.reset(groups, groups);
+        table.reset(0, groups, groups);
         let plane = vec![Bits512([255; 64]); table.height * table.batches];
         Self { digits: vec![plane; digits], len: digits, ..table }
     }
@@ -39,15 +45,30 @@ impl Table {
         self.len == 0
     }
 
-    /// Adds 64 bytes to one sliced group's cells.
+    /// Adds 64 bytes to one batch of a row.
     #[inline(always)]
-    pub fn add(&mut self, batch: usize, group: usize, mut addend: Bits512) {
-        let mut digit = 0;
+    pub fn add(&mut self, batch: usize, row: usize, addend: Bits512) {
+        self.add_at(0, batch, row, addend);
+    }
+
+    pub fn add_to_cell(&mut self, row: usize, cell: usize, count: u64) {
+        for (digit, byte) in
+            count.to_le_bytes().into_iter().enumerate().filter(|&(_, byte)| byte != 0)
+        {
+            let mut addend = Bits512::ZERO;
+            addend.0[cell % BATCH] = byte;
+            self.add_at(digit, cell / BATCH, row, addend);
+        }
+    }
+
+    /// As [`Self::add`], with the bytes as base-256 digits in the place `digit`.
+    #[inline(always)]
+    pub fn add_at(&mut self, mut digit: usize, batch: usize, row: usize, mut addend: Bits512) {
         while addend.0.iter().fold(0, |any, byte| any | byte) != 0 {
-            if digit == self.len {
+            while digit >= self.len {
                 self.add_plane();
             }
-            let cells = &mut self.digits[digit][batch * self.height + group];
+            let cells = &mut self.digits[digit][batch * self.height + row];
             for (cell, byte) in cells.0.iter_mut().zip(&mut addend.0) {
                 *cell = cell.wrapping_add(*byte);
                 *byte = u8::from(*cell < *byte);
@@ -56,24 +77,22 @@ impl Table {
         }
     }
 
-    /// Fills the last probing groups, from `first` on: cell `[s][first + i]` becomes a copy of cell
-    /// `[reversed[s]][originals[i]]`.
-    pub fn reflect(&mut self, first: usize, originals: &[u16], reversed: &[u16]) {
-        let (mut row, mut copies) = (vec![Bits512::ZERO; self.batches], vec![0; originals.len()]);
-        for plane in &mut self.digits[..self.len] {
-            for (to, &from) in reversed.iter().enumerate() {
-                let lines = plane[usize::from(from)..].iter().step_by(self.height);
-                row.iter_mut().zip(lines).for_each(|(copy, line)| *copy = *line);
-                let row: &[u8] = bytemuck::cast_slice(&row);
-                copies.iter_mut().zip(originals).for_each(|(copy, &i)| *copy = row[usize::from(i)]);
-                let (mut at, mut rest) = (first, &copies[..]);
-                while !rest.is_empty() {
-                    let (piece, after) = rest.split_at(rest.len().min(BATCH - at % BATCH));
-                    plane[at / BATCH * self.height + to].0[at % BATCH..][..piece.len()]
-                        .copy_from_slice(piece);
-                    (at, rest) = (at + piece.len(), after);
+    /// Fills the cells that follow `originals` in every row: cell `originals.end + i` of row `r`
+    /// becomes a copy of cell `originals.start + i` of row `reversed[r]`.
+    pub fn reflect(&mut self, originals: Range<usize>, reversed: &[u16]) {
+        let (mut from, mut to) = (originals.start, originals.end);
+        while from < originals.end {
+            let len = (originals.end - from).min(BATCH - from % BATCH).min(BATCH - to % BATCH);
+            let at =
+                |cell: usize, row: usize| (cell / BATCH * self.height + row) * BATCH + cell % BATCH;
+            for plane in &mut self.digits[..self.len] {
+                let bytes: &mut [u8] = bytemuck::cast_slice_mut(plane);
+                for (row, &source) in reversed.iter().enumerate() {
+                    let source = at(from, source.into());
+                    bytes.copy_within(source..source + len, at(to, row));
                 }
             }
+            (from, to) = (from + len, to + len);
         }
     }
 
@@ -87,11 +106,11 @@ impl Table {
         self.len += 1;
     }
 
-    /// One digit of 64 sliced groups by one batch, unless it is all zero.
+    /// One digit of 64 rows by one batch, unless it is all zero.
     #[inline(always)]
-    fn tile(&self, digit: usize, sliced_batch: usize, batch: usize) -> Option<&Tile> {
+    fn tile(&self, digit: usize, row_batch: usize, batch: usize) -> Option<&Tile> {
         let tile: &Tile =
-            self.digits[digit][batch * self.height + sliced_batch * BATCH..].first_chunk()?;
+            self.digits[digit][batch * self.height + row_batch * BATCH..].first_chunk()?;
         tile.iter().any(|line| line.0.iter().fold(0, |any, byte| any | byte) != 0).then_some(tile)
     }
 }
@@ -113,14 +132,10 @@ impl WeightClass {
     }
 }
 
-/// The sum over `e` and `o` of `dark[e][o] * light[o][e]`, weighted by the classes of `e` and `o`.
-pub(crate) fn dot(
-    isa: Isa,
-    dark: &Table,
-    light: &Table,
-    evens: &[WeightClass],
-    odds: &[WeightClass],
-) -> u128 {
+/// The sum of the products of two tables' cells, each weighted by the classes of its two column
+/// sets. `classes` are those of the even and of the odd sets.
+pub(crate) fn dot(isa: Isa, dark: &Table, light: &Table, classes: [&[WeightClass]; 2]) -> u128 {
+    let (rows, cells) = (classes[dark.row_parity], classes[1 - dark.row_parity]);
     let mut total = 0;
     for (dark_digit, light_digit) in (0..dark.len).flat_map(|d| (0..light.len).map(move |l| (d, l)))
     {
@@ -128,9 +143,9 @@ pub(crate) fn dot(
         let sum = vectorised!(isa, |V,
                                     dark: (&Table, usize),
                                     light: (&Table, usize),
-                                    evens: &[WeightClass],
-                                    odds: &[WeightClass]|
-         -> u64 { dot_digits::<V>(dark, light, evens, odds) });
+                                    rows: &[WeightClass],
+                                    cells: &[WeightClass]|
+         -> u64 { dot_digits::<V>(dark, light, rows, cells) });
         // The total counts solutions, and there are fewer than 32! < 2^118 of those.
         if sum != 0 {
             total += u128::from(sum) << (8 * (dark_digit + light_digit));
@@ -145,37 +160,35 @@ pub(crate) fn dot(
 fn dot_digits<V: Vector>(
     dark: (&Table, usize),
     light: (&Table, usize),
-    evens: &[WeightClass],
-    odds: &[WeightClass],
+    rows: &[WeightClass],
+    cells: &[WeightClass],
 ) -> u64 {
-    let mut total = 0;
-    for (odd_batch, odds) in odds.chunks(BATCH).enumerate() {
+    let is_aligned = dark.0.row_parity == light.0.row_parity;
+    let (mut total, mut turned) = (0, [Bits512::ZERO; BATCH]);
+    for (batch, cells) in cells.chunks(BATCH).enumerate() {
         let mut sums = [[0_u32; BATCH]; WeightClass::COUNT];
-        for (even_batch, evens) in evens.chunks(BATCH).enumerate() {
-            let Some(dark) = dark.0.tile(dark.1, even_batch, odd_batch) else { continue };
-            let Some(light) = light.0.tile(light.1, odd_batch, even_batch) else { continue };
-            let (mut light, mut turned) = (*light, [Bits512::ZERO; BATCH]);
-            transpose_bytes::<V>(
-                &mut light,
-                #[inline(always)]
-                |first, part, rows| {
-                    for (i, &row) in rows.iter().enumerate() {
-                        turned[first + 8 * i].set_part(part, row);
-                    }
-                },
-            );
-            for ((dark, light), class) in dark.iter().zip(&turned).zip(evens) {
+        for (row_batch, rows) in rows.chunks(BATCH).enumerate() {
+            let Some(dark) = dark.0.tile(dark.1, row_batch, batch) else { continue };
+            let light = if is_aligned {
+                let Some(light) = light.0.tile(light.1, row_batch, batch) else { continue };
+                light
+            } else {
+                let Some(light) = light.0.tile(light.1, batch, row_batch) else { continue };
+                transpose_bytes_into::<V>(*light, &mut turned);
+                &turned
+            };
+            for ((dark, light), class) in dark.iter().zip(light).zip(rows) {
                 let sums = &mut sums[usize::from(class.0) % WeightClass::COUNT];
                 for o in 0..BATCH {
                     sums[o] += u32::from(dark.0[o]) * u32::from(light.0[o]);
                 }
             }
         }
-        for (even, sums) in (0..).map(WeightClass).zip(&sums) {
-            total += odds
+        for (row, sums) in (0..).map(WeightClass).zip(&sums) {
+            total += cells
                 .iter()
                 .zip(sums)
-                .map(|(&odd, &sum)| even.weight(odd) * u64::from(sum))
+                .map(|(&cell, &sum)| row.weight(cell) * u64::from(sum))
                 .sum::<u64>();
         }
     }

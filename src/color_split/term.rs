@@ -1,5 +1,6 @@
 //! The color split of one board, which is one term of the count.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::columns::Columns;
@@ -28,11 +29,21 @@ impl Term {
         let units = Units::of(board);
         let (columns, thinning) = (Columns::of(&units), Thinning::of(&units.open));
         let (sizes, strips) = (0..units.strips.len())
-            .map(|strip| model::strip(&units, &columns, thinning, strip))
+            .map(|strip| model::strip(&units, &columns, (thinning, isa), strip))
             .unzip();
         let layout =
             Layout { strips, task_block: units.shard_block(), shard_block: units.shard_block() };
         Self { isa, units, columns, sizes, layout, memory: MemoryPlan::default() }
+    }
+
+    /// The modelled time to build the trees of the colors that are best joined.
+    pub fn tree_seconds(&self) -> f64 {
+        let strip = |(index, sizes): (usize, &Option<[TableSize; 2]>)| {
+            let joined =
+                self.units.joined_patterns(index, (*sizes)?.map(|size| size.best_filler(1.0)));
+            joined.map(|(color, _)| Some((*sizes)?[color].tree_seconds())).sum::<Option<f64>>()
+        };
+        self.sizes.iter().enumerate().filter_map(strip).sum()
     }
 
     /// Counts a unit with the plain reference.
@@ -72,16 +83,20 @@ impl Work for Term {
 
     fn count(
         &self,
-        unit: u64,
+        units: Range<u64>,
         shared: &Self::Shared,
         scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<u128, Stopped> {
-        let (strip, rows, weight) = self.units.get(unit);
+        let (strip, rows, weight) = self.units.get(units.start);
         match self.open(strip, shared).filter(|_| weight > 0) {
-            Some(strip) => {
-                Ok(u128::from(weight) * strip.count(self.units.patterns(rows), scratch, stop)?)
-            }
+            Some(strip) => Ok(u128::from(weight)
+                * strip.count(
+                    self.units.patterns(rows),
+                    units.start + 1..units.end,
+                    scratch,
+                    stop,
+                )?),
             None => Ok(0),
         }
     }

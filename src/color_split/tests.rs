@@ -4,14 +4,17 @@ use std::sync::OnceLock;
 use fastrand::Rng;
 
 use super::cost::memory::MemoryPlan;
-use super::cost::model;
+use super::cost::model::{self, Filler, TableSize};
 use super::cost::sample::thin;
 use super::join::placements::{Placements, Wanted};
 use super::join::tree::Tree;
 use super::join::{Corner, Join, cache};
 use super::numbering::symmetry::Rows;
 use super::numbering::units::Units;
+use super::pattern::Pattern;
 use super::quarter::Quarter;
+use super::search::route::Route;
+use super::search::{Group, Search};
 use super::table::{Table, WeightClass, dot};
 use super::worker::Shared;
 use super::*;
@@ -22,9 +25,28 @@ use crate::reference::color_split as reference;
 use crate::simd::Bits512;
 use crate::testing::{kernels, plain_count, random_board, random_solution, unit_counts};
 
+/// The board with every kernel, and with each filler wherever that can be used.
+fn every_way(board: &Board) -> Vec<Term> {
+    let with = |isa, filler| {
+        let mut term = Term::new(board, isa);
+        for (index, strip) in term.layout.strips.iter_mut().enumerate() {
+            let Some(sizes) = &mut term.sizes[index] else { continue };
+            for size in sizes.iter_mut() {
+                size.filler = if size.search_seconds().is_finite() { filler } else { Filler::Join };
+            }
+            strip.steps = 0;
+        }
+        term
+    };
+    kernels()
+        .into_iter()
+        .flat_map(|isa| [with(isa, Filler::Join), with(isa, Filler::Search)])
+        .collect()
+}
+
 /// Holds every unit of every kernel to the reference, and returns the total.
 fn checked_total(board: &Board) -> u128 {
-    let works: Vec<_> = kernels().into_iter().map(|isa| Term::new(board, isa)).collect();
+    let works = every_way(board);
     let recount = |unit| works[0].recount(unit, &Stop::default()).unwrap();
     let expected: Vec<u128> = (0..works[0].layout.units()).map(recount).collect();
     for work in &works {
@@ -43,8 +65,8 @@ fn every_unit_up_to_14_matches_the_reference() {
 #[test]
 fn constrained_units_match_the_reference() {
     let random = &mut Rng::with_seed(4);
-    for _ in 0..200 {
-        let board = random_board(random.u32(1..=11), random);
+    for round in 0..200 {
+        let board = random_board(random.u32(if round < 190 { 1..=11 } else { 12..=13 }), random);
         assert_eq!(checked_total(&board), plain_count(&board), "{board:?}");
     }
 }
@@ -72,14 +94,14 @@ fn a_few_blocked_squares_are_subtracted_from_the_empty_board() {
 fn random_units_of_middling_boards_match_the_reference() {
     let (random, stop) = (&mut Rng::with_seed(5), Stop::default());
     for n in 17..=20 {
-        let works: Vec<_> =
-            kernels().into_iter().map(|isa| Term::new(&Board::new(n).unwrap(), isa)).collect();
+        let works = every_way(&Board::new(n).unwrap());
         for _ in 0..8 {
             let unit = random.u64(..works[0].layout.units());
             let expected = works[0].recount(unit, &stop);
+            let end = works[0].layout.strips[works[0].layout.strip_of(unit)].units.end;
             for work in &works {
                 assert_eq!(
-                    work.count(unit, &OnceLock::new(), &mut Scratch::default(), &stop),
+                    work.count(unit..end, &OnceLock::new(), &mut Scratch::default(), &stop),
                     expected,
                     "n = {n}, unit {unit}"
                 );
@@ -164,7 +186,7 @@ fn cells_of_the_largest_boards_match_the_reference() {
             let Some(open) = work.open(strip, &whole).filter(|_| weight > 0 && is_cheap) else {
                 continue;
             };
-            let colors = open.sizes;
+            let joined = open.sizes.map(|size| TableSize { filler: Filler::Join, ..size });
             let sides =
                 open.shared.sides.each_ref().map(|side| thin(side, side.len(), 2, random).0);
 
@@ -188,9 +210,9 @@ fn cells_of_the_largest_boards_match_the_reference() {
             }
             for isa in kernels() {
                 work.isa = isa;
-                let part = OnceLock::from(Shared::new(&work, strip, colors, sides.clone()));
+                let part = OnceLock::from(Shared::new(&work, strip, joined, sides.clone()));
                 assert_eq!(
-                    work.count(unit, &part, &mut Scratch::default(), &stop),
+                    work.count(unit..unit + 1, &part, &mut Scratch::default(), &stop),
                     Ok(expected),
                     "n = {n}, unit {unit}"
                 );
@@ -237,15 +259,15 @@ fn check_join(n: u32, rows: [u32; 2], columns: [u32; 2]) -> u128 {
 
     let (mut one, mut byte) = (Table::default(), Bits512::ZERO);
     byte.0[0] = 1;
-    one.reset(1, 1);
+    one.reset(0, 1, 1);
     one.add(0, 0, byte);
     for isa in kernels() {
         let (placements, mut table) = (&mut Placements::default(), Table::default());
-        table.reset(1, 1);
+        table.reset(0, 1, 1);
         let tree = Tree::new(isa, wanted[0], placements, stop).unwrap();
         let cells = (&mut table, Corner { sliced_group: 0, batch: 0 });
         Join::default().run(isa, &tree, wanted[1], placements, cells, stop).unwrap();
-        let cell = dot(isa, &table, &one, &[WeightClass::default()], &[WeightClass::default()]);
+        let cell = dot(isa, &table, &one, [&[WeightClass::default()]; 2]);
         assert_eq!(cell, expected, "{isa:?}");
     }
     expected
@@ -259,6 +281,40 @@ fn narrow_counters_carry() {
     let rows = [lines(&[0, 2, 4, 26, 28, 30]), lines(&[1, 3, 5, 27, 29, 31])];
     let columns = [lines(&[0, 6, 12, 18, 24, 30]), lines(&[3, 9, 15, 21, 27, 31])];
     assert!(check_join(32, rows, columns) > 1 << 10);
+}
+
+/// A pair of tables of the largest board, in which few queens meet: cells pass the tally's 16 bits.
+#[test]
+fn a_search_carries_from_its_narrow_totals() {
+    let (units, stop) = (Units::of(&Board::new(32).unwrap()), &Stop::default());
+    let lines = |list: &[u32]| list.iter().fold(0_u32, |set, line| set | 1 << line);
+    let (common, last_rows) = (lines(&[0, 2, 4, 14, 16, 28, 30, 1, 9, 15, 21, 29]), [31, 23]);
+    let columns = [lines(&[0, 2, 8, 14, 22, 28, 30]), lines(&[1, 3, 11, 19, 29, 31])];
+    let mut largest = 0;
+    let expected = last_rows.map(|last| {
+        let rows: Vec<_> =
+            ones(common | 1 << last).map(|row| (row, columns[row as usize % 2])).collect();
+        let mut count = 0;
+        crate::reference::backtrack::place(&rows, stop, &mut |_| count += 1).unwrap();
+        largest = count.max(largest);
+        count
+    });
+    assert!(largest > 1 << 16, "{largest}");
+    let patterns = last_rows.map(|last| Pattern::fixed(u64::from(common | 1 << last)));
+    let route = Route::pair(&units, DARK, patterns).unwrap();
+    let [outer, inner] = [0, 1].map(|parity| every_other(columns[parity] >> parity) as u16);
+    let mut one = Table::default();
+    one.reset(0, 1, 1);
+    one.add_to_cell(0, 0, 1);
+    let mut tables: [Table; 2] = Default::default();
+    tables.iter_mut().for_each(|table| table.reset(0, 1, 1));
+    let isa = *kernels().last().unwrap();
+    let group = Group { set: outer, row: 0, reflected_row: None };
+    Search::default().run((isa, 32), &route, (&[group], &[inner]), &mut tables, stop).unwrap();
+    assert_eq!(
+        tables.map(|table| dot(isa, &table, &one, [&[WeightClass::default()]; 2])),
+        expected
+    );
 }
 
 #[test]
@@ -279,19 +335,19 @@ fn tables_and_dot_products_pass_64_bits() {
     const GROUPS: usize = 130;
     const ADDS: u128 = 70_000;
     let mut table = Table::default();
-    table.reset(GROUPS, GROUPS);
+    table.reset(0, GROUPS, GROUPS);
     for (batch, group) in [(0, 0), (0, 129), (2, 0), (2, 129)] {
         (0..ADDS).for_each(|_| table.add(batch, group, Bits512([255; 64])));
     }
-    // Cells [0][0], [0][129], [129][0] and [129][129] meet their transposes.
+    // Two rows, each with a whole batch of cells and the two of the last one.
     let classes = [WeightClass::new(true, true); GROUPS];
     for isa in kernels() {
-        assert_eq!(dot(isa, &table, &table, &classes, &classes), 4 * 8 * (255 * ADDS).pow(2));
+        assert_eq!(dot(isa, &table, &table, [&classes; 2]), 2 * (64 + 2) * 8 * (255 * ADDS).pow(2));
     }
     let huge = Table::filled_with_digits(GROUPS, 5);
     for isa in kernels() {
         let expected = 8 * (GROUPS as u128 * ((1 << 40) - 1)).pow(2);
-        assert_eq!(dot(isa, &huge, &huge, &classes, &classes), expected);
+        assert_eq!(dot(isa, &huge, &huge, [&classes; 2]), expected);
     }
 }
 

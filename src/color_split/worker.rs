@@ -1,16 +1,19 @@
-//! Running one unit: its two tables, tile by tile, and their dot product.
+//! Running one unit: its two tables, by join or by search, and their dot product.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::columns::ColumnSets;
 use super::cost::memory::Tiling;
-use super::cost::model::TableSize;
+use super::cost::model::{Filler, TableSize};
 use super::join::cache::{SharedTrees, Slot};
 use super::join::placements::{Placements, Wanted};
 use super::join::tree::Tree;
 use super::join::{Corner, Join};
 use super::pattern::Pattern;
+use super::search::route::Route;
+use super::search::{self, Group, Search};
 use super::spread::least_moment;
 use super::table::{BATCH, Table, dot};
 use super::term::Term;
@@ -20,23 +23,20 @@ use crate::system::Stopwatch;
 /// What the units of a strip share.
 pub(crate) struct Shared {
     /// The even and the odd columns.
-    pub(crate) sides: [ColumnSets; 2],
+    pub sides: [ColumnSets; 2],
     /// By color.
-    pub(crate) tilings: [Tiling; 2],
-    /// One for each color and pattern of even rows.
+    pub fillers: [Filler; 2],
+    pub tilings: [Tiling; 2],
+    /// One for each joined color and pattern of even rows.
     slots: Vec<((usize, u64), Slot)>,
 }
 
 impl Shared {
-    pub(crate) fn new(
-        plan: &Term,
-        strip: usize,
-        sizes: [TableSize; 2],
-        sides: [ColumnSets; 2],
-    ) -> Self {
-        let slots = plan.units.tree_patterns(strip).into_iter().map(|tree| (tree, Slot::default()));
-        let tilings = sizes.map(|color| color.tiling(plan.memory.per_worker));
-        Self { sides, tilings, slots: slots.collect() }
+    pub fn new(term: &Term, strip: usize, sizes: [TableSize; 2], sides: [ColumnSets; 2]) -> Self {
+        let fillers = sizes.map(|size| size.filler);
+        let slots = term.units.joined_patterns(strip, fillers).map(|tree| (tree, Slot::default()));
+        let tilings = sizes.map(|size| size.tiling(term.memory.per_worker));
+        Self { sides, fillers, tilings, slots: slots.collect() }
     }
 }
 
@@ -46,29 +46,31 @@ pub(crate) struct Scratch {
     pub tree_time: Duration,
     placements: Placements,
     join: Join,
-    /// By color. They outlast a unit, because the next one can often use one of them.
-    tables: [Table; 2],
-    /// By color: the strip and pattern whose finished table is at hand.
-    held: [Option<(usize, Pattern)>; 2],
+    search: Search,
+    /// By color: the table in use, and the next one if a search has filled it too. They outlast a
+    /// unit, because the next unit can often use one of them.
+    tables: [[Table; 2]; 2],
+    /// The strips and patterns of those tables that are finished.
+    held: [[Option<(usize, Pattern)>; 2]; 2],
 }
 
 impl Scratch {
     /// Call this before and after running units on other columns than their strip's own.
     pub fn forget_tables(&mut self) {
-        self.held = [None; 2];
+        self.held = Default::default();
     }
 }
 
-/// A strip that has cells to fill.
+/// Fills the tables of a strip that has cells.
 pub(crate) struct StripTables<'a> {
-    plan: &'a Term,
+    term: &'a Term,
     index: usize,
     pub sizes: [TableSize; 2],
     pub shared: &'a Shared,
 }
 
 impl Term {
-    pub(crate) fn open<'a>(
+    pub fn open<'a>(
         &'a self,
         index: usize,
         shared: &'a OnceLock<Shared>,
@@ -76,38 +78,117 @@ impl Term {
         let sizes = self.sizes[index]?;
         let side = |parity| self.columns.side(&self.units, index, parity);
         let shared = shared.get_or_init(|| Shared::new(self, index, sizes, [0, 1].map(side)));
-        shared.sides.iter().all(|side| side.len() > 0).then_some(StripTables {
-            plan: self,
-            index,
-            sizes,
-            shared,
-        })
+        let has_cells = shared.sides.iter().all(|side| side.len() > 0);
+        has_cells.then_some(StripTables { term: self, index, sizes, shared })
     }
 }
 
 impl StripTables<'_> {
-    /// The weighted dot product of the two sizes' tables.
+    /// The weighted dot product of the two colors' tables. `later` are the worker's next units.
     pub fn count(
         &self,
         patterns: [Pattern; 2],
+        later: Range<u64>,
         scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<u128, Stopped> {
         // Only the crowded color is likely to come out empty, which spares the other.
-        let crowded = self.plan.units.crowded(self.index);
+        let crowded = self.term.units.crowded(self.index);
         for color in [crowded, 1 - crowded] {
-            if scratch.held[color] != Some((self.index, patterns[color])) {
-                self.fill(color, patterns[color], scratch, stop)?;
+            let (pattern, wanted) = (patterns[color], Some((self.index, patterns[color])));
+            if scratch.held[color][0] != wanted && scratch.held[color][1] == wanted {
+                scratch.held[color].swap(0, 1);
+                scratch.tables[color].swap(0, 1);
+            } else if scratch.held[color][0] != wanted {
+                scratch.held[color] = [None; 2];
+                let mut next = None;
+
+                match self.shared.fillers[color] {
+                    Filler::Join => self.join(color, pattern, scratch, stop)?,
+                    Filler::Search => {
+                        let route;
+                        (route, next) = self.route(color, pattern, later.clone());
+                        let groups = self.groups(color, &route, [Some(pattern), next]);
+                        self.search(color, &route, &groups, scratch, stop)?;
+                    }
+                }
+                scratch.held[color] = [wanted, next.map(|next| (self.index, next))];
             }
-            if scratch.tables[color].is_zero() {
+            if scratch.tables[color][0].is_zero() {
                 return Ok(0);
             }
         }
-        let ([dark, light], [evens, odds]) = (&scratch.tables, &self.shared.sides);
-        Ok(dot(self.plan.isa, dark, light, &evens.classes, &odds.classes))
+        let [dark, light] = scratch.tables.each_ref().map(|tables| &tables[0]);
+        Ok(dot(
+            self.term.isa,
+            dark,
+            light,
+            self.shared.sides.each_ref().map(|side| &side.classes[..]),
+        ))
     }
 
-    pub fn fill(
+    fn least_moment(&self, color: usize, pattern: Pattern) -> u32 {
+        // The column sets have the moments of the crowded color only.
+        if color == self.term.units.crowded(self.index) { least_moment(pattern) } else { 0 }
+    }
+
+    /// The search for a table, and the color's next table among `later` if it can fill that too.
+    pub fn route(
+        &self,
+        color: usize,
+        pattern: Pattern,
+        later: Range<u64>,
+    ) -> (Route, Option<Pattern>) {
+        let units = &self.term.units;
+        let next = units
+            .counted_patterns(later)
+            .map(|patterns| patterns[color])
+            .find(|&next| next != pattern);
+        match next.and_then(|next| Route::pair(units, color, [pattern, next])) {
+            Some(route) => (route, next),
+            None => {
+                (Route::single(units, color, pattern, color ^ self.sizes[color].best_outer()), None)
+            }
+        }
+    }
+
+    /// The outer groups that a route must search to fill the tables of `patterns`.
+    pub fn groups(
+        &self,
+        color: usize,
+        route: &Route,
+        patterns: [Option<Pattern>; 2],
+    ) -> Vec<Group> {
+        let least =
+            patterns.into_iter().flatten().map(|pattern| self.least_moment(color, pattern)).min();
+        search::groups(
+            &self.term.units,
+            color,
+            &self.shared.sides,
+            route.outer_parity,
+            least.unwrap_or(0),
+        )
+    }
+
+    pub fn search(
+        &self,
+        color: usize,
+        route: &Route,
+        groups: &[Group],
+        scratch: &mut Scratch,
+        stop: &Stop,
+    ) -> Result<(), Stopped> {
+        let (sides, tables) = (&self.shared.sides, &mut scratch.tables[color]);
+        let (outer, inner) = (&sides[route.outer_parity], &sides[1 - route.outer_parity]);
+        tables
+            .iter_mut()
+            .for_each(|table| table.reset(route.outer_parity, outer.len(), inner.len()));
+        let board = (self.term.isa, self.term.units.open.size());
+        scratch.search.run(board, route, (groups, &inner.sets[color]), tables, stop)
+    }
+
+    /// Fills a table tile by tile.
+    pub fn join(
         &self,
         color: usize,
         pattern: Pattern,
@@ -115,39 +196,34 @@ impl StripTables<'_> {
         stop: &Stop,
     ) -> Result<(), Stopped> {
         let (sliced, probing) = (&self.shared.sides[color], &self.shared.sides[1 - color]);
-        let (units, tiling) = (&self.plan.units, self.shared.tilings[color]);
-        let quarter = &units.quarter(pattern.probing, 1 - color);
-        let least_moment =
-            if color == units.crowded(self.index) { least_moment(pattern) } else { 0 };
+        let (tiling, least_moment) =
+            (self.shared.tilings[color], self.least_moment(color, pattern));
+        let quarter = &self.term.units.quarter(pattern.probing, 1 - color);
         let slot = self.shared.slots.iter().position(|(tree, _)| *tree == (color, pattern.sliced));
         let slot = slot.expect("a strip has a slot for each of its trees");
 
-        scratch.held[color] = None;
-        scratch.join.keep_probes(self.plan.memory.kept_probes);
-        scratch.tables[color].reset(sliced.len(), probing.len());
+        scratch.join.keep_probes(self.term.memory.kept_probes);
+        scratch.tables[color][0].reset(color, sliced.len(), probing.len());
         for (tile, first) in (0..sliced.len()).step_by(tiling.sliced).enumerate() {
-            let possible = probing.possible(
-                &sliced.moments[first..sliced.len().min(first + tiling.sliced)],
-                least_moment,
-            );
+            let moments = &sliced.moments[first..sliced.len().min(first + tiling.sliced)];
+            let possible = probing.possible(moments, least_moment);
             if possible == 0 {
                 continue;
             }
             let shared_trees = self.shared_trees(slot, scratch, stop)?;
             let tree = match &shared_trees {
-                Some(shared_trees) => &shared_trees.trees[tile],
+                Some(shared) => &shared.trees[tile],
                 None => &self.tree(slot, first, scratch, stop)?,
             };
             let Scratch { placements, join, tables, .. } = scratch;
             let probing_tiles = probing.sets[color][..possible].chunks(tiling.probing);
             for (groups, batch) in probing_tiles.zip((0..).step_by(tiling.probing / BATCH)) {
                 let probes = Wanted { quarter, groups, at_once: tiling.at_once };
-                let cells = (&mut tables[color], Corner { sliced_group: first, batch });
-                join.run(self.plan.isa, tree, probes, placements, cells, stop)?;
+                let cells = (&mut tables[color][0], Corner { sliced_group: first, batch });
+                join.run(self.term.isa, tree, probes, placements, cells, stop)?;
             }
         }
-        scratch.tables[color].reflect(probing.probed(), &probing.originals, &sliced.reversed);
-        scratch.held[color] = Some((self.index, pattern));
+        scratch.tables[color][0].reflect(probing.originals(), &sliced.reversed);
         Ok(())
     }
 
@@ -159,7 +235,7 @@ impl StripTables<'_> {
         stop: &Stop,
     ) -> Result<Option<Arc<SharedTrees>>, Stopped> {
         let ((color, _), trees) = &self.shared.slots[slot];
-        trees.share(&self.plan.memory.trees, self.sizes[*color].tree_bytes(), || {
+        trees.share(&self.term.memory.trees, self.sizes[*color].tree_bytes(), || {
             let tiles =
                 (0..self.shared.sides[*color].len()).step_by(self.shared.tilings[*color].sliced);
             tiles.map(|first| self.tree(slot, first, scratch, stop)).collect()
@@ -177,9 +253,9 @@ impl StripTables<'_> {
         let (watch, ((color, rows), _)) = (Stopwatch::start(), &self.shared.slots[slot]);
         let (Tiling { sliced, at_once, .. }, groups) =
             (self.shared.tilings[*color], &self.shared.sides[*color].sets[*color][first..]);
-        let quarter = &self.plan.units.quarter(*rows, *color);
+        let quarter = &self.term.units.quarter(*rows, *color);
         let wanted = Wanted { quarter, groups: &groups[..sliced.min(groups.len())], at_once };
-        let tree = Tree::new(self.plan.isa, wanted, &mut scratch.placements, stop);
+        let tree = Tree::new(self.term.isa, wanted, &mut scratch.placements, stop);
         scratch.tree_time += watch.elapsed();
         tree
     }

@@ -119,7 +119,8 @@ impl<'a, W: Work> Worker<'a, W> {
         self.record.first = units.start;
         for unit in units.clone() {
             self.stop.check()?;
-            let count = self.work.count(unit, &task.shared, &mut self.scratch, self.stop)?;
+            let count =
+                self.work.count(unit..units.end, &task.shared, &mut self.scratch, self.stop)?;
             self.record.counts.push(self.work.sign(unit) * count.cast_signed());
             if unit + 1 == units.end
                 || self.record.counts.len() == REPORT_UNITS

@@ -50,8 +50,14 @@ impl Work for Huge {
         &self.0
     }
 
-    fn count(&self, unit: u64, _: &(), _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
-        if unit == 2000 {
+    fn count(
+        &self,
+        units: std::ops::Range<u64>,
+        _: &(),
+        _: &mut (),
+        stop: &Stop,
+    ) -> Result<u128, Stopped> {
+        if units.start == 2000 {
             stop.raise();
         }
         Ok(u64::MAX.into())

@@ -102,10 +102,11 @@ pub(crate) trait Work: Sync {
         Ok(())
     }
 
-    /// The unit's count, with its symmetry weight but not its sign. It is below 32! < 2^118.
+    /// The count of the first of `units`, with its symmetry weight but not its sign. It is below
+    /// 32! < 2^118. The others, all of one strip, are what the worker will ask for next.
     fn count(
         &self,
-        unit: u64,
+        units: Range<u64>,
         shared: &Self::Shared,
         scratch: &mut Self::Scratch,
         stop: &Stop,

@@ -5,7 +5,7 @@ use super::{Algorithm, Job, Method};
 use crate::backtrack::{self, Backtrack};
 use crate::board::Board;
 use crate::color_split::ColorSplit;
-use crate::engine::work::Work;
+
 use crate::error::{Error, Result};
 use crate::simd::Isa;
 
@@ -34,7 +34,7 @@ impl Request {
             Algorithm::Auto if !tunes_backtracking => {
                 let backtracking = backtrack::cost(&board);
                 let plan = (backtracking > BRIEF).then(|| ColorSplit::new(&board, isa));
-                plan.filter(|plan| plan.layout().total_cost() < backtracking)
+                plan.filter(|plan| plan.cost() < backtracking)
             }
             Algorithm::Auto | Algorithm::Backtrack => None,
         };

@@ -64,18 +64,23 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn min32(self, other: Self) -> Self {
+        Self(checked_cpu!(_mm256_min_epu32(self.0, other.0)))
+    }
+
+    #[inline(always)]
     fn add64(self, other: Self) -> Self {
         Self(checked_cpu!(_mm256_add_epi64(self.0, other.0)))
     }
 
     #[inline(always)]
     fn shl32(self, bits: u32) -> Self {
-        Self(checked_cpu!(_mm256_sllv_epi32(self.0, _mm256_set1_epi32(bits as i32))))
+        Self(checked_cpu!(_mm256_sllv_epi32(self.0, _mm256_set1_epi32(bits as i32 & 31))))
     }
 
     #[inline(always)]
     fn shr32(self, bits: u32) -> Self {
-        Self(checked_cpu!(_mm256_srlv_epi32(self.0, _mm256_set1_epi32(bits as i32))))
+        Self(checked_cpu!(_mm256_srlv_epi32(self.0, _mm256_set1_epi32(bits as i32 & 31))))
     }
 
     #[inline(always)]

@@ -64,18 +64,23 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn min32(self, other: Self) -> Self {
+        Self(checked_cpu!(_mm512_min_epu32(self.0, other.0)))
+    }
+
+    #[inline(always)]
     fn add64(self, other: Self) -> Self {
         Self(checked_cpu!(_mm512_add_epi64(self.0, other.0)))
     }
 
     #[inline(always)]
     fn shl32(self, bits: u32) -> Self {
-        Self(checked_cpu!(_mm512_sllv_epi32(self.0, _mm512_set1_epi32(bits as i32))))
+        Self(checked_cpu!(_mm512_sllv_epi32(self.0, _mm512_set1_epi32(bits as i32 & 31))))
     }
 
     #[inline(always)]
     fn shr32(self, bits: u32) -> Self {
-        Self(checked_cpu!(_mm512_srlv_epi32(self.0, _mm512_set1_epi32(bits as i32))))
+        Self(checked_cpu!(_mm512_srlv_epi32(self.0, _mm512_set1_epi32(bits as i32 & 31))))
     }
 
     #[inline(always)]

@@ -46,14 +46,12 @@ impl Bits512 {
     }
 }
 
-/// Exchanges fields between the vectors that lie `distance` apart, among the first `count`.
+/// Exchanges fields between the vectors that lie `distance` apart.
 #[inline(always)]
-fn exchange_rows<V: Vector, const BITS: u32>(rows: &mut [V; 8], count: usize, distance: usize) {
+fn exchange_rows<V: Vector, const BITS: u32>(rows: &mut [V; 8], distance: usize) {
     for pair in 0..4 {
         let i = pair / distance * 2 * distance + pair % distance;
-        if i + distance < count {
-            (rows[i], rows[i + distance]) = rows[i].exchange::<BITS>(rows[i + distance]);
-        }
+        (rows[i], rows[i + distance]) = rows[i].exchange::<BITS>(rows[i + distance]);
     }
 }
 
@@ -70,9 +68,9 @@ fn transpose_eights<V: Vector, const A: u32, const B: u32, const C: u32>(
             for i in 0..8 {
                 rows[i] = tile[first + i * step].part(part);
             }
-            exchange_rows::<V, A>(&mut rows, 8, 1);
-            exchange_rows::<V, B>(&mut rows, 8, 2);
-            exchange_rows::<V, C>(&mut rows, 8, 4);
+            exchange_rows::<V, A>(&mut rows, 1);
+            exchange_rows::<V, B>(&mut rows, 2);
+            exchange_rows::<V, C>(&mut rows, 4);
             for i in 0..8 {
                 tile[first + i * step].set_part(part, rows[i]);
             }
@@ -88,27 +86,39 @@ pub(crate) fn transpose_bits<V: Vector>(tile: &mut Tile) {
 }
 
 /// Transposes a tile's bytes, using it as scratch space. The result never reaches memory: it goes
-/// to `take(first, part, rows)` a few vectors at a time, where `rows[i]` is that part of row
-/// `first + 8 * i`.
+/// to `take(first, parts)` eight vectors at a time, where `parts[p * V::LANES64 + i]` is part `p`
+/// of row `first + 8 * i`.
 #[inline(always)]
-pub(crate) fn transpose_bytes<V: Vector>(
-    tile: &mut Tile,
-    mut take: impl FnMut(usize, usize, &[V]),
-) {
+pub(crate) fn transpose_bytes<V: Vector>(tile: &mut Tile, mut take: impl FnMut(usize, [V; 8])) {
     transpose_eights::<V, 8, 16, 32>(tile, 1);
-    let words = V::LANES64;
     for offset in 0..8 {
         for from in 0..Bits512::parts::<V>() {
-            for to in 0..Bits512::parts::<V>() {
-                let mut rows = [V::zero(); 8];
-                for i in 0..words {
-                    rows[i] = tile[offset + 8 * (to * words + i)].part(from);
-                }
-                exchange_rows::<V, 64>(&mut rows, words, 1);
-                exchange_rows::<V, 128>(&mut rows, words, 2);
-                exchange_rows::<V, 256>(&mut rows, words, 4);
-                take(offset + 8 * from * words, to, &rows[..words]);
+            let mut parts = [V::zero(); 8];
+            for i in 0..8 {
+                parts[i] = tile[offset + 8 * i].part(from);
             }
+            exchange_rows::<V, 64>(&mut parts, 1);
+            if V::LANES64 > 2 {
+                exchange_rows::<V, 128>(&mut parts, 2);
+            }
+            if V::LANES64 > 4 {
+                exchange_rows::<V, 256>(&mut parts, 4);
+            }
+            take(offset + 8 * from * V::LANES64, parts);
         }
     }
+}
+
+/// As [`transpose_bytes`], into another tile.
+#[inline(always)]
+pub(crate) fn transpose_bytes_into<V: Vector>(mut tile: Tile, turned: &mut Tile) {
+    transpose_bytes::<V>(
+        &mut tile,
+        #[inline(always)]
+        |first, parts| {
+            for i in 0..8 {
+                turned[first + 8 * (i % V::LANES64)].set_part(i / V::LANES64, parts[i]);
+            }
+        },
+    );
 }

@@ -14,7 +14,7 @@ mod portable;
 mod tests;
 mod vector;
 
-pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes};
+pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes, transpose_bytes_into};
 pub(crate) use vector::Vector;
 
 use crate::error::{Error, Result};

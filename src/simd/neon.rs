@@ -59,6 +59,11 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
+    fn min32(self, other: Self) -> Self {
+        Self(checked_cpu!(vminq_u32(self.0, other.0)))
+    }
+
+    #[inline(always)]
     fn add64(self, other: Self) -> Self {
         cast(checked_cpu!(vaddq_u64(cast(self), cast(other))))
     }

@@ -74,6 +74,11 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
+    fn min32(self, other: Self) -> Self {
+        self.zip(other, u32::min)
+    }
+
+    #[inline(always)]
     fn add64(self, other: Self) -> Self {
         let (a, b) = (self.words(), other.words());
         cast([a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1])])

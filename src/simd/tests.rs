@@ -53,6 +53,7 @@ fn check_operations<V: Vector>(random: &mut Rng) {
             .eq((0..V::LANES64).map(|i| long_a[i].wrapping_add(long_b[i])))
     );
     assert!(ones(a.nonzero32()).eq((0..V::LANES32 as u32).filter(|&i| x[i as usize] != 0)));
+    check(a.min32(b), &|i| x[i].min(y[i]));
     assert!(ones(a.zero64()).eq((0..V::LANES64 as u32).filter(|&i| long_a[i as usize] == 0)));
     let (mut short, mut long) = ([0; 16], [0; 8]);
     b.pack32(a.nonzero32(), &mut short);
@@ -81,13 +82,9 @@ fn transpositions_move_every_bit_and_byte() {
     Rng::with_seed(2).fill(bytes_of_mut(&mut tile));
     for isa in kernels() {
         let [bits, bytes] = vectorised!(isa, |V, tile: Tile| -> [Tile; 2] {
-            let (mut bits, mut scratch, mut bytes) = (tile, tile, [Bits512::ZERO; 64]);
+            let (mut bits, mut bytes) = (tile, [Bits512::ZERO; 64]);
             transpose_bits::<V>(&mut bits);
-            transpose_bytes::<V>(&mut scratch, |first, part, rows| {
-                for (i, &row) in rows.iter().enumerate() {
-                    bytes[first + 8 * i].set_part(part, row);
-                }
-            });
+            transpose_bytes_into::<V>(tile, &mut bytes);
             [bits, bytes]
         });
         for (i, j) in (0..64).flat_map(|i| (0..64).map(move |j| (i, j))) {

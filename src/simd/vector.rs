@@ -27,6 +27,8 @@ pub(crate) trait Vector:
     fn any(self) -> bool;
 
     fn sub32(self, other: Self) -> Self;
+    /// The lesser of each pair of unsigned lanes.
+    fn min32(self, other: Self) -> Self;
     fn add64(self, other: Self) -> Self;
     /// Shifts by fewer than 32 bits.
     fn shl32(self, bits: u32) -> Self;
@@ -69,7 +71,7 @@ pub(crate) trait Vector:
 
     #[inline(always)]
     fn splat32(value: u32) -> Self {
-        Self::splat64(u64::from(value) << 32 | u64::from(value))
+        Self::load(&[value; 16])
     }
 
     /// Reads a vector from the start of `from`.

@@ -1,22 +1,23 @@
 //! What a strip needs in memory, and the tiles that fit it in a budget.
 
-use super::model::{ListSize, TableSize, choose};
+use super::model::{Filler, ListSize, TableSize, choose};
 use crate::color_split::join::cache::Budget;
 use crate::color_split::join::tree::{LANES, Leaf};
+
 use crate::color_split::table::BATCH;
 use crate::color_split::term::Term;
 
-/// ListSize vary around the model with their rows and columns; all figures allow this much.
+/// Lists vary around the model with their rows and columns; all figures allow this much.
 const MARGIN: f64 = 2.0;
 
 /// A listed placement has a word of diagonals and a word for its tag; a probe is the tag alone.
 const PLACEMENT_BYTES: f64 = 16.0;
 const PROBE_BYTES: f64 = 8.0;
-/// A worker holds a table for each color. A cell is a byte for each base-256 digit in use.
-const TABLES: f64 = 2.0;
+/// A worker holds up to two tables for each color. A cell is a byte for each base-256 digit in use.
+const TABLES: f64 = 4.0;
 const TABLE_DIGITS: f64 = 2.0;
 /// A worker's lookup tables, counters and other buffers of fixed size.
-const FIXED_BYTES: u64 = 1 << 20;
+const FIXED_BYTES: u64 = 3 << 19;
 
 /// Larger tiles than this gain little, so a worker takes no more unless it must.
 const AMPLE_PER_WORKER: u64 = 768 << 20;
@@ -92,10 +93,14 @@ impl TableSize {
         self.sliced.listing_bytes(at_once).max(self.probing.listing_bytes(at_once))
     }
 
-    /// A worker's memory for this color's joins, and for its tables.
+    /// A worker's memory for filling this color's tables, and for its tables.
     fn bytes(self, Tiling { sliced, probing, at_once }: Tiling) -> u64 {
         let padded = |groups: usize| groups.next_multiple_of(BATCH) as f64;
         let tables = TABLES * TABLE_DIGITS * padded(self.sliced.groups) * padded(self.table_width);
+
+        if self.filler == Filler::Search {
+            return tables as u64 + FIXED_BYTES;
+        }
         // Branches are ever shorter: together, they take about as much again as the list.
         let building =
             2.0 * PLACEMENT_BYTES * self.sliced.listed(sliced) + self.sliced.tree_bytes(sliced);
@@ -156,8 +161,11 @@ impl Term {
 
     /// The memory of all the trees of a strip.
     pub(crate) fn tree_bytes(&self, strip: usize) -> u64 {
-        let bytes = |colors: [TableSize; 2]| {
-            self.units.tree_patterns(strip).iter().map(|tree| colors[tree.0].tree_bytes()).sum()
+        let bytes = |sizes: [TableSize; 2]| {
+            self.units
+                .joined_patterns(strip, sizes.map(|size| size.filler))
+                .map(|(color, _)| sizes[color].tree_bytes())
+                .sum()
         };
         self.sizes[strip].map_or(0, bytes)
     }

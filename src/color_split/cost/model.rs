@@ -4,10 +4,13 @@ use crate::board::open::OpenSquares;
 use crate::color_split::columns::Columns;
 use crate::color_split::join::tree::LANES;
 use crate::color_split::numbering::units::Units;
+use crate::color_split::search;
+use crate::color_split::search::route::LEAST_QUEENS;
 use crate::color_split::spread::{fits_one_color, least_moment};
 use crate::color_split::table::BATCH;
 use crate::color_split::{DARK, LIGHT};
 use crate::engine::work::Strip;
+use crate::simd::{Isa, Kernel};
 
 pub(crate) fn choose(n: u32, k: u32) -> f64 {
     (0..k).map(|i| f64::from(n.saturating_sub(i)) / f64::from(i + 1)).product()
@@ -61,13 +64,25 @@ impl ListSize {
     }
 }
 
-/// One color of a strip.
+/// How a color's tables are filled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Filler {
+    Join,
+    Search,
+}
+
+/// The tables of one color of a strip.
 #[derive(Clone, Copy)]
 pub(crate) struct TableSize {
     pub sliced: ListSize,
     pub probing: ListSize,
     /// The probing groups with those that are copied.
     pub table_width: usize,
+    /// By quarter, sliced first: the groups that a search takes if that quarter is the outer one.
+    pub searched: [usize; 2],
+    /// The share of searches that fill a second table.
+    pub paired: f64,
+    pub filler: Filler,
 }
 
 impl TableSize {
@@ -75,18 +90,62 @@ impl TableSize {
         20e-6 + 30e-9 * self.sliced.len()
     }
 
-    /// Fitted to the tables of n = 19 to 24.
+    /// By whichever filler is faster. It does not depend on `filler`, nor so on the kernel: `auto`
+    /// must choose one algorithm on all the machines of a job.
     pub fn table_seconds(self) -> f64 {
+        self.join_seconds().min(self.search_seconds())
+    }
+
+    /// Fitted to the tables of n = 19 to 24.
+    pub fn join_seconds(self) -> f64 {
         let (leaves, probes) = ((self.sliced.len() / LANES as f64).ceil(), self.probing.len());
         let batches = self.probing.groups.div_ceil(BATCH) as f64;
         // The fuller the quarters, the more a tree of a given size prunes.
-        let tests = probes
-            * leaves.powf(
-                1.0 - 0.8 * f64::from(self.probing.queens) / f64::from(self.probing.board.width),
-            );
+        let fullness = f64::from(self.probing.queens) / f64::from(self.probing.board.width);
+        let tests = probes * leaves.powf(1.0 - 0.8 * fullness);
         3e-6 + 1e-9 * probes
             + 0.6e-9 * f64::from(self.probing.queens.div_ceil(2)) * tests
             + 2e-6 * leaves * batches
+    }
+
+    /// For one table. A pair leaves no choice of the outer quarter, and a lone table takes the better.
+    pub fn search_seconds(self) -> f64 {
+        if self.sliced.queens.min(self.probing.queens) < LEAST_QUEENS {
+            return f64::INFINITY;
+        }
+        let [a, b] = [0, 1].map(|outer| self.seconds_with_outer(outer));
+        (self.paired * a.midpoint(b) + (1.0 - self.paired) * a.min(b)) / (1.0 + self.paired)
+    }
+
+    /// The quarter, 0 for the sliced one, that a search for a lone table should start with.
+    pub fn best_outer(self) -> usize {
+        usize::from(self.seconds_with_outer(1) < self.seconds_with_outer(0))
+    }
+
+    /// One search, by its steps and its cells. Fitted to the tables of n = 18 to 26.
+    fn seconds_with_outer(self, outer: usize) -> f64 {
+        let (board, queens) = (self.sliced.board, [self.sliced.queens, self.probing.queens]);
+        let width = f64::from(board.width);
+        let outer_choices = (1..=queens[outer]).rev().map(f64::from);
+        let inner_choices = (0..queens[1 - outer]).map(|taken| width - f64::from(taken));
+        let (mut orders, mut steps) = (1.0, 0.0);
+        for (choices, placed) in outer_choices.chain(inner_choices).zip(1..) {
+            orders *= choices * board.mean_open;
+            // Looking ahead makes triples of queens count for more than pairs.
+            steps += orders
+                * (-(0.3 * choose(placed, 2) + 6.8 * choose(placed, 3) / width) / width).exp();
+        }
+        let cells = [self.table_width, self.sliced.groups][outer] as f64;
+        5e-6 + self.searched[outer] as f64 * (0.5e-9 * steps + 1.9e-9 * cells)
+    }
+
+    /// `handicap` is how much slower than modelled the search runs, beside the join.
+    pub fn best_filler(self, handicap: f64) -> Filler {
+        if handicap * self.search_seconds() < self.join_seconds() {
+            Filler::Search
+        } else {
+            Filler::Join
+        }
     }
 }
 
@@ -94,7 +153,7 @@ impl TableSize {
 pub(crate) fn strip(
     units: &Units,
     columns: &Columns,
-    board: Thinning,
+    (board, isa): (Thinning, Isa),
     index: usize,
 ) -> (Option<[TableSize; 2]>, Strip) {
     let (n, queens) = (units.open.size(), units.queens(index));
@@ -121,10 +180,19 @@ pub(crate) fn strip(
             sides.as_ref().filter(|_| row_parity == 1).map(|sides| sides[column_parity].probed());
         ListSize { board, queens, groups: probed.unwrap_or(groups[column_parity]) }
     };
-    let sizes = [DARK, LIGHT].map(|color| TableSize {
-        sliced: lists(color, 0),
-        probing: lists(color, 1),
-        table_width: groups[1 - color],
+    let sizes = [DARK, LIGHT].map(|color| {
+        let searched = [color, 1 - color].map(|parity| match &sides {
+            Some(sides) => search::groups(units, color, sides, parity, 0).len(),
+            None => groups[parity],
+        });
+        // For odd n a turn wraps two rows, which may both have this color.
+        let paired = units.symmetry.as_ref().map_or(0.0, |_| [0.9, 0.6][n as usize % 2]);
+        let (sliced, probing, table_width) = (lists(color, 0), lists(color, 1), groups[1 - color]);
+        let size =
+            TableSize { sliced, probing, table_width, searched, paired, filler: Filler::Join };
+        // Plain Rust packs lanes one by one, which slows the search but hardly the join.
+        let handicap = if isa.kernel() == Kernel::Portable { 3.0 } else { 1.0 };
+        TableSize { filler: size.best_filler(handicap), ..size }
     });
 
     // The share of the crowded color's probes that the spread bound leaves, in a few of the units.
@@ -150,8 +218,14 @@ pub(crate) fn strip(
         unit_cost: 1e-6
             + unbounded.max(0.01)
                 * (table(DARK) + table(LIGHT) + 1e-10 * (groups[0] * groups[1]) as f64),
-        steps: units.tree_patterns(index).len(),
-        step_cost: sizes[DARK].tree_seconds().midpoint(sizes[LIGHT].tree_seconds()),
+        steps: units.joined_patterns(index, sizes.map(|size| size.filler)).count(),
+        step_cost: match sizes.map(|size| size.filler) {
+            [Filler::Join, Filler::Join] => {
+                sizes[DARK].tree_seconds().midpoint(sizes[LIGHT].tree_seconds())
+            }
+            [Filler::Join, _] => sizes[DARK].tree_seconds(),
+            _ => sizes[LIGHT].tree_seconds(),
+        },
         ..idle
     };
     (Some(sizes), strip)

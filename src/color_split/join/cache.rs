@@ -37,7 +37,7 @@ impl Drop for SharedTrees {
 pub(crate) struct Slot(Mutex<Option<Arc<SharedTrees>>>);
 
 impl Slot {
-    /// The shared_trees, built now if nobody has and `bytes` fit in the budget. Others who need it
+    /// The trees, built now if nobody has and `bytes` fit in the budget. Others who need it
     /// meanwhile wait. Given `None`, the caller builds one tree at a time for itself.
     pub fn share(
         &self,

@@ -1,4 +1,4 @@
-//! ListSize the placements of a quarter, grouped by column set.
+//! Lists the placements of a quarter, grouped by column set.
 //!
 //! It works one row at a time. The placements of the first `k` rows on a column set `S` are, for
 //! each `c` in `S`, those of the first `k - 1` rows on `S` without `c` that leave the square in row

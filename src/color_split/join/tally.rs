@@ -3,9 +3,10 @@
 //! ```text
 //! for each of 64 probing groups:
 //!     for each probe of the group: counters += its matches       (bit-sliced, 4 planes)
-//! if few counters are set: add them to their cells one by one
-//! else: transpose them, so that each lane has a row with a byte per probing group,
-//!       and add each lane's row to the cells of the lane's own group
+//! for the low two planes, and then for the high two, which are mostly zero:
+//!     if few counters are set: add them to their cells one by one
+//!     else: transpose them, so that each lane has a row with a byte per probing group,
+//!           and add each lane's row to the cells of the lane's own group
 //! ```
 //!
 //! Each narrow counter hands its excess to the [`Table`], which cannot overflow.
@@ -20,12 +21,12 @@ use crate::color_split::table::{BATCH, Table};
 use crate::simd::{Bits512, Tile, Vector, outline, transpose_bytes};
 
 /// With fewer words of 64 lanes in use than this, of 512, picking beats transposing.
-const FEW_WORDS: u32 = 64;
+const FEW_WORDS: u32 = 80;
 
 /// The cells of one batch of probing groups.
 pub(crate) struct Cells<'a> {
     /// By sliced group: counts that are not yet in the table. Each byte is below 128 between uses,
-    /// so that eight more nibbles cannot carry out of it.
+    /// so that eight more counts below 16 cannot carry out of it.
     pub recent: &'a mut [Bits512],
     pub table: &'a mut Table,
     pub first_group: usize,
@@ -36,6 +37,25 @@ impl Cells<'_> {
     #[inline(always)]
     fn add_to_table(&mut self, group: usize, counts: Bits512) {
         self.table.add(self.batch, self.first_group + group, counts);
+    }
+
+    /// Adds some transposed rows, which `counts` makes into bytes below 16. Row `i` is for group
+    /// `groups[64 * i]`.
+    #[inline(always)]
+    fn add_rows<V: Vector>(&mut self, groups: &[u16], parts: [V; 8], counts: impl Fn(V) -> V) {
+        let groups = &groups[..64 * V::LANES64 - 63];
+        let (recent, mut sums) = (&mut *self.recent, V::zero());
+        for row in 0..V::LANES64 {
+            let cells = &mut recent[usize::from(groups[64 * row])];
+            for part in 0..Bits512::parts::<V>() {
+                let sum = cells.part::<V>(part).add64(counts(parts[part * V::LANES64 + row]));
+                cells.set_part(part, sum);
+                sums = sums | sum;
+            }
+        }
+        if (sums & V::splat32(0x8080_8080)).any() {
+            outline!(V, groups.iter().step_by(64).for_each(|&group| self.flush(group.into())));
+        }
     }
 
     #[inline(always)]
@@ -67,26 +87,20 @@ impl<V: Vector> Counters<V> {
         self.0 = [ones, twos, fours ^ carry, eights ^ (fours & carry)];
         eights & fours & carry
     }
-
-    #[inline(always)]
-    fn into_nibbles(self) -> [V; 4] {
-        let [a, b, c, d] = self.0;
-        let ((a, b), (c, d)) = (a.exchange::<1>(b), c.exchange::<1>(d));
-        let ((a, c), (b, d)) = (a.exchange::<2>(c), b.exchange::<2>(d));
-        [a, b, c, d]
-    }
 }
 
-/// The counts of one leaf's lanes for one batch. Each tile has a row per probing group.
+/// One base-4 digit of the counts of a leaf's lanes, for one batch.
 #[derive(Zeroable)]
-pub(crate) struct Tally {
-    /// Nibble `i` of tile `t` counts for lane `4i + t`.
-    nibbles: [Tile; 4],
-    /// The lanes whose nibble is not zero.
-    lanes: Tile,
-    /// By group: the words of `lanes` that are not zero.
+struct Digits {
+    /// A row per probing group. Digit `i` of tile `t` is for lane `2i + t`.
+    tiles: [Tile; 2],
+    /// By group: the words of 64 lanes that are not zero.
     words: [u8; BATCH],
 }
+
+/// The low and the high digits.
+#[derive(Zeroable)]
+pub(crate) struct Tally([Digits; 2]);
 
 impl Tally {
     /// Adds the matches of the next 64 groups of probes, or of all that are left, to `cells`.
@@ -99,14 +113,8 @@ impl Tally {
         cells: &mut Cells,
     ) {
         let groups = outline!(V, self.count::<V, PAIRS>(safe, leaf, probes, cells));
-        self.words[groups..].fill(0);
-        let words: [u64; 8] = bytemuck::cast(self.words);
-        if words.iter().map(|words| words.count_ones()).sum::<u32>() < FEW_WORDS {
-            outline!(V, self.pick(words, leaf, cells));
-        } else {
-            self.nibbles.iter_mut().for_each(|tile| tile[groups..].fill(Bits512::ZERO));
-            outline!(V, self.transpose::<V>(leaf, cells));
-        }
+        self.0[0].add_to::<V, 0>(cells, leaf, groups);
+        self.0[1].add_to::<V, 2>(cells, leaf, groups);
     }
 
     /// Returns the number of groups counted.
@@ -132,18 +140,18 @@ impl Tally {
                 rest = after;
             }
             rest = &rest[marks_left(rest[0])..];
-
-            let mut words = 0;
-            for part in 0..Bits512::parts::<V>() {
-                let [ones, twos, fours, eights] = counters[part].0;
-                let lanes = ones | twos | fours | eights;
-                self.lanes[group].set_part(part, lanes);
-                words |= lanes.zero64() << (part * V::LANES64);
-                for (tile, nibbles) in self.nibbles.iter_mut().zip(counters[part].into_nibbles()) {
-                    tile[group].set_part(part, nibbles);
+            for (place, digits) in self.0.iter_mut().enumerate() {
+                let mut zero_words = 0;
+                for part in 0..Bits512::parts::<V>() {
+                    let (low, high) =
+                        (counters[part].0[2 * place], counters[part].0[2 * place + 1]);
+                    zero_words |= (low | high).zero64() << (part * V::LANES64);
+                    let (even, odd) = low.exchange::<1>(high);
+                    digits.tiles[0][group].set_part(part, even);
+                    digits.tiles[1][group].set_part(part, odd);
                 }
+                digits.words[group] = !zero_words as u8;
             }
-            self.words[group] = !words as u8;
             if wrapped.any() {
                 add_sixteens::<V, PAIRS>(safe, leaf, start, group, cells);
             }
@@ -152,16 +160,41 @@ impl Tally {
         *probes = rest;
         group
     }
+}
+
+impl Digits {
+    /// Adds the digits of the first `groups` groups, times 2 to the `PLACE`.
+    #[inline(always)]
+    fn add_to<V: Vector, const PLACE: u32>(
+        &mut self,
+        cells: &mut Cells,
+        leaf: &Leaf,
+        groups: usize,
+    ) {
+        self.words[groups..].fill(0);
+        let words: [u64; 8] = bytemuck::cast(self.words);
+        match words.iter().map(|words| words.count_ones()).sum() {
+            0 => {}
+            1..FEW_WORDS => outline!(V, self.pick(words, PLACE, leaf, cells)),
+            _ => {
+                self.tiles.iter_mut().for_each(|tile| tile[groups..].fill(Bits512::ZERO));
+                outline!(V, self.transpose::<V, PLACE>(leaf, cells));
+            }
+        }
+    }
 
     #[inline(always)]
-    fn pick(&self, words: [u64; 8], leaf: &Leaf, cells: &mut Cells) {
-        let lanes: &[u64; 8 * BATCH] = bytemuck::cast_ref(&self.lanes);
+    fn pick(&self, words: [u64; 8], place: u32, leaf: &Leaf, cells: &mut Cells) {
+        const EVEN: u64 = 0x5555_5555_5555_5555;
+        let tiles: &[[u64; 8 * BATCH]; 2] = bytemuck::cast_ref(&self.tiles);
         for (i, words) in words.into_iter().enumerate() {
             for word in ones(words).map(|word| 64 * i + word as usize % 64) {
-                for lane in ones(lanes[word]).map(|bit| word % 8 * 64 + bit as usize % 64) {
+                let [even, odd] = [tiles[0][word], tiles[1][word]];
+                for bit in ones((even | even >> 1) & EVEN | (odd | odd << 1) & !EVEN) {
+                    let lane = word % 8 * 64 + bit as usize % 64;
                     let (probing, sliced) = (word / 8, usize::from(leaf.group[lane]));
                     let cell = &mut cells.recent[sliced].0[probing];
-                    *cell += self.nibbles[lane % 4][probing].0[lane / 8] >> (lane & 4) & 15;
+                    *cell += ((tiles[lane % 2][word] >> (bit & !1)) as u8 & 3) << place;
                     if *cell >= 128 {
                         cells.flush(sliced);
                     }
@@ -171,33 +204,37 @@ impl Tally {
     }
 
     #[inline(always)]
-    fn transpose<V: Vector>(&mut self, leaf: &Leaf, cells: &mut Cells) {
-        for (tile, nibbles) in self.nibbles.iter_mut().enumerate() {
+    fn transpose<V: Vector, const PLACE: u32>(&mut self, leaf: &Leaf, cells: &mut Cells) {
+        for (parity, tile) in self.tiles.iter_mut().enumerate() {
             transpose_bytes::<V>(
-                nibbles,
+                tile,
                 #[inline(always)]
-                |first, part, rows| {
-                    for half in 0..2 {
-                        let groups = &leaf.group[(8 * first + tile) % 512 + 4 * half..]
-                            [..64 * rows.len() - 63];
-                        let (recent, mut sums) = (&mut *cells.recent, V::zero());
-                        for (i, &row) in rows.iter().enumerate() {
-                            let line = &mut recent[usize::from(groups[64 * i])];
-                            let counts = row.shr32(4 * half as u32) & V::splat32(0x0F0F_0F0F);
-                            let sum = line.part::<V>(part).add64(counts);
-                            line.set_part(part, sum);
-                            sums = sums | sum;
+                |first, parts| {
+                    let groups = &leaf.group[(8 * first + parity) % 512..];
+                    // Twins of high digits could add up to more than a row may hold.
+                    if PLACE == 0 && Leaf::block(8 * first + parity) < leaf.twin_blocks {
+                        let (mut sums, digits) = (parts, V::splat32(0x3333_3333));
+                        for sum in &mut sums {
+                            *sum = (*sum & digits).add64(sum.shr32(2) & digits);
                         }
-                        if (sums & V::splat32(0x8080_8080)).any() {
-                            for &group in groups.iter().step_by(64) {
-                                cells.flush(group.into());
-                            }
-                        }
+                        cells.add_rows(groups, sums, field::<V, 0, 15, 0>);
+                        cells.add_rows(&groups[4..], sums, field::<V, 4, 15, 0>);
+                    } else {
+                        cells.add_rows(groups, parts, field::<V, 0, 3, PLACE>);
+                        cells.add_rows(&groups[2..], parts, field::<V, 2, 3, PLACE>);
+                        cells.add_rows(&groups[4..], parts, field::<V, 4, 3, PLACE>);
+                        cells.add_rows(&groups[6..], parts, field::<V, 6, 3, PLACE>);
                     }
                 },
             );
         }
     }
+}
+
+/// The bits `MASK << SHIFT` of every byte, moved to `MASK << PLACE`.
+#[inline(always)]
+fn field<V: Vector, const SHIFT: u32, const MASK: u32, const PLACE: u32>(bytes: V) -> V {
+    (bytes.shr32(SHIFT) & V::splat32(0x0101_0101 * MASK)).shl32(PLACE)
 }
 
 /// Counts one group again, to add what its counters lost by wrapping.

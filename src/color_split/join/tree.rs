@@ -31,6 +31,25 @@ pub(crate) struct Leaf {
     pub filled: Bits512,
     /// By lane: its column group.
     pub group: [u16; LANES],
+    /// In this many blocks, lanes `l` and `l ^ 2` are twins: they have one group, so their counts
+    /// can be added before they go to its cells.
+    pub twin_blocks: usize,
+}
+
+impl Leaf {
+    const BLOCK: usize = 32;
+
+    /// A block is the lanes that the tally transposes together.
+    #[inline(always)]
+    pub fn block(lane: usize) -> usize {
+        lane % 2 * 8 + lane / 8 % 8
+    }
+
+    /// The lane of a leaf's `i`th placement. Blocks fill in turn, and neighbours become twins.
+    #[inline(always)]
+    fn lane(i: usize) -> usize {
+        i % Self::BLOCK / 4 * 64 + i / Self::BLOCK % 8 * 8 + i % 4 * 2 + i / (8 * Self::BLOCK)
+    }
 }
 
 /// The tree in pre-order. A walk keeps one list of probes per depth.
@@ -66,6 +85,9 @@ struct Builder<'a> {
     /// By signature bit: the length of its diagonal, as a guide to how many probes will use it.
     lengths: [f32; SIGNATURE_BITS],
     stop: &'a Stop,
+    /// Buffers for [`Self::pair_up`]. By group: one more than the index of its lone placement.
+    lone: Vec<u32>,
+    paired: List,
 }
 
 impl Tree {
@@ -112,11 +134,18 @@ impl Tree {
 
         let leaves = Vec::with_capacity(len.div_ceil(LANES));
         let tree = Self { steps: Vec::new(), leaves, signature, groups: wanted.groups.len() };
-        let mut builder = Builder { tree, lengths: std::array::from_fn(length), stop };
+        let mut builder = Builder {
+            tree,
+            lengths: std::array::from_fn(length),
+            stop,
+            lone: vec![0; wanted.groups.len()],
+            paired: List::default(),
+        };
         let mut deeper: [List; SIGNATURE_BITS] = Default::default();
         let left = builder.grow::<V>(list, len, &mut deeper, 0)?;
         if left > 0 {
-            builder.add_leaf::<V>(list, 0..left, 0);
+            let twins = builder.pair_up(list, left);
+            builder.add_leaf::<V>(0..left, twins, 0);
         }
         Ok(builder.tree)
     }
@@ -156,18 +185,48 @@ impl Builder<'_> {
                 self.tree.steps[step] = Step::Branch { from: depth, to, bits: bits | 1 << bit };
             }
         }
-        while len >= LANES {
-            self.add_leaf::<V>(list, len - LANES..len, depth);
-            len -= LANES;
+        if len >= LANES {
+            let (twins, full) = (self.pair_up(list, len), len - len % LANES);
+            for first in (0..full).step_by(LANES) {
+                self.add_leaf::<V>(first..first + LANES, twins, depth);
+            }
+            list.diagonals[..len - full].copy_from_slice(&self.paired.diagonals[full..len]);
+            list.tags[..len - full].copy_from_slice(&self.paired.tags[full..len]);
         }
-        Ok(len)
+        Ok(len % LANES)
     }
 
-    fn add_leaf<V: Vector>(&mut self, list: &List, lanes: Range<usize>, depth: usize) {
+    /// Copies `len` placements to `paired`: first those that make pairs of one group, whose number
+    /// it returns, and then the lone ones.
+    fn pair_up(&mut self, list: &List, len: usize) -> usize {
+        self.paired.make_room(len);
+        let mut end = 0;
+        let mut put = |i: usize, at: usize| {
+            (self.paired.diagonals[at], self.paired.tags[at]) = (list.diagonals[i], list.tags[i]);
+        };
+        for (i, &group) in list.tags[..len].iter().enumerate() {
+            let lone = &mut self.lone[group as usize];
+            put((*lone as usize).saturating_sub(1), end);
+            put(i, end + 1);
+            end += 2 * usize::from(*lone != 0);
+            *lone = if *lone == 0 { i as u32 + 1 } else { 0 };
+        }
+        let twins = end;
+        for &group in &list.tags[..len] {
+            let lone = std::mem::take(&mut self.lone[group as usize]) as usize;
+            put(lone.saturating_sub(1), end);
+            end += usize::from(lone != 0);
+        }
+        twins
+    }
+
+    /// Makes a leaf of some of `paired`, whose first `twins` are in pairs.
+    fn add_leaf<V: Vector>(&mut self, lanes: Range<usize>, twins: usize, depth: usize) {
+        let List { diagonals, tags } = &self.paired;
+        let mut leaf = outline!(V, slice::<V>(&diagonals[lanes.clone()], &tags[lanes.clone()]));
+        leaf.twin_blocks = twins.saturating_sub(lanes.start) / Leaf::BLOCK;
         self.tree.steps.push(Step::Leaf { depth });
-        self.tree
-            .leaves
-            .push(outline!(V, slice::<V>(&list.diagonals[lanes.clone()], &list.tags[lanes])));
+        self.tree.leaves.push(leaf);
     }
 
     /// The signature bit that spares the most tests, and its users, if they fill a leaf.
@@ -226,12 +285,14 @@ fn split_off<V: Vector>(list: &mut List, len: usize, diagonal: usize, branch: &m
 fn slice<V: Vector>(diagonals: &[u64], groups: &[u64]) -> Leaf {
     let mut leaf = Leaf::zeroed();
     let words: &mut [u64; LANES] = bytemuck::cast_mut(&mut leaf.clear);
-    for (lane, (used, &group)) in diagonals.iter().zip(groups).enumerate().take(LANES) {
+    for (i, (used, &group)) in diagonals.iter().zip(groups).enumerate().take(LANES) {
+        let lane = Leaf::lane(i);
         (words[lane % 64 * 8 + lane / 64], leaf.group[lane]) = (!used, group as u16);
     }
     transpose_bits::<V>(&mut leaf.clear);
-    let filled =
-        |word: usize| !u64::MAX.unbounded_shl(groups.len().saturating_sub(64 * word) as u32);
-    leaf.filled = bytemuck::cast(std::array::from_fn::<u64, 8, _>(filled));
+    // No placement uses every diagonal.
+    for clear in &leaf.clear {
+        leaf.filled.0.iter_mut().zip(clear.0).for_each(|(filled, clear)| *filled |= clear);
+    }
     leaf
 }
