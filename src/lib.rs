@@ -27,27 +27,38 @@ mod measure;
 mod names;
 mod reference;
 mod simd;
+mod sparse;
 mod system;
 #[cfg(test)]
 mod testing;
 
+pub use backtrack::turns::Turn;
 pub use board::notation::Format;
 pub use board::square::Square;
-pub use board::{Board, MAX_SIZE};
+pub use board::{Board, MAX_CONSTRAINED_SIZE, MAX_SIZE};
 pub use counter::experiments::Share;
 pub use counter::{Counter, Outcome};
 pub use engine::pool::MAX_THREADS;
 pub use engine::progress::Progress;
+pub use engine::schedule::{Schedule, Span};
 pub use error::{Error, ErrorKind, Result};
 pub use job::Algorithm;
+pub use job::checks::{Check, CheckOutcome};
+pub use job::published::published_count;
 pub use job::results::{Count, Run};
 pub use job::shard::Shard;
-pub use ledgers::audit::{Audit, Auditor};
-pub use ledgers::{Ledgers, Merged, Status};
-pub use lister::{Lister, Solution};
+pub use ledger::format::RunNote;
+pub use ledgers::audit::{Audit, Auditor, Difference, Verdict};
+pub use ledgers::report::Report;
+pub use ledgers::status::Status;
+pub use ledgers::{Ledgers, Merged};
+pub use lister::Lister;
+pub use lister::iter::Solutions;
+pub use lister::solution::{OwnedSolution, Solution};
 pub use measure::estimate::Estimate;
 pub use measure::replay::Projection;
 pub use simd::Kernel;
+pub use system::cpus;
 
 /// The number of solutions for size `n`, counted on all cores.
 pub fn count(n: u32) -> Result<u128> {

@@ -1,6 +1,7 @@
 //! What the operating system knows: CPU time, free memory and cores.
 
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 /// Measures the CPU time of the thread that holds it.
@@ -31,17 +32,50 @@ fn thread_time() -> Duration {
 /// Wall time stands in.
 #[cfg(not(unix))]
 fn thread_time() -> Duration {
-    static START: std::sync::OnceLock<std::time::Instant> = std::sync::OnceLock::new();
+    static START: OnceLock<std::time::Instant> = OnceLock::new();
     START.get_or_init(std::time::Instant::now).elapsed()
 }
 
-/// The bytes that this process could still take, by the machine and by its cgroups.
-pub(crate) fn free_memory() -> u64 {
+/// How many CPUs the process may use, which is the default number of threads.
+pub fn cpus() -> usize {
+    static CPUS: OnceLock<usize> = OnceLock::new();
+    // Only the standard library sees a quota on a parent cgroup.
+    *CPUS.get_or_init(|| {
+        num_cpus::get().min(std::thread::available_parallelism().map_or(usize::MAX, usize::from))
+    })
+}
+
+/// The bytes that `threads` workers could still take, by the machine, the process's cgroups and its
+/// own limits.
+pub(crate) fn free_memory(threads: usize) -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
     let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX);
     let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    free_in_cgroups(Path::new("/sys/fs/cgroup"), &groups).map_or(machine, |free| free.min(machine))
+    let limits = [free_in_cgroups(Path::new("/sys/fs/cgroup"), &groups), free_in_limits(threads)];
+    limits.into_iter().flatten().fold(machine, u64::min)
+}
+
+/// `ulimit -v` and `ulimit -d` count address space, of which stacks and the allocator's arenas
+/// reserve more than they use.
+#[cfg(unix)]
+fn free_in_limits(threads: usize) -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+    const STACK_BYTES: u64 = 2 << 20;
+    let free = |(resource, usage): (Resource, &str)| {
+        let limit = getrlimit(resource).current?;
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let used = status
+            .lines()
+            .find_map(|line| line.strip_prefix(usage)?.split_whitespace().next()?.parse().ok());
+        Some(limit.saturating_sub(1024 * used.unwrap_or(0) + STACK_BYTES * threads as u64) / 2)
+    };
+    [(Resource::As, "VmSize:"), (Resource::Data, "VmData:")].into_iter().filter_map(free).min()
+}
+
+#[cfg(not(unix))]
+fn free_in_limits(_threads: usize) -> Option<u64> {
+    None
 }
 
 /// The least room in the process's own cgroup and those above it. Batch schedulers set their
@@ -65,7 +99,9 @@ fn free_in_cgroups(root: &Path, groups: &str) -> Option<u64> {
             let cached =
                 cached.filter(|(name, _)| matches!(*name, "active_file" | "inactive_file"));
             let cached: u64 = cached.filter_map(|(_, bytes)| bytes.parse::<u64>().ok()).sum();
-            Some(number(limit)?.saturating_sub(number(usage)?.saturating_sub(cached)))
+            // Above `memory.high` a process is throttled to a crawl.
+            let limit = [limit, "memory.high"].into_iter().filter_map(number).min()?;
+            Some(limit.saturating_sub(number(usage)?.saturating_sub(cached)))
         };
         Path::new(group).ancestors().filter_map(free_in).min()
     });
@@ -122,6 +158,9 @@ mod tests {
             ("job/memory.stat", "anon 500\ninactive_file 150\nactive_file 50\n"),
             ("job/step/memory.max", "max\n"),
             ("job/step/memory.current", "600\n"),
+            ("soft/memory.max", "max\n"),
+            ("soft/memory.high", "900\n"),
+            ("soft/memory.current", "100\n"),
             ("memory/old/memory.limit_in_bytes", "400\n"),
             ("memory/old/memory.usage_in_bytes", "100\n"),
         ] {
@@ -131,6 +170,7 @@ mod tests {
         }
         assert_eq!(free_in_cgroups(root.path(), "0::/job/step\n"), Some(500));
         assert_eq!(free_in_cgroups(root.path(), "5:cpu:/job\n4:memory:/old\n"), Some(300));
+        assert_eq!(free_in_cgroups(root.path(), "0::/soft\n"), Some(800));
         assert_eq!(free_in_cgroups(root.path(), "0::/\n"), None);
     }
 }

@@ -6,12 +6,14 @@ use fastrand::Rng;
 
 use crate::bits::all;
 use crate::board::Board;
+use crate::board::open::OpenSquares;
 use crate::board::square::Square;
 use crate::engine::stop::Stop;
 use crate::engine::work::Work;
 use crate::reference;
 use crate::simd::Isa;
 use crate::simd::Kernel;
+use crate::sparse::search::Search;
 
 /// The kernels that this CPU can run. It names the others, past the test harness's capture.
 pub fn kernels() -> Vec<Isa> {
@@ -78,4 +80,21 @@ pub fn random_solution(n: u32, random: &mut Rng) -> Vec<Square> {
             return queens;
         }
     }
+}
+
+/// A board that leaves open one solution, some two more squares in each row, and a few whole rows
+/// and columns.
+pub fn sparse_board(n: u32, long_lines: usize, random: &mut Rng) -> Board {
+    let corner = Board::constrained(n, [], [Square::new(random.u32(..n), 0)]).unwrap();
+    let found = Search::default().any(kernels()[0], &OpenSquares::of(&corner), &Stop::default());
+    let solution = found.unwrap().unwrap();
+    let long = random.choose_multiple(0..2 * n, long_lines);
+    let mut is_open = |&Square { row, column }: &Square| {
+        u32::from(solution[row as usize]) == column
+            || long.contains(&row)
+            || long.contains(&(n + column))
+            || random.u32(..n) < 2
+    };
+    let squares = (0..n).flat_map(|row| (0..n).map(move |column| Square::new(row, column)));
+    Board::constrained(n, [], squares.filter(|square| !is_open(square))).unwrap()
 }

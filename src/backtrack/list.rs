@@ -7,11 +7,15 @@ use super::state::{Row, State};
 use crate::bits::all;
 use crate::board::MAX_SIZE;
 use crate::board::open::OpenSquares;
+use crate::board::square::Square;
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Isa, vectorised};
 
 /// The most subtrees in a batch.
 pub(crate) const MAX_BATCH: usize = LISTING_ROOTS;
+
+/// With this many upper rows still to fill, a dead end is worth a search of its own.
+const TALL: usize = 9;
 
 /// The rows above a subtree, and the settled ones.
 #[derive(Clone, Copy)]
@@ -59,11 +63,13 @@ impl Subtrees {
         Self { rows, stack: vec![(State::default(), untried)], columns }
     }
 
-    /// Adds up to `len` more subtrees to `batch`.
+    /// Adds up to `len` more subtrees to `batch`. It asks `has_solution` about the queens of the
+    /// topmost rows, whose dead ends could take hours to walk.
     pub fn take(
         &mut self,
         len: usize,
         batch: &mut Vec<Subtree>,
+        mut has_solution: impl FnMut(Vec<Square>) -> Result<bool, Stopped>,
         stop: &Stop,
     ) -> Result<(), Stopped> {
         while batch.len() < len && !self.stack.is_empty() {
@@ -73,6 +79,18 @@ impl Subtrees {
             if let Some(&row) = self.rows.get(depth).filter(|_| untried != 0) {
                 self.stack[depth].1 &= untried - 1;
                 self.columns[row.number as usize] = untried.trailing_zeros() as u8;
+                if depth + TALL <= self.rows.len() {
+                    let queen = |row: &Row| {
+                        Square::new(row.number, self.columns[row.number as usize].into())
+                    };
+                    // What is in hand should not wait for a long search.
+                    if !batch.is_empty() {
+                        self.stack[depth].1 = untried;
+                        break;
+                    } else if !has_solution(self.rows[..=depth].iter().map(queen).collect())? {
+                        continue;
+                    }
+                }
                 let child = state.place(row, untried.trailing_zeros());
                 self.stack
                     .push((child, self.rows.get(depth + 1).map_or(0, |&next| child.open(next))));

@@ -46,8 +46,8 @@ pub(crate) struct Backtrack {
 }
 
 /// The modelled seconds of a whole search without symmetry. The same board gives the same figure.
-pub(crate) fn cost(board: &Board) -> f64 {
-    let (rows, mut random) = (Row::all_free(&OpenSquares::of(board)), fastrand::Rng::with_seed(0));
+pub(crate) fn cost(open: &OpenSquares) -> f64 {
+    let (rows, mut random) = (Row::all_free(open), fastrand::Rng::with_seed(0));
     let (walks, mut nodes) = (if rows.len() < 16 { 16 } else { 1024 }, 0.0);
     for _ in 0..walks {
         State::default().random_descent(&rows, &mut random, |ways| nodes += ways);
@@ -95,7 +95,8 @@ impl Backtrack {
             (plan.subtrees, plan.depth) = (deeper, plan.depth + 1);
         }
         let units = plan.subtrees.len() as u64;
-        let unit_cost = 1e-6 + cost(board) / if mirror { 2.0 } else { 1.0 } / units.max(1) as f64;
+        let unit_cost =
+            1e-6 + cost(&plan.open) / if mirror { 2.0 } else { 1.0 } / units.max(1) as f64;
         plan.layout = Layout::of_subtrees(units, unit_cost);
         Ok(plan)
     }
@@ -148,7 +149,7 @@ impl Countable for Backtrack {
     fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
         let mut state = self.subtrees[unit as usize];
         let weight = self.weight(state);
-        let mut rest = self.open.rows().to_vec();
+        let mut rest = Vec::from_iter((0..self.n).map(|row| self.open.row(row)));
         self.rows[..self.depth].iter().for_each(|row| rest[row.number as usize] = 0);
         for &row in &self.rows[self.depth..] {
             rest[row.number as usize] = state.open(row);
@@ -186,6 +187,10 @@ impl Work for Backtrack {
 impl Sampled for Backtrack {
     fn least_sample_cost(&self, _strip: usize) -> f64 {
         self.layout.strips[0].unit_cost.min(1e-3)
+    }
+
+    fn recount_cost(&self, _strip: usize) -> f64 {
+        20.0 * self.layout.strips[0].unit_cost
     }
 
     fn sample(

@@ -17,7 +17,7 @@ impl Row {
         let numbers: Vec<u32> = open.free_rows().collect();
         let row = |(i, &number): (usize, &u32)| Self {
             number,
-            open: open.rows()[number as usize],
+            open: open.row(number),
             gap: numbers.get(i + 1).map_or(0, |next| next - number),
         };
         numbers.iter().enumerate().map(row).collect()

@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use super::turns::{HalfTurn, quarter_turn};
+use super::turns::{Turn, Turned};
 use super::*;
 use crate::job::published;
 use crate::testing::{kernels, plain_count, random_board, unit_counts};
@@ -47,17 +47,15 @@ fn constrained_units_match_the_reference() {
 
 #[test]
 fn turned_solutions_match_oeis() {
-    // A032522 and A033148, from n = 2.
-    let half =
-        [0, 0, 2, 2, 4, 8, 4, 16, 12, 48, 80, 136, 420, 1240, 3000, 8152, 18104, 44184, 144620];
-    let quarter = [
-        0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 8, 8, 0, 0, 64, 128, 0, 0, 480, 704, 0, 0, 3328, 3264, 0, 0,
-        32896, 43776, 0, 0, 406784,
-    ];
-    for (n, count) in (2..).zip(half) {
-        assert_eq!(unit_counts(&HalfTurn::new(n)).iter().sum::<u128>(), count, "n = {n}");
-    }
-    for (n, count) in (2..).zip(quarter) {
-        assert_eq!(quarter_turn(n, &Stop::default()), Ok(count), "n = {n}");
+    for (turn, published) in
+        [(Turn::Half, &published::HALF_TURN[..=20]), (Turn::Quarter, &published::QUARTER_TURN)]
+    {
+        for (n, &count) in (0..).zip(published) {
+            assert_eq!(
+                unit_counts(&Turned::new(n, turn)).iter().sum::<u128>(),
+                count,
+                "n = {n}, {turn}"
+            );
+        }
     }
 }

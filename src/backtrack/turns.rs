@@ -3,9 +3,13 @@
 
 use std::ops::Range;
 
+use fastrand::Rng;
+
 use crate::bits::{all, ones};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Layout, Work};
+use crate::names::named;
+use crate::system::Stopwatch;
 
 /// The lines in use. Square (r, c) lies on rising diagonal r + c and falling diagonal
 /// n - 1 - r + c.
@@ -46,45 +50,102 @@ impl Taken {
     }
 }
 
-/// Counts half-turn solutions. It fills the upper half from the middle up, since central rows
-/// attack the most. A unit is a placement of two rows that also stands for its mirror image.
-pub(crate) struct HalfTurn {
+/// A rotation of the board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Turn {
+    /// By 180 degrees.
+    Half,
+    /// By 90 degrees.
+    Quarter,
+}
+
+named!(Turn, "turn": Half "half-turn", Quarter "quarter-turn");
+
+/// Counts the solutions that a turn leaves unchanged, whose queens come two or four at a time. It
+/// fills the upper half from the middle up, since central rows attack the most. A unit is a
+/// placement of a few rows that also stands for its mirror image.
+pub(crate) struct Turned {
     n: u32,
+    turn: Turn,
     subtrees: Vec<Taken>,
-    rows_left: u32,
     layout: Layout,
 }
 
-impl HalfTurn {
-    /// For n of 2 or more.
-    pub fn new(n: u32) -> Self {
-        let rows_left = (n / 2).saturating_sub(2);
-        let (mut subtrees, mut allowed) = (vec![Taken::centre(n)], all(n / 2));
-        for row in (rows_left..n / 2).rev() {
-            let children = |taken: Taken| {
-                ones(taken.open_for_pair(n, row) & allowed).map(move |c| taken.with_pair(n, row, c))
+impl Turned {
+    pub fn new(n: u32, turn: Turn) -> Self {
+        let mut plan =
+            Self { n, turn, subtrees: vec![Taken::centre(n)], layout: Layout::default() };
+        for allowed in [all(n / 2), !0, !0] {
+            let deeper = |&taken: &Taken| match plan.next_row(taken) {
+                Some(row) => plan.children(taken, row, allowed).collect(),
+                None => vec![taken],
             };
-            subtrees = subtrees.into_iter().flat_map(children).collect();
-            allowed = !0;
+            plan.subtrees = plan.subtrees.iter().flat_map(deeper).collect();
         }
-        Self { n, layout: Layout::uniform(subtrees.len() as u64, 1.0), subtrees, rows_left }
+        plan.layout = Layout::uniform(plan.subtrees.len() as u64, 1.0);
+        plan
     }
 
-    fn search(&self, taken: Taken, rows_left: u32, stop: &Stop) -> Result<u128, Stopped> {
-        let Some(row) = rows_left.checked_sub(1) else { return Ok(1) };
+    fn next_row(&self, taken: Taken) -> Option<u32> {
+        (all(self.n / 2) & !taken.rows).checked_ilog2()
+    }
+
+    /// The ways to add a queen in `row`, on one of the columns `allowed`, with all its images.
+    fn children(
+        &self,
+        taken: Taken,
+        row: u32,
+        allowed: u32,
+    ) -> impl Iterator<Item = Taken> + use<> {
+        let Self { n, turn, .. } = *self;
+        ones(taken.open_for_pair(n, row) & allowed).filter_map(move |column| {
+            let (taken, turned_row, turned_column) =
+                (taken.with_pair(n, row, column), column, n - 1 - row);
+            let is_open = || taken.open_for_pair(n, turned_row) >> turned_column & 1 == 1;
+            match turn {
+                Turn::Half => Some(taken),
+                Turn::Quarter => is_open().then(|| taken.with_pair(n, turned_row, turned_column)),
+            }
+        })
+    }
+
+    fn search(&self, taken: Taken, row: u32, stop: &Stop) -> Result<u128, Stopped> {
         stop.check()?;
         let mut found = 0;
-        for column in ones(taken.open_for_pair(self.n, row)) {
-            let taken = taken.with_pair(self.n, row, column);
-            if row == 0 || taken.open(self.n, row - 1) != 0 {
-                found += self.search(taken, row, stop)?;
-            }
+        for child in self.children(taken, row, !0) {
+            found += match self.next_row(child) {
+                Some(row) if child.open(self.n, row) == 0 => 0,
+                Some(row) => self.search(child, row, stop)?,
+                None => 1,
+            };
         }
         Ok(found)
     }
+
+    /// The CPU time of the half-turn count, from timed subtrees at the end of random descents. The
+    /// quarter-turn count is as nothing beside it.
+    pub fn seconds(n: u32, seed: u64) -> f64 {
+        const DESCENTS: u32 = 200;
+        const TIMED_ROWS: u32 = 7;
+        let (plan, random) = (Self::new(n, Turn::Half), &mut Rng::with_seed(seed));
+        let mut descend = |_| {
+            let (mut taken, mut ways) =
+                (*random.choice(&plan.subtrees)?, plan.subtrees.len() as f64);
+            while let row @ TIMED_ROWS.. = plan.next_row(taken)? {
+                let children: Vec<_> = plan.children(taken, row, !0).collect();
+                ways *= children.len() as f64;
+                taken = random.choice(children)?;
+            }
+            let watch = Stopwatch::start();
+            plan.search(taken, plan.next_row(taken)?, &Stop::default()).ok()?;
+            Some(ways * watch.elapsed().as_secs_f64())
+        };
+        (0..DESCENTS).map(|i| descend(i).unwrap_or(0.0)).sum::<f64>() / f64::from(DESCENTS)
+    }
 }
 
-impl Work for HalfTurn {
+impl Work for Turned {
     type Shared = ();
     type Scratch = ();
 
@@ -93,28 +154,7 @@ impl Work for HalfTurn {
     }
 
     fn count(&self, units: Range<u64>, _: &(), _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
-        Ok(2 * self.search(self.subtrees[units.start as usize], self.rows_left, stop)?)
+        let (taken, images) = (self.subtrees[units.start as usize], if self.n < 2 { 1 } else { 2 });
+        Ok(images * self.next_row(taken).map_or(Ok(1), |row| self.search(taken, row, stop))?)
     }
-}
-
-/// Counts quarter-turn solutions, whose queens come four at a time.
-pub(crate) fn quarter_turn(n: u32, stop: &Stop) -> Result<u128, Stopped> {
-    fn search(n: u32, taken: Taken, stop: &Stop) -> Result<u128, Stopped> {
-        let row = taken.rows.trailing_ones();
-        if row >= n {
-            return Ok(1);
-        }
-        stop.check()?;
-        let with_four = |column: u32| {
-            let (turned_row, turned_column) = (column, n - 1 - row);
-            let taken = taken.with_pair(n, row, column);
-            let is_open = taken.open_for_pair(n, turned_row) >> turned_column & 1 == 1;
-            is_open.then(|| taken.with_pair(n, turned_row, turned_column))
-        };
-        ones(taken.open_for_pair(n, row))
-            .filter_map(with_four)
-            .map(|taken| search(n, taken, stop))
-            .sum()
-    }
-    if n % 4 < 2 { search(n, Taken::centre(n), stop) } else { Ok(0) }
 }

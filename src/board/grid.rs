@@ -1,35 +1,12 @@
 //! Board files: a grid of symbols, as editors and spreadsheets save it.
 
-use std::io::Read;
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
+use super::Board;
+use super::file::{agree, at_line};
 use super::square::Square;
-use super::{Board, MAX_SIZE};
+use super::text::{Cell, SYMBOLS, fields, has_bars, has_word, is_delimiter, is_frame, is_padding};
 use crate::error::{Error, Result};
 
-const MAX_BYTES: u64 = 1_000_000;
 const CROWDED_CELL: &str = "a cell holds more than one symbol";
-
-#[derive(Clone, Copy, PartialEq)]
-enum Cell {
-    Queen,
-    Blocked,
-    Open,
-    /// Nothing between two delimiters.
-    Empty,
-}
-
-impl Cell {
-    fn from_symbol(symbol: char) -> Option<Self> {
-        match symbol {
-            'Q' | 'q' => Some(Self::Queen),
-            'X' | 'x' | '#' | '*' => Some(Self::Blocked),
-            '.' | '-' | '_' => Some(Self::Open),
-            _ => None,
-        }
-    }
-}
 
 #[derive(Clone)]
 struct Row {
@@ -37,86 +14,87 @@ struct Row {
     cells: Vec<Cell>,
     /// Whether several symbols stand together, with no delimiter between them.
     is_run: bool,
+    has_bars: bool,
 }
 
-fn at_line(line: usize, cause: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("line {line}: {cause}"))
+/// The lines of text above a grid.
+#[derive(Default)]
+struct Title {
+    last_line: Option<usize>,
+    /// The last line of it that has delimiters, as a row would.
+    delimited_line: Option<usize>,
+    /// The error for a line that is likely a row, because its text is not in the first cell.
+    doubt: Option<Error>,
 }
 
-impl Board {
-    /// Reads a board file: a grid with `Q` for a queen, `.` `-` `_` for open squares and `X` `#` `*`
-    /// for blocked ones. `size` must agree with the grid; a grid with empty cells needs it, and is
-    /// padded to it. `docs/formats.md` has the details.
-    pub fn read_grid(file: impl Read, size: Option<u32>) -> Result<Self> {
-        let (rows, doubtful_title) = parse_rows(&read_text(file)?)?;
-        let (Some(first), has_empty_cells) =
-            (rows.first(), rows.iter().any(|row| row.cells.contains(&Cell::Empty)))
-        else {
-            return Err(Error::invalid("there is no board in the file"));
-        };
-        if !has_empty_cells {
-            return build(square_size(&rows, size)?, &rows);
-        }
-        // Someone who marks the open squares means nothing by the empty cells around the grid.
-        let marked = without_margins(&rows);
-        let is_marked = |row: &Row| !row.cells.contains(&Cell::Empty);
-        if marked.iter().all(is_marked)
-            && marked.iter().any(|row| row.cells.contains(&Cell::Open))
-            && let Ok(n) = square_size(&marked, size)
-        {
-            return build(n, &marked);
-        }
-        // Nothing checks the shape of a padded grid, so it must leave no doubt where a symbol is.
-        if let Some(unknown_symbol) = doubtful_title {
-            return Err(unknown_symbol);
-        } else if let Some(row) = rows.iter().find(|row| row.is_run) {
-            return Err(at_line(row.line, CROWDED_CELL));
-        }
-        let line = rows.iter().find(|row| !is_marked(row)).unwrap_or(first).line;
-        let cause = "the grid has empty cells, and spreadsheets drop empty rows and columns at the end; give the board's size too";
-        build(size.ok_or_else(|| at_line(line, cause))?, &rows)
-    }
-}
-
-fn read_text(file: impl Read) -> Result<String> {
-    let (mut bytes, mut text) = (Vec::new(), Vec::new());
-    file.take(MAX_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|cause| Error::invalid(cause.to_string()))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(Error::invalid("the file is over 1 MB, which no board is"));
-    }
-    // UTF-16 without a byte-order mark shows by the zero half of its first character.
-    let mark: &[u8] = match bytes[..] {
-        [1..=255, 0, ..] => b"\xFF\xFE",
-        [0, 1..=255, ..] => b"\xFE\xFF",
-        _ => b"",
+pub(super) fn parse(text: &str, size: Option<u32>, warn: &mut dyn FnMut(&str)) -> Result<Board> {
+    let (rows, title) = parse_rows(text)?;
+    let Some(first) = rows.first() else {
+        return Err(Error::invalid(format!(
+            "there is no board in the file; a board is n lines of n symbols, such as .Q.. or . Q . . with {SYMBOLS}"
+        )));
     };
-    let mut decoder = DecodeReaderBytesBuilder::new().build(mark.chain(&bytes[..]));
-    decoder.read_to_end(&mut text).map_err(|cause| Error::invalid(cause.to_string()))?;
-    Ok(String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n"))
+    // Bars show every cell, so a grid with them has lost none.
+    if !rows.iter().any(|row| row.cells.contains(&Cell::Empty))
+        || rows.iter().all(|row| row.has_bars) && size.is_none()
+    {
+        return build(square_size(&rows, size)?, &rows);
+    }
+    // Someone who marks the open squares means nothing by the empty cells around the grid.
+    let marked = without_margins(&rows);
+    let is_marked = |row: &Row| !row.cells.contains(&Cell::Empty);
+    if marked.iter().all(is_marked)
+        && marked.iter().any(|row| row.cells.contains(&Cell::Open))
+        && let Ok(n) = square_size(&marked, size)
+    {
+        return build(n, &marked);
+    }
+    // Nothing checks the shape of a padded grid, so it must leave no doubt where a symbol is.
+    if let Some(unknown_symbol) = title.doubt {
+        return Err(unknown_symbol);
+    } else if let Some(row) = rows.iter().find(|row| row.is_run) {
+        return Err(at_line(row.line, CROWDED_CELL));
+    }
+    let line = rows.iter().find(|row| !is_marked(row)).unwrap_or(first).line;
+    let cause = "the grid has empty cells, and spreadsheets drop empty rows and columns at the end; give the board's size too";
+    let board = build(size.ok_or_else(|| at_line(line, cause))?, &rows)?;
+    if let Some(line) = title.last_line {
+        if first.cells.iter().all(|&cell| cell == Cell::Empty) {
+            warn(&format!(
+                "line {} was taken for the board's empty top row; if it is only a gap under the title, delete it",
+                first.line
+            ));
+        }
+        // A board that reaches its last row has no room for another above it.
+        if board.queens().chain(board.blocked()).all(|square| square.row + 1 < board.size()) {
+            warn(&format!(
+                "line {} was taken for a title, and line {} for the top row; if the title is a row of the board, clear its text",
+                title.delimited_line.unwrap_or(line),
+                first.line
+            ));
+        }
+    }
+    Ok(board)
 }
 
-/// Also returns the error for a title that could be a row, because it is not in the first cell.
-fn parse_rows(text: &str) -> Result<(Vec<Row>, Option<Error>)> {
-    let is_padding =
-        |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}' | '\u{200b}' | '\u{1a}');
-    let (mut rows, mut doubtful_title) = (Vec::new(), None);
+fn parse_rows(text: &str) -> Result<(Vec<Row>, Title)> {
+    let (mut rows, mut title) = (Vec::new(), Title::default());
+    // Where every row with other symbols has bars, a line of dashes without any is the frame.
+    let is_dashes = |line: &str| {
+        !has_bars(line) && line.chars().all(|c| is_padding(c) || matches!(c, '-' | '_'))
+    };
+    let is_barred = text.lines().filter(|line| has_bars(line) && !has_word(line)).count() > 1;
     for (text, line) in text.lines().zip(1..) {
-        // Beside commas or semicolons, a tab is only padding.
-        let delimiters: &[char] = if text.contains([',', ';']) { &[',', ';'] } else { &['\t'] };
-        let fields: Vec<String> =
-            text.split(delimiters).map(|field| field.replace(is_padding, "")).collect();
+        if is_frame(text) || is_barred && is_dashes(text) {
+            continue;
+        }
+        let has_bars = has_bars(text);
+        let fields: Vec<String> = fields(text).map(|field| field.replace(is_padding, "")).collect();
         let symbols = fields.concat();
         let is_delimited =
             fields.len() > 1 && fields.iter().all(|field| field.chars().count() <= 1);
         if let Some(unknown) = symbols.chars().find(|&symbol| Cell::from_symbol(symbol).is_none()) {
-            let error = at_line(
-                line,
-                format!(
-                    "unknown symbol {unknown:?}; use Q for a queen, . - _ for open and X # * for blocked"
-                ),
-            );
+            let error = at_line(line, format!("unknown symbol {unknown:?}; use {SYMBOLS}"));
             // A title is mostly other characters. A first row with a slip in it is not.
             let known = symbols.chars().filter_map(Cell::from_symbol).count();
             let is_text = 2 * known <= symbols.chars().count() || has_word(text);
@@ -126,8 +104,10 @@ fn parse_rows(text: &str) -> Result<(Vec<Row>, Option<Error>)> {
             let is_symbol =
                 |field: &String| field.parse().ok().and_then(Cell::from_symbol).is_some();
             if fields[0].is_empty() || fields.iter().any(is_symbol) {
-                doubtful_title.get_or_insert(error);
+                title.doubt.get_or_insert(error);
             }
+            title.last_line = Some(line);
+            title.delimited_line = Some(line).filter(|_| fields.len() > 1).or(title.delimited_line);
             continue;
         }
         let cell = |field: &String| {
@@ -135,31 +115,26 @@ fn parse_rows(text: &str) -> Result<(Vec<Row>, Option<Error>)> {
         };
         let filled = fields.iter().filter(|field| !field.is_empty()).count();
         if is_delimited {
-            rows.push(Row { line, cells: fields.iter().map(cell).collect(), is_run: false });
+            rows.push(Row {
+                line,
+                cells: fields.iter().map(cell).collect(),
+                is_run: false,
+                has_bars,
+            });
         } else if filled > 1 {
             return Err(at_line(line, CROWDED_CELL));
         } else if filled == 1 {
             let cells = symbols.chars().filter_map(Cell::from_symbol).collect();
-            rows.push(Row { line, cells, is_run: symbols.len() > 1 });
+            rows.push(Row { line, cells, is_run: symbols.chars().count() > 1, has_bars });
         }
     }
     // Between rows that have no delimiters, a line of nothing else is a blank line.
-    if text
-        .lines()
-        .filter(|line| line.contains([',', ';', '\t']))
-        .all(|line| line.trim().is_empty())
+    if text.lines().filter(|line| line.contains(is_delimiter)).all(|line| line.trim().is_empty())
         && rows.iter().any(|row| !row.cells.contains(&Cell::Empty))
     {
         rows.retain(|row| !row.cells.contains(&Cell::Empty));
     }
-    Ok((rows, doubtful_title))
-}
-
-/// Whether three different letters that are no symbols stand together.
-fn has_word(text: &str) -> bool {
-    let letters: Vec<char> = text.chars().collect();
-    let is_letter = |c: &char| c.is_alphabetic() && Cell::from_symbol(*c).is_none();
-    letters.windows(3).any(|w| w.iter().all(is_letter) && w[0] != w[1] && w[1] != w[2])
+    Ok((rows, title))
 }
 
 /// Drops empty rows, and the empty cells to the left and right of the grid.
@@ -195,42 +170,29 @@ fn square_size(rows: &[Row], size: Option<u32>) -> Result<u32> {
             last.line,
             format!("the board is not square: it is {} high and {width} wide", rows.len()),
         ));
-    } else if width > MAX_SIZE as usize {
-        return Err(at_line(
-            first.line,
-            format!("the board has size {width}; sizes run from 0 to {MAX_SIZE}"),
-        ));
     }
-    match size {
-        Some(size) if size as usize != width => Err(at_line(
-            first.line,
-            format!("the board has size {width}, but size {size} was given"),
-        )),
-        _ => Ok(width as u32),
-    }
+    agree(first.line, width, size)
 }
 
 fn build(n: u32, rows: &[Row]) -> Result<Board> {
-    let mut board = Board::new(n)?;
+    let (mut queens, mut blocked) = (Vec::new(), Vec::new());
     for (Row { line, cells, .. }, row) in rows.iter().zip(0..) {
         for (&cell, column) in cells.iter().zip(0..) {
-            board = match cell {
-                Cell::Empty => board,
+            match cell {
+                Cell::Empty => {}
                 _ if row >= n || column >= n => {
-                    return Err(at_line(
-                        *line,
-                        format!(
-                            "cell {} of row {} is off the {n} by {n} board",
-                            column + 1,
-                            row + 1
-                        ),
-                    ));
+                    let cause = format!(
+                        "cell {} of row {} is off the {n} by {n} board",
+                        column + 1,
+                        row + 1
+                    );
+                    return Err(at_line(*line, cause));
                 }
-                Cell::Open => board,
-                Cell::Queen => board.with_queen(Square::new(row, column))?,
-                Cell::Blocked => board.with_blocked(Square::new(row, column))?,
-            };
+                Cell::Open => {}
+                Cell::Queen => queens.push(Square::new(row, column)),
+                Cell::Blocked => blocked.push(Square::new(row, column)),
+            }
         }
     }
-    Ok(board)
+    Board::constrained(n, queens, blocked).map_err(|cause| at_line(rows[0].line, cause))
 }

@@ -1,9 +1,12 @@
 //! Boards, squares, and the ways to write them down.
 
+mod essence;
+mod file;
 mod grid;
 pub(crate) mod notation;
 pub(crate) mod open;
 pub(crate) mod square;
+mod text;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -11,8 +14,10 @@ use std::fmt;
 use self::square::Square;
 use crate::error::{Error, Result};
 
-/// The largest board size.
+/// The largest size of an empty board.
 pub const MAX_SIZE: u32 = 32;
+/// The largest size of a board with placed queens or blocked squares.
+pub const MAX_CONSTRAINED_SIZE: u32 = 64;
 
 /// An n by n board, perhaps with queens already placed and squares on which none may stand.
 ///
@@ -41,6 +46,27 @@ impl Board {
             )));
         }
         Ok(Self { n, queens: BTreeSet::new(), blocked: BTreeSet::new() })
+    }
+
+    /// A board with placed queens and blocked squares. If it has any, its size may run to
+    /// [`MAX_CONSTRAINED_SIZE`].
+    pub fn constrained(
+        n: u32,
+        queens: impl IntoIterator<Item = Square>,
+        blocked: impl IntoIterator<Item = Square>,
+    ) -> Result<Self> {
+        let board =
+            Self { n, queens: BTreeSet::from_iter(queens), blocked: BTreeSet::from_iter(blocked) };
+        if n > MAX_CONSTRAINED_SIZE || n > MAX_SIZE && !board.is_constrained() {
+            return Err(Error::invalid(format!(
+                "size {n} is too large; sizes run from 0 to {MAX_SIZE}, or to {MAX_CONSTRAINED_SIZE} with placed queens or blocked squares"
+            )));
+        }
+        board
+            .queens()
+            .chain(board.blocked())
+            .try_for_each(|square| board.on_board(square).map(drop))?;
+        Ok(board)
     }
 
     /// Places a queen that every solution must keep.

@@ -22,8 +22,10 @@ pub enum Format {
 
 named!(Format, "format": Grid "grid", Leetcode "leetcode", Jsonl "jsonl", Columns "columns", Algebraic "algebraic");
 
-/// Every piece is copied as this many bytes, since a copy of fixed size is a few instructions.
-const PIECE: usize = 48;
+/// A piece is copied as a fixed number of bytes, which takes a few instructions: as `SHORT` if all
+/// pieces fit in that, and otherwise as `LONG`.
+const SHORT: usize = 48;
+const LONG: usize = 80;
 
 /// A format for one board size, with the text of every queen prepared.
 ///
@@ -35,7 +37,7 @@ pub(crate) struct Notation {
     pub separator: &'static str,
     pub closing: &'static str,
     /// By row and column: the padded text and its length.
-    pieces: Vec<[([u8; PIECE], u8); 32]>,
+    pieces: Vec<[([u8; LONG], u8); 64]>,
     /// The record of a board with no rows.
     empty: Vec<u8>,
     len: usize,
@@ -80,12 +82,13 @@ impl Notation {
             let text = start
                 + &queen(Square::new(row, column as u32))
                 + if row + 1 == n { after } else { "" };
-            let mut padded = [0; PIECE];
+            let mut padded = [0; LONG];
             padded[..text.len()].copy_from_slice(text.as_bytes());
             (padded, text.len() as u8)
         };
-        let pieces: Vec<[_; 32]> =
-            (0..n).map(|row| std::array::from_fn(|column| piece(row, column))).collect();
+        let pieces: Vec<[_; 64]> = (0..n)
+            .map(|row| std::array::from_fn(|column| piece(row, column.min(n as usize - 1))))
+            .collect();
         let empty =
             if n == 0 { [separator, before, after].concat().into_bytes() } else { Vec::new() };
         let len = empty.len()
@@ -103,11 +106,19 @@ impl Notation {
         if columns.is_empty() {
             return out.extend(&self.empty);
         }
+        match self.pieces.len() {
+            ..=32 => self.copy_pieces::<SHORT>(columns, out),
+            _ => self.copy_pieces::<LONG>(columns, out),
+        }
+    }
+
+    #[inline]
+    fn copy_pieces<const PIECE: usize>(&self, columns: &[u8], out: &mut Vec<u8>) {
         let mut end = out.len();
         out.resize(end + self.len + PIECE, 0);
         for (pieces, &column) in self.pieces.iter().zip(columns) {
-            let (text, len) = &pieces[usize::from(column) % 32];
-            out[end..][..PIECE].copy_from_slice(text);
+            let (text, len) = &pieces[usize::from(column) % 64];
+            out[end..][..PIECE].copy_from_slice(&text[..PIECE]);
             end += usize::from(*len);
         }
         out.truncate(end);

@@ -13,6 +13,7 @@ mod join;
 mod numbering;
 mod pattern;
 mod quarter;
+mod recount;
 mod search;
 mod spread;
 mod strip;
@@ -51,12 +52,12 @@ struct PlacedTerm {
 }
 
 impl ColorSplit {
-    pub fn new(board: &Board, isa: Isa) -> Self {
+    pub fn new(board: &Board, isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
         let (mut terms, mut layout) = (Vec::new(), Layout::default());
         for board in numbering::terms::boards(board)
             .expect("the terms keep the size and squares of a valid board")
         {
-            let split = Term::new(&board, isa);
+            let split = Term::new(&board, isa, stop)?;
             let (first_unit, first_strip) = (layout.units(), layout.strips.len());
             layout.strips.extend(split.layout.strips.iter().map(|strip| Strip {
                 units: first_unit + strip.units.start..first_unit + strip.units.end,
@@ -66,7 +67,7 @@ impl ColorSplit {
         }
         let first = &terms[0].split.layout;
         (layout.task_block, layout.shard_block) = (first.task_block, first.shard_block);
-        Self { terms, layout }
+        Ok(Self { terms, layout })
     }
 
     /// The modelled seconds of the whole count, which are the same for every kernel.
@@ -158,6 +159,11 @@ impl Sampled for ColorSplit {
     fn least_sample_cost(&self, strip: usize) -> f64 {
         let (_, split, strip) = self.strip(strip);
         split.least_sample_cost(strip)
+    }
+
+    fn recount_cost(&self, strip: usize) -> f64 {
+        let (_, split, strip) = self.strip(strip);
+        split.recount_cost(strip)
     }
 
     fn sample(

@@ -53,11 +53,7 @@ impl Units {
 
     /// The open columns of one parity in a row of a pattern, as a set of a quarter's columns.
     pub fn open_columns(&self, row: u32, parity: usize) -> u32 {
-        let open = if self.symmetry.is_some() {
-            all(self.open.size())
-        } else {
-            self.open.rows()[row as usize]
-        };
+        let open = if self.symmetry.is_some() { all(self.open.size()) } else { self.open.row(row) };
         every_other(open >> parity)
     }
 

@@ -7,11 +7,11 @@ use super::columns::Columns;
 use super::cost::memory::MemoryPlan;
 use super::cost::model::{self, TableSize, Thinning};
 use super::numbering::units::Units;
+use super::recount::{self, Keys};
 use super::worker::{Scratch, Shared};
 use crate::board::Board;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Layout, Work};
-use crate::reference::color_split as reference;
 use crate::simd::Isa;
 
 pub(crate) struct Term {
@@ -22,18 +22,30 @@ pub(crate) struct Term {
     pub sizes: Vec<Option<[TableSize; 2]>>,
     pub layout: Layout,
     pub memory: MemoryPlan,
+    /// For recounts.
+    keys: OnceLock<Keys>,
 }
 
 impl Term {
-    pub fn new(board: &Board, isa: Isa) -> Self {
-        let units = Units::of(board);
+    pub fn new(board: &Board, isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
+        let units = Units::of(board, stop)?;
         let (columns, thinning) = (Columns::of(&units), Thinning::of(&units.open));
         let (sizes, strips) = (0..units.strips.len())
-            .map(|strip| model::strip(&units, &columns, (thinning, isa), strip))
-            .unzip();
+            .map(|strip| {
+                stop.check_clock().map(|()| model::strip(&units, &columns, (thinning, isa), strip))
+            })
+            .collect::<Result<_, _>>()?;
         let layout =
             Layout { strips, task_block: units.shard_block(), shard_block: units.shard_block() };
-        Self { isa, units, columns, sizes, layout, memory: MemoryPlan::default() }
+        Ok(Self {
+            isa,
+            units,
+            columns,
+            sizes,
+            layout,
+            memory: MemoryPlan::default(),
+            keys: OnceLock::new(),
+        })
     }
 
     /// The modelled time to build the trees of the colors that are best joined.
@@ -46,18 +58,15 @@ impl Term {
         self.sizes.iter().enumerate().filter_map(strip).sum()
     }
 
-    /// Counts a unit with the plain reference.
+    /// Counts a unit as an audit does.
     pub fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
         let ((_, rows, weight), open) = (self.units.get(unit), &self.units.open);
-        let cell_weight = |columns| match self.units.symmetry {
-            Some(_) => weight * reference::transpose_weight(open.size(), rows.joined(), columns),
-            None => weight,
-        };
         if weight == 0 {
-            Ok(0)
-        } else {
-            reference::count(open.rows(), rows.joined(), cell_weight, stop)
+            return Ok(0);
         }
+        let keys =
+            self.units.symmetry.as_ref().map(|_| self.keys.get_or_init(|| Keys::new(open.size())));
+        Ok(u128::from(weight) * recount::count(open.rows(), rows.joined(), keys, stop)?)
     }
 }
 

@@ -28,7 +28,7 @@ use crate::testing::{kernels, plain_count, random_board, random_solution, unit_c
 /// The board with every kernel, and with each filler wherever that can be used.
 fn every_way(board: &Board) -> Vec<Term> {
     let with = |isa, filler| {
-        let mut term = Term::new(board, isa);
+        let mut term = Term::new(board, isa, &Stop::default()).unwrap();
         for (index, strip) in term.layout.strips.iter_mut().enumerate() {
             let Some(sizes) = &mut term.sizes[index] else { continue };
             for size in sizes.iter_mut() {
@@ -44,10 +44,24 @@ fn every_way(board: &Board) -> Vec<Term> {
         .collect()
 }
 
+/// A unit's count by the plain reference. The audit's method must agree.
+fn checked_recount(term: &Term, unit: u64) -> u128 {
+    let ((_, rows, weight), open, stop) =
+        (term.units.get(unit), &term.units.open, &Stop::default());
+    let cell_weight = |columns| match term.units.symmetry {
+        Some(_) => weight * reference::transpose_weight(open.size(), rows.joined(), columns),
+        None => weight,
+    };
+    let board: Vec<u32> = (0..open.size()).map(|row| open.row(row)).collect();
+    let plain = reference::count(&board, rows.joined(), cell_weight, stop);
+    assert_eq!(term.recount(unit, stop), plain, "unit {unit}");
+    plain.unwrap()
+}
+
 /// Holds every unit of every kernel to the reference, and returns the total.
 fn checked_total(board: &Board) -> u128 {
     let works = every_way(board);
-    let recount = |unit| works[0].recount(unit, &Stop::default()).unwrap();
+    let recount = |unit| checked_recount(&works[0], unit);
     let expected: Vec<u128> = (0..works[0].layout.units()).map(recount).collect();
     for work in &works {
         assert_eq!(unit_counts(work), expected, "{board:?}, {:?}", work.isa);
@@ -79,7 +93,7 @@ fn a_few_blocked_squares_are_subtracted_from_the_empty_board() {
         let mut squares = (0..blocked).map(|_| Square::new(random.u32(..n), random.u32(..n)));
         let board = squares.try_fold(Board::new(n).unwrap(), Board::with_blocked).unwrap();
         for isa in kernels() {
-            let (terms, mut total) = (ColorSplit::new(&board, isa), 0);
+            let (terms, mut total) = (ColorSplit::new(&board, isa, &stop).unwrap(), 0);
             for (unit, count) in (0..).zip(unit_counts(&terms)) {
                 assert_eq!(terms.recount(unit, &stop), Ok(count), "{board:?}, unit {unit}");
                 total += terms.sign(unit) * count as i128;
@@ -97,7 +111,7 @@ fn random_units_of_middling_boards_match_the_reference() {
         let works = every_way(&Board::new(n).unwrap());
         for _ in 0..8 {
             let unit = random.u64(..works[0].layout.units());
-            let expected = works[0].recount(unit, &stop);
+            let expected = Ok(checked_recount(&works[0], unit));
             let end = works[0].layout.strips[works[0].layout.strip_of(unit)].units.end;
             for work in &works {
                 assert_eq!(
@@ -113,7 +127,9 @@ fn random_units_of_middling_boards_match_the_reference() {
 #[test]
 fn the_smallest_tiles_without_shared_trees_give_the_same_units() {
     for n in [15, 16, 18] {
-        let mut work = Term::new(&Board::new(n).unwrap(), *kernels().last().unwrap());
+        let mut work =
+            Term::new(&Board::new(n).unwrap(), *kernels().last().unwrap(), &Stop::default())
+                .unwrap();
         let mut shard = work.layout.clone();
         shard.strips.retain(|strip| n < 18 || strip.unit_cost > 2e-5);
         shard
@@ -132,7 +148,7 @@ fn the_smallest_tiles_without_shared_trees_give_the_same_units() {
 #[test]
 fn weights_add_up_to_the_number_of_row_sets() {
     for n in 0..=21 {
-        let units = Units::of(&Board::new(n).unwrap());
+        let units = Units::of(&Board::new(n).unwrap(), &Stop::default()).unwrap();
         let all_units = (0..units.strips.last().unwrap().units.end).map(|unit| units.get(unit));
         let counted: Vec<_> = all_units.filter(|&(.., weight)| weight > 0).collect();
         assert_eq!(
@@ -151,7 +167,7 @@ fn weights_add_up_to_the_number_of_row_sets() {
 #[test]
 fn the_numbering_of_large_boards_is_fixed() {
     let fingerprint = |n| {
-        let units = Units::of(&Board::new(n).unwrap());
+        let units = Units::of(&Board::new(n).unwrap(), &Stop::default()).unwrap();
         let len = units.strips.last().unwrap().units.end;
         let some = (0..len).step_by(len as usize / 1000).map(|unit| units.get(unit));
         (
@@ -176,7 +192,7 @@ fn the_numbering_of_large_boards_is_fixed() {
 fn cells_of_the_largest_boards_match_the_reference() {
     let (random, stop) = (&mut Rng::with_seed(6), Stop::default());
     for n in 25..=32 {
-        let mut work = Term::new(&Board::new(n).unwrap(), kernels()[0]);
+        let mut work = Term::new(&Board::new(n).unwrap(), kernels()[0], &Stop::default()).unwrap();
         let mut found = 0;
         while found == 0 {
             let unit = random.u64(..work.layout.units());
@@ -248,7 +264,7 @@ fn whole_units_of_the_largest_boards_match_the_reference_under_constraints() {
 fn check_join(n: u32, rows: [u32; 2], columns: [u32; 2]) -> u128 {
     let stop = &Stop::default();
     let quarters =
-        [0, 1].map(|parity| Quarter::new(n, rows[parity].into(), parity as u32, |_| all(n)));
+        [0, 1].map(|parity| Quarter::new(n, rows[parity].into(), parity as u32, |_| all(n / 2)));
     let groups = [0, 1].map(|parity| [every_other(columns[parity] >> parity) as u16]);
     let wanted =
         [0, 1].map(|side| Wanted { quarter: &quarters[side], groups: &groups[side], at_once: 1 });
@@ -283,10 +299,11 @@ fn narrow_counters_carry() {
     assert!(check_join(32, rows, columns) > 1 << 10);
 }
 
-/// A pair of tables of the largest board, in which few queens meet: cells pass the tally's 16 bits.
+/// A pair of tables of the largest board, in which few queens meet: cells need a second digit.
 #[test]
-fn a_search_carries_from_its_narrow_totals() {
-    let (units, stop) = (Units::of(&Board::new(32).unwrap()), &Stop::default());
+fn one_search_fills_two_tables() {
+    let (units, stop) =
+        (Units::of(&Board::new(32).unwrap(), &Stop::default()).unwrap(), &Stop::default());
     let lines = |list: &[u32]| list.iter().fold(0_u32, |set, line| set | 1 << line);
     let (common, last_rows) = (lines(&[0, 2, 4, 14, 16, 28, 30, 1, 9, 15, 21, 29]), [31, 23]);
     let columns = [lines(&[0, 2, 8, 14, 22, 28, 30]), lines(&[1, 3, 11, 19, 29, 31])];
@@ -299,7 +316,7 @@ fn a_search_carries_from_its_narrow_totals() {
         largest = count.max(largest);
         count
     });
-    assert!(largest > 1 << 16, "{largest}");
+    assert!(largest > 1 << 8);
     let patterns = last_rows.map(|last| Pattern::fixed(u64::from(common | 1 << last)));
     let route = Route::pair(&units, DARK, patterns).unwrap();
     let [outer, inner] = [0, 1].map(|parity| every_other(columns[parity] >> parity) as u16);
@@ -353,7 +370,7 @@ fn tables_and_dot_products_pass_64_bits() {
 
 #[test]
 fn tiles_shrink_to_fit_the_memory() {
-    let mut work = Term::new(&Board::new(28).unwrap(), kernels()[0]);
+    let mut work = Term::new(&Board::new(28).unwrap(), kernels()[0], &Stop::default()).unwrap();
     assert!(work.fit(2, 2_000_000_000) <= 2_000_000_000);
     assert!(work.fit(2, 1 << 20) > 1 << 20);
 }

@@ -2,7 +2,7 @@
 
 pub(crate) mod experiments;
 mod session;
-mod unique;
+mod symmetric;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,11 +10,13 @@ use std::sync::Arc;
 use crate::board::Board;
 use crate::engine::options::{Callback, RunOptions, option_setters};
 use crate::engine::pool::Pool;
+use crate::engine::schedule::Schedule;
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
 use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::Shard;
+use crate::ledger::read::read_header;
 use crate::simd::{Isa, Kernel};
 
 /// Counts the solutions of a board.
@@ -34,6 +36,8 @@ pub struct Counter {
     unique: bool,
     memory: Option<u64>,
     pin: bool,
+    schedule: Schedule,
+    timeline: bool,
     seed: Option<u64>,
     ledger: Option<PathBuf>,
     shard: Option<Shard>,
@@ -58,16 +62,13 @@ impl Counter {
     /// A counter with default settings, which are the fastest.
     pub fn new(board: Board) -> Self {
         Self {
-            request: Request {
-                board,
-                algorithm: Algorithm::Auto,
-                split_rows: None,
-                symmetry: None,
-            },
+            request: Request::new(board),
             kernel: Kernel::Auto,
             unique: false,
             memory: None,
             pin: false,
+            schedule: Schedule::Dynamic,
+            timeline: false,
             seed: None,
             ledger: None,
             shard: None,
@@ -75,6 +76,17 @@ impl Counter {
             options: RunOptions::default(),
             on_warning: None,
         }
+    }
+
+    /// A counter that goes on with the job and the shard of a ledger.
+    pub fn resume(ledger: impl Into<PathBuf>) -> Result<Self> {
+        let path = ledger.into();
+        Ok(Self::new(read_header(&path)?.job.board).ledger(path))
+    }
+
+    /// The board that was given.
+    pub fn board(&self) -> &Board {
+        &self.request.board
     }
 
     option_setters!(options);
@@ -85,13 +97,19 @@ impl Counter {
         self
     }
 
+    /// The algorithm that the size and the options leave, or `Auto` if costs will decide.
+    pub fn implied_algorithm(&self) -> Algorithm {
+        self.request.implied_algorithm()
+    }
+
     /// Chooses the kernel. One that the CPU lacks is an error.
     pub fn kernel(mut self, kernel: Kernel) -> Self {
         self.kernel = kernel;
         self
     }
 
-    /// Backtracks, with a subtree for each placement of this many rows.
+    /// Backtracks, with a subtree for each placement of this many rows. For the sparse search, it is
+    /// the number of branchings above a subtree.
     pub fn split_rows(mut self, rows: u32) -> Self {
         self.request.split_rows = Some(rows);
         self
@@ -109,15 +127,29 @@ impl Counter {
         self
     }
 
-    /// Fits the work in this many bytes. The default is what the machine or its cgroup has free.
+    /// Fits the work in this many bytes. The default is what the machine, the process's cgroups and
+    /// its limits leave free.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = Some(bytes);
         self
     }
 
-    /// Pins workers to distinct CPUs, physical cores first. It has no effect except on Linux.
+    /// Pins workers to distinct CPUs, physical cores first. Where that cannot be done, as
+    /// anywhere but on Linux, it gives a warning.
     pub fn pin(mut self, pin: bool) -> Self {
         self.pin = pin;
+        self
+    }
+
+    /// Chooses how units are given to workers. The default is the fastest; the others are for experiments.
+    pub fn schedule(mut self, schedule: Schedule) -> Self {
+        self.schedule = schedule;
+        self
+    }
+
+    /// Records when each worker ran each task, in [`Run::timeline`].
+    pub fn timeline(mut self, timeline: bool) -> Self {
+        self.timeline = timeline;
         self
     }
 
@@ -131,6 +163,12 @@ impl Counter {
     /// not set here, constraints included, comes from the file.
     pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
         self.ledger = Some(path.into());
+        self
+    }
+
+    /// With `true`, an empty board means just that, and a ledger that has constraints is an error.
+    pub fn exact_board(mut self, is_exact: bool) -> Self {
+        self.request.is_exact = is_exact;
         self
     }
 

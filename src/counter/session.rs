@@ -4,19 +4,23 @@ use std::time::{Duration, Instant};
 
 use super::{Counter, Outcome};
 use crate::engine::pool::Pool;
-use crate::engine::runner;
+use crate::engine::runner::{self, Setting};
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::job::plan::{Plan, with_work};
-use crate::job::published;
+use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::Shard;
-use crate::ledger::coverage::{Coverage, common_plan, time_spent};
-use crate::ledger::format::Header;
+use crate::job::{Algorithm, Job};
+use crate::ledger::coverage::{Coverage, common_plan, recorded, time_spent};
+use crate::ledger::format::{Header, RunNote, Skipped};
 use crate::ledger::read::{Ledger, read_all};
 use crate::ledger::write::{Locked, Writer};
 use crate::simd::Isa;
 use crate::system::Stopwatch;
+
+/// Planning may run this long past the time limit, so that even the shortest run starts its ledger.
+const PLANNING_GRACE: Duration = Duration::from_millis(500);
 
 /// A run whose inputs have all been checked, and that has written nothing yet.
 pub(super) struct Session<'a> {
@@ -52,8 +56,34 @@ impl<'a> Session<'a> {
         )?;
         let ledgers: Vec<Ledger> = own.into_iter().chain(skipped).collect();
 
-        let (job, mut plan) = match ledgers.first() {
-            None => counter.request.plan(isa)?,
+        let stop = counter
+            .options
+            .stop()
+            .until(pool.deadline.and_then(|deadline| deadline.checked_add(PLANNING_GRACE)));
+        let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
+        let fragment = locked
+            .as_ref()
+            .filter(|_| !resumes)
+            .map(Locked::fragment)
+            .transpose()?
+            .unwrap_or_default();
+        let header =
+            |(job, plan): (Job, Plan)| (Header { job, units: plan.layout().units(), shard }, plan);
+        let continues = |(header, _): &(Header, Plan)| header.line().starts_with(&fragment);
+        let planned = match ledgers.first() {
+            None => {
+                // A header that a crash cut short may still name the algorithm.
+                let named = Algorithm::ALL.iter().find(|algorithm| {
+                    fragment.contains(&format!("algorithm={}", &algorithm.name()[..1]))
+                });
+                let algorithm = named
+                    .filter(|_| counter.request.algorithm == Algorithm::Auto)
+                    .unwrap_or(&counter.request.algorithm);
+                header(
+                    Request { algorithm: *algorithm, ..counter.request.clone() }
+                        .plan(isa, &stop)?,
+                )
+            }
             Some(Ledger { path, header: Header { job, shard, .. }, .. }) => {
                 if let Some(what) = counter.request.conflict(job) {
                     return Err(Error::in_file(
@@ -72,15 +102,21 @@ impl<'a> Session<'a> {
                 } else if job.board != counter.request.board {
                     warn(&format!("the board comes from {}: {job}", path.display()));
                 }
-                (job.clone(), common_plan(&ledgers, isa)?)
+                header((job.clone(), common_plan(&ledgers, isa, &stop)?))
             }
         };
+        if let Some(path) = counter.ledger.as_ref().filter(|_| !continues(&planned)) {
+            return Err(Error::in_file(
+                path,
+                "this holds the start of another job's header; delete it if that job is not wanted",
+            ));
+        }
+        let (header, mut plan) = planned;
         if counter.unique {
-            job.board.allow_unique()?;
+            header.job.board.allow_unique()?;
         }
         plan.fit(pool.threads, counter.memory)?;
-        let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
-        let header = Header { job, units: plan.layout().units(), shard };
+
         Ok(Self { counter, isa, pool, header, plan, locked, resumes, ledgers, began, watch })
     }
 
@@ -95,60 +131,81 @@ impl<'a> Session<'a> {
         if self.header.shard != Shard::WHOLE {
             return Ok(Outcome::Shard(self.header.shard, run));
         }
-        let total = published::total(&self.header.job.board, earlier.sum + sum)?;
-        let count = Count { total, board: self.header.job.board, unique: false, run };
-        let stop = counter.options.stop();
-        Ok(Outcome::Total(if counter.unique { count.convert(self.pool, &stop)? } else { count }))
+        let count = Count::checked(self.header.job.board, earlier.sum + sum, run)?;
+        Ok(Outcome::Total(if counter.unique { counter.convert(count, self.pool)? } else { count }))
     }
 
     /// Runs `todo`, which is what is left of the units `mine`, and returns its sum.
     pub fn work(&mut self, mine: &UnitSet, todo: &UnitSet) -> Result<(i128, Run)> {
-        let mut writer = if todo.is_empty() && self.resumes { None } else { self.begin_writing()? };
-        let (layout, stop) = (self.plan.layout(), self.counter.options.stop());
+        let (counter, mut writer) = (self.counter, self.begin_writing(mine, todo)?);
+        let (layout, stop) = (self.plan.layout(), counter.options.stop());
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
-        let mut reporter = self.counter.options.reporter(1.0 - todo.cost(layout) / cost);
+        let (planning, mut reporter) =
+            (self.began.elapsed(), counter.options.reporter(1.0 - todo.cost(layout) / cost));
+        let setting = Setting {
+            schedule: counter.schedule,
+            timeline_from: counter.timeline.then_some(self.began),
+        };
         let mut has_advanced = false;
-        let totals =
-            with_work!(&self.plan, |work| runner::run(work, todo, self.pool, &stop, |record| {
-                reporter.done +=
-                    record.as_ref().map_or(0.0, |record| layout.cost(record.units()) / cost);
+        let totals = with_work!(&self.plan, |work| runner::run(
+            work,
+            todo,
+            (self.pool, setting),
+            &stop,
+            |record| {
+                record
+                    .iter()
+                    .for_each(|record| reporter.add(record, layout.cost(record.units()) / cost));
                 reporter.tick();
                 has_advanced |= record.is_some();
                 writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
-            }))?;
+            }
+        ))?;
+        reporter.clock.look();
         writer.as_mut().map_or(Ok(()), Writer::save)?;
+        if self.pool.pin && !totals.is_pinned {
+            counter.warn("the threads could not be pinned on this system");
+        }
         if !totals.is_finished {
             if writer.is_some() && !has_advanced {
-                self.counter.warn("this run finished no unit; the next one needs more time");
+                counter.warn("this run finished no unit; the next one needs more time");
             }
             return Err(Error::Stopped);
         }
         reporter.finish();
-
         let (wall, cpu) = time_spent(&self.ledgers);
         let run = Run {
-            wall: wall.saturating_add(self.began.elapsed()),
+            wall: wall.saturating_add(planning + reporter.clock.elapsed()),
             cpu: cpu.saturating_add(self.watch.elapsed() + totals.busy.iter().sum::<Duration>()),
             busy: totals.busy,
+            timeline: totals.timeline,
             ..Run::new(&self.header.job, self.isa.kernel(), self.pool.threads)
         };
         Ok((totals.sum, run))
     }
 
-    fn begin_writing(&mut self) -> Result<Option<Writer>> {
+    /// `None` if there is no ledger, or nothing to add to it.
+    fn begin_writing(&mut self, mine: &UnitSet, todo: &UnitSet) -> Result<Option<Writer>> {
         let Some(path) = &self.counter.ledger else { return Ok(None) };
-        let locked = self
-            .locked
-            .take()
-            .map_or_else(|| Locked::create(path, &|warning| self.counter.warn(warning)), Ok)?;
-        let earlier = self.ledgers.first().filter(|_| self.resumes);
-        Writer::begin(
-            locked,
-            earlier,
-            &self.header,
-            (self.isa.kernel(), self.pool.threads),
-            self.began,
-        )
-        .map(Some)
+        let (own, layout) = (&self.ledgers[..usize::from(self.resumes)], self.plan.layout());
+        let left_out = mine.without(&recorded(own)).without(todo);
+        let skipped = Skipped {
+            units: left_out.len(),
+            share: left_out.cost(layout) / mine.cost(layout).max(f64::MIN_POSITIVE),
+        };
+        let skipped_before = own.first().map_or(0, |own| own.skipped().units);
+        if skipped_before > skipped.units {
+            self.counter.warn(&format!(
+                "the last run skipped {skipped_before} units that other ledgers hold, so {} will now be counted again; give the same --skip to avoid that",
+                skipped_before - skipped.units
+            ));
+        } else if todo.is_empty() && self.resumes && skipped_before == skipped.units {
+            return Ok(None);
+        }
+        let warn = |warning: &str| self.counter.warn(warning);
+        let locked = self.locked.take().map_or_else(|| Locked::create(path, &warn), Ok)?;
+        let note = RunNote::here(self.isa.kernel(), self.pool.threads, skipped);
+        Writer::begin(locked, own.first(), &self.header, (note, self.began.elapsed()), &warn)
+            .map(Some)
     }
 }

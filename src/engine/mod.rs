@@ -1,8 +1,10 @@
 //! Runs numbered units of any algorithm on a pool of workers. It knows nothing of queens.
 
+pub(crate) mod clock;
 pub(crate) mod options;
 pub(crate) mod pool;
 pub(crate) mod progress;
+pub(crate) mod queue;
 pub(crate) mod runner;
 pub(crate) mod schedule;
 pub(crate) mod stop;

@@ -1,8 +1,11 @@
-//! The worker threads of one call, in a rayon pool of their own.
+//! The worker threads of one call, on rayon threads of their own.
 
 use std::io;
+use std::sync::RwLock;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
+
+use rayon::{BroadcastContext, ThreadPool, ThreadPoolBuilder};
 
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
@@ -13,6 +16,10 @@ pub const MAX_THREADS: usize = 4096;
 
 /// The longest that the calling thread goes without a look at the clock.
 const TICK: Duration = Duration::from_millis(50);
+
+/// An idle rayon thread polls all others of its pool, so a pool of thousands takes minutes to start
+/// and stop. Our workers never steal, so they may as well be in several.
+const THREADS_PER_POOL: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pool {
@@ -35,7 +42,7 @@ impl Drop for StopOnPanic<'_> {
 impl Pool {
     /// Defaults to one thread for each CPU that the process may use.
     pub fn new(threads: Option<usize>) -> Result<Self> {
-        match threads.unwrap_or_else(|| num_cpus::get().min(MAX_THREADS)) {
+        match threads.unwrap_or_else(|| system::cpus().min(MAX_THREADS)) {
             threads @ 1..=MAX_THREADS => Ok(Self { threads, pin: false, deadline: None }),
             threads => Err(Error::invalid(format!(
                 "cannot use {threads} threads; choose from 1 to {MAX_THREADS}"
@@ -47,6 +54,11 @@ impl Pool {
         Self { deadline: limit.and_then(|limit| Instant::now().checked_add(limit)), ..self }
     }
 
+    /// With no more workers than there are `tasks`.
+    pub fn at_most(self, tasks: u64) -> Self {
+        Self { threads: tasks.clamp(1, self.threads as u64) as usize, ..self }
+    }
+
     /// Runs `worker` on every thread, with its number. Meanwhile the calling thread gives `watch`
     /// each message that they send, and `None` when there has been none for a moment. The deadline
     /// or an error from `watch` raises `stop`.
@@ -55,28 +67,36 @@ impl Pool {
         stop: &Stop,
         worker: impl Fn(usize, &Sender<M>) + Sync,
         mut watch: impl FnMut(Option<M>) -> Result<()>,
-    ) -> Result<()> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
-        let pool = pool.map_err(|cause| {
-            Error::io(format!("cannot start {} threads", self.threads), io::Error::other(cause))
-        })?;
+    ) -> Result<Ran> {
         let cores = if self.pin { system::cores() } else { Vec::new() };
-        if !cores.is_empty() {
-            let pinned = pool.broadcast(|thread| system::pin(cores[thread.index() % cores.len()]));
-            pinned
-                .into_iter()
-                .collect::<io::Result<()>>()
-                .map_err(|cause| Error::io("cannot pin threads", cause))?;
-        }
+        let start = |first: usize| {
+            let pool = ThreadPoolBuilder::new()
+                .num_threads(THREADS_PER_POOL.min(self.threads - first))
+                .build();
+            let pool = pool.map_err(|cause| {
+                Error::io(format!("cannot start {} threads", self.threads), io::Error::other(cause))
+            })?;
+            let pin = |thread: BroadcastContext| {
+                system::pin(cores[(first + thread.index()) % cores.len()]).is_ok()
+            };
+            let is_pinned =
+                !cores.is_empty() && pool.broadcast(pin).into_iter().all(|is_pinned| is_pinned);
+            Ok((pool, is_pinned))
+        };
+        let (pools, pinned): (Vec<_>, Vec<_>) =
+            (0..self.threads).step_by(THREADS_PER_POOL).map(start).collect::<Result<_>>()?;
 
-        let (sender, messages) = channel();
-        pool.in_place_scope(|scope| {
-            let (_guard, worker) = (StopOnPanic(stop), &worker);
-            // The channel closes when the last worker has returned and dropped this closure.
-            scope.spawn_broadcast(move |_, thread| {
-                let _guard = StopOnPanic(stop);
-                worker(thread.index(), &sender);
-            });
+        // Workers wait here until all have been sent off, so as not to crowd out the thread that does it.
+        let gate = RwLock::new(());
+        let ((sender, messages), closed) = (channel(), gate.write());
+        let gated = |number, sender: &Sender<M>| {
+            let _guard = StopOnPanic(stop);
+            drop(gate.read());
+            worker(number, sender);
+        };
+        broadcast(&pools, 0, sender, &gated, || {
+            let _guard = StopOnPanic(stop);
+            drop(closed);
             loop {
                 let left = self
                     .deadline
@@ -85,10 +105,36 @@ impl Pool {
                     stop.raise();
                 }
                 match messages.recv_timeout(if left.is_zero() { TICK } else { left.min(TICK) }) {
-                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                    Err(RecvTimeoutError::Disconnected) => {
+                        return Ok(Ran { is_pinned: !pinned.contains(&false) });
+                    }
                     message => watch(message.ok()).inspect_err(|_| stop.raise())?,
                 }
             }
         })
     }
+}
+
+pub(crate) struct Ran {
+    pub is_pinned: bool,
+}
+
+/// Runs `worker` on all threads of `pools`, numbered from `first`, and `meanwhile` on this one. The
+/// channel closes when the last worker has returned.
+fn broadcast<M: Send, R>(
+    pools: &[ThreadPool],
+    first: usize,
+    sender: Sender<M>,
+    worker: &(impl Fn(usize, &Sender<M>) + Sync),
+    meanwhile: impl FnOnce() -> R,
+) -> R {
+    let Some((pool, others)) = pools.split_first() else {
+        drop(sender);
+        return meanwhile();
+    };
+    pool.in_place_scope(|scope| {
+        let own = sender.clone();
+        scope.spawn_broadcast(move |_, thread| worker(first + thread.index(), &own));
+        broadcast(others, first + THREADS_PER_POOL, sender, worker, meanwhile)
+    })
 }

@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use super::clock::ActiveClock;
+use super::runner::Record;
+
 /// How far a run has come.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -10,28 +13,48 @@ pub struct Progress {
     pub done: f64,
     /// The time since this run began.
     pub elapsed: Duration,
-    /// The time left at this run's pace, once it has one.
+    /// The time left at this run's pace, once that has settled. Pauses do not count.
     pub remaining: Option<Duration>,
 }
 
 type OnProgress = dyn Fn(Progress) + Send + Sync;
+
+/// A pace is trusted once it rests on this share of the work left at the start, or on this long.
+const SETTLED_SHARE: f64 = 0.05;
+const SETTLED_AFTER: Duration = Duration::from_secs(15);
 
 /// Passes progress on to the caller, some ten times a second.
 pub(crate) struct Reporter<'a> {
     callback: Option<&'a OnProgress>,
     began: Instant,
     shown: Instant,
+    pub clock: ActiveClock,
     done_before: f64,
     pub done: f64,
+    /// When the latest record came, and the CPU time of all so far: for counting, and in all.
+    records: Option<(Duration, Duration, Duration)>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(callback: Option<&'a OnProgress>, done_before: f64) -> Self {
-        let began = Instant::now();
-        Self { callback, began, shown: began, done_before, done: done_before }
+        let (began, clock) = (Instant::now(), ActiveClock::start(Duration::ZERO));
+        Self { callback, began, shown: began, clock, done_before, done: done_before, records: None }
+    }
+
+    /// Notes finished units that are `share` of the work.
+    pub fn add(&mut self, record: &Record, share: f64) {
+        self.clock.look();
+        let (_, counting, all) = self.records.unwrap_or_default();
+        self.records = Some((
+            self.clock.elapsed(),
+            counting + record.cpu.saturating_sub(record.set_up),
+            all + record.cpu,
+        ));
+        self.done += share;
     }
 
     pub fn tick(&mut self) {
+        self.clock.look();
         if self.shown.elapsed() >= Duration::from_millis(100) {
             self.show();
         }
@@ -44,13 +67,18 @@ impl<'a> Reporter<'a> {
 
     fn show(&mut self) {
         let Some(callback) = self.callback else { return };
-        let (done, elapsed) = (self.done.clamp(0.0, 1.0), self.began.elapsed());
-        let remaining = elapsed.as_secs_f64() * (1.0 - done) / (done - self.done_before);
-        callback(Progress {
-            done,
-            elapsed,
-            remaining: Duration::try_from_secs_f64(remaining).ok(),
-        });
+        let done = self.done.clamp(0.0, 1.0);
+        // Set-up comes early and serves far more units than are done, so it is no part of the pace.
+        let spent =
+            self.records.map_or(self.clock.elapsed().as_secs_f64(), |(time, counting, all)| {
+                time.as_secs_f64() * counting.div_duration_f64(all)
+            });
+        let gained = done - self.done_before;
+        let is_settled = gained >= SETTLED_SHARE * (1.0 - self.done_before)
+            || spent >= SETTLED_AFTER.as_secs_f64();
+        let remaining =
+            Duration::try_from_secs_f64(spent * (1.0 - done) / gained).ok().filter(|_| is_settled);
+        callback(Progress { done, elapsed: self.began.elapsed(), remaining });
         self.shown = Instant::now();
     }
 }

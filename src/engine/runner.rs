@@ -5,8 +5,9 @@ use std::sync::Mutex;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use super::pool::Pool;
-use super::schedule::{Action, Schedule, Task};
+use super::pool::{Pool, Ran};
+use super::queue::{Action, Queue, Task};
+use super::schedule::{Schedule, Span};
 use super::units::UnitSet;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::Work;
@@ -25,6 +26,8 @@ pub(crate) struct Record {
     pub counts: Vec<i128>,
     /// Includes the set-up that the worker did since its last record.
     pub cpu: Duration,
+    /// The part of `cpu` that was set-up. Ledgers do not keep it.
+    pub set_up: Duration,
 }
 
 impl Record {
@@ -38,27 +41,54 @@ pub(crate) struct Totals {
     /// Of the finished units. What is added, and what is subtracted, is below 32! < 2^118.
     pub sum: i128,
     pub is_finished: bool,
-    /// By worker: its CPU time.
+    pub is_pinned: bool,
+    /// By worker: its CPU time, and its tasks if they were asked for.
     pub busy: Vec<Duration>,
+    pub timeline: Vec<Vec<Span>>,
+}
+
+/// What an experiment may change about a run.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Setting {
+    pub schedule: Schedule,
+    /// Asks for a timeline that starts then.
+    pub timeline_from: Option<Instant>,
 }
 
 /// Runs the units `todo`. `watch` gets each record, and `None` now and then.
 pub(crate) fn run<W: Work>(
     work: &W,
     todo: &UnitSet,
-    pool: Pool,
+    (pool, setting): (Pool, Setting),
     stop: &Stop,
     mut watch: impl FnMut(Option<Record>) -> Result<()>,
 ) -> Result<Totals> {
-    let schedule = Mutex::new(Schedule::new(work.layout(), todo, pool.threads));
-    let next_task = || schedule.lock().ok()?.next();
+    let (layout, started) = (work.layout(), pool.at_most(todo.len()));
+    let (common, timeline) = (
+        Mutex::new(Queue::new(layout, todo, started.threads)),
+        Mutex::new(vec![Vec::new(); pool.threads]),
+    );
     let (mut sum, mut finished, mut busy) = (0, 0, vec![Duration::ZERO; pool.threads]);
-    pool.run(
+    let Ran { is_pinned } = started.run(
         stop,
         |number, records| {
-            let mut worker = Worker::new(work, number, records, stop);
-            while next_task().is_some_and(|task| worker.run(&task).is_ok()) {}
+            let share = setting.schedule.share(todo, number, started.threads);
+            let mut own = share.as_ref().map(|share| Queue::new(layout, share, 1));
+            let (mut worker, mut spans) = (Worker::new(work, number, records, stop), Vec::new());
+            let now = || setting.timeline_from.map(|began| began.elapsed());
+            while let Some(task) =
+                own.as_mut().map_or_else(|| common.lock().ok()?.next(), Queue::next)
+                && let start = now()
+                && worker.run(&task).is_ok()
+            {
+                spans.extend(start.zip(now()).map(|(start, end)| Span {
+                    start,
+                    end,
+                    is_set_up: task.is_set_up(),
+                }));
+            }
             worker.report();
+            let _ = timeline.lock().map(|mut timeline| timeline[number] = spans);
         },
         |message| {
             let Some((worker, record)) = message else { return watch(None) };
@@ -68,7 +98,9 @@ pub(crate) fn run<W: Work>(
             watch(Some(record).filter(|record| !record.counts.is_empty()))
         },
     )?;
-    Ok(Totals { sum, is_finished: finished == todo.len(), busy })
+    let timeline =
+        timeline.into_inner().ok().filter(|_| setting.timeline_from.is_some()).unwrap_or_default();
+    Ok(Totals { sum, is_finished: finished == todo.len(), is_pinned, busy, timeline })
 }
 
 pub(crate) struct Worker<'a, W: Work> {
@@ -106,13 +138,10 @@ impl<'a, W: Work> Worker<'a, W> {
         self.stop.check()?;
         let units = match &task.action {
             &Action::SetUp { step } => {
-                return self.work.set_up(
-                    task.strip,
-                    step,
-                    &task.shared,
-                    &mut self.scratch,
-                    self.stop,
-                );
+                let watch = Stopwatch::start();
+                self.work.set_up(task.strip, step, &task.shared, &mut self.scratch, self.stop)?;
+                self.record.set_up += watch.elapsed();
+                return Ok(());
             }
             Action::Count { units } => units.clone(),
         };

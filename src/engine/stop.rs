@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
 
 use crate::error::Error;
 
@@ -20,11 +21,26 @@ impl From<Stopped> for Error {
 pub(crate) struct Stop {
     raised: AtomicBool,
     cancel: Option<Arc<AtomicBool>>,
+    deadline: Option<Instant>,
 }
 
 impl Stop {
     pub fn new(cancel: Option<Arc<AtomicBool>>) -> Self {
-        Self { raised: AtomicBool::new(false), cancel }
+        Self { raised: AtomicBool::new(false), cancel, deadline: None }
+    }
+
+    /// For planning, which runs on the calling thread, where no pool watches the clock.
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// As [`Self::check`], and also fails past the deadline.
+    pub fn check_clock(&self) -> Result<(), Stopped> {
+        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            Err(Stopped)
+        } else {
+            self.check()
+        }
     }
 
     pub fn raise(&self) {

@@ -1,6 +1,7 @@
 use super::pool::Pool;
+use super::queue::{Action, Queue};
 use super::runner;
-use super::schedule::{Action, Schedule};
+use super::schedule::Schedule;
 use super::stop::{Stop, Stopped};
 use super::units::UnitSet;
 use super::work::{Layout, Strip, Work};
@@ -20,7 +21,7 @@ fn schedules_hand_out_each_unit_once_after_its_set_up_heavy_first() {
     for (threads, shards) in [(1, 1), (2, 3), (64, 1), (4096, 2)] {
         let todo = UnitSet::dealt(&layout, shards - 1..shards, shards);
         let (mut steps, mut counted, mut last_cost) = ([0; 3], Vec::new(), f64::MAX);
-        for task in Schedule::<()>::new(&layout, &todo, threads) {
+        for task in Queue::<()>::new(&layout, &todo, threads) {
             let strip = &layout.strips[task.strip];
             match task.action {
                 Action::SetUp { step } => {
@@ -37,6 +38,18 @@ fn schedules_hand_out_each_unit_once_after_its_set_up_heavy_first() {
         counted.sort_unstable();
         assert!(counted.into_iter().eq(todo.ranges().flatten()));
     }
+}
+
+#[test]
+fn fixed_schedules_give_each_worker_its_share() {
+    let units: UnitSet = [0..3, 10..14].into_iter().collect();
+    let shares = |schedule: Schedule| {
+        [0, 1, 2].map(|worker| {
+            Vec::from_iter(schedule.share(&units, worker, 3).unwrap().ranges().flatten())
+        })
+    };
+    assert_eq!(shares(Schedule::Static), [&[0, 1, 2][..], &[10, 11], &[12, 13]]);
+    assert_eq!(shares(Schedule::Cyclic), [&[0, 10, 13][..], &[1, 11], &[2, 12]]);
 }
 
 /// Units that each count nearly 2^64.
@@ -71,7 +84,7 @@ fn totals_pass_64_bits_and_a_stopped_run_is_not_finished() {
         runner::run(
             &work,
             &UnitSet::all(&work.0),
-            Pool::new(Some(3)).unwrap(),
+            (Pool::new(Some(3)).unwrap(), Default::default()),
             &Stop::default(),
             |_| Ok(()),
         )

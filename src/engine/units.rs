@@ -43,6 +43,27 @@ impl UnitSet {
         overlapping.map(move |range| range.start.max(bounds.start)..range.end.min(bounds.end))
     }
 
+    /// The units at some places in the set, which count from 0 and must rise.
+    pub fn at(&self, places: impl Iterator<Item = Range<u64>>) -> Self {
+        let (mut ranges, mut passed, mut found) = (self.ranges().peekable(), 0, Vec::new());
+        for mut places in places {
+            while let Some(range) = ranges.peek().filter(|_| !places.is_empty()) {
+                let end = passed + range.end - range.start;
+                if places.start < end {
+                    found.push(
+                        range.start + places.start - passed
+                            ..range.start + places.end.min(end) - passed,
+                    );
+                    places.start = places.end.min(end);
+                } else {
+                    passed = end;
+                    ranges.next();
+                }
+            }
+        }
+        found.into_iter().collect()
+    }
+
     pub fn without(&self, other: &Self) -> Self {
         let mut left = Vec::new();
         for mut range in self.ranges() {

@@ -4,6 +4,7 @@
 //! [`Countable`](crate::engine::work::Countable), and a variant of [`Algorithm`], [`Method`] and
 //! [`Plan`](plan::Plan). No match on those has a wildcard, so the compiler names every place.
 
+pub(crate) mod checks;
 pub(crate) mod plan;
 pub(crate) mod published;
 pub(crate) mod request;
@@ -14,7 +15,8 @@ mod tests;
 
 use std::fmt;
 
-use crate::board::Board;
+use crate::board::{Board, MAX_CONSTRAINED_SIZE, MAX_SIZE};
+use crate::error::{Error, Result};
 use crate::names::named;
 
 /// The way to count. All give the same result.
@@ -28,15 +30,35 @@ pub enum Algorithm {
     ColorSplit,
     /// Visits every solution, one row at a time.
     Backtrack,
+    /// Branches where the choices are fewest. It is for boards with few open squares, and the only
+    /// one for sizes above [`MAX_SIZE`](crate::MAX_SIZE).
+    Sparse,
 }
 
-named!(Algorithm, "algorithm": Auto "auto", ColorSplit "color-split", Backtrack "backtrack");
+named!(Algorithm, "algorithm": Auto "auto", ColorSplit "color-split", Backtrack "backtrack", Sparse "sparse");
+
+impl Algorithm {
+    pub(crate) fn allow(self, board: &Board) -> Result<()> {
+        let largest = match self {
+            Self::ColorSplit | Self::Backtrack => MAX_SIZE,
+            Self::Auto | Self::Sparse => MAX_CONSTRAINED_SIZE,
+        };
+        if board.size() > largest {
+            return Err(Error::invalid(format!(
+                "{self} takes sizes up to {largest}; for size {}, choose sparse",
+                board.size()
+            )));
+        }
+        Ok(())
+    }
+}
 
 /// An algorithm, with the choices that shape its units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Method {
     Backtrack { split_rows: u32, symmetry: bool },
     ColorSplit,
+    Sparse { depth: u32 },
 }
 
 impl Method {
@@ -44,12 +66,13 @@ impl Method {
         match self {
             Self::Backtrack { .. } => Algorithm::Backtrack,
             Self::ColorSplit => Algorithm::ColorSplit,
+            Self::Sparse { .. } => Algorithm::Sparse,
         }
     }
 
     pub fn split_rows(self) -> Option<u32> {
         match self {
-            Self::Backtrack { split_rows, .. } => Some(split_rows),
+            Self::Backtrack { split_rows: depth, .. } | Self::Sparse { depth } => Some(depth),
             Self::ColorSplit => None,
         }
     }
@@ -67,6 +90,7 @@ impl Job {
         match self.method {
             Method::Backtrack { symmetry, .. } => symmetry,
             Method::ColorSplit => !self.board.is_constrained(),
+            Method::Sparse { .. } => false,
         }
     }
 }
@@ -83,6 +107,7 @@ impl fmt::Display for Job {
                 )
             }
             Method::ColorSplit => Ok(()),
+            Method::Sparse { depth } => write!(f, " on {depth} lines"),
         }
     }
 }

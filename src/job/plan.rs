@@ -2,11 +2,13 @@
 
 use super::{Job, Method};
 use crate::backtrack::Backtrack;
+use crate::board::open::OpenSquares;
 use crate::color_split::ColorSplit;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Countable, Layout, Work};
 use crate::error::{Error, Result};
 use crate::simd::Isa;
+use crate::sparse::{self, Sparse};
 use crate::system;
 
 /// The program itself, and a thread's stack and allocator arena.
@@ -16,6 +18,7 @@ const THREAD_BYTES: u64 = 64 << 10;
 pub(crate) enum Plan {
     Backtrack(Backtrack),
     ColorSplit(ColorSplit),
+    Sparse(Sparse),
 }
 
 /// Evaluates `$body` with `$work` as the plan's [`Countable`], whichever type that is.
@@ -23,6 +26,7 @@ macro_rules! with_work {
     ($plan:expr, |$work:ident| $body:expr) => {
         match $plan {
             $crate::job::plan::Plan::Backtrack($work) => $body,
+            $crate::job::plan::Plan::Sparse($work) => $body,
             $crate::job::plan::Plan::ColorSplit($work) => $body,
         }
     };
@@ -30,12 +34,18 @@ macro_rules! with_work {
 pub(crate) use with_work;
 
 impl Plan {
-    pub fn of(Job { board, method }: &Job, isa: Isa) -> Result<Self> {
+    pub fn of(Job { board, method }: &Job, isa: Isa, stop: &Stop) -> Result<Self> {
+        method.algorithm().allow(board)?;
         Ok(match *method {
             Method::Backtrack { split_rows, symmetry } => {
                 Self::Backtrack(Backtrack::new(board, Some(split_rows), symmetry, isa)?)
             }
-            Method::ColorSplit => Self::ColorSplit(ColorSplit::new(board, isa)),
+            Method::ColorSplit => Self::ColorSplit(ColorSplit::new(board, isa, stop)?),
+            Method::Sparse { depth } => {
+                let open = OpenSquares::of(board);
+                let cost = sparse::cost(&open);
+                Self::Sparse(Sparse::new(open, (Some(depth), cost), isa, stop)?)
+            }
         })
     }
 
@@ -45,7 +55,8 @@ impl Plan {
 
     /// Fits the work in `limit` bytes, or in what is free. Returns the expected peak.
     pub fn fit(&mut self, threads: usize, limit: Option<u64>) -> Result<u64> {
-        let available = limit.unwrap_or_else(system::free_memory);
+        let threads = threads.min(self.layout().units().max(1).try_into().unwrap_or(threads));
+        let available = limit.unwrap_or_else(|| system::free_memory(threads));
         let base = BASE_BYTES + THREAD_BYTES * threads as u64;
         let needed =
             base + with_work!(self, |work| work.fit(threads, available.saturating_sub(base)));

@@ -1,10 +1,9 @@
 //! Published counts. They check a computed answer, and never supply one.
 
 use crate::board::Board;
-use crate::error::{Error, Result};
 
 /// OEIS A000170 from n = 0. Q(28) is the value on which SergeyChere/colorsplit-nqueens and
-/// peterallenwebb/pnqueens agree; Q(29) has been computed only once, and is left out.
+/// peterallenwebb/pnqueens agree.
 #[rustfmt::skip]
 pub(crate) const ALL: [u128; 29] = [
     1, 1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680, 14200, 73712, 365596, 2279184, 14772512, 95815104,
@@ -20,25 +19,31 @@ const UNIQUE: [u128; 28] = [
     275986683743434, 2789712466510289, 29363495934315694,
 ];
 
+/// Q(29), which only peterallenwebb/pnqueens has computed.
+pub(crate) const UNCONFIRMED_29: u128 = 28898919943828158328;
+
+/// OEIS A032522, with 1 for n = 0: the solutions that a half turn leaves unchanged.
+#[rustfmt::skip]
+pub(crate) const HALF_TURN: [u128; 33] = [
+    1, 1, 0, 0, 2, 2, 4, 8, 4, 16, 12, 48, 80, 136, 420, 1240, 3000, 8152, 18104, 44184, 144620,
+    375664, 1250692, 3581240, 11675080, 34132592, 115718268, 320403024, 1250901440, 3600075088,
+    14589438024, 43266334696, 181254386312,
+];
+
+/// OEIS A033148: likewise for a quarter turn.
+#[rustfmt::skip]
+pub(crate) const QUARTER_TURN: [u128; 33] = [
+    1, 1, 0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 8, 8, 0, 0, 64, 128, 0, 0, 480, 704, 0, 0, 3328, 3264, 0, 0,
+    32896, 43776, 0, 0, 406784,
+];
+
 /// The confirmed count for a board, if it has one.
 pub(crate) fn count(board: &Board, unique: bool) -> Option<u128> {
     let counts: &[u128] = if unique { &UNIQUE } else { &ALL };
     counts.get(board.size() as usize).copied().filter(|_| !board.is_constrained())
 }
 
-pub(crate) fn check(board: &Board, unique: bool, computed: u128) -> Result<()> {
-    match count(board, unique) {
-        Some(published) if published != computed => Err(Error::Mismatch(format!(
-            "mismatch: the count for n = {} came to {computed}, but the published value is {published}",
-            board.size()
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// The sum of all units as a number of solutions. An empty board's must be the published one.
-pub(crate) fn total(board: &Board, sum: i128) -> Result<u128> {
-    let total = u128::try_from(sum)
-        .map_err(|_| Error::Mismatch(format!("the units add up to {sum}, which is no count")))?;
-    check(board, false, total).map(|()| total)
+/// The number of solutions for size `n` that has been published and confirmed, to compare with.
+pub fn published_count(n: u32) -> Option<u128> {
+    ALL.get(n as usize).copied()
 }

@@ -3,51 +3,93 @@
 use super::plan::Plan;
 use super::{Algorithm, Job, Method};
 use crate::backtrack::{self, Backtrack};
-use crate::board::Board;
+use crate::board::open::OpenSquares;
+use crate::board::{Board, MAX_SIZE};
 use crate::color_split::ColorSplit;
+use crate::engine::stop::Stop;
+use crate::sparse::{self, Sparse};
 
 use crate::error::{Error, Result};
 use crate::simd::Isa;
 
 /// Backtracking this short is not worth planning a color split for.
 const BRIEF: f64 = 100e-6;
+/// Nor is a sparse search this short.
+const BRIEF_SEARCH: f64 = 20e-3;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     pub board: Board,
+    /// Whether an empty `board` means just that. If not, a ledger may supply constraints.
+    pub is_exact: bool,
     pub algorithm: Algorithm,
     pub split_rows: Option<u32>,
     pub symmetry: Option<bool>,
 }
 
 impl Request {
-    pub fn plan(&self, isa: Isa) -> Result<(Job, Plan)> {
-        let board = self.board.clone();
-        let tunes_backtracking = self.split_rows.is_some() || self.symmetry == Some(false);
-        let color_split = match self.algorithm {
-            Algorithm::ColorSplit if tunes_backtracking => {
+    pub fn new(board: Board) -> Self {
+        Self {
+            board,
+            is_exact: false,
+            algorithm: Algorithm::Auto,
+            split_rows: None,
+            symmetry: None,
+        }
+    }
+
+    /// The algorithm that the size and the options leave, or `Auto` if costs must decide.
+    pub fn implied_algorithm(&self) -> Algorithm {
+        match self.algorithm {
+            Algorithm::Auto if self.board.size() > MAX_SIZE => Algorithm::Sparse,
+            Algorithm::Auto if self.tunes_subtrees() => Algorithm::Backtrack,
+            chosen => chosen,
+        }
+    }
+
+    fn tunes_subtrees(&self) -> bool {
+        self.split_rows.is_some() || self.symmetry == Some(false)
+    }
+
+    /// Its choices depend on no kernel or clock, so all the machines of a job make the same ones.
+    pub fn plan(&self, isa: Isa, stop: &Stop) -> Result<(Job, Plan)> {
+        let (board, open) = (&self.board, OpenSquares::of(&self.board));
+        self.algorithm.allow(board)?;
+        let backtrack = || -> Result<_> {
+            let symmetry = self.symmetry.unwrap_or(true) && !board.is_constrained();
+            let plan = Backtrack::new(board, self.split_rows, symmetry, isa)?;
+            let split_rows = self.split_rows.unwrap_or(plan.split_rows());
+            Ok((Method::Backtrack { split_rows, symmetry }, Plan::Backtrack(plan)))
+        };
+        let sparse = |cost| -> Result<_> {
+            let plan = Sparse::new(open.clone(), (self.split_rows, cost), isa, stop)?;
+            Ok((Method::Sparse { depth: plan.depth() }, Plan::Sparse(plan)))
+        };
+        let (method, plan) = match self.implied_algorithm() {
+            Algorithm::ColorSplit if self.tunes_subtrees() => {
                 return Err(Error::invalid(
                     "the split rows and the symmetry switch belong to backtracking, not to color-split",
                 ));
             }
-            Algorithm::ColorSplit => Some(ColorSplit::new(&board, isa)),
-            Algorithm::Auto if !tunes_backtracking => {
-                let backtracking = backtrack::cost(&board);
-                let plan = (backtracking > BRIEF).then(|| ColorSplit::new(&board, isa));
-                plan.filter(|plan| plan.cost() < backtracking)
+            Algorithm::ColorSplit => {
+                (Method::ColorSplit, Plan::ColorSplit(ColorSplit::new(board, isa, stop)?))
             }
-            Algorithm::Auto | Algorithm::Backtrack => None,
+            Algorithm::Backtrack => backtrack()?,
+            Algorithm::Sparse => sparse(sparse::cost(&open))?,
+            Algorithm::Auto => {
+                let backtracking = backtrack::cost(&open);
+                let searching =
+                    if board.is_constrained() { sparse::cost(&open) } else { f64::INFINITY };
+                let is_brief = backtracking <= BRIEF || searching <= BRIEF_SEARCH;
+                let split = (!is_brief).then(|| ColorSplit::new(board, isa, stop)).transpose()?;
+                match split.filter(|split| split.cost() < backtracking.min(searching)) {
+                    Some(split) => (Method::ColorSplit, Plan::ColorSplit(split)),
+                    None if searching < backtracking => sparse(searching)?,
+                    None => backtrack()?,
+                }
+            }
         };
-        if let Some(plan) = color_split {
-            return Ok((Job { board, method: Method::ColorSplit }, Plan::ColorSplit(plan)));
-        }
-        let symmetry = self.symmetry.unwrap_or(true) && !board.is_constrained();
-        let plan = Backtrack::new(&board, self.split_rows, symmetry, isa)?;
-        let split_rows = self.split_rows.unwrap_or(plan.split_rows());
-        Ok((
-            Job { board, method: Method::Backtrack { split_rows, symmetry } },
-            Plan::Backtrack(plan),
-        ))
+        Ok((Job { board: board.clone(), method }, plan))
     }
 
     /// Names the first thing asked for that differs in `job`.
@@ -55,7 +97,10 @@ impl Request {
         let symmetry = self.symmetry.filter(|_| !job.board.is_constrained());
         [
             (self.board.size() != job.board.size(), "size"),
-            (self.board.is_constrained() && self.board != job.board, "queens or blocked squares"),
+            (
+                (self.is_exact || self.board.is_constrained()) && self.board != job.board,
+                "queens or blocked squares",
+            ),
             (![Algorithm::Auto, job.method.algorithm()].contains(&self.algorithm), "algorithm"),
             (self.split_rows.is_some() && self.split_rows != job.method.split_rows(), "split rows"),
             (symmetry.is_some_and(|symmetry| symmetry != job.uses_symmetry()), "symmetry"),

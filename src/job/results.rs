@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
+use super::checks::{self, Check};
 use super::{Algorithm, Job};
+use crate::backtrack::turns::Turn;
 use crate::board::Board;
+use crate::engine::schedule::Span;
+use crate::error::Result;
 use crate::simd::Kernel;
 
 /// A finished count.
@@ -16,8 +20,20 @@ pub struct Count {
     pub board: Board,
     /// Whether rotations and reflections of a solution were counted as one.
     pub unique: bool,
+    /// The turn, if only the solutions that it leaves unchanged were counted.
+    pub fixed_by: Option<Turn>,
+    /// The checks that the total has been through.
+    pub checks: Vec<Check>,
     /// How it was counted.
     pub run: Run,
+}
+
+impl Count {
+    /// The sum of all units, if that can be the board's count.
+    pub(crate) fn checked(board: Board, sum: i128, run: Run) -> Result<Self> {
+        let (total, checks) = checks::total(&board, sum)?;
+        Ok(Self { total, board, unique: false, fixed_by: None, checks, run })
+    }
 }
 
 /// How some work was done, and what it took.
@@ -30,14 +46,16 @@ pub struct Run {
     pub kernel: Kernel,
     /// The number of worker threads.
     pub threads: usize,
-    /// The depth of backtracking's subtrees.
+    /// The depth of the subtrees of backtracking or of the sparse search.
     pub split_rows: Option<u32>,
-    /// Wall time, with that of earlier runs in the ledgers.
+    /// Wall time without pauses, with that of earlier runs in the ledgers.
     pub wall: Duration,
     /// CPU time, with that of earlier runs in the ledgers.
     pub cpu: Duration,
     /// The CPU time of each worker in this run.
     pub busy: Vec<Duration>,
+    /// The tasks of each worker, if [`Counter::timeline`](crate::Counter::timeline) asked for them.
+    pub timeline: Vec<Vec<Span>>,
 }
 
 impl Run {
@@ -51,6 +69,7 @@ impl Run {
             wall,
             cpu,
             busy: Vec::new(),
+            timeline: Vec::new(),
         }
     }
 }

@@ -1,5 +1,8 @@
+use super::checks::{self, CheckOutcome};
+use super::published::{ALL, UNCONFIRMED_29};
 use super::shard::Shard;
 use crate::board::Board;
+use crate::board::square::Square;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Layout;
 use crate::error::Error;
@@ -25,8 +28,28 @@ fn shards_partition_the_units_and_nest() {
 }
 
 #[test]
-fn a_count_that_differs_from_the_published_one_is_a_mismatch() {
-    let board = Board::new(8).unwrap();
-    assert!(crate::job::published::check(&board, false, 92).is_ok());
-    assert!(matches!(crate::job::published::check(&board, false, 93), Err(Error::Mismatch(_))));
+fn totals_that_cannot_be_right_are_mismatches() {
+    let q29 = UNCONFIRMED_29 as i128;
+    let blocked = |n| Board::constrained(n, [], [Square::new(0, 0)]).unwrap();
+    for (board, sum, cause) in [
+        (Board::new(8).unwrap(), 93, "published value is 92"),
+        (Board::new(29).unwrap(), q29 + 1, "mod 8"),
+        (Board::new(29).unwrap(), 0, "known terms"),
+        (Board::new(29).unwrap(), 2 * q29, "known terms"),
+        (blocked(8), 93, "empty board has at most 92"),
+        (blocked(8), 50_000, "8!"),
+        (blocked(30), 20 * q29, "empty board"),
+        (blocked(8), -1, "no count"),
+    ] {
+        assert!(
+            matches!(checks::total(&board, sum), Err(Error::Mismatch(text)) if text.contains(cause)),
+            "{sum}"
+        );
+    }
+    let last = |sum| checks::total(&Board::new(29).unwrap(), sum).unwrap().1.pop().unwrap().outcome;
+    assert_eq!([last(q29), last(q29 + 8)], [CheckOutcome::Confirms, CheckOutcome::Disputes]);
+    for (n, &count) in (0..).zip(&ALL) {
+        checks::total(&Board::new(n).unwrap(), count as i128).unwrap();
+    }
+    checks::total(&blocked(64), 1 << 100).unwrap();
 }

@@ -1,10 +1,11 @@
 //! What several ledgers of one job hold together.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::format::MAX_COUNT;
 use super::read::{Indexed, Ledger, Place};
+use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::job::plan::Plan;
@@ -15,50 +16,74 @@ pub(crate) struct Coverage {
     pub units: UnitSet,
     /// Each unit counts once, however often it was run.
     pub sum: i128,
+    /// The sum without signs.
+    pub size: u128,
 }
 
 impl Coverage {
     /// Fails if two records disagree about a unit.
     pub fn of(ledgers: &[Ledger]) -> Result<Self> {
+        let (mut sum, mut size) = (0_i128, 0_u128);
+        let mut add = |more: i128, more_size| {
+            (sum, size) = (sum.saturating_add(more), size.saturating_add(more_size))
+        };
+        // Only records that overlap need to be read again.
         let records = in_order(ledgers);
-        // The counts of overlapping records that later ones could still overlap.
-        let mut window: BTreeMap<u64, (i128, Place)> = BTreeMap::new();
-        let (mut sum, mut end) = (0_i128, 0);
+        let (mut overlapping, mut end) = (Vec::new(), 0);
         for (i, &(ledger, record)) in records.iter().enumerate() {
-            let overlaps_next =
-                records.get(i + 1).is_some_and(|(_, next)| next.units.start < record.units.end);
-            if record.units.start < end || overlaps_next {
-                window = window.split_off(&record.units.start);
-                for (unit, count) in record.units.clone().zip(ledger.counts(record)?) {
-                    let here = Place(ledger, record.line);
-                    match window.get(&unit) {
-                        Some((known, there)) if *known != count => {
-                            return Err(Error::Mismatch(format!(
-                                "ledgers disagree on unit {unit}: {there} has {known}, but {here} has {count}"
-                            )));
-                        }
-                        Some(_) => {}
-                        None => {
-                            sum = sum.saturating_add(count);
-                            window.insert(unit, (count, here));
-                        }
-                    }
-                }
+            let next_start = records.get(i + 1).map_or(u64::MAX, |(_, next)| next.units.start);
+            if record.units.start < end || next_start < record.units.end {
+                overlapping.push((ledger, record));
             } else {
-                sum = sum.saturating_add(record.sum);
+                add(record.sum, record.size);
             }
             end = end.max(record.units.end);
         }
+        each_unit(&overlapping, |_, count, _| {
+            add(count, count.unsigned_abs());
+            Ok(())
+        })?;
         if sum.unsigned_abs() >= MAX_COUNT {
             return Err(Error::Mismatch(
                 "the ledgers add up to more solutions than any board has".to_owned(),
             ));
         }
-        Ok(Self { units: recorded(ledgers), sum })
+        Ok(Self { units: recorded(ledgers), sum, size })
     }
 }
 
-fn in_order(ledgers: &[Ledger]) -> Vec<(&Ledger, &Indexed)> {
+/// Calls `visit` once for each unit of `records`, which are in order, with its count and the first
+/// record that has it. Fails if another record disagrees.
+pub(crate) fn each_unit(
+    records: &[(&Ledger, &Indexed)],
+    mut visit: impl FnMut(u64, i128, &Indexed) -> Result<()>,
+) -> Result<()> {
+    // The counts that later records could still overlap, up to `end`.
+    let (mut window, mut end) = (VecDeque::<(i128, Place)>::new(), 0_u64);
+    for &(ledger, record) in records {
+        window.drain(..window.len() - end.saturating_sub(record.units.start) as usize);
+        for (i, (unit, count)) in record.units.clone().zip(ledger.counts(record)?).enumerate() {
+            let here = Place(ledger, record.line);
+            match window.get(i) {
+                Some((known, there)) if *known != count => {
+                    return Err(Error::Mismatch(format!(
+                        "ledgers disagree on unit {unit}: {there} has {known}, but {here} has {count}"
+                    )));
+                }
+                Some(_) => {}
+                None => {
+                    visit(unit, count, record)?;
+                    window.push_back((count, here));
+                }
+            }
+        }
+        end = end.max(record.units.end);
+    }
+    Ok(())
+}
+
+/// All records, by their first unit.
+pub(crate) fn in_order(ledgers: &[Ledger]) -> Vec<(&Ledger, &Indexed)> {
     let mut records: Vec<_> = ledgers
         .iter()
         .flat_map(|ledger| ledger.records.iter().map(move |record| (ledger, record)))
@@ -81,7 +106,7 @@ pub(crate) fn time_spent(ledgers: &[Ledger]) -> (Duration, Duration) {
 }
 
 /// The plan of the job that all of one or more ledgers must belong to.
-pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa) -> Result<Plan> {
+pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<Plan> {
     let first = &ledgers[0];
     if let Some(other) = ledgers.iter().find(|other| other.header.job != first.header.job) {
         return Err(Error::invalid(format!(
@@ -92,8 +117,10 @@ pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa) -> Result<Plan> {
             other.header.job
         )));
     }
-    let plan =
-        Plan::of(&first.header.job, isa).map_err(|cause| Error::in_file(&first.path, cause))?;
+    let plan = Plan::of(&first.header.job, isa, stop).map_err(|cause| match cause {
+        Error::Invalid(cause) => Error::in_file(&first.path, cause),
+        other => other,
+    })?;
     let units = plan.layout().units();
     match ledgers.iter().find(|ledger| ledger.header.units != units) {
         Some(odd) => Err(Error::in_file(

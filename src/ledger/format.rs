@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::board::Board;
 use crate::board::square::Square;
@@ -11,7 +11,7 @@ use crate::job::shard::Shard;
 use crate::job::{Algorithm, Job, Method};
 use crate::simd::Kernel;
 
-const MAGIC: &str = "nqueens-ledger";
+pub(crate) const MAGIC: &str = "nqueens-ledger";
 const VERSION: u32 = 1;
 
 /// Closes a line that a crash left unfinished, so that it is not taken for damage.
@@ -29,14 +29,90 @@ pub(crate) struct Header {
     pub shard: Shard,
 }
 
+/// What a run, or its part after a pause, noted as it began.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct RunNote {
+    /// The release of nqueens.
+    pub version: String,
+    /// Its source commit, if its build knew that.
+    pub commit: Option<String>,
+    /// The name of the kernel, which may be one that this release does not have.
+    pub kernel: String,
+    /// The number of worker threads.
+    pub threads: usize,
+    /// The name of the machine.
+    pub host: String,
+    /// When it began, to the second. The first release did not note it.
+    pub started: Option<SystemTime>,
+    pub(crate) skipped: Skipped,
+}
+
+/// The part of its shard that a run left to other ledgers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Skipped {
+    pub units: u64,
+    /// Of the modelled cost.
+    pub share: f64,
+}
+
+impl RunNote {
+    pub(crate) fn here(kernel: Kernel, threads: usize, skipped: Skipped) -> Self {
+        let word = |text: &str| text.replace(|c: char| !c.is_ascii_graphic(), "_");
+        Self {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            commit: option_env!("NQUEENS_COMMIT").map(word),
+            kernel: kernel.to_string(),
+            threads,
+            host: word(&sysinfo::System::host_name().unwrap_or_default()),
+            started: Some(SystemTime::now()),
+            skipped,
+        }
+    }
+
+    fn text(&self) -> String {
+        let Self { version, commit, kernel, threads, host, started, skipped } = self;
+        let mut text =
+            format!("run version={version} kernel={kernel} threads={threads} host={host}");
+        text.extend(
+            started
+                .filter(|&time| time >= UNIX_EPOCH)
+                .map(|time| format!(" started={}", humantime::format_rfc3339_seconds(time))),
+        );
+        text.extend(commit.as_ref().map(|commit| format!(" commit={commit}")));
+        text.extend(
+            (skipped.units > 0)
+                .then(|| format!(" skipped={} skipped-share={:.6}", skipped.units, skipped.share)),
+        );
+        text
+    }
+
+    fn parse(settings: &HashMap<&str, &str>) -> Option<Self> {
+        let text = |name| settings.get(name).map(|value| value.replace(char::is_control, "_"));
+        let skipped = || {
+            Some(Skipped {
+                units: text("skipped")?.parse().ok()?,
+                share: text("skipped-share")?.parse().ok()?,
+            })
+        };
+        Some(Self {
+            version: text("version").unwrap_or_default(),
+            commit: text("commit"),
+            kernel: text("kernel")?,
+            threads: text("threads")?.parse().ok()?,
+            host: text("host").unwrap_or_default(),
+            started: text("started").and_then(|time| humantime::parse_rfc3339(&time).ok()),
+            skipped: skipped()
+                .filter(|skipped| (0.0..=1.0).contains(&skipped.share))
+                .unwrap_or_default(),
+        })
+    }
+}
+
 /// A line after the header.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Entry {
-    /// A run began.
-    Run {
-        kernel: Kernel,
-        threads: usize,
-    },
+    Run(RunNote),
     Done(Record),
     /// Wall time since the run's last such line.
     Wall(Duration),
@@ -92,13 +168,28 @@ impl Header {
     /// Whether this could be the start of a header in this format.
     pub(crate) fn could_begin_with(text: &str) -> bool {
         let start = format!("{MAGIC} {VERSION} n=");
-        start.starts_with(text) || text.starts_with(&start)
+        (start.starts_with(text) || text.starts_with(&start))
+            && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+    }
+
+    /// Whether a line that is not valid may be what damage has left of a header.
+    pub(crate) fn resembles(line: &str) -> bool {
+        [MAGIC, "queens=", "blocked=", "algorithm=", "units=", "shard="]
+            .iter()
+            .any(|part| line.contains(part))
+    }
+
+    /// Whether a line has a valid checksum, so that it says what its writer meant.
+    pub(crate) fn is_intact(line: &str) -> bool {
+        Self::is_one(line) && verified(line).is_some()
     }
 
     pub(crate) fn parse(line: &str) -> Result<Self, String> {
         let version = line.split(' ').nth(1).and_then(|word| word.parse::<u32>().ok());
         match version {
-            _ if !Self::is_one(line) => Err("not an nqueens ledger".to_owned()),
+            _ if line.replace('\0', "").contains(MAGIC) && line.contains("n\0q\0") => Err("the ledger was saved as UTF-16; save it as UTF-8".to_owned()),
+_ if !Self::is_one(line) => Err("not an nqueens ledger".to_owned()),
+_ if line.contains('\r') => Err("the ledger's lines end in carriage returns alone; save it with Unix or Windows line ends".to_owned()),
             Some(version) if version > VERSION => Err(format!(
                 "the ledger has format {version}, but this release reads up to {VERSION}; use a newer nqueens"
             )),
@@ -112,20 +203,11 @@ impl Header {
         let settings = settings(text.split(' '));
         let get = |name| settings.get(name).copied();
         let n = get("n")?.parse().ok()?;
-        let squares = |name| {
-            Some(
-                get(name)?
-                    .split(',')
-                    .filter(|&name| name != "-")
-                    .map(|name| Square::from_name(name, n)),
-            )
+        let squares = |field| {
+            let names = get(field)?.split(',').filter(|&name| name != "-");
+            names.map(|name| Square::from_name(name, n).ok()).collect::<Option<Vec<_>>>()
         };
-        let board = squares("queens")?
-            .try_fold(Board::new(n).ok()?, |board, square| board.with_queen(square?))
-            .ok()?;
-        let board = squares("blocked")?
-            .try_fold(board, |board, square| board.with_blocked(square?))
-            .ok()?;
+        let board = Board::constrained(n, squares("queens")?, squares("blocked")?).ok()?;
         let (algorithm, split_rows) =
             (get("algorithm")?.parse().ok()?, get("split-rows")?.parse().ok());
         let symmetry = get("symmetry")? == "yes";
@@ -135,6 +217,7 @@ impl Header {
                 symmetry: symmetry && !board.is_constrained(),
             },
             (Algorithm::ColorSplit, _) => Method::ColorSplit,
+            (Algorithm::Sparse, depth) => Method::Sparse { depth: depth? },
             (Algorithm::Auto, _) => return None,
         };
         let (job, units, shard) =
@@ -147,14 +230,8 @@ impl Header {
 impl Entry {
     pub fn line(&self) -> String {
         with_checksum(match self {
-            Self::Run { kernel, threads } => {
-                let host = sysinfo::System::host_name()
-                    .unwrap_or_default()
-                    .replace(|c: char| !c.is_ascii_graphic(), "_");
-                let version = env!("CARGO_PKG_VERSION");
-                format!("run version={version} kernel={kernel} threads={threads} host={host}")
-            }
-            Self::Done(Record { first, counts, cpu }) => {
+            Self::Run(note) => note.text(),
+            Self::Done(Record { first, counts, cpu, .. }) => {
                 let mut line = format!("done {first} {}", brief(*cpu));
                 counts.iter().for_each(|count| _ = write!(line, " {count}"));
                 line
@@ -167,12 +244,7 @@ impl Entry {
     pub fn parse(line: &str, units: u64) -> Option<Self> {
         let mut words = verified(line)?.split(' ');
         match words.next()? {
-            "run" => {
-                let settings = settings(words);
-                // A later release may have kernels that this one does not know.
-                let kernel = settings.get("kernel")?.parse().unwrap_or_default();
-                Some(Self::Run { kernel, threads: settings.get("threads")?.parse().ok()? })
-            }
+            "run" => RunNote::parse(&settings(words)).map(Self::Run),
             "done" => {
                 let (first, cpu): (u64, _) = (words.next()?.parse().ok()?, seconds(words.next()?)?);
                 let counts: Vec<i128> = words
@@ -181,7 +253,7 @@ impl Entry {
                     })
                     .collect::<Option<_>>()?;
                 let fits = !counts.is_empty() && first.checked_add(counts.len() as u64)? <= units;
-                fits.then_some(Self::Done(Record { first, counts, cpu }))
+                fits.then_some(Self::Done(Record { first, counts, cpu, ..Record::default() }))
             }
             "wall" => seconds(words.next()?).map(Self::Wall),
             _ => None,

@@ -4,4 +4,5 @@
 pub(crate) mod coverage;
 pub(crate) mod format;
 pub(crate) mod read;
+mod sync;
 pub(crate) mod write;

@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use super::format::{CUT_SHORT, Entry, Header};
+use super::format::{CUT_SHORT, Entry, Header, MAGIC, RunNote, Skipped};
 use crate::error::{Error, Result};
-use crate::simd::Kernel;
 
 /// No real line comes near this.
 const LONGEST_LINE: u64 = 16 << 20;
@@ -20,6 +19,9 @@ const LONGEST_LINE: u64 = 16 << 20;
 pub(crate) struct Indexed {
     pub units: Range<u64>,
     pub sum: i128,
+    /// The sum without signs.
+    pub size: u128,
+    pub cpu: Duration,
     pub line: u64,
     offset: u64,
 }
@@ -28,15 +30,23 @@ pub(crate) struct Indexed {
 pub(crate) struct Ledger {
     pub path: PathBuf,
     pub header: Header,
-    pub(crate) records: Vec<Indexed>,
+    pub records: Vec<Indexed>,
     /// The numbers of the lines that fail their checksum.
-    pub(crate) damaged: Vec<u64>,
-    pub(crate) cpu: Duration,
-    pub(crate) wall: Duration,
-    /// The kernel and threads of the latest run.
-    pub(crate) latest: Option<(Kernel, usize)>,
+    pub damaged: Vec<u64>,
+    pub cpu: Duration,
+    pub wall: Duration,
+    /// Each run, with its wall time.
+    pub runs: Vec<(RunNote, Duration)>,
+    /// When work was last saved.
+    pub updated: Option<SystemTime>,
+    /// Whether a process was writing the file when it was read.
+    pub is_locked: bool,
+    /// The lines of damaged headers. The records after one could be of any job, so they do not count.
+    damaged_headers: Vec<u64>,
+    /// Whether the last header is one of those.
+    pub needs_header: bool,
     /// What must be written before anything else, if the last line has no end.
-    pub(crate) missing_end: Option<&'static str>,
+    pub missing_end: Option<&'static str>,
 }
 
 /// A line of a ledger, for messages.
@@ -48,14 +58,64 @@ impl fmt::Display for Place<'_> {
     }
 }
 
-/// Reads a line as an editor may have saved it. Returns its length, whether it has an end, and its
-/// text without byte-order mark, carriage return or blanks around it.
-fn read_line(reader: &mut impl BufRead) -> io::Result<(u64, bool, String)> {
+/// Its length in bytes, whether it has an end, and its text.
+type Line = (u64, bool, String);
+
+fn read_line(reader: &mut impl BufRead) -> io::Result<Line> {
     let mut bytes = Vec::new();
     let len = reader.take(LONGEST_LINE).read_until(b'\n', &mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes);
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\0');
-    Ok((len as u64, bytes.ends_with(b"\n"), text.to_owned()))
+    Ok((len as u64, bytes.ends_with(b"\n"), String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+/// A line's text without the byte-order mark, carriage return or blanks that an editor may add. It
+/// comes in several pieces if `cat` has glued a header to a line that had no end.
+fn pieces(line: &str) -> impl Iterator<Item = &str> {
+    let mut starts: Vec<usize> = line.match_indices(MAGIC).map(|(start, _)| start).collect();
+    starts.insert(0, 0);
+    starts.push(line.len());
+    let trim =
+        |text| str::trim_matches(text, |c: char| c.is_whitespace() || c == '\u{feff}' || c == '\0');
+    (1..starts.len())
+        .map(move |i| trim(&line[starts[i - 1]..starts[i]]))
+        .filter(|piece| !piece.is_empty())
+}
+
+/// Reads no more of a ledger than its header.
+pub(crate) fn read_header(path: &Path) -> Result<Header> {
+    let (_, header) = first_line(path, &mut BufReader::new(open(path)?))?;
+    header.ok_or_else(|| Error::invalid(holds_no_work(path)))
+}
+
+/// Whether a file starts as a ledger does.
+pub(crate) fn looks_like_one(path: &Path) -> bool {
+    let start = open(path).ok().and_then(|file| read_line(&mut BufReader::new(file.take(64))).ok());
+    start.is_some_and(|(.., text)| pieces(&text).next().is_some_and(Header::is_one))
+}
+
+fn holds_no_work(path: &Path) -> String {
+    format!("{} has no complete header, so it holds no work", path.display())
+}
+
+fn open(path: &Path) -> Result<File> {
+    refuse_special_file(path)?;
+    File::open(path).map_err(|cause| Error::cannot_open(path, &cause))
+}
+
+fn cannot_read(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::io(format!("cannot read {}", path.display()), cause)
+}
+
+/// The first line and its header, which is `None` if the file ends before that does.
+fn first_line(path: &Path, reader: &mut impl BufRead) -> Result<(Line, Option<Header>)> {
+    let line @ (_, has_end, text) = &read_line(reader).map_err(cannot_read(path))?;
+    // A file that ends within its header holds no work, so one that is joined to it comes first.
+    let first =
+        pieces(text).find(|piece| Header::is_intact(piece) || !Header::could_begin_with(piece));
+    match Header::parse(first.filter(|_| !text.contains("n\0q\0")).unwrap_or(text.trim())) {
+        Ok(header) => Ok((line.clone(), Some(header))),
+        Err(_) if !has_end && Header::could_begin_with(text) => Ok((line.clone(), None)),
+        Err(cause) => Err(Error::in_file(path, cause)),
+    }
 }
 
 /// Opening a pipe or a device could wait, or read, for ever.
@@ -71,28 +131,18 @@ pub(crate) fn refuse_special_file(path: &Path) -> Result<()> {
 impl Ledger {
     /// `None` if the file ends before its header does, as after a crash: it holds no work.
     pub fn open(path: &Path) -> Result<Option<Self>> {
-        refuse_special_file(path)?;
-        Self::read(path, &File::open(path).map_err(|cause| Error::cannot_open(path, &cause))?)
+        let file = open(path)?;
+        // A writer that is just starting waits for this moment's lock.
+        let is_locked = matches!(
+            file.try_lock_shared().and_then(|()| file.unlock().map_err(TryLockError::Error)),
+            Err(TryLockError::WouldBlock)
+        );
+        Ok(Self::read(path, &file)?.map(|ledger| Self { is_locked, ..ledger }))
     }
 
     pub(crate) fn read(path: &Path, file: &File) -> Result<Option<Self>> {
         let mut reader = BufReader::new(file);
-        let mut next_line = || {
-            read_line(&mut reader)
-                .map_err(|cause| Error::io(format!("cannot read {}", path.display()), cause))
-        };
-        let (mut offset, has_end, first) = next_line()?;
-        let header = match Header::parse(&first) {
-            Ok(header) => header,
-            Err(_)
-                if !has_end
-                    && Header::could_begin_with(&first)
-                    && offset <= first.len() as u64 + 1 =>
-            {
-                return Ok(None);
-            }
-            Err(cause) => return Err(Error::in_file(path, cause)),
-        };
+        let (mut next, Some(header)) = first_line(path, &mut reader)? else { return Ok(None) };
         let mut ledger = Self {
             path: path.to_owned(),
             header,
@@ -100,36 +150,78 @@ impl Ledger {
             damaged: Vec::new(),
             cpu: Duration::ZERO,
             wall: Duration::ZERO,
-            latest: None,
-            missing_end: (!has_end).then_some(""),
+            runs: Vec::new(),
+            updated: None,
+            is_locked: false,
+            damaged_headers: Vec::new(),
+            needs_header: false,
+            missing_end: None,
         };
-        for line in 2.. {
-            let (len @ 1.., has_end, text) = next_line()? else { break };
-            let is_sound = ledger.take_line(&text, line, offset)?;
+        let (mut offset, mut saved_records) = (0, 0);
+        for line in 1.. {
+            let (len @ 1.., has_end, text) = next else { break };
+            // Only the last piece can be damage: any other was cut short.
+            let mut is_sound = true;
+            for piece in pieces(&text) {
+                is_sound = ledger.take_line(piece, (line, offset), &mut saved_records)?;
+            }
             if !has_end {
                 ledger.missing_end = Some(if is_sound { "" } else { CUT_SHORT });
             } else if !is_sound {
                 ledger.damaged.push(line);
             }
             offset += len;
+            next = read_line(&mut reader).map_err(cannot_read(path))?;
+        }
+        if ledger.updated.is_none() {
+            ledger.updated = file.metadata().and_then(|metadata| metadata.modified()).ok();
         }
         Ok(Some(ledger))
     }
 
-    /// Returns whether the line is sound.
-    fn take_line(&mut self, text: &str, line: u64, offset: u64) -> Result<bool> {
+    /// Returns whether the text is sound. `saved_records` is how many came before the last `wall`.
+    fn take_line(
+        &mut self,
+        text: &str,
+        (line, offset): (u64, u64),
+        saved_records: &mut usize,
+    ) -> Result<bool> {
         match Entry::parse(text, self.header.units) {
-            Some(Entry::Run { kernel, threads }) => self.latest = Some((kernel, threads)),
-            Some(Entry::Wall(time)) => self.wall = self.wall.saturating_add(time),
+            Some(_) if self.needs_header => {}
+            Some(Entry::Run(note)) => self.runs.push((note, Duration::ZERO)),
+            Some(Entry::Wall(time)) => {
+                self.wall = self.wall.saturating_add(time);
+                if let Some((note, wall)) = self.runs.last_mut() {
+                    *wall = wall.saturating_add(time);
+                    if std::mem::replace(saved_records, self.records.len()) < self.records.len() {
+                        self.updated = self
+                            .updated
+                            .max(note.started.and_then(|started| started.checked_add(*wall)));
+                    }
+                }
+            }
             Some(Entry::Done(record)) => {
                 let sum =
                     record.counts.iter().fold(0, |sum: i128, &count| sum.saturating_add(count));
-                self.records.push(Indexed { units: record.units(), sum, line, offset });
+                let size = record
+                    .counts
+                    .iter()
+                    .fold(0, |size: u128, count| size.saturating_add(count.unsigned_abs()));
+                self.records.push(Indexed {
+                    units: record.units(),
+                    sum,
+                    size,
+                    cpu: record.cpu,
+                    line,
+                    offset,
+                });
                 self.cpu = self.cpu.saturating_add(record.cpu);
             }
             // Ledgers of one job may be joined with `cat`.
-            None if Header::is_one(text) => match Header::parse(text) {
-                Ok(other) if other.job == self.header.job => {}
+            None if Header::is_intact(text) => match Header::parse(text) {
+                Ok(other) if (&other.job, other.units) == (&self.header.job, self.header.units) => {
+                    self.needs_header = false
+                }
                 _ => {
                     return Err(Error::invalid(format!(
                         "{}: the header of another job",
@@ -137,9 +229,20 @@ impl Ledger {
                     )));
                 }
             },
-            None => return Ok(text.is_empty() || text.ends_with(CUT_SHORT.trim())),
+            None => {
+                let (is_cut, is_header) =
+                    (text.ends_with(CUT_SHORT.trim()), Header::resembles(text));
+                self.needs_header |= is_header;
+                self.damaged_headers.extend(is_header.then_some(line));
+                return Ok(is_cut);
+            }
         }
         Ok(true)
+    }
+
+    /// What the latest run left to other ledgers.
+    pub fn skipped(&self) -> Skipped {
+        self.runs.last().map(|(note, _)| note.skipped).unwrap_or_default()
     }
 
     /// Reads a record's counts again.
@@ -147,7 +250,10 @@ impl Ledger {
         let read = || {
             let mut reader = BufReader::new(File::open(&self.path)?);
             reader.seek(SeekFrom::Start(record.offset))?;
-            match Entry::parse(&read_line(&mut reader)?.2, self.header.units) {
+            match pieces(&read_line(&mut reader)?.2)
+                .next()
+                .and_then(|text| Entry::parse(text, self.header.units))
+            {
                 Some(Entry::Done(again)) if again.units() == record.units => Ok(again.counts),
                 _ => Err(io::Error::other("it changed while it was being read")),
             }
@@ -170,9 +276,7 @@ pub(crate) fn read_all<'a>(
     for path in paths.into_iter().filter(|path| seen.insert(identity(path))) {
         match Ledger::open(path)? {
             Some(ledger) => ledgers.push(ledger),
-            None => {
-                warn(&format!("{} has no complete header, so it holds no work", path.display()))
-            }
+            None => warn(&holds_no_work(path)),
         }
     }
     Ok(ledgers)
@@ -182,7 +286,12 @@ impl Ledger {
     pub(crate) fn warn_of_damage(&self, warn: &mut dyn FnMut(&str)) {
         const NAMED: usize = 10;
         for &line in self.damaged.iter().take(NAMED) {
-            warn(&format!("{} is damaged; any work on it is not counted", Place(self, line)));
+            let lost = if self.damaged_headers.contains(&line) {
+                "it was a header, so the work from there to the next one"
+            } else {
+                "any work on it"
+            };
+            warn(&format!("{} is damaged; {lost} is not counted", Place(self, line)));
         }
         if self.damaged.len() > NAMED {
             warn(&format!(

@@ -1,22 +1,28 @@
 //! Appending to a ledger.
 
-use std::fs::{File, TryLockError};
-use std::io::{self, Write};
+use std::fs::{File, Metadata, TryLockError};
+use std::io::{self, Seek, Write};
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
-use super::format::{Entry, Header};
+use super::format::{Entry, Header, RunNote};
 use super::read::{Ledger, refuse_special_file};
+use super::sync::cannot_sync;
+use crate::engine::clock::ActiveClock;
 use crate::engine::runner::Record;
 use crate::error::{Error, Result};
-use crate::simd::Kernel;
 
 /// Finished work is saved after an eighth of the run's age, within these limits. A short run then
 /// loses little to a crash, and in a long one neighbouring units get to share a line.
 const SAVE_AFTER: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(8)];
 
 /// The most units on a line, which is the most that one damaged byte can cost.
-const LINE_UNITS: usize = 512;
+pub(crate) const LINE_UNITS: usize = 512;
+
+const LOCK_TRIES: u32 = 6;
+const LOCK_RETRY: Duration = Duration::from_millis(10);
 
 /// A ledger file that no other process is writing.
 pub(crate) struct Locked {
@@ -59,8 +65,40 @@ impl Locked {
         Ok(locked)
     }
 
+    /// All that a file without a whole header holds.
+    pub fn fragment(&self) -> Result<String> {
+        let read = |mut file: &File| file.rewind().and_then(|()| io::read_to_string(file));
+        read(&self.file).map_err(|cause| Error::in_file(&self.path, cause))
+    }
+
+    /// Fails if the path no longer names this file, or if that is not `len` bytes long.
+    fn verify(&self, len: u64) -> io::Result<()> {
+        let (own, named) = (self.file.metadata()?, self.path.metadata());
+        #[cfg(unix)]
+        let identity = |file: &Metadata| (MetadataExt::dev(file), MetadataExt::ino(file));
+        #[cfg(not(unix))]
+        let identity = |file: &Metadata| file.len();
+        match named {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                Err(io::Error::other("it was removed or renamed during the run"))
+            }
+            Ok(named) if identity(&named) != identity(&own) || own.len() != len => {
+                Err(io::Error::other("it was replaced or changed during the run"))
+            }
+            named => named.map(drop),
+        }
+    }
+
     fn lock(path: &Path, file: File, warn: &dyn Fn(&str)) -> Result<Self> {
-        match file.try_lock() {
+        // A reader takes the lock for a moment, to learn whether a run holds it.
+        let mut tries = (0..LOCK_TRIES).map(|i| {
+            std::thread::sleep(LOCK_RETRY * i);
+            file.try_lock()
+        });
+        match tries
+            .find(|tried| !matches!(tried, Err(TryLockError::WouldBlock)))
+            .unwrap_or(Err(TryLockError::WouldBlock))
+        {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
                 return Err(Error::locked(path));
@@ -77,50 +115,88 @@ impl Locked {
 
 pub(crate) struct Writer {
     locked: Locked,
+    len: u64,
+    can_sync: bool,
+    note: RunNote,
     pending: Vec<Record>,
-    began: Instant,
+    clock: ActiveClock,
     /// The work and the wall time up to here are on the disk.
-    saved: Instant,
+    saved: Duration,
 }
 
 impl Writer {
-    /// Notes the start of a run that began at `began`. `earlier` is what the file holds so far.
+    /// Notes the start of a run that has been planning for a while. `earlier` is what the file
+    /// holds so far; without it, the file must hold no more than the start of `header`.
     pub fn begin(
         locked: Locked,
         earlier: Option<&Ledger>,
         header: &Header,
-        (kernel, threads): (Kernel, usize),
-        began: Instant,
+        (mut note, planning): (RunNote, Duration),
+        warn: &dyn Fn(&str),
     ) -> Result<Self> {
-        let mut writer = Self { locked, pending: Vec::new(), began, saved: began };
+        let len =
+            locked.file.metadata().map_err(|cause| Error::in_file(&locked.path, cause))?.len();
         let start = match earlier {
-            Some(ledger) => ledger.missing_end.map_or(String::new(), |end| format!("{end}\n")),
-            None => {
-                // At most a piece of a header is lost.
-                if writer.locked.file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
-                    writer.attempt(|file| file.set_len(0))?;
-                }
-                header.line()
+            Some(ledger) => {
+                let end = ledger.missing_end.map(|end| format!("{end}\n"));
+                end.into_iter().chain(ledger.needs_header.then(|| header.line())).collect()
             }
+            None => header.line().get(len as usize..).unwrap_or_default().to_owned(),
         };
-        writer.attempt(|mut file| {
-            file.write_all((start + &Entry::Run { kernel, threads }.line()).as_bytes())
-        })?;
-        writer.attempt(File::sync_data)?;
+        note.started = note.started.and_then(|now| now.checked_sub(planning));
+        let text = start + &Entry::Run(note.clone()).line();
+        let (clock, pending) = (ActiveClock::start(planning), Vec::new());
+        let mut writer =
+            Self { locked, len, can_sync: false, note, pending, clock, saved: Duration::ZERO };
+        writer.append(&text)?;
+        match writer.locked.file.sync_data() {
+            Err(cause) if cannot_sync(&cause) => warn(&format!(
+                "cannot sync {} ({cause}); a power cut may lose the latest work",
+                writer.locked.path.display()
+            )),
+            synced => {
+                writer.can_sync = synced.map(|()| true).map_err(|cause| writer.failure(cause))?
+            }
+        }
         Ok(writer)
     }
 
-    fn attempt(&mut self, action: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
-        action(&self.locked.file).map_err(|cause| {
-            Error::io(format!("cannot write {}", self.locked.path.display()), cause)
-        })
+    fn failure(&self, cause: io::Error) -> Error {
+        Error::io(format!("cannot write {}", self.locked.path.display()), cause)
+    }
+
+    /// Nothing is added to a file that someone else has changed. One that was only renamed still
+    /// gets the text.
+    fn append(&mut self, text: &str) -> Result<()> {
+        let (before, mut file) = (self.len, &self.locked.file);
+        self.len += text.len() as u64;
+        let mut write = || {
+            if file.metadata()?.len() != before {
+                return self.locked.verify(before);
+            }
+            file.write_all(text.as_bytes())?;
+            if self.can_sync {
+                file.sync_data()?;
+            }
+            self.locked.verify(self.len)
+        };
+        write().map_err(|cause| self.failure(cause))
     }
 
     /// Takes a finished record, if there is one, and saves whatever is due.
     pub fn tick(&mut self, record: Option<Record>) -> Result<()> {
+        if self.clock.look() {
+            // A new `run` line keeps the start time plus the wall time true to the calendar.
+            self.save()?;
+            self.append(
+                &Entry::Run(RunNote { started: Some(SystemTime::now()), ..self.note.clone() })
+                    .line(),
+            )?;
+            self.clock.look();
+        }
         self.pending.extend(record);
-        let interval = (self.began.elapsed() / 8).clamp(SAVE_AFTER[0], SAVE_AFTER[1]);
-        if self.pending.is_empty() || self.saved.elapsed() < interval {
+        let interval = (self.clock.elapsed() / 8).clamp(SAVE_AFTER[0], SAVE_AFTER[1]);
+        if self.pending.is_empty() || self.clock.elapsed() - self.saved < interval {
             Ok(())
         } else {
             self.save()
@@ -139,7 +215,8 @@ impl Writer {
             }
             joins
         });
-        let now = Instant::now();
+        self.clock.look();
+        let now = self.clock.elapsed();
         let wall = Entry::Wall(now - std::mem::replace(&mut self.saved, now));
         let lines: String = self
             .pending
@@ -148,6 +225,9 @@ impl Writer {
             .chain([wall])
             .map(|entry| entry.line())
             .collect();
-        self.attempt(|mut file| file.write_all(lines.as_bytes()).and_then(|()| file.sync_data()))
+        self.append(&lines)?;
+        // A slow disk is no pause.
+        self.clock.look();
+        Ok(())
     }
 }

@@ -1,20 +1,26 @@
-//! Recounting recorded units with the plain reference.
+//! Recounting recorded units by another method.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Mutex;
 
 use super::Ledgers;
 use crate::engine::options::{RunOptions, option_setters};
 use crate::error::{Error, Result};
-use crate::ledger::read::Place;
+use crate::ledger::coverage::Coverage;
+use crate::ledger::read::{Indexed, Ledger};
+use crate::measure::draw::{DEFAULT_SAMPLE, Draws};
 
-/// Recounts randomly chosen units with scalar code that shares no search with the fast paths. It is
-/// made by [`Ledgers::auditor`].
+/// Recounts units with scalar code that shares no search with the fast paths. It is made by
+/// [`Ledgers::auditor`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Auditor<'a> {
     ledgers: &'a Ledgers,
     sample: Option<u64>,
     seed: Option<u64>,
+    units: Vec<u64>,
     options: RunOptions,
 }
 
@@ -28,20 +34,74 @@ pub struct Audit {
     pub recorded: u64,
     /// How many of them were recounted.
     pub checked: u64,
+    /// The numbers of those, in order and without repeats.
+    pub units: Vec<u64>,
+    /// Their share of the recorded total, from 0 to 1, with signs left out.
+    pub share: f64,
     /// False if it stopped short of the sample that was asked for, or before any result.
     pub is_finished: bool,
-    /// One message for each unit whose record is wrong. It names the file and the line.
+    /// Each record of a unit that is wrong.
+    pub wrong: Vec<Difference>,
+    /// The same, as messages.
     pub differences: Vec<String>,
+    /// What all that comes to.
+    pub verdict: Verdict,
+}
+
+/// A recorded count that an audit found to be wrong.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The ledger.
+    pub path: PathBuf,
+    /// The line of the record, from 1.
+    pub line: u64,
+    /// The unit's number.
+    pub unit: u64,
+    /// What the line says.
+    pub recorded: i128,
+    /// What the audit counted.
+    pub recounted: i128,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { path, line, unit, recorded, recounted } = self;
+        write!(
+            f,
+            "{} line {line}: unit {unit} is recorded as {recorded}, but the reference counts {recounted}",
+            path.display()
+        )
+    }
+}
+
+/// How an audit ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It recounted its sample, and all of that is right.
+    Passed,
+    /// Some record is wrong.
+    Failed,
+    /// It was stopped, and had found nothing wrong.
+    Stopped,
+    /// The job has units, but the ledgers hold none.
+    NothingRecorded,
 }
 
 impl<'a> Auditor<'a> {
-    const DEFAULT_SAMPLE: u64 = 32;
-
     pub(super) fn new(ledgers: &'a Ledgers) -> Self {
-        Self { ledgers, sample: None, seed: None, options: RunOptions::default() }
+        Self {
+            ledgers,
+            sample: None,
+            seed: None,
+            units: Vec::new(),
+            options: RunOptions::default(),
+        }
     }
 
-    /// How many units to recount. The default is 32 or, given a time limit, as many as fit.
+    /// How many random units to recount: three in four in proportion to their counts, and the rest
+    /// evenly. The default is 32 or, given a time limit, as many as fit.
     pub fn sample(mut self, units: u64) -> Self {
         self.sample = Some(units);
         self
@@ -53,91 +113,162 @@ impl<'a> Auditor<'a> {
         self
     }
 
+    /// Recounts this unit, in place of a sample. Call it once per unit.
+    pub fn unit(mut self, unit: u64) -> Self {
+        self.units.push(unit);
+        self
+    }
+
     option_setters!(options);
 
     /// Runs the audit.
     pub fn audit(&self) -> Result<Audit> {
-        let pool = self.options.pool()?;
-        let mut recorded = 0;
-        let mut records = Vec::new();
-        for ledger in &self.ledgers.ledgers {
-            for record in &ledger.records {
-                records.push((recorded, ledger, record));
-                recorded += record.units.end - record.units.start;
-            }
-        }
-        let default =
-            if self.options.time_limit.is_some() { recorded } else { Self::DEFAULT_SAMPLE };
-        let (wanted, seed) = (
-            self.sample.unwrap_or(default).min(recorded),
-            self.seed.unwrap_or_else(|| fastrand::u32(..).into()),
-        );
-        let order = Shuffle::new(recorded, seed);
+        let (pool, stop, places) =
+            (self.options.pool()?, self.options.stop(), Places::of(&self.ledgers.ledgers));
+        let chosen = places.of_units(&self.units)?;
+        let default = if self.options.time_limit.is_some() { places.len } else { DEFAULT_SAMPLE };
+        let wanted = if chosen.is_empty() {
+            self.sample.unwrap_or(default).min(places.len)
+        } else {
+            chosen.len() as u64
+        };
+        let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
+        // The order matters only if some may be left out.
+        let is_weighted = wanted < places.len || self.options.time_limit.is_some();
+        let mut draws = Draws::new(places.len, seed);
+        let order = Mutex::new((0..wanted as usize).map(|i| match chosen.get(i) {
+            Some(&place) => Ok(place),
+            None => draws.next(|point| if is_weighted { places.by_count(point) } else { Ok(None) }),
+        }));
 
-        let (stop, next) = (self.options.stop(), AtomicU64::new(0));
         let mut reporter = self.options.reporter(0.0);
-        let (mut checked, mut differences) = (0, Vec::new());
-        pool.run(
+        let (mut checked, mut sizes, mut wrong) = (0, BTreeMap::new(), Vec::new());
+        pool.at_most(wanted).run(
             &stop,
             |_, results| {
-                while let draw = next.fetch_add(1, Relaxed)
-                    && draw < wanted
+                while let Some(place) = order.lock().ok().and_then(|mut order| order.next())
                     && stop.check().is_ok()
                 {
-                    let position = order.get(draw);
-                    let (start, ledger, record) = records[records.partition_point(|&(start, ..)| start <= position) - 1];
-                    let unit = record.units.start + position - start;
-                    if let Ok(count) = self.ledgers.plan.recount(unit, &stop) {
-                        let _ = results.send((ledger, record, unit, count));
-                    }
+                    let recounted = place.map(|place| {
+                        (place, self.ledgers.plan.recount(places.get(place).2, &stop))
+                    });
+                    let _ = results.send(recounted);
                 }
             },
             |result| {
-                if let Some((ledger, record, unit, count)) = result {
-                    let stored = ledger.counts(record)?[(unit - record.units.start) as usize];
-                    if stored != count {
-                        let place = Place(ledger, record.line);
-                        differences.push(format!("{place}: unit {unit} is recorded as {stored}, but the reference counts {count}"));
+                if let Some((place, Ok(recounted))) = result.transpose()? {
+                    let (ledger, record, unit) = places.get(place);
+                    let recorded = ledger.counts(record)?[(unit - record.units.start) as usize];
+                    if recorded != recounted {
+                        wrong.push(Difference {
+                            path: ledger.path.clone(),
+                            line: record.line,
+                            unit,
+                            recorded,
+                            recounted,
+                        });
                     }
+                    sizes.insert(unit, recorded.unsigned_abs() as f64);
                     checked += 1;
                 }
                 reporter.done = checked as f64 / wanted.max(1) as f64;
                 reporter.tick();
-                Ok::<(), Error>(())
+                Ok(())
             },
         )?;
-        differences.sort();
-        let ran_its_time = self.sample.is_none() && checked > 0 && !stop.is_cancelled();
+
+        wrong.sort();
+        let ran_its_time =
+            self.sample.is_none() && chosen.is_empty() && checked > 0 && !stop.is_cancelled();
+        let is_finished = checked == wanted || ran_its_time;
+        let verdict = match wrong[..] {
+            [_, ..] => Verdict::Failed,
+            [] if !is_finished => Verdict::Stopped,
+            [] if places.len == 0 && self.ledgers.plan.layout().units() > 0 => {
+                Verdict::NothingRecorded
+            }
+            [] => Verdict::Passed,
+        };
+        // Ledgers that disagree have no one total, but can still be audited.
+        let size = Coverage::of(&self.ledgers.ledgers)
+            .map_or(places.size, |coverage| coverage.size as f64);
+        let share = if size > 0.0 {
+            (sizes.values().fold(0.0, |sum, size| sum + size) / size).min(1.0)
+        } else {
+            0.0
+        };
+        let (units, differences) =
+            (sizes.into_keys().collect(), wrong.iter().map(Difference::to_string).collect());
         Ok(Audit {
             seed,
-            recorded,
+            recorded: places.len,
             checked,
-            is_finished: checked == wanted || ran_its_time,
+            units,
+            share,
+            is_finished,
+            wrong,
             differences,
+            verdict,
         })
     }
 }
 
-/// The numbers below `len` in a random order, without a list of them.
-struct Shuffle {
+/// All recorded counts in a row, repeats included. A place is an index into that row.
+struct Places<'a> {
+    /// Each with the place of its first count, and the size of all counts before it.
+    records: Vec<(u64, f64, &'a Ledger, &'a Indexed)>,
     len: u64,
-    start: u64,
-    /// Coprime to `len`, so that no number repeats.
-    step: u64,
+    size: f64,
 }
 
-impl Shuffle {
-    fn new(len: u64, seed: u64) -> Self {
-        fn gcd(a: u64, b: u64) -> u64 {
-            if b == 0 { a } else { gcd(b, a % b) }
+impl<'a> Places<'a> {
+    fn of(ledgers: &'a [Ledger]) -> Self {
+        let mut places = Self { records: Vec::new(), len: 0, size: 0.0 };
+        for (ledger, record) in ledgers
+            .iter()
+            .flat_map(|ledger| ledger.records.iter().map(move |record| (ledger, record)))
+        {
+            places.records.push((places.len, places.size, ledger, record));
+            places.len += record.units.end - record.units.start;
+            places.size += record.size as f64;
         }
-        let (len, mut random) = (len.max(1), fastrand::Rng::with_seed(seed));
-        let step = std::iter::repeat_with(|| random.u64(1..=len)).find(|&step| gcd(len, step) == 1);
-        Self { len, step: step.unwrap_or(1), start: random.u64(..len) }
+        places
     }
 
-    fn get(&self, i: u64) -> u64 {
-        ((u128::from(self.start) + u128::from(self.step) * u128::from(i)) % u128::from(self.len))
-            as u64
+    /// A place's ledger, record and unit.
+    fn get(&self, place: u64) -> (&'a Ledger, &'a Indexed, u64) {
+        let (first, _, ledger, record) =
+            self.records[self.records.partition_point(|&(first, ..)| first <= place) - 1];
+        (ledger, record, record.units.start + place - first)
+    }
+
+    fn of_units(&self, units: &[u64]) -> Result<Vec<u64>> {
+        let mut places = Vec::new();
+        for unit in units {
+            let holding = self.records.iter().filter(|(.., record)| record.units.contains(unit));
+            let before = places.len();
+            places.extend(holding.map(|(first, .., record)| first + unit - record.units.start));
+            if places.len() == before {
+                return Err(Error::invalid(format!("no ledger has a record of unit {unit}")));
+            }
+        }
+        places.sort_unstable();
+        places.dedup();
+        Ok(places)
+    }
+
+    /// The place at a point from 0 to 1 of the counts laid end to end.
+    fn by_count(&self, point: f64) -> Result<Option<u64>> {
+        let point = point * self.size;
+        let Some(&(first, mut size, ledger, record)) =
+            self.records[..self.records.partition_point(|&(_, size, ..)| size <= point)].last()
+        else {
+            return Ok(None);
+        };
+        let passes = |count: &i128| {
+            size += count.unsigned_abs() as f64;
+            size > point
+        };
+        Ok(ledger.counts(record)?.iter().position(passes).map(|i| first + i as u64))
     }
 }

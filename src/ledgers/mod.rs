@@ -1,24 +1,44 @@
-//! What users do with the ledgers of a job: status, merge and audit.
+//! What users do with the ledgers of a job: status, merge, audit and report.
 
 pub(crate) mod audit;
+pub(crate) mod report;
+pub(crate) mod status;
 
 use std::fmt;
-use std::path::Path;
-use std::time::Duration;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use self::audit::Auditor;
 use crate::board::Board;
+use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
+use crate::job::Algorithm;
 use crate::job::plan::Plan;
 use crate::job::results::{Count, Run};
 use crate::job::shard::Shard;
-use crate::job::{Algorithm, published};
-use crate::ledger::coverage::{Coverage, common_plan, recorded, time_spent};
-use crate::ledger::read::{Ledger, read_all};
+use crate::ledger::coverage::{Coverage, common_plan, time_spent};
+use crate::ledger::read::{Ledger, looks_like_one, read_all};
 use crate::simd::{Isa, Kernel};
 
 /// The ledgers of one job, as they were when they were read. Reading never disturbs a running job.
+///
+/// ```
+/// use nqueens::{Board, Counter, Ledgers, Merged, Shard};
+///
+/// let folder = tempfile::tempdir().unwrap();
+/// let paths = ["first.ledger", "second.ledger"].map(|name| folder.path().join(name));
+/// for (index, path) in (0..).zip(&paths) {
+///     Counter::new(Board::new(12)?).ledger(path).shard(Shard::new(index, 2)?).run()?;
+/// }
+/// // After a stop, the path alone is enough to go on.
+/// Counter::resume(&paths[1])?.run()?;
+///
+/// let ledgers = Ledgers::read(&paths)?;
+/// assert!(matches!(ledgers.merge()?, Merged::Total(count) if count.total == 14200));
+/// assert!(ledgers.auditor().sample(8).audit()?.wrong.is_empty());
+/// # Ok::<(), nqueens::Error>(())
+/// ```
 pub struct Ledgers {
     ledgers: Vec<Ledger>,
     plan: Plan,
@@ -30,28 +50,6 @@ impl fmt::Debug for Ledgers {
         let paths: Vec<&Path> = self.ledgers.iter().map(|ledger| &*ledger.path).collect();
         f.debug_struct("Ledgers").field("paths", &paths).finish_non_exhaustive()
     }
-}
-
-/// How far a job, or one shard of it, has come.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Status {
-    /// The part of the job that this describes.
-    pub shard: Shard,
-    /// How many units that part has.
-    pub units: u64,
-    /// How many of them are finished, in any of the ledgers.
-    pub units_done: u64,
-    /// The share of the expected work that is finished, from 0 to 1.
-    pub done: f64,
-    /// The wall time of all runs, added up.
-    pub wall: Duration,
-    /// The CPU time of the recorded work.
-    pub cpu: Duration,
-    /// The CPU time left, at the job's pace so far, once it has one.
-    pub cpu_left: Option<Duration>,
-    /// The wall time left for one run like those so far.
-    pub wall_left: Option<Duration>,
 }
 
 /// What ledgers add up to.
@@ -68,15 +66,56 @@ impl Ledgers {
     /// Reads ledgers, which must all belong to one job. Their shards may differ.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut warnings = Vec::new();
-        let mut warn = |warning: &str| warnings.push(warning.to_owned());
-        let ledgers = read_all(paths.iter().map(AsRef::as_ref), None, &mut warn)?;
-        ledgers.iter().for_each(|ledger| ledger.warn_of_damage(&mut warn));
+        let ledgers = read_all(paths.iter().map(AsRef::as_ref), None, &mut |warning| {
+            warnings.push(warning.to_owned())
+        })?;
+        Self::of_job(ledgers, warnings)
+    }
+
+    /// As [`Self::read`], but a path may also be a folder, whose ledgers may be of several jobs. The
+    /// jobs come by size. In a folder, a ledger is a file that starts like one or is named `*.ledger`.
+    pub fn read_jobs(paths: &[impl AsRef<Path>]) -> Result<Vec<Self>> {
+        let (folders, named): (Vec<&Path>, Vec<&Path>) =
+            paths.iter().map(AsRef::as_ref).partition(|path| path.is_dir());
+        if folders.is_empty() {
+            return Ok(vec![Self::read(paths)?]);
+        } else if named.len() > 1 {
+            Self::read(&named)?;
+        }
+        let mut files: Vec<PathBuf> = named.into_iter().map(Path::to_owned).collect();
+        for folder in &folders {
+            files.extend(ledgers_in(folder).map_err(|cause| Error::cannot_open(folder, &cause))?);
+        }
+        let (mut warnings, mut jobs) = (Vec::new(), Vec::<Vec<Ledger>>::new());
+        for ledger in read_all(files.iter().map(|path| &**path), None, &mut |warning| {
+            warnings.push(warning.to_owned())
+        })? {
+            match jobs.iter_mut().find(|job| job[0].header.job == ledger.header.job) {
+                Some(job) => job.push(ledger),
+                None => jobs.push(vec![ledger]),
+            }
+        }
+        if jobs.is_empty() {
+            return Err(warnings.pop().map_or_else(
+                || Error::in_file(folders[0], "there is no ledger in this folder"),
+                Error::invalid,
+            ));
+        }
+        jobs.sort_by_key(|job| job[0].header.job.board.size());
+        jobs.iter_mut().for_each(|job| job.sort_by_key(|ledger| ledger.header.shard));
+        jobs.into_iter().map(|job| Self::of_job(job, std::mem::take(&mut warnings))).collect()
+    }
+
+    fn of_job(ledgers: Vec<Ledger>, mut warnings: Vec<String>) -> Result<Self> {
+        ledgers.iter().for_each(|ledger| {
+            ledger.warn_of_damage(&mut |warning| warnings.push(warning.to_owned()))
+        });
         if ledgers.is_empty() {
             return Err(Error::invalid(
                 warnings.pop().unwrap_or_else(|| "no ledger was named".to_owned()),
             ));
         }
-        let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?)?;
+        let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
         Ok(Self { ledgers, plan, warnings })
     }
 
@@ -95,66 +134,45 @@ impl Ledgers {
         &self.warnings
     }
 
-    /// The status of the whole job, and of each ledger's shard.
-    pub fn status(&self) -> (Status, Vec<(&Path, Status)>) {
-        let (layout, recorded) = (self.plan.layout(), recorded(&self.ledgers));
-        let record_costs = self
-            .ledgers
-            .iter()
-            .flat_map(|ledger| &ledger.records)
-            .map(|record| layout.cost(record.units.clone()));
-        let pace = time_spent(&self.ledgers).1.as_secs_f64() / record_costs.sum::<f64>();
-        let status = |shard: Shard, ledgers: &[Ledger]| {
-            let (units, (wall, cpu)) = (shard.units(layout), time_spent(ledgers));
-            let left = units.without(&recorded);
-            let time_left = |scale: f64| match left.is_empty() {
-                true => Some(Duration::ZERO),
-                false => Duration::try_from_secs_f64(left.cost(layout) * pace * scale).ok(),
-            };
-            // A run that was killed early has recorded work but no wall time.
-            let threads = ledgers[0].latest.map_or(1, |(_, threads)| threads) as f64;
-            let wall_per_cpu =
-                if cpu.is_zero() { 0.0 } else { wall.div_duration_f64(cpu) }.max(1.0 / threads);
-            Status {
-                shard,
-                units: units.len(),
-                units_done: units.len() - left.len(),
-                done: if left.is_empty() {
-                    1.0
-                } else {
-                    (1.0 - left.cost(layout) / units.cost(layout)).max(0.0)
-                },
-                wall,
-                cpu,
-                cpu_left: time_left(1.0),
-                wall_left: time_left(wall_per_cpu),
-            }
-        };
-        let each = self.ledgers.iter().map(|ledger| {
-            (&*ledger.path, status(ledger.header.shard, std::slice::from_ref(ledger)))
-        });
-        (status(Shard::WHOLE, &self.ledgers), each.collect())
-    }
-
     /// Adds the ledgers up. Repeated work counts once, and must agree.
     pub fn merge(&self) -> Result<Merged> {
         let (layout, coverage) = (self.plan.layout(), Coverage::of(&self.ledgers)?);
         let missing = UnitSet::all(layout).without(&coverage.units);
         if !missing.is_empty() {
-            let finest =
-                self.ledgers.iter().map(|ledger| ledger.header.shard.count()).max().unwrap_or(1);
-            return Ok(Merged::Gaps(Shard::owners(&missing, layout, finest)));
+            return Ok(Merged::Gaps(Shard::owners(&missing, layout, self.most_shards())));
         }
-        let total = published::total(self.board(), coverage.sum)?;
-        let (kernel, threads) =
-            self.ledgers.iter().rev().find_map(|ledger| ledger.latest).unwrap_or_default();
+        // A later release may have kernels that this one does not know.
+        let latest = self.ledgers.iter().rev().find_map(|ledger| ledger.runs.last());
+        let (kernel, threads) = latest
+            .map(|(note, _)| (note.kernel.parse().unwrap_or_default(), note.threads))
+            .unwrap_or_default();
         let (wall, cpu) = time_spent(&self.ledgers);
         let run = Run { wall, cpu, ..Run::new(&self.ledgers[0].header.job, kernel, threads) };
-        Ok(Merged::Total(Count { board: self.board().clone(), total, unique: false, run }))
+        Count::checked(self.board().clone(), coverage.sum, run).map(Merged::Total)
+    }
+
+    /// The finest division of the job among the ledgers.
+    fn most_shards(&self) -> u32 {
+        self.ledgers.iter().map(|ledger| ledger.header.shard.count()).max().unwrap_or(1)
     }
 
     /// Prepares an audit of these ledgers.
     pub fn auditor(&self) -> Auditor<'_> {
         Auditor::new(self)
     }
+}
+
+/// By name. Hidden files are drafts, or what some copying tools leave beside each file.
+fn ledgers_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths =
+        folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| {
+        let is_hidden =
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden
+            && path.is_file()
+            && (path.extension().is_some_and(|end| end == "ledger") || looks_like_one(path))
+    });
+    paths.sort();
+    Ok(paths)
 }

@@ -1,11 +1,16 @@
 //! Listing: the builder, and the forms in which solutions come out.
 
+mod any;
+pub(crate) mod iter;
 mod order;
+pub(crate) mod solution;
+mod source;
 mod stream;
 
 use std::io::Write;
 use std::ops::ControlFlow;
 
+use self::solution::Solution;
 use crate::board::Board;
 use crate::board::notation::{Format, Notation};
 use crate::engine::options::{RunOptions, option_setters};
@@ -35,28 +40,10 @@ pub struct Lister {
     board: Board,
     kernel: Kernel,
     unique: bool,
+    any: bool,
     limit: Option<u64>,
     one_based: bool,
     options: RunOptions,
-}
-
-/// One way to place the queens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Solution<'a>(&'a [u8]);
-
-impl Solution<'_> {
-    /// The column of each row's queen, from the top row. Columns count from 0.
-    pub fn columns(self) -> impl ExactSizeIterator<Item = u32> {
-        self.0.iter().map(|&column| column.into())
-    }
-
-    /// The board as one string of `.` and `Q` per row.
-    pub fn grid(self) -> Vec<String> {
-        let row = |queen| {
-            (0..self.0.len() as u32).map(|column| if column == queen { 'Q' } else { '.' }).collect()
-        };
-        self.columns().map(row).collect()
-    }
 }
 
 impl Lister {
@@ -66,6 +53,7 @@ impl Lister {
             board,
             kernel: Kernel::Auto,
             unique: false,
+            any: false,
             limit: None,
             one_based: false,
             options: RunOptions::default(),
@@ -83,6 +71,12 @@ impl Lister {
     /// Lists only the least of each solution's rotations and reflections. The board must be empty.
     pub fn unique(mut self, unique: bool) -> Self {
         self.unique = unique;
+        self
+    }
+
+    /// Lists one solution, whichever is found first. That can be far sooner than the first in order.
+    pub fn any(mut self, any: bool) -> Self {
+        self.any = any;
         self
     }
 
@@ -105,12 +99,16 @@ impl Lister {
         mut visit: impl FnMut(Solution) -> ControlFlow<()> + Send,
     ) -> Result<u64> {
         let (n, mut calls) = (self.board.size() as usize, 0);
-        self.stream(&Notation::raw(self.board.size()), |records, solutions| {
-            (0..solutions as usize).try_for_each(|i| {
-                calls += 1;
-                visit(Solution(&records[i * n..][..n]))
-            })
-        })?;
+        self.stream(
+            &Notation::raw(self.board.size()),
+            &self.options.stop(),
+            |records, solutions| {
+                (0..solutions as usize).try_for_each(|i| {
+                    calls += 1;
+                    visit(Solution(&records[i * n..][..n]))
+                })
+            },
+        )?;
         Ok(calls)
     }
 
@@ -119,7 +117,7 @@ impl Lister {
     pub fn write(&self, format: Format, mut out: impl Write + Send) -> Result<u64> {
         let notation = Notation::new(format, self.board.size(), self.one_based);
         let (mut opening, mut written) = (Some(notation.opening), Ok(()));
-        let solutions = self.stream(&notation, |records, _| {
+        let solutions = self.stream(&notation, &self.options.stop(), |records, _| {
             // Every record starts with a separator, for which the first has the opening.
             let (start, skipped) =
                 opening.take().map_or(("", 0), |start| (start, notation.separator.len()));
@@ -138,13 +136,14 @@ impl Lister {
     /// All solutions as grids, in the shape that LeetCode's problem 51 asks for. A list that would
     /// take more than half of the free memory is an [`Error::Memory`].
     pub fn boards(&self) -> Result<Vec<Vec<String>>> {
-        let (n, available) = (u64::from(self.board.size()), system::free_memory() / 2);
+        let (n, available) =
+            (u64::from(self.board.size()), system::free_memory(system::cpus()) / 2);
         // A vector of strings, each with the allocator's overhead, in a vector that has doubled.
         let bytes = |boards: u64| {
             boards.saturating_mul(64 + n * (24 + (n + 8).next_multiple_of(16).max(32)))
         };
         let too_many = |boards| Error::Memory { needed: bytes(boards), available };
-        if !self.board.is_constrained() {
+        if !self.board.is_constrained() && !self.any {
             let known =
                 published::count(&self.board, self.unique).and_then(|count| count.try_into().ok());
             let boards = known.unwrap_or(u64::MAX).min(self.limit.unwrap_or(u64::MAX));

@@ -1,4 +1,4 @@
-//! The workers of a listing: they take subtrees, solve them, and render the solutions.
+//! The workers of a listing: they take batches, solve them, and render the solutions.
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 
 use super::Lister;
 use super::order::{Chunk, InOrder};
-use crate::backtrack::list::{MAX_BATCH, Solver, Subtrees};
-use crate::bits::all;
+use super::source::{Listing, Source};
+use crate::backtrack::list::MAX_BATCH;
 use crate::board::notation::Notation;
 use crate::board::open::OpenSquares;
-use crate::engine::stop::Stopped;
+use crate::engine::stop::{Stop, Stopped};
 use crate::error::{Error, Result};
 use crate::simd::Isa;
+use crate::system;
 
 /// All the output that may wait in memory.
 const BUFFER_BYTES: usize = 48 << 20;
@@ -29,21 +30,32 @@ impl Lister {
     pub(super) fn stream(
         &self,
         notation: &Notation,
+        stop: &Stop,
         mut sink: impl FnMut(&[u8], u64) -> ControlFlow<()> + Send,
     ) -> Result<u64> {
         let (isa, pool) = (Isa::new(self.kernel)?, self.options.pool()?);
-        if self.unique {
+        if self.unique && self.any {
+            return Err(Error::invalid(
+                "any solution need not be the least of its class; choose any or unique",
+            ));
+        } else if self.unique {
             self.board.allow_unique()?;
         }
         let limit = self.limit.unwrap_or(u64::MAX);
         if limit == 0 {
             return Ok(0);
         }
-        let (open, stop) = (OpenSquares::of(&self.board), self.options.stop());
-        // The least of a class starts in the left half, or its mirror image would be less.
-        let first_row = if self.unique { all(open.size().div_ceil(2)) } else { !0 };
-        let subtrees = Mutex::new((0, Subtrees::new(&open, first_row)));
-
+        let open = OpenSquares::of(&self.board);
+        if self.any {
+            let Some(columns) = self.find_any(&open, isa, pool, stop)? else { return Ok(0) };
+            let mut record = Vec::new();
+            notation.append(&columns[..open.size() as usize], &mut record);
+            let _ = sink(&record, 1);
+            return Ok(1);
+        }
+        // Workers beyond the CPUs only wait for their turn.
+        let pool = pool.at_most(4 * system::cpus() as u64);
+        let source = Mutex::new((0, Source::new(&self.board, &open, self.unique, isa)));
         let (listed, mut has_enough) = (AtomicU64::new(0), false);
         let limited = |chunk: &Chunk| {
             let solutions = chunk.solutions.min(limit - listed.load(Relaxed));
@@ -52,37 +64,31 @@ impl Lister {
                 listed.fetch_add(solutions, Relaxed) + solutions == limit || flow.is_break();
             if has_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let output = InOrder::new(limited, (WINDOW * pool.threads) as u64, &stop);
+        let output = InOrder::new(limited, (WINDOW * pool.threads) as u64, stop);
         let chunk_bytes = (BUFFER_BYTES / (2 * (WINDOW + 1) * pool.threads)).min(2 << 20);
 
         let work = || -> Result<(), Stopped> {
-            let (mut solver, mut batch, mut batch_len) = (None, Vec::new(), 1);
+            let (mut listing, mut batch_len) = (Listing { open: &open, isa, solver: None }, 1);
             loop {
-                batch.clear();
-                let task = {
-                    let (tasks, subtrees) = &mut *subtrees.lock().map_err(|_| Stopped)?;
-                    subtrees.take(batch_len, &mut batch, &stop)?;
+                let (task, batch) = {
+                    let (tasks, source) = &mut *source.lock().map_err(|_| Stopped)?;
+                    let Some(batch) = source.take(batch_len, &listing, stop)? else {
+                        return Ok(());
+                    };
                     *tasks += 1;
-                    *tasks - 1
+                    (*tasks - 1, batch)
                 };
-                if batch.is_empty() {
-                    return Ok(());
-                }
                 let (began, mut chunk) = (Instant::now(), Chunk::default());
-                solver.get_or_insert_with(|| Solver::new(&open, isa)).solve(
-                    &batch,
-                    &stop,
-                    |columns| {
-                        if !self.unique || is_least_of_class(columns) {
-                            notation.append(columns, &mut chunk.bytes);
-                            chunk.solutions += 1;
-                        }
-                        if chunk.bytes.len() >= chunk_bytes {
-                            output.put_part(task, &std::mem::take(&mut chunk))?;
-                        }
-                        Ok(())
-                    },
-                )?;
+                listing.solve(&batch, stop, |columns| {
+                    if !self.unique || is_least_of_class(columns) {
+                        notation.append(columns, &mut chunk.bytes);
+                        chunk.solutions += 1;
+                    }
+                    if chunk.bytes.len() >= chunk_bytes {
+                        output.put_part(task, &std::mem::take(&mut chunk))?;
+                    }
+                    Ok(())
+                })?;
                 let is_small = began.elapsed() < TASK_TIME && chunk.bytes.len() < chunk_bytes / 4;
                 batch_len = if is_small {
                     (batch_len + 1 + batch_len / 4).min(MAX_BATCH)
@@ -94,11 +100,11 @@ impl Lister {
         };
         let (finished, mut reporter) = (AtomicUsize::new(0), self.options.reporter(0.0));
         pool.run(
-            &stop,
+            stop,
             |_, _: &Sender<()>| _ = finished.fetch_add(work().is_ok().into(), Relaxed),
             |_| {
                 let taken =
-                    subtrees.try_lock().map_or(reporter.done, |subtrees| subtrees.1.share_taken());
+                    source.try_lock().map_or(reporter.done, |source| source.1.share_taken());
                 reporter.done = taken.max(listed.load(Relaxed) as f64 / limit as f64);
                 reporter.tick();
                 Ok(())

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::engine::pool::Pool;
 use crate::engine::stop::Stop;
-use crate::engine::work::{Layout, Sample, Sampled};
+use crate::engine::work::{Layout, Sample, Sampled, Strip};
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
 use crate::simd::Kernel;
@@ -42,20 +42,74 @@ pub struct Estimate {
     pub standard_error: f64,
     /// How many samples were run; `None` if the whole count fitted in the budget and was run.
     pub samples: Option<usize>,
+    /// The wall time of planning, set-up and the largest units, which no number of shards shortens.
+    pub least_wall_seconds: f64,
+    /// The CPU time of a default audit, from a model.
+    pub audit_cpu_seconds: f64,
+    /// The CPU time that `unique` adds to the count of an empty board.
+    pub unique_cpu_seconds: Option<f64>,
+}
+
+impl Estimate {
+    /// The wall time of this many shards that run at once, each on [`Self::threads`].
+    pub fn wall_seconds_in_shards(&self, shards: u32) -> f64 {
+        (self.cpu_seconds / self.threads as f64 / f64::from(shards)).max(self.least_wall_seconds)
+    }
+}
+
+/// The modelled wall time of a shard that has only one block of the heaviest units.
+pub(crate) fn longest_block(layout: &Layout, threads: usize) -> f64 {
+    let rounds = |tasks: u64| tasks.div_ceil(threads as u64) as f64;
+    let block = |strip: &Strip| {
+        let units = layout.shard_block.min(strip.units.end - strip.units.start);
+        rounds(strip.steps as u64) * strip.step_cost + rounds(units) * strip.unit_cost
+    };
+    layout.strips.iter().map(block).fold(0.0, f64::max)
+}
+
+/// The modelled cost of recounting one unit that is drawn in proportion to its count, by `samples`,
+/// and of one that is drawn evenly.
+pub(crate) fn recount_costs(work: &impl Sampled, samples: &[(u64, Sample)]) -> [f64; 2] {
+    let layout = work.layout();
+    let mean = |weighted: &mut dyn Iterator<Item = (f64, usize)>| {
+        let (sum, weights) = weighted.fold((0.0, 0.0), |(sum, weights), (weight, strip)| {
+            (sum + weight * work.recount_cost(strip), weights + weight)
+        });
+        (weights > 0.0).then_some(sum / weights)
+    };
+    let evenly = mean(
+        &mut layout
+            .strips
+            .iter()
+            .map(|strip| (strip.units.end - strip.units.start) as f64)
+            .zip(0..),
+    )
+    .unwrap_or(0.0);
+    let by_count = mean(
+        &mut samples.iter().map(|(unit, sample)| (sample.count.abs(), layout.strip_of(*unit))),
+    );
+    [by_count.unwrap_or(evenly), evenly]
 }
 
 /// Samples until the pool's deadline, `budget` from now. Each result estimates the whole work.
-/// They come in the order of their units.
+/// They come with their units, in the order of those.
 pub(crate) fn sample<W: Sampled>(
     work: &W,
     (budget, seed): (Duration, u64),
     pool: Pool,
     stop: &Stop,
     mut tick: impl FnMut(),
-) -> Result<Vec<Sample>> {
+) -> Result<Vec<(u64, Sample)>> {
     let start = fastrand::Rng::with_seed(seed).u64(..);
     let sampler = CostSampler::new(work.layout());
     let seconds = budget.as_secs_f64() * pool.threads as f64 / TARGET_SAMPLES;
+    let strips = work.layout().strips.iter().enumerate();
+    let weighted = strips
+        .map(|(i, strip)| work.layout().cost(strip.units.clone()) * work.least_sample_cost(i));
+    let modelled = weighted.sum::<f64>() / sampler.total() / pool.threads as f64;
+    if MIN_SAMPLES as f64 * modelled > budget.as_secs_f64() {
+        return Err(too_small(budget, 2.0 * modelled));
+    }
     let (next, mut samples) = (AtomicU64::new(0), Vec::new());
     pool.with_time_limit(Some(budget)).run(
         stop,
@@ -94,19 +148,19 @@ pub(crate) fn sample<W: Sampled>(
     samples.truncate(unbroken);
     if samples.len() >= MIN_SAMPLES {
         samples.sort_by_key(|&(_, unit, _)| unit);
-        return Ok(samples.into_iter().map(|(.., sample)| sample).collect());
+        return Ok(samples.into_iter().map(|(_, unit, sample)| (unit, sample)).collect());
     }
 
-    let strips = work.layout().strips.iter().enumerate();
-    let weighted = strips
-        .map(|(i, strip)| work.layout().cost(strip.units.clone()) * work.least_sample_cost(i));
-    let modelled = weighted.sum::<f64>() / sampler.total() / pool.threads as f64;
-    let each = modelled.max(budget.as_secs_f64() / (samples.len() + 1) as f64);
+    Err(too_small(budget, modelled.max(budget.as_secs_f64() / (samples.len() + 1) as f64)))
+}
+
+/// `each` is the wall time of a sample.
+fn too_small(budget: Duration, each: f64) -> Error {
     let needed = Duration::from_secs((2.0 * MIN_SAMPLES as f64 * each).ceil() as u64);
     let [budget, needed] = [budget, needed].map(humantime::format_duration);
-    Err(Error::invalid(format!(
+    Error::invalid(format!(
         "a budget of {budget} is too small for this size; it needs about {needed}"
-    )))
+    ))
 }
 
 /// The mean of two or more evenly spread samples in order, and its standard error. Even spreading

@@ -6,9 +6,10 @@ use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use crate::engine::pool::Pool;
+use crate::engine::queue::Queue;
 use crate::engine::runner::{Record, Worker};
-use crate::engine::schedule::{Action, Schedule};
-use crate::engine::stop::Stop;
+use crate::engine::schedule::{Schedule, Span};
+use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::error::{Error, Result};
@@ -29,10 +30,14 @@ pub struct Projection {
     pub wall: Duration,
     /// The modelled peak memory, in bytes.
     pub memory: u64,
+    /// The tasks of each worker.
+    pub timeline: Vec<Vec<Span>>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TimedTask {
+    /// The worker that a fixed schedule gives it to.
+    pub owner: Option<usize>,
     pub strip: usize,
     pub is_set_up: bool,
     pub time: Duration,
@@ -42,28 +47,40 @@ pub(crate) struct TimedTask {
 /// total count. `watch` gets each record, and `None` now and then.
 pub(crate) fn time_tasks<W: Work>(
     work: &W,
-    threads: usize,
+    (schedule, threads): (Schedule, usize),
     pool: Pool,
     stop: &Stop,
     mut watch: impl FnMut(Option<&Record>),
 ) -> Result<(Vec<TimedTask>, i128)> {
     let todo = UnitSet::all(work.layout());
+    let workers = Pool { threads, ..pool }.at_most(todo.len()).threads;
     let (mut tasks, mut sum, mut finished) = (Vec::new(), 0, 0);
-    Pool { threads: 1, ..pool }.run(
+    pool.at_most(1).run(
         stop,
         |_, timed| {
             let (sender, records) = channel();
             let mut worker = Worker::new(work, 0, &sender, stop);
-            let mut watch = Stopwatch::start();
-            for task in Schedule::new(work.layout(), &todo, threads) {
-                let is_set_up = matches!(task.action, Action::SetUp { .. });
-                if worker.run(&task).is_err() {
-                    return;
+            let mut time_all = |queue: Queue<W::Shared>, owner| -> Result<(), Stopped> {
+                let mut watch = Stopwatch::start();
+                for task in queue {
+                    worker.run(&task)?;
+                    let task = TimedTask {
+                        owner,
+                        strip: task.strip,
+                        is_set_up: task.is_set_up(),
+                        time: watch.lap(),
+                    };
+                    let _ = timed.send((task, records.try_iter().collect::<Vec<_>>()));
+                    watch.lap();
                 }
-                let task = TimedTask { strip: task.strip, is_set_up, time: watch.lap() };
-                let _ = timed.send((task, records.try_iter().collect::<Vec<_>>()));
-                watch.lap();
-            }
+                Ok(())
+            };
+            let _ =
+                (0..workers).try_for_each(|owner| match schedule.share(&todo, owner, workers) {
+                    Some(share) => time_all(Queue::new(work.layout(), &share, 1), Some(owner)),
+                    None if owner == 0 => time_all(Queue::new(work.layout(), &todo, workers), None),
+                    None => Ok(()),
+                });
         },
         |message| {
             for (task, records) in message.into_iter() {
@@ -81,19 +98,24 @@ pub(crate) fn time_tasks<W: Work>(
     if finished == todo.len() { Ok((tasks, sum)) } else { Err(Error::Stopped) }
 }
 
-/// When the last task ends, if each goes to the first free thread, and a count cannot start until
-/// all the set-up of its strip is done.
-pub(crate) fn replay(tasks: &[TimedTask], threads: usize) -> Duration {
-    let mut free_at: BinaryHeap<_> = vec![Reverse(Duration::ZERO); threads].into();
-    let mut ready_at: HashMap<usize, Duration> = HashMap::new();
-    for task in tasks {
-        let Reverse(free) = free_at.pop().unwrap_or_default();
-        let ready = ready_at.entry(task.strip).or_default();
-        let end = task.time + if task.is_set_up { free } else { free.max(*ready) };
-        if task.is_set_up {
-            *ready = end.max(*ready);
+/// The tasks of each of `threads` that start at `start`. A task without an owner goes to the first
+/// free thread, and a count cannot start until all the set-up of its strip is done.
+pub(crate) fn replay(tasks: &[TimedTask], threads: usize, start: Duration) -> Vec<Vec<Span>> {
+    let mut timeline: Vec<Vec<Span>> = vec![Vec::new(); threads];
+    let mut first_free: BinaryHeap<_> =
+        (0..threads).map(|worker| Reverse((start, worker))).collect();
+    let mut ready_at = HashMap::new();
+    for &TimedTask { owner, strip, is_set_up, time } in tasks {
+        let worker =
+            owner.or_else(|| first_free.pop().map(|Reverse((_, worker))| worker)).unwrap_or(0);
+        let free = timeline[worker].last().map_or(start, |span| span.end);
+        let ready: &mut Duration = ready_at.entry((owner, strip)).or_default();
+        let start = if is_set_up { free } else { free.max(*ready) };
+        if is_set_up {
+            *ready = (start + time).max(*ready);
         }
-        free_at.push(Reverse(end));
+        timeline[worker].push(Span { start, end: start + time, is_set_up });
+        first_free.extend(owner.is_none().then_some(Reverse((start + time, worker))));
     }
-    free_at.into_iter().map(|Reverse(end)| end).max().unwrap_or_default()
+    timeline
 }

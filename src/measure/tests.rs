@@ -3,9 +3,19 @@ use std::time::Duration;
 use super::estimate::mean_and_error;
 use super::replay::{TimedTask, replay};
 
+fn end(tasks: &[TimedTask], threads: usize) -> u64 {
+    replay(tasks, threads, Duration::ZERO)
+        .iter()
+        .flatten()
+        .map(|span| span.end.as_secs())
+        .max()
+        .unwrap()
+}
+
 #[test]
 fn replay_waits_for_set_up_and_for_the_longest_task() {
     let task = |strip, is_set_up, seconds| TimedTask {
+        owner: None,
         strip,
         is_set_up,
         time: Duration::from_secs(seconds),
@@ -18,8 +28,10 @@ fn replay_waits_for_set_up_and_for_the_longest_task() {
         task(0, false, 4),
         task(1, false, 5),
     ];
-    assert_eq!([1, 2, 100].map(|threads| replay(&tasks, threads).as_secs()), [25, 13, 13]);
-    assert_eq!(replay(&[task(0, false, 1); 12], 5).as_secs(), 3);
+    assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [25, 13, 13]);
+    assert_eq!(end(&[task(0, false, 1); 12], 5), 3);
+    let owned = |owner, seconds| TimedTask { owner: Some(owner), ..task(0, false, seconds) };
+    assert_eq!(end(&[owned(0, 1), owned(1, 4), owned(1, 5)], 3), 9);
 }
 
 #[test]

@@ -4,4 +4,6 @@
 //! A board is a slice with the open columns of each row as a bit mask.
 
 pub(crate) mod backtrack;
+#[cfg(test)]
 pub(crate) mod color_split;
+pub(crate) mod sparse;

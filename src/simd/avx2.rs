@@ -59,6 +59,11 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn sub16(self, other: Self) -> Self {
+        Self(checked_cpu!(_mm256_sub_epi16(self.0, other.0)))
+    }
+
+    #[inline(always)]
     fn sub32(self, other: Self) -> Self {
         Self(checked_cpu!(_mm256_sub_epi32(self.0, other.0)))
     }
@@ -88,6 +93,13 @@ impl Vector for Avx2 {
         // The conversion is signed, so bit 31 also sets the float's sign, which the mask drops.
         let float = Self(checked_cpu!(_mm256_castps_si256(_mm256_cvtepi32_ps(self.0))));
         float.shr32(23).sub32(Self::splat32(127)) & Self::splat32(31)
+    }
+
+    #[inline(always)]
+    fn zero16(self) -> u32 {
+        let zero = checked_cpu!(_mm256_cmpeq_epi16(self.0, _mm256_setzero_si256()));
+        let [low, high]: [__m128i; 2] = bytemuck::cast(zero);
+        checked_cpu!(_mm_movemask_epi8(_mm_packs_epi16(low, high))) as u32
     }
 
     #[inline(always)]

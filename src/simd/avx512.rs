@@ -59,6 +59,11 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn sub16(self, other: Self) -> Self {
+        Self(checked_cpu!(_mm512_sub_epi16(self.0, other.0)))
+    }
+
+    #[inline(always)]
     fn sub32(self, other: Self) -> Self {
         Self(checked_cpu!(_mm512_sub_epi32(self.0, other.0)))
     }
@@ -87,6 +92,11 @@ impl Vector for Avx512 {
     fn position32(self) -> Self {
         let float = Self(checked_cpu!(_mm512_castps_si512(_mm512_cvtepu32_ps(self.0))));
         float.shr32(23).sub32(Self::splat32(127))
+    }
+
+    #[inline(always)]
+    fn zero16(self) -> u32 {
+        checked_cpu!(_mm512_testn_epi16_mask(self.0, self.0))
     }
 
     #[inline(always)]

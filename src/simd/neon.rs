@@ -54,6 +54,11 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
+    fn sub16(self, other: Self) -> Self {
+        cast(checked_cpu!(vsubq_u16(cast(self), cast(other))))
+    }
+
+    #[inline(always)]
     fn sub32(self, other: Self) -> Self {
         Self(checked_cpu!(vsubq_u32(self.0, other.0)))
     }
@@ -81,6 +86,12 @@ impl Vector for Neon {
     #[inline(always)]
     fn position32(self) -> Self {
         Self::splat32(31).sub32(Self(checked_cpu!(vclzq_u32(self.0))))
+    }
+
+    #[inline(always)]
+    fn zero16(self) -> u32 {
+        let bits = cast([1_u16, 2, 4, 8, 16, 32, 64, 128]);
+        checked_cpu!(vaddvq_u16(vandq_u16(vceqzq_u16(cast(self)), bits))).into()
     }
 
     #[inline(always)]

@@ -69,6 +69,12 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
+    fn sub16(self, other: Self) -> Self {
+        let [a, b]: [[u16; 8]; 2] = cast([self, other]);
+        cast::<[u16; 8], _>(from_fn(|i| a[i].wrapping_sub(b[i])))
+    }
+
+    #[inline(always)]
     fn sub32(self, other: Self) -> Self {
         self.zip(other, u32::wrapping_sub)
     }
@@ -97,6 +103,12 @@ impl Vector for Portable {
     #[inline(always)]
     fn position32(self) -> Self {
         Self(self.0.map(u32::trailing_zeros))
+    }
+
+    #[inline(always)]
+    fn zero16(self) -> u32 {
+        let lanes: [u16; 8] = cast(self);
+        (0..8).fold(0, |mask, i| mask | u32::from(lanes[i] == 0) << i)
     }
 
     #[inline(always)]

@@ -46,6 +46,14 @@ fn check_operations<V: Vector>(random: &mut Rng) {
         !V::zero().any() && V::splat64(1 << 63).any() && a.any() == x.iter().any(|&lane| lane != 0)
     );
 
+    let halves = a & V::splat64(0xFFFF_0000_FFFF_FFFF);
+    let (short_a, short_b): (Vec<u16>, Vec<u16>) = (lanes(halves), lanes(b));
+    assert!(
+        lanes::<V, u16>(halves.sub16(b))
+            .into_iter()
+            .eq((0..V::LANES16).map(|i| short_a[i].wrapping_sub(short_b[i])))
+    );
+    assert!(ones(halves.zero16()).eq((0..V::LANES16 as u32).filter(|&i| short_a[i as usize] == 0)));
     let (long_a, long_b): (Vec<u64>, Vec<u64>) = (lanes(a), lanes(b));
     assert!(
         lanes::<V, u64>(a.add64(b))

@@ -14,6 +14,7 @@ pub(crate) trait Vector:
     Pod + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
     const BYTES: usize = size_of::<Self>();
+    const LANES16: usize = Self::BYTES / 2;
     const LANES32: usize = Self::BYTES / 4;
     const LANES64: usize = Self::BYTES / 8;
 
@@ -26,6 +27,7 @@ pub(crate) trait Vector:
     /// Whether any bit is set.
     fn any(self) -> bool;
 
+    fn sub16(self, other: Self) -> Self;
     fn sub32(self, other: Self) -> Self;
     /// The lesser of each pair of unsigned lanes.
     fn min32(self, other: Self) -> Self;
@@ -37,6 +39,7 @@ pub(crate) trait Vector:
     /// The position of the set bit, in each lane that has exactly one.
     fn position32(self) -> Self;
 
+    fn zero16(self) -> u32;
     fn nonzero32(self) -> u32;
     fn zero64(self) -> u32;
 

@@ -1,20 +1,61 @@
 //! Options that several subcommands share, and the syntax of their values.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use nqueens::{Algorithm, Board, Counter, Kernel, MAX_SIZE, MAX_THREADS, Square};
+use nqueens::{
+    Algorithm, Board, Counter, Kernel, MAX_CONSTRAINED_SIZE, MAX_SIZE, MAX_THREADS, Square,
+};
 
-use crate::console::note;
-use crate::failure::{Failure, Fallible, bad_input};
+use crate::console::{ProgressLine, note, warn};
+use crate::failure::{Fallible, bad_input};
+use crate::signals;
 
 pub fn size(text: &str) -> Result<u32, String> {
-    let size = text.trim().parse().ok().filter(|&size| size <= MAX_SIZE);
-    size.ok_or_else(|| format!("a size is a whole number from 0 to {MAX_SIZE}"))
+    let size = text.trim().parse().ok().filter(|&size| size <= MAX_CONSTRAINED_SIZE);
+    size.ok_or_else(|| format!("a size is a whole number from 0 to {MAX_SIZE}, or to {MAX_CONSTRAINED_SIZE} with constraints"))
+}
+
+/// One number, or a range such as `8..12` that includes both ends.
+#[derive(Clone)]
+pub struct Span<T> {
+    pub range: RangeInclusive<T>,
+    pub is_range: bool,
+}
+
+fn span<T: PartialOrd + Display>(
+    text: &str,
+    number: fn(&str) -> Result<T, String>,
+) -> Result<Span<T>, String> {
+    let ends = text.split_once("..=").or_else(|| text.split_once(".."));
+    let (first, last) = ends.unwrap_or((text, text));
+    match (number(first)?, number(last)?) {
+        (first, last) if first > last => {
+            Err(format!("the range runs backwards; write {last}..{first}"))
+        }
+        (first, last) => Ok(Span { range: first..=last, is_range: ends.is_some() }),
+    }
+}
+
+pub fn sizes(text: &str) -> Result<Span<u32>, String> {
+    span(text, size)
+}
+
+pub fn thread_counts(text: &str) -> Result<Span<usize>, String> {
+    span(text, threads)
+}
+
+pub fn numbers<T: Clone>(spans: &[Span<T>]) -> Vec<T>
+where
+    RangeInclusive<T>: Iterator<Item = T>,
+{
+    spans.iter().flat_map(|span| span.range.clone()).collect()
 }
 
 pub fn threads(text: &str) -> Result<usize, String> {
@@ -30,6 +71,9 @@ pub fn positive<T: FromStr + Default + PartialOrd>(text: &str) -> Result<T, &'st
 }
 
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M") {
+        warn(&format!("in {text}, M means months; write m for minutes"));
+    }
     let duration = humantime::parse_duration(text).ok().filter(|duration| !duration.is_zero());
     duration.ok_or("expected a time above zero with its unit, such as 30s, 90m or 12h")
 }
@@ -89,7 +133,7 @@ pub struct Constraints {
     /// Squares on which no queen may stand, such as c3,f6
     #[arg(long, value_name = "SQUARES")]
     blocked: Vec<String>,
-    /// Read a grid of Q (queen), X (blocked) and . (open) from a file, or - for stdin
+    /// Read a grid of Q (queen), X (blocked) and . (open), or CSPLib 80 parameters, from a file, or - for stdin
     #[arg(long, value_name = "FILE")]
     board: Option<PathBuf>,
 }
@@ -104,31 +148,38 @@ impl Constraints {
     }
 
     pub fn board(&self, size: Option<u32>) -> Fallible<Board> {
-        let board = match (&self.board, size) {
+        let (n, read) = match (&self.board, size) {
             (Some(path), _) => {
-                let (file, name) = open_input(path)?;
-                let board = Board::read_grid(file, size)
-                    .map_err(|cause| Failure::BadInput(format!("{name}: {cause}")))?;
+                let (board, name) = read_board(path, size)?;
                 let none = if board.is_constrained() {
                     ""
                 } else {
                     " with 0 queens and 0 blocked squares"
                 };
                 note(&format!("note: read {name}: {board}{none}"));
-                board
+                (board.size(), Some(board))
             }
-            (None, Some(size)) => Board::new(size)?,
+            (None, Some(size)) => (size, None),
             (None, None) => return bad_input("give the board's size, such as 8, or --board FILE"),
         };
-        let n = board.size();
+        let [queens, blocked] = [&self.queens, &self.blocked]
+            .map(|lists| squares(lists, n).collect::<Result<Vec<_>, _>>());
+        let queens = read.iter().flat_map(Board::queens).chain(queens?);
         let board =
-            squares(&self.queens, n).try_fold(board, |board, square| board.with_queen(square?))?;
-        let board = squares(&self.blocked, n)
-            .try_fold(board, |board, square| board.with_blocked(square?))?;
+            Board::constrained(n, queens, read.iter().flat_map(Board::blocked).chain(blocked?))?;
         if let Some(conflict) = board.conflict() {
             note(&format!("note: there is no solution: {conflict}"));
         }
         Ok(board)
+    }
+}
+
+/// Also returns the file's name for messages.
+pub fn read_board(path: &Path, size: Option<u32>) -> Fallible<(Board, String)> {
+    let (file, name) = open_input(path)?;
+    match Board::read(file, size, |warning| warn(&format!("{name}: {warning}"))) {
+        Ok(board) => Ok((board, name)),
+        Err(cause) => bad_input(format!("{name}: {cause}")),
     }
 }
 
@@ -140,13 +191,13 @@ fn squares(lists: &[String], n: u32) -> impl Iterator<Item = nqueens::Result<Squ
 #[derive(clap::Args)]
 #[command(next_help_heading = "Method")]
 pub struct Method {
-    /// How to count; auto picks the faster for the board
+    /// How to count; auto picks the fastest for the board
     #[arg(long, default_value = "auto", value_parser = choice(Algorithm::ALL, Algorithm::name))]
     algorithm: Algorithm,
     /// The instruction set; auto picks the best that this CPU has
     #[arg(long, default_value = "auto", value_parser = choice(Kernel::ALL, Kernel::name))]
     kernel: Kernel,
-    /// Backtrack, with one subtree per placement of the first K rows
+    /// Backtrack, with one subtree per placement of the first K rows; for sparse, K branchings
     #[arg(long, value_name = "K", allow_negative_numbers = true)]
     split_rows: Option<u32>,
     /// Backtrack without halving the work by mirror symmetry
@@ -166,14 +217,40 @@ impl Method {
         apply(counter, self.memory, Counter::memory)
     }
 
-    pub fn implies_backtracking(&self) -> bool {
-        self.algorithm == Algorithm::Auto && (self.split_rows.is_some() || self.no_symmetry)
+    /// Whether the options alone have steered `auto` to backtracking.
+    pub fn implies_backtracking(&self, counter: &Counter) -> bool {
+        self.algorithm == Algorithm::Auto && counter.implied_algorithm() == Algorithm::Backtrack
     }
 
-    pub fn note_implied_algorithm(&self) {
-        if self.implies_backtracking() {
+    pub fn note_implied_algorithm(&self, counter: &Counter) {
+        if self.implies_backtracking(counter) {
             note_backtracking(if self.no_symmetry { "--no-symmetry" } else { "--split-rows" });
         }
+    }
+
+    pub fn has_split_rows(&self) -> bool {
+        self.split_rows.is_some()
+    }
+}
+
+/// A time limit for several runs together.
+#[derive(Clone, Copy)]
+pub struct Deadline(Option<Duration>, Instant);
+
+impl Deadline {
+    pub fn after(limit: Option<Duration>) -> Self {
+        Self(limit, Instant::now())
+    }
+
+    pub fn left(self) -> Option<Duration> {
+        self.0.map(|limit| limit.saturating_sub(self.1.elapsed()))
+    }
+
+    /// The counter with the time that is left, the signals' flag, and a line of progress.
+    pub fn watch(self, counter: Counter, progress_line: &ProgressLine) -> Counter {
+        let counter =
+            apply(counter, self.left(), Counter::time_limit).cancel_on(signals::stop_flag());
+        counter.on_progress(progress_line.callback()).on_warning(warn)
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use nqueens::Auditor;
-use serde_json::json;
+use nqueens::{Audit, Auditor, Ledgers, Verdict};
+use serde::Serialize;
 
-use crate::args::{self, Workers, apply};
+use crate::args::{self, Deadline, Workers, apply};
 use crate::console::{self, ProgressLine, note};
 use crate::failure::{Failure, Fallible};
-use crate::status::Input;
+use crate::jobs::Input;
 use crate::{json, signals};
 
-/// Recount random units of ledgers with the plain reference
+/// Recount random units of ledgers by a slower, independent method
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -19,58 +19,120 @@ pub struct Args {
     /// How many units to recount [default: 32, or as many as fit in --time-limit]
     #[arg(long, value_name = "K", value_parser = args::positive::<u64>)]
     sample: Option<u64>,
+    /// Recount these units, in place of a sample
+    #[arg(long, value_name = "U", value_delimiter = ',', conflicts_with_all = ["sample", "seed"])]
+    unit: Vec<u64>,
     /// Fix the choice of units [default: random]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
-    /// Stop after this long, such as 30s, 90m or 12h
+    /// Stop after this long in all, such as 30s, 90m or 12h
     #[arg(long, value_name = "TIME", value_parser = args::duration)]
     time_limit: Option<Duration>,
     #[command(flatten)]
     workers: Workers,
 }
 
-pub fn run(args: Args) -> Fallible {
-    let (ledgers, progress_line) =
-        (args.input.read()?, ProgressLine::new("audit", args.workers.quiet));
-    let auditor =
-        ledgers.auditor().cancel_on(signals::stop_flag()).on_progress(progress_line.callback());
-    let auditor = apply(apply(auditor, args.sample, Auditor::sample), args.seed, Auditor::seed);
-    let audit = apply(
-        apply(auditor, args.time_limit, Auditor::time_limit),
-        args.workers.threads,
-        Auditor::threads,
-    )
-    .audit()?;
-    drop(progress_line);
+#[derive(Serialize)]
+struct Fields<'a> {
+    seed: u64,
+    units_recorded: u64,
+    units_checked: u64,
+    complete: bool,
+    differences: &'a [String],
+    units: &'a [u64],
+    share_of_total: f64,
+}
 
-    let wrong = audit.differences.len();
-    let printed = console::print(if args.input.json {
-        let fields = json!({
-            "seed": audit.seed,
-            "units_recorded": audit.recorded,
-            "units_checked": audit.checked,
-            "complete": audit.is_finished,
-            "differences": audit.differences,
-        });
-        json::joined([json::board(ledgers.board()), fields]).to_string()
-    } else {
-        let verdict = if wrong == 0 { "none differs".to_owned() } else { format!("{wrong} wrong") };
+pub fn run(args: Args) -> Fallible {
+    let (deadline, jobs) = (Deadline::after(args.time_limit), args.input.read()?);
+    let mut jobs_left = jobs.len() as u32;
+    args.input.each(&jobs, |ledgers| {
+        // An audit without a set sample uses all the time that it gets.
+        let shares = if args.sample.is_none() && args.unit.is_empty() { jobs_left } else { 1 };
+        jobs_left -= 1;
+        args.audit(ledgers, deadline.left().map(|left| left / shares))
+    })
+}
+
+impl Args {
+    fn audit(&self, ledgers: &Ledgers, time_limit: Option<Duration>) -> Fallible {
+        let n = ledgers.board().size();
+        let progress_line = ProgressLine::new(format!("audit of n = {n}"), self.workers.quiet);
+        let auditor =
+            ledgers.auditor().cancel_on(signals::stop_flag()).on_progress(progress_line.callback());
+        let auditor = apply(apply(auditor, self.sample, Auditor::sample), self.seed, Auditor::seed);
+        let auditor = apply(
+            apply(auditor, time_limit, Auditor::time_limit),
+            self.workers.threads,
+            Auditor::threads,
+        );
+        let audit = self.unit.iter().copied().fold(auditor, Auditor::unit).audit()?;
+        drop(progress_line);
+
+        let printed = if self.input.json {
+            let Audit {
+                seed,
+                recorded,
+                checked,
+                is_finished,
+                ref differences,
+                ref units,
+                share,
+                ..
+            } = audit;
+            let fields = Fields {
+                seed,
+                units_recorded: recorded,
+                units_checked: checked,
+                complete: is_finished,
+                differences,
+                units,
+                share_of_total: share,
+            };
+            json::print_with_board(ledgers.board(), fields)
+        } else {
+            let job = if self.input.has_folder() { format!("n = {n}: ") } else { String::new() };
+            console::print(job + &self.summary(&audit))
+        };
+        audit.differences.iter().for_each(|difference| note(difference));
+        match audit.verdict {
+            Verdict::Passed => printed,
+            Verdict::Stopped => Err(Failure::Unfinished(
+                "the audit stopped before it had recounted its sample".to_owned(),
+            )),
+            Verdict::NothingRecorded => {
+                Err(Failure::Unfinished("the ledgers hold no finished unit to audit".to_owned()))
+            }
+            _ => Err(Failure::Failed(
+                "the audit failed; delete the lines named above and resume the count to repair it"
+                    .to_owned(),
+            )),
+        }
+    }
+
+    fn summary(
+        &self,
+        Audit { seed, recorded, checked, units, share, wrong, .. }: &Audit,
+    ) -> String {
+        const NAMED: usize = 64;
+        let seed = if self.unit.is_empty() { format!(" (seed {seed})") } else { String::new() };
+        let start = format!("recounted {checked} of {recorded} recorded units{seed}");
+        if *checked == 0 {
+            return format!("{start}: nothing was checked");
+        }
+        let verdict = if wrong.is_empty() {
+            "none differs".to_owned()
+        } else {
+            format!("{} wrong", wrong.len())
+        };
+        let more = (units.len() > NAMED)
+            .then(|| format!("and {} more, which --json lists", units.len() - NAMED));
+        let names: Vec<String> = units.iter().take(NAMED).map(u64::to_string).chain(more).collect();
+        let decimals = if *share > 0.0 { (-share.log10()).clamp(1.0, 12.0) as usize } else { 0 };
         format!(
-            "recounted {} of {} recorded units (seed {}): {verdict}",
-            audit.checked, audit.recorded, audit.seed
+            "{start}: {verdict}\nthese units hold {:.decimals$}% of the recorded total: {}",
+            100.0 * share,
+            names.join(" ")
         )
-    });
-    audit.differences.iter().for_each(|difference| note(difference));
-    if wrong > 0 {
-        Err(Failure::Failed(
-            "the audit failed; delete the lines named above and resume the count to repair it"
-                .to_owned(),
-        ))
-    } else if !audit.is_finished {
-        Err(Failure::Unfinished("the audit stopped before it had recounted its sample".to_owned()))
-    } else if audit.recorded == 0 && ledgers.status().0.units > 0 {
-        Err(Failure::Unfinished("the ledgers hold no finished unit to audit".to_owned()))
-    } else {
-        printed
     }
 }

@@ -1,11 +1,13 @@
 //! Results go to stdout; progress and notes go to stderr, whose failures are ignored.
 
+use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use nqueens::Progress;
+use nqueens::{CheckOutcome, Count, Progress};
 
 use crate::failure::{Failure, Fallible};
 
@@ -22,6 +24,42 @@ pub fn warn(warning: &str) {
     note(&format!("warning: {warning}"));
 }
 
+/// Says why something failed, and returns the exit code for it.
+pub fn report(failure: &Failure) -> u8 {
+    let (code, message) = failure.explain();
+    message.iter().for_each(|message| note(message));
+    code
+}
+
+/// Passes on what the checks of a total have to say.
+pub fn note_checks(count: &Count) {
+    for check in &count.checks {
+        match check.outcome {
+            CheckOutcome::Passed => {}
+            CheckOutcome::Confirms => note(&format!("note: the total {}", check.finding)),
+            _ => warn(&format!("the total {}", check.finding)),
+        }
+    }
+}
+
+/// A file's name on one line.
+pub fn file_name(path: &Path) -> String {
+    let escaped =
+        |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    path.to_string_lossy().chars().map(escaped).collect()
+}
+
+/// A number with its noun.
+pub fn counted(number: impl std::fmt::Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// Lays out names and their values.
+pub fn page(rows: impl IntoIterator<Item = (&'static str, String)>) -> String {
+    table(&Vec::from_iter(rows.into_iter().map(|(name, value)| vec![name.to_owned(), value])), 2)
+}
+
 /// A time to two or three figures, in the unit that suits it.
 pub fn brief(seconds: f64) -> String {
     let units = [(365.25 * 86400.0, "years"), (86400.0, "days"), (3600.0, "h"), (60.0, "min")];
@@ -30,6 +68,13 @@ pub fn brief(seconds: f64) -> String {
         None if seconds < 1.0 => format!("{:.0} ms", 1000.0 * seconds),
         None => format!("{seconds:.1} s"),
     }
+}
+
+/// As in `2026-12-25T08:00:00Z`, for the years that can be written so.
+pub fn timestamp(time: SystemTime) -> Option<String> {
+    let mut text = String::new();
+    (time >= UNIX_EPOCH && write!(text, "{}", humantime::format_rfc3339_seconds(time)).is_ok())
+        .then_some(text)
 }
 
 /// A share, rounded down so that only the whole reads 100%.
@@ -80,6 +125,14 @@ impl ProgressLine {
         Self(Arc::new(Mutex::new(Shown { label: label.into(), is_terminal, bar: None, due })))
     }
 
+    /// Takes the bar off the screen for good.
+    pub fn clear(&self) {
+        if let Ok(mut state) = self.0.lock() {
+            state.due = Duration::MAX;
+            state.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        }
+    }
+
     pub fn callback(&self) -> impl Fn(Progress) + Send + Sync + use<> {
         let state = Arc::clone(&self.0);
         move |progress| _ = state.lock().map(|mut state| state.show(progress))
@@ -114,6 +167,6 @@ impl Shown {
 
 impl Drop for ProgressLine {
     fn drop(&mut self) {
-        let _ = self.0.lock().map(|state| state.bar.as_ref().map(ProgressBar::finish_and_clear));
+        self.clear();
     }
 }

@@ -1,13 +1,16 @@
 //! `nqueens estimate`
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use serde_json::json;
+use nqueens::{Board, Counter, Estimate};
+use serde::Serialize;
 
-use crate::args::{self, Constraints, Method, Workers};
-use crate::console::{self, ProgressLine, brief};
-use crate::failure::Fallible;
+use crate::args::{self, Constraints, Method, Span, Workers, apply};
+use crate::console::{self, ProgressLine, brief, counted};
+use crate::failure::{Fallible, bad_input};
 use crate::{json, signals};
 
 /// Estimate the time, memory and result of a count from a sample of it
@@ -15,12 +18,13 @@ use crate::{json, signals};
 #[command(after_help = "\
 Examples:
   nqueens estimate 24
+  nqueens estimate 20..25
   nqueens estimate 27 --budget 2m --threads 64 --shards 100")]
 pub struct Args {
-    /// The board's size, from 0 to 32
-    #[arg(value_parser = args::size, allow_negative_numbers = true)]
-    size: Option<u32>,
-    /// How long to sample, such as 30s or 10m
+    /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 20..25
+    #[arg(value_name = "SIZE", value_parser = args::sizes, value_delimiter = ',', allow_negative_numbers = true)]
+    sizes: Vec<Span<u32>>,
+    /// How long to sample each size, such as 30s or 10m
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = args::duration)]
     budget: Duration,
     /// Give the wall time of K shards that run at once, each with the chosen threads
@@ -29,7 +33,7 @@ pub struct Args {
     /// Fix the choice of samples [default: random]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
-    /// Print a JSON object
+    /// Print one JSON object per size, and one for their total
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -40,62 +44,193 @@ pub struct Args {
     method: Method,
 }
 
-pub fn run(args: Args) -> Fallible {
-    let board = args.constraints.board(args.size)?;
-    args.method.note_implied_algorithm();
-    let progress_line = ProgressLine::new("sampling", args.workers.quiet);
-    let counter = args.method.counter(board.clone(), &args.workers).cancel_on(signals::stop_flag());
-    let counter = args::apply(counter, args.seed, nqueens::Counter::seed);
-    let estimate = counter.on_progress(progress_line.callback()).estimate(args.budget)?;
-    drop(progress_line);
+/// What one size or several would cost.
+#[derive(Clone, Copy, Default, Serialize)]
+struct Cost {
+    cpu_seconds: f64,
+    wall_seconds: f64,
+    memory_bytes: u64,
+}
 
-    let wall = estimate.wall_seconds / f64::from(args.shards);
-    if args.json {
-        let fields = json!({
-            "algorithm": estimate.algorithm.name(),
-            "kernel": estimate.kernel.name(),
-            "threads": estimate.threads,
-            "shards": args.shards,
-            "samples": estimate.samples,
-            "cpu_seconds": estimate.cpu_seconds,
-            "wall_seconds": wall,
-            "memory_bytes": estimate.memory,
-            "count_estimate": estimate.count,
-            "count_standard_error": estimate.standard_error,
-        });
-        return console::print(json::joined([json::board(&board), fields]));
-    }
-    let (basis, count) = match estimate.samples {
-        None => (
-            "measured: the whole count fitted in the budget".to_owned(),
-            estimate.count.to_string(),
-        ),
-        Some(samples) if estimate.count == 0.0 => {
-            (format!("projected from {samples} samples"), "none in the sample".to_owned())
+#[derive(Serialize)]
+struct Fields {
+    algorithm: &'static str,
+    kernel: &'static str,
+    threads: usize,
+    shards: u32,
+    samples: Option<usize>,
+    #[serde(flatten)]
+    cost: Cost,
+    count_estimate: f64,
+    count_standard_error: f64,
+    audit_cpu_seconds: f64,
+    unique_cpu_seconds: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct TotalFields {
+    total: bool,
+    sizes: Vec<u32>,
+    #[serde(flatten)]
+    cost: Cost,
+}
+
+pub fn run(args: Args) -> Fallible {
+    let sizes = args::numbers(&args.sizes);
+    let boards = match sizes[..] {
+        [] | [_] => vec![args.constraints.board(sizes.first().copied())?],
+        _ if args.constraints.are_given() => {
+            return bad_input("--queens, --blocked and --board need one size, not several");
         }
-        Some(samples) => (
-            format!("projected from {samples} samples"),
-            format!(
-                "{:.3e}, standard error {:.1}%",
-                estimate.count,
-                100.0 * estimate.standard_error / estimate.count
+        _ => sizes.iter().map(|&n| Board::new(n)).collect::<Result<_, _>>()?,
+    };
+    args.method.note_implied_algorithm(&args.counter(&boards[0]));
+    // The largest goes first, since the budget may be too small for it.
+    let mut order: Vec<_> = boards.iter().enumerate().collect();
+    order.sort_by_key(|(_, board)| Reverse(board.size()));
+    let mut estimates = BTreeMap::new();
+    for (index, board) in order {
+        let progress_line =
+            ProgressLine::new(format!("sampling n = {}", board.size()), args.workers.quiet);
+        estimates.insert(
+            index,
+            args.counter(board).on_progress(progress_line.callback()).estimate(args.budget)?,
+        );
+    }
+
+    let all: Vec<(&Board, Estimate)> = boards.iter().zip(estimates.into_values()).collect();
+    let total =
+        all.iter().map(|(_, estimate)| args.cost(estimate)).fold(Cost::default(), |a, b| Cost {
+            cpu_seconds: a.cpu_seconds + b.cpu_seconds,
+            wall_seconds: a.wall_seconds + b.wall_seconds,
+            memory_bytes: a.memory_bytes.max(b.memory_bytes),
+        });
+    match (&all[..], args.json) {
+        ([(board, estimate)], false) => console::print(args.page(board, estimate)),
+        (_, false) => console::print(args.table(&all, total)),
+        (_, true) => {
+            all.iter().try_for_each(|(board, estimate)| {
+                json::print_with_board(board, args.fields(estimate))
+            })?;
+            if all.len() > 1 {
+                json::print(TotalFields { total: true, sizes, cost: total })
+            } else {
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Args {
+    fn counter(&self, board: &Board) -> Counter {
+        let counter =
+            self.method.counter(board.clone(), &self.workers).cancel_on(signals::stop_flag());
+        apply(counter, self.seed, Counter::seed)
+    }
+
+    fn cost(&self, estimate: &Estimate) -> Cost {
+        Cost {
+            cpu_seconds: estimate.cpu_seconds,
+            wall_seconds: estimate.wall_seconds_in_shards(self.shards),
+            memory_bytes: estimate.memory,
+        }
+    }
+
+    fn fields(&self, estimate: &Estimate) -> Fields {
+        Fields {
+            algorithm: estimate.algorithm.name(),
+            kernel: estimate.kernel.name(),
+            threads: estimate.threads,
+            shards: self.shards,
+            samples: estimate.samples,
+            cost: self.cost(estimate),
+            count_estimate: estimate.count,
+            count_standard_error: estimate.standard_error,
+            audit_cpu_seconds: estimate.audit_cpu_seconds,
+            unique_cpu_seconds: estimate.unique_cpu_seconds,
+        }
+    }
+
+    fn per_shard(&self) -> String {
+        if self.shards > 1 { format!(" for each of {} shards", self.shards) } else { String::new() }
+    }
+
+    fn page(&self, board: &Board, estimate: &Estimate) -> String {
+        let basis = estimate
+            .samples
+            .map_or("measured: the whole count fitted in the budget".to_owned(), |samples| {
+                format!("projected from {samples} samples")
+            });
+        let (wall, per_shard) = (self.cost(estimate).wall_seconds, self.per_shard());
+        let limit = if wall == estimate.least_wall_seconds && wall >= 1.0 {
+            "; start-up and the largest units set this"
+        } else {
+            ""
+        };
+        let rows = [
+            ("Board", board.to_string()),
+            ("Method", format!("{}, {} kernel; {basis}", estimate.algorithm, estimate.kernel)),
+            ("CPU time", brief(estimate.cpu_seconds)),
+            (
+                "Wall time",
+                format!(
+                    "{} on {}{per_shard}{limit}",
+                    brief(wall),
+                    counted(estimate.threads, "thread")
+                ),
             ),
-        ),
-    };
-    let threads =
-        format!("{} thread{}", estimate.threads, if estimate.threads == 1 { "" } else { "s" });
-    let per_shard = if args.shards > 1 {
-        format!(" for each of {} shards", args.shards)
-    } else {
-        String::new()
-    };
-    let rows = [
-        ("Board", board.to_string()),
-        ("Method", format!("{}, {} kernel; {basis}", estimate.algorithm, estimate.kernel)),
-        ("CPU time", brief(estimate.cpu_seconds)),
-        ("Wall time", format!("{} on {threads}{per_shard}", brief(wall))),
-        ("Memory", format!("up to {}{per_shard}", ByteSize(estimate.memory))),
-        ("Count", count),
-    ];
-    console::print(console::table(&rows.map(|(name, value)| vec![name.to_owned(), value]), 2))
+            ("Memory", format!("up to {}{per_shard}", ByteSize(estimate.memory))),
+            ("Count", count(estimate)),
+            (
+                "Audit",
+                format!(
+                    "about {} of CPU time for the default sample",
+                    brief(estimate.audit_cpu_seconds)
+                ),
+            ),
+        ];
+        let unique = estimate.unique_cpu_seconds.map(|seconds| {
+            ("Unique", format!("about {} of CPU time more, for --unique", brief(seconds)))
+        });
+        console::page(rows.into_iter().chain(unique))
+    }
+
+    fn table(&self, all: &[(&Board, Estimate)], total: Cost) -> String {
+        let row = |name: String, cost: Cost| {
+            vec![
+                name,
+                brief(cost.cpu_seconds),
+                brief(cost.wall_seconds),
+                ByteSize(cost.memory_bytes).to_string(),
+            ]
+        };
+        let mut rows = vec![
+            ["n", "CPU time", "wall time", "memory", "audit", "--unique", "count"]
+                .map(String::from)
+                .to_vec(),
+        ];
+        for (board, estimate) in all {
+            let more = [
+                brief(estimate.audit_cpu_seconds),
+                estimate.unique_cpu_seconds.map_or(String::new(), brief),
+                count(estimate),
+            ];
+            rows.push([row(board.size().to_string(), self.cost(estimate)), more.to_vec()].concat());
+        }
+        rows.push(row("total".to_owned(), total));
+        format!(
+            "{}\nTimes are projections unless the count is exact. Wall time is on {}{}.",
+            console::table(&rows, 1),
+            counted(all[0].1.threads, "thread"),
+            self.per_shard()
+        )
+    }
+}
+
+fn count(&Estimate { count, standard_error, samples, .. }: &Estimate) -> String {
+    match samples {
+        None => count.to_string(),
+        Some(_) if count == 0.0 => "none in the sample".to_owned(),
+        Some(_) => format!("{count:.3e}, standard error {:.1}%", 100.0 * standard_error / count),
+    }
 }

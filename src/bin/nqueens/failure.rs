@@ -1,9 +1,6 @@
 //! The ways a command can end early, and their exit codes.
 
 use std::io;
-use std::process::ExitCode;
-
-use crate::console::note;
 
 pub type Fallible<T = ()> = Result<T, Failure>;
 
@@ -33,15 +30,14 @@ impl Failure {
         }
     }
 
-    pub fn report(self) -> ExitCode {
-        let (code, message) = match self {
-            Self::ClosedPipe => return ExitCode::SUCCESS,
-            Self::Failed(cause) => (1, format!("error: {cause}")),
-            Self::BadInput(cause) => (2, format!("error: {cause}")),
-            Self::Unfinished(state) => (3, format!("unfinished: {state}")),
-        };
-        note(&message);
-        ExitCode::from(code)
+    /// The exit code, and the line for stderr.
+    pub fn explain(&self) -> (u8, Option<String>) {
+        match self {
+            Self::ClosedPipe => (0, None),
+            Self::Failed(cause) => (1, Some(format!("error: {cause}"))),
+            Self::BadInput(cause) => (2, Some(format!("error: {cause}"))),
+            Self::Unfinished(state) => (3, Some(format!("unfinished: {state}"))),
+        }
     }
 }
 

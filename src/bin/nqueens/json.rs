@@ -1,35 +1,87 @@
 //! The fields that JSON outputs have in common. Counts are strings, since they pass 2^53.
 
 use nqueens::{Board, Count, Run, Square};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-/// One object with the fields of all of them, in order.
-pub fn joined(objects: impl IntoIterator<Item = Value>) -> Value {
-    let fields = objects
-        .into_iter()
-        .filter_map(|object| if let Value::Object(fields) = object { Some(fields) } else { None });
-    Value::Object(fields.flatten().collect())
+use crate::console;
+use crate::failure::{Failure, Fallible};
+
+/// Prints an object on one line.
+pub fn print(object: impl Serialize) -> Fallible {
+    console::print(
+        serde_json::to_string(&object).map_err(|cause| Failure::Failed(cause.to_string()))?,
+    )
 }
 
-pub fn board(board: &Board) -> Value {
-    let name = |square: Square| square.name(board.size());
-    let (queens, blocked): (Vec<_>, Vec<_>) =
-        (board.queens().map(name).collect(), board.blocked().map(name).collect());
-    json!({ "n": board.size(), "queens": queens, "blocked": blocked })
+/// One object with the fields of both, in order.
+#[derive(Serialize)]
+pub struct Both<A, B> {
+    #[serde(flatten)]
+    pub first: A,
+    #[serde(flatten)]
+    pub then: B,
 }
 
-pub fn run(run: &Run) -> Value {
-    json!({
-        "algorithm": run.algorithm.name(),
-        "kernel": run.kernel.name(),
-        "split_rows": run.split_rows,
-        "threads": run.threads,
-        "wall_seconds": run.wall.as_secs_f64(),
-        "cpu_seconds": run.cpu.as_secs_f64(),
-    })
+/// Prints the board's fields and then some more.
+pub fn print_with_board(board: &Board, then: impl Serialize) -> Fallible {
+    print(Both { first: BoardFields { n: board.size(), constraints: board.into() }, then })
 }
 
-pub fn count(count: &Count) -> Value {
-    let result = json!({ "n": count.board.size(), "count": count.total.to_string(), "unique": count.unique });
-    joined([result, run(&count.run), board(&count.board)])
+#[derive(Serialize)]
+struct BoardFields {
+    n: u32,
+    #[serde(flatten)]
+    constraints: ConstraintFields,
+}
+
+#[derive(Serialize)]
+struct ConstraintFields {
+    queens: Vec<String>,
+    blocked: Vec<String>,
+}
+
+impl From<&Board> for ConstraintFields {
+    fn from(board: &Board) -> Self {
+        let name = |square: Square| square.name(board.size());
+        Self {
+            queens: board.queens().map(name).collect(),
+            blocked: board.blocked().map(name).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct CountFields {
+    n: u32,
+    count: String,
+    unique: bool,
+    algorithm: &'static str,
+    kernel: &'static str,
+    split_rows: Option<u32>,
+    threads: usize,
+    wall_seconds: f64,
+    cpu_seconds: f64,
+    #[serde(flatten)]
+    constraints: ConstraintFields,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixed_by: Option<&'static str>,
+}
+
+impl From<&Count> for CountFields {
+    fn from(count: &Count) -> Self {
+        let Run { algorithm, kernel, split_rows, threads, wall, cpu, .. } = count.run;
+        Self {
+            n: count.board.size(),
+            count: count.total.to_string(),
+            unique: count.unique,
+            algorithm: algorithm.name(),
+            kernel: kernel.name(),
+            split_rows,
+            threads,
+            wall_seconds: wall.as_secs_f64(),
+            cpu_seconds: cpu.as_secs_f64(),
+            constraints: (&count.board).into(),
+            fixed_by: count.fixed_by.map(|turn| turn.name()),
+        }
+    }
 }

@@ -1,14 +1,15 @@
 //! `nqueens list`
 
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use nqueens::{Format, Kernel, Lister};
 
 use crate::args::{self, Constraints, Workers, apply, choice};
-use crate::console::ProgressLine;
-use crate::failure::{Failure, Fallible, bad_input};
+use crate::console::{ProgressLine, note};
+use crate::failure::{Failure, Fallible};
+use crate::output::Output;
 use crate::signals;
 
 /// List the solutions, in lexicographic order
@@ -18,9 +19,10 @@ Examples:
   nqueens list 4 --format leetcode
   nqueens list 30 --limit 3 --format algebraic
   nqueens list 8 --unique
+  nqueens list 64 --queens e24 --any
   nqueens list 14 --format columns -o 14.txt")]
 pub struct Args {
-    /// The board's size, from 0 to 32
+    /// The board's size, from 0 to 32 (64 with constraints)
     #[arg(value_parser = args::size, allow_negative_numbers = true)]
     size: Option<u32>,
     /// How to write each solution
@@ -32,6 +34,12 @@ pub struct Args {
     /// Stop after K solutions
     #[arg(long, value_name = "K", allow_negative_numbers = true)]
     limit: Option<u64>,
+    /// Print one solution as soon as possible, in no promised order
+    #[arg(long, conflicts_with_all = ["limit", "unique"])]
+    any: bool,
+    /// Stop after this long, such as 30s, 90m or 12h, and exit with 3
+    #[arg(long, value_name = "TIME", value_parser = args::duration)]
+    time_limit: Option<Duration>,
     /// List only the least of each solution's rotations and reflections
     #[arg(long)]
     unique: bool,
@@ -48,56 +56,67 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let lister = Lister::new(args.constraints.board(args.size)?);
-    let lister = lister.kernel(args.kernel).unique(args.unique).one_based(args.base == 1);
+    let board = args.constraints.board(args.size)?;
+    let has_said_why = board.conflict().is_some();
+    let lister = Lister::new(board)
+        .kernel(args.kernel)
+        .unique(args.unique)
+        .any(args.any)
+        .one_based(args.base == 1);
     let lister =
         apply(apply(lister, args.limit, Lister::limit), args.workers.threads, Lister::threads);
-    match args.output.filter(|path| path != "-") {
-        Some(path) => write_file(lister, args.format, &path, args.workers.quiet),
-        None => Ok(lister.write(args.format, io::stdout()).map(drop)?),
+    let lister = apply(lister, args.time_limit, Lister::time_limit);
+    let solutions = match args.output.filter(|path| path != "-") {
+        Some(path) => {
+            let (mut output, name) = (Output::open(&path)?, path.display().to_string());
+            let (is_draft, progress_line) =
+                (output.is_draft(), ProgressLine::new(&name, args.workers.quiet));
+            let lister = apply(lister, is_draft.then(signals::stop_flag), Lister::cancel_on);
+            let written = lister.on_progress(progress_line.callback()).write(
+                args.format,
+                BesideBar {
+                    out: output.file(),
+                    progress_line: (!is_draft).then_some(&progress_line),
+                },
+            );
+            let state = if is_draft { "was not written" } else { "has only part of the list" };
+            let solutions = written.map_err(|error| {
+                Failure::if_stopped(error, || format!("stopped; {name} {state}"))
+            })?;
+            output.publish()?;
+            solutions
+        }
+        None => {
+            let progress_line =
+                ProgressLine::new("searching", args.workers.quiet || !io::stderr().is_terminal());
+            let written = lister.on_progress(progress_line.callback()).write(
+                args.format,
+                BesideBar { out: io::stdout(), progress_line: Some(&progress_line) },
+            );
+            written.map_err(|error| {
+                Failure::if_stopped(error, || "stopped before the end of the list".to_owned())
+            })?
+        }
+    };
+    if solutions == 0 && args.limit != Some(0) && !has_said_why {
+        note("note: there is no solution");
     }
+    Ok(())
 }
 
-/// Writes a new file beside `path`, and renames it once it is whole.
-fn write_file(lister: Lister, format: Format, path: &Path, quiet: bool) -> Fallible {
-    let cannot_write = |cause: io::Error| format!("cannot write {}: {cause}", path.display());
-    // These name a descriptor, whose file is the shell's to create or to append to.
-    let is_descriptor =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
-    // Opening an existing file without truncating it shows whether it may be replaced.
-    let permissions = match File::options()
-        .append(true)
-        .open(path)
-        .and_then(|file| Ok((file.metadata()?, file)))
-    {
-        Ok((metadata, _)) if metadata.is_file() && !is_descriptor => Some(metadata.permissions()),
-        Ok((_, stream)) => return Ok(lister.write(format, stream).map(drop)?),
-        Err(cause)
-            if cause.kind() == io::ErrorKind::NotFound
-                && !path.to_string_lossy().ends_with('/') =>
-        {
-            None
-        }
-        Err(cause) => return bad_input(cannot_write(cause)),
-    };
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let Some(folder) = target.parent() else { return bad_input("the output file has no name") };
+/// Output that may share the screen with a line of progress, which its first bytes then end.
+struct BesideBar<'a, W> {
+    out: W,
+    progress_line: Option<&'a ProgressLine>,
+}
 
-    let cancel = signals::stop_flag();
-    let draft =
-        tempfile::Builder::new().prefix(".nqueens-").make_in(folder, |path| File::create_new(path));
-    let draft = draft.map_err(|cause| Failure::BadInput(cannot_write(cause)))?;
-    let progress_line = ProgressLine::new(path.display().to_string(), quiet);
-    let written = lister
-        .cancel_on(cancel)
-        .on_progress(progress_line.callback())
-        .write(format, draft.as_file());
-    written.map_err(|error| {
-        Failure::if_stopped(error, || format!("stopped; {} was not written", path.display()))
-    })?;
-    permissions
-        .map_or(Ok(()), |permissions| draft.as_file().set_permissions(permissions))
-        .and_then(|()| draft.as_file().sync_all())
-        .and_then(|()| Ok(draft.persist(&target).map(drop)?))
-        .map_err(|cause| Failure::Failed(cannot_write(cause)))
+impl<W: Write> Write for BesideBar<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.progress_line.take().inspect(|line| line.clear());
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }

@@ -7,9 +7,11 @@ mod console;
 mod count;
 mod estimate;
 mod failure;
+mod jobs;
 mod json;
 mod list;
 mod merge;
+mod output;
 mod scale;
 mod signals;
 mod status;
@@ -28,13 +30,14 @@ use failure::{Failure, Fallible};
     max_term_width = 100,
     after_help = "\
 Examples:
-  nqueens count 16                      Count the solutions
-  nqueens count 0..18                   Self-test against the published counts
-  nqueens count 8 --queens b4,d5        Count those that keep two queens
-  nqueens list 8 --limit 1              Show the first solution
-  nqueens estimate 25                   See what a large count would cost
-  nqueens count 25 --ledger q25.ledger  Count so that it can stop and resume
-  nqueens scale 19 --plot scaling.svg   Measure parallel speed-up
+  nqueens count 16                        Count the solutions
+  nqueens count 0..18                     Self-test against the published counts
+  nqueens count 8 --queens b4,d5          Count those that keep two queens
+  nqueens list 8 --limit 1                Show the first solution
+  nqueens estimate 25                     See what a large count would cost
+  nqueens count 25 --ledger q25.ledger    Count so that it can stop and resume
+  nqueens count 20..25 --ledger-dir runs  Queue several sizes
+  nqueens scale 19 --plot scaling.svg     Measure parallel speed-up
 
 Exit codes: 0 done, 1 failed, 2 bad input, 3 unfinished"
 )]
@@ -63,7 +66,7 @@ fn main() -> ExitCode {
     signals::survive_file_size_limit();
     match Cli::try_parse().map_or_else(explain, run) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(),
+        Err(failure) => ExitCode::from(console::report(&failure)),
     }
 }
 

@@ -1,11 +1,16 @@
 //! Turns signals into an orderly stop.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 
 /// A flag that SIGINT, SIGTERM, SIGHUP and SIGUSR1 set from now on. Signals that were ignored at
 /// start stay ignored, so that `nohup` works.
 pub fn stop_flag() -> Arc<AtomicBool> {
+    static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(catch_signals);
+    Arc::clone(&FLAG)
+}
+
+fn catch_signals() -> Arc<AtomicBool> {
     let flag = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGUSR1] {

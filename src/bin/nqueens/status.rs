@@ -1,13 +1,15 @@
 //! `nqueens status`
 
-use std::path::PathBuf;
+use std::borrow::Cow;
+use std::path::Path;
 use std::time::Duration;
 
 use nqueens::{Ledgers, Shard, Status};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::console::{self, brief, percent};
 use crate::failure::Fallible;
+use crate::jobs::Input;
 use crate::json;
 
 /// Show how far the ledgers of a job have come, even while it runs
@@ -17,85 +19,140 @@ pub struct Args {
     input: Input,
 }
 
-/// What every command on ledgers takes.
-#[derive(clap::Args)]
-pub struct Input {
-    /// Ledgers of one job
-    #[arg(value_name = "LEDGER", required = true)]
-    ledgers: Vec<PathBuf>,
-    /// Print a JSON object
-    #[arg(long)]
-    pub json: bool,
-}
-
-impl Input {
-    pub fn read(&self) -> Fallible<Ledgers> {
-        let ledgers = Ledgers::read(&self.ledgers)?;
-        ledgers.warnings().iter().for_each(|warning| console::warn(warning));
-        Ok(ledgers)
-    }
-}
-
 pub fn run(Args { input }: Args) -> Fallible {
-    let ledgers = input.read()?;
-    let (job, each) = ledgers.status();
+    let jobs = input.read()?;
     if input.json {
-        let named = |(path, status): &(&std::path::Path, Status)| {
-            json::joined([
-                json!({ "path": path.to_string_lossy(), "shard": status.shard.to_string() }),
-                fields(status),
-            ])
-        };
-        let (algorithm, each) =
-            (ledgers.algorithm().name(), each.iter().map(named).collect::<Vec<_>>());
-        let parts = [
-            json::board(ledgers.board()),
-            json!({ "algorithm": algorithm }),
-            fields(&job),
-            json!({ "ledgers": each }),
-        ];
-        return console::print(json::joined(parts));
+        jobs.iter().try_for_each(print_json)
+    } else {
+        console::print(jobs.iter().map(table).collect::<Vec<_>>().join("\n\n"))
     }
+}
 
-    let mut rows = vec![
-        ["ledger", "shard", "done", "units", "wall", "CPU", "wall left", "CPU left"]
-            .map(String::from)
-            .to_vec(),
-    ];
-    rows.extend(each.iter().map(|(path, status)| row(path.display().to_string(), status)));
-    if each.len() > 1 || each[0].1.shard != Shard::WHOLE {
-        rows.push(row("whole job".to_owned(), &job));
+#[derive(Serialize)]
+struct JobFields<'a> {
+    algorithm: &'static str,
+    #[serde(flatten)]
+    status: Fields<'a>,
+    ledgers: Vec<LedgerFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct LedgerFields<'a> {
+    path: Cow<'a, str>,
+    shard: String,
+    #[serde(flatten)]
+    status: Fields<'a>,
+}
+
+#[derive(Serialize)]
+struct Fields<'a> {
+    complete: bool,
+    done: f64,
+    units: u64,
+    units_done: u64,
+    wall_seconds: f64,
+    cpu_seconds: f64,
+    wall_seconds_left: Option<f64>,
+    cpu_seconds_left: Option<f64>,
+    units_skipped: u64,
+    running: bool,
+    host: Option<&'a str>,
+    updated: Option<String>,
+}
+
+impl<'a> From<&'a Status> for Fields<'a> {
+    fn from(status: &'a Status) -> Self {
+        Self {
+            complete: is_complete(status),
+            done: status.done,
+            units: status.units,
+            units_done: status.units_done,
+            wall_seconds: status.wall.as_secs_f64(),
+            cpu_seconds: status.cpu.as_secs_f64(),
+            wall_seconds_left: status.wall_left.map(|left| left.as_secs_f64()),
+            cpu_seconds_left: status.cpu_left.map(|left| left.as_secs_f64()),
+            units_skipped: status.units_skipped,
+            running: status.is_running,
+            host: status.host.as_deref(),
+            updated: status.updated.and_then(console::timestamp),
+        }
     }
-    console::print(format!(
-        "{}, by {}\n{}",
+}
+
+fn is_complete(status: &Status) -> bool {
+    status.units_done + status.units_skipped == status.units
+}
+
+fn print_json(ledgers: &Ledgers) -> Fallible {
+    let (job, each) = ledgers.status();
+    let each = each.iter().map(|(path, status)| LedgerFields {
+        path: path.to_string_lossy(),
+        shard: status.shard.to_string(),
+        status: status.into(),
+    });
+    json::print_with_board(
         ledgers.board(),
-        ledgers.algorithm(),
-        console::table(&rows, 1)
-    ))
+        JobFields {
+            algorithm: ledgers.algorithm().name(),
+            status: (&job).into(),
+            ledgers: each.collect(),
+        },
+    )
 }
 
-fn fields(status: &Status) -> Value {
-    json!({
-        "complete": status.units_done == status.units,
-        "done": status.done,
-        "units": status.units,
-        "units_done": status.units_done,
-        "wall_seconds": status.wall.as_secs_f64(),
-        "cpu_seconds": status.cpu.as_secs_f64(),
-        "wall_seconds_left": status.wall_left.map(|left| left.as_secs_f64()),
-        "cpu_seconds_left": status.cpu_left.map(|left| left.as_secs_f64()),
-    })
+fn table(ledgers: &Ledgers) -> String {
+    let (job, each) = ledgers.status();
+    let names = [
+        "ledger",
+        "shard",
+        "done",
+        "units",
+        "wall",
+        "CPU",
+        "wall left",
+        "CPU left",
+        "state",
+        "host",
+        "advanced",
+    ];
+    let mut rows = vec![names.map(String::from).to_vec()];
+    rows.extend(each.iter().map(|(path, status)| row(path, status)));
+    if each.len() > 1 || each[0].1.shard != Shard::WHOLE || each[0].1.units_skipped > 0 {
+        rows.push(row(Path::new("whole job"), &job));
+    }
+    format!("{}, by {}\n{}", ledgers.board(), ledgers.algorithm(), console::table(&rows, 1))
 }
 
-fn row(name: String, status: &Status) -> Vec<String> {
+fn row(name: &Path, status: &Status) -> Vec<String> {
     let time = |time: Option<Duration>| {
         time.map_or("unknown".to_owned(), |time| brief(time.as_secs_f64()))
     };
     let shard =
         if status.shard == Shard::WHOLE { "all".to_owned() } else { status.shard.to_string() };
-    let times = [Some(status.wall), Some(status.cpu), status.wall_left, status.cpu_left].map(time);
-    [name, shard, percent(status.done), format!("{}/{}", status.units_done, status.units)]
-        .into_iter()
-        .chain(times)
-        .collect()
+    let skipped = if status.units_skipped > 0 {
+        format!(" ({} skipped)", status.units_skipped)
+    } else {
+        String::new()
+    };
+    let state = match (status.is_running, is_complete(status)) {
+        (_, true) => "finished",
+        (true, _) => "running",
+        (false, _) => "stopped",
+    };
+    let age = status
+        .updated
+        .map(|updated| format!("{} ago", time(Some(updated.elapsed().unwrap_or_default()))));
+    [
+        console::file_name(name),
+        shard,
+        percent(status.done),
+        format!("{}/{}{skipped}", status.units_done, status.units),
+    ]
+    .into_iter()
+    .chain([Some(status.wall), Some(status.cpu), status.wall_left, status.cpu_left].map(time))
+    .chain(
+        [Some(state.to_owned()), status.host.clone(), age]
+            .map(|cell| cell.unwrap_or("-".to_owned())),
+    )
+    .collect()
 }

@@ -33,8 +33,7 @@ impl Thinning {
         open.settled()
             .for_each(|queen| settled[queen.row as usize % 2][queen.column as usize % 2] += 1);
         let free = open.free_rows().count().max(1) as f64;
-        let shares =
-            || open.free_rows().map(|row| f64::from(open.rows()[row as usize].count_ones()) / free);
+        let shares = || open.free_rows().map(|row| f64::from(open.row(row).count_ones()) / free);
         let (mean_open, most_open) = (shares().sum::<f64>() / free, shares().fold(0.0, f64::max));
         Self { width: open.size().div_ceil(2).max(1), settled, mean_open, most_open }
     }
@@ -123,7 +122,7 @@ impl TableSize {
     }
 
     /// One search, by its steps and its cells. Fitted to the tables of n = 18 to 26.
-    fn seconds_with_outer(self, outer: usize) -> f64 {
+    pub fn seconds_with_outer(self, outer: usize) -> f64 {
         let (board, queens) = (self.sliced.board, [self.sliced.queens, self.probing.queens]);
         let width = f64::from(board.width);
         let outer_choices = (1..=queens[outer]).rev().map(f64::from);

@@ -43,6 +43,16 @@ impl Sampled for Term {
         2.0 * part.sum::<f64>()
     }
 
+    /// An audit searches both colors, without pairs or reflections, and one step at a time.
+    fn recount_cost(&self, strip: usize) -> f64 {
+        const SLOWER: f64 = 16.0;
+        self.sizes[strip]
+            .iter()
+            .flatten()
+            .map(|size| SLOWER * size.seconds_with_outer(0))
+            .sum::<f64>()
+    }
+
     fn sample(
         &self,
         unit: u64,

@@ -7,6 +7,7 @@ use super::symmetry::{Rows, Symmetry};
 use crate::bits::all;
 use crate::board::Board;
 use crate::board::open::OpenSquares;
+use crate::engine::stop::{Stop, Stopped};
 
 /// The dark squares of an even row; those of an odd row are the others.
 const EVEN_LINES: u32 = 0x5555_5555;
@@ -50,11 +51,10 @@ pub(crate) fn dark_sets(n: u32, parity: u32, line: impl Fn(u32) -> u32) -> Vec<V
 }
 
 impl Units {
-    pub fn of(board: &Board) -> Self {
+    pub fn of(board: &Board, stop: &Stop) -> Result<Self, Stopped> {
         let (n, open) = (board.size(), OpenSquares::of(board));
         let symmetry = (!board.is_constrained()).then(|| Symmetry::new(n));
-        let [evens, odds] =
-            [0, 1].map(|parity| dark_sets(n, parity, |row| open.rows()[row as usize]));
+        let [evens, odds] = [0, 1].map(|parity| dark_sets(n, parity, |row| open.row(row)));
         let (mut strips, mut end) = (Vec::new(), 0);
         let mut add = |evens: &[u16], odds: Arc<[u16]>, per_odd: usize| {
             let units = end..end + (odds.len() * per_odd) as u64;
@@ -69,6 +69,7 @@ impl Units {
         for (evens, odds) in evens.iter().skip(n as usize % 2).zip(odds) {
             if let Some(symmetry) = &symmetry {
                 for &key in evens.iter().filter(|&&set| symmetry.key(set.into()) == set.into()) {
+                    stop.check_clock()?;
                     add(
                         &[key],
                         symmetry.seeds(key.into(), &odds).into(),
@@ -82,7 +83,7 @@ impl Units {
                     .for_each(|evens| add(evens, Arc::clone(&odds), evens.len()));
             }
         }
-        Self { open, symmetry, strips }
+        Ok(Self { open, symmetry, strips })
     }
 
     /// How many consecutive units go to one shard: a ring, so that its tables can be reused.

@@ -106,3 +106,26 @@ fn write_batch(totals: &[u32; BATCH], batch: usize, row: usize, tables: &mut [Ta
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::color_split::table::{WeightClass, dot};
+    use crate::testing::kernels;
+
+    #[test]
+    fn totals_carry_past_16_bits() {
+        let (mut tally, set) = (Tally::default(), 0b110);
+        tally.reset(4);
+        tally.add(&vec![1 << 4 | set; 200_000]);
+        tally.add(&vec![1 << 4 | set | 1; 1 << 16]);
+        let (mut tables, mut one): ([Table; 2], Table) = Default::default();
+        tables.iter_mut().chain([&mut one]).for_each(|table| table.reset(0, 2, 1));
+        one.add_to_cell(1, 0, 1);
+        let groups = [0, 1].map(|row| Group { set: 0, row, reflected_row: None });
+        tally.write(&groups, [&[set as u16]; 2], &mut tables);
+        let classes = [WeightClass::default(); 2];
+        let cell = |table| dot(kernels()[0], &table, &one, [&classes, &classes[..1]]);
+        assert_eq!(tables.map(cell), [200_000, 1 << 16]);
+    }
+}

@@ -3,18 +3,23 @@
 mod plot;
 mod records;
 mod stats;
+mod svg;
 mod table;
+mod timeline;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Once;
 
-use nqueens::{Algorithm, Board, Counter, Kernel};
-use records::{Measured, Records, check_writable};
-use stats::{Series, Timing};
+use nqueens::{Algorithm, Board, Counter, Kernel, Schedule};
 
-use crate::args::{self, apply, choice};
+use self::records::{Measured, Records};
+use self::stats::{Method, Series};
+use crate::args::{self, Span, apply, choice};
 use crate::console::{self, ProgressLine, note};
 use crate::failure::{Failure, Fallible, bad_input};
+use crate::output::{Output, are_same_file};
 use crate::signals;
 
 /// Measure how a count speeds up with threads
@@ -23,14 +28,16 @@ use crate::signals;
 Examples:
   nqueens scale 19 --threads 1,2,4,8 --repeat 5 --csv runs.csv --plot scaling.svg
   nqueens scale 16 --split-rows 1,2 --project 4,16,64
+  nqueens scale 16 --split-rows 2 --schedule static,cyclic,dynamic --timeline workers.svg
+  nqueens scale 17..20 -t 1..8 --plot sizes.svg
   nqueens scale 21 --weak --pin")]
 pub struct Args {
-    /// The board's size, from 0 to 32
-    #[arg(value_parser = args::size, allow_negative_numbers = true)]
-    size: u32,
-    /// Thread counts; 1 is always measured [default: powers of two up to the CPUs, and that number]
-    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = args::threads)]
-    threads: Vec<usize>,
+    /// Board sizes from 0 to 32, or ranges such as 17..20; one series each
+    #[arg(value_name = "SIZE", required = true, value_delimiter = ',', value_parser = args::sizes, allow_negative_numbers = true)]
+    sizes: Vec<Span<u32>>,
+    /// Thread counts, or ranges such as 1..8; 1 is always measured [default: powers of two up to the CPUs, and that number]
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = args::thread_counts)]
+    threads: Vec<Span<usize>>,
     /// Timed runs per thread count
     #[arg(long, value_name = "R", default_value = "3", value_parser = args::positive::<u32>)]
     repeat: u32,
@@ -43,6 +50,12 @@ pub struct Args {
     /// Depths of backtracking's subtrees, one series each
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     split_rows: Vec<u32>,
+    /// How units are given to workers, one series each
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "dynamic", value_parser = choice(Schedule::ALL, Schedule::name))]
+    schedule: Vec<Schedule>,
+    /// Backtrack without halving the work by mirror symmetry
+    #[arg(long)]
+    no_symmetry: bool,
     /// Give every thread an equal share of the board, so that the work grows with the threads
     #[arg(long)]
     weak: bool,
@@ -50,14 +63,17 @@ pub struct Args {
     #[arg(long)]
     pin: bool,
     /// Also project these thread counts, by replaying timed tasks
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = args::threads, conflicts_with = "weak")]
-    project: Vec<usize>,
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = args::thread_counts, conflicts_with = "weak")]
+    project: Vec<Span<usize>>,
     /// Write one row per run to this file
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     /// Draw speed-up and efficiency in this SVG file
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    /// Draw each worker's tasks over time in this SVG file
+    #[arg(long, value_name = "FILE")]
+    timeline: Option<PathBuf>,
     /// Print one JSON object per run, in place of the table
     #[arg(long)]
     json: bool,
@@ -66,97 +82,175 @@ pub struct Args {
     quiet: bool,
 }
 
-pub fn run(mut args: Args) -> Fallible {
-    let cores = num_cpus::get();
-    if args.threads.is_empty() {
-        args.threads = (0..=cores.ilog2()).map(|power| 1 << power).chain([cores]).collect();
-    }
-    args.threads.push(1);
-    for list in [&mut args.threads, &mut args.project] {
-        list.sort_unstable();
-        list.dedup();
-    }
-    let counters = args.counters()?;
-    args.csv.iter().chain(&args.plot).try_for_each(|path| check_writable(path))?;
-    let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
-    if args.csv.is_some() && absolute(&args.csv) == absolute(&args.plot) {
-        return bad_input("--csv and --plot name the same file");
-    }
-    if args.pin && cfg!(not(target_os = "linux")) {
-        console::warn("threads cannot be pinned on this system");
-    }
+pub fn run(args: Args) -> Fallible {
+    let cpus = nqueens::cpus();
+    let default = (0..=cpus.ilog2())
+        .map(|power| 1 << power)
+        .chain([cpus])
+        .filter(|_| args.threads.is_empty());
+    let threads = sorted(args::numbers(&args.threads).into_iter().chain(default).chain([1]));
+    let experiment =
+        Experiment { args: &args, threads, projected: sorted(args::numbers(&args.project)) };
+    let counters = experiment.counters()?;
+    let [csv, plot, timeline] = args.outputs()?;
+    signals::stop_flag();
 
     let mut series = Vec::new();
-    let measured = args.measure(&counters, &mut series);
+    let measured = experiment.measure(counters, Records::new(&args, csv), &mut series);
     series.retain(|series| series.timings.contains_key(&1));
     if series.is_empty() || !matches!(measured, Ok(()) | Err(Failure::Unfinished(_))) {
         return measured;
     }
-    let title = format!("n = {}, {} scaling", args.size, if args.weak { "weak" } else { "strong" });
-    let plotted = args.plot.as_ref().map_or(Ok(()), |path| plot::write(path, &title, &series));
-    let printed =
-        if args.json { Ok(()) } else { console::print(table::render(&title, &series, cores)) };
-    plotted.and(measured).and(printed)
+    let plotted = write_svg(plot, || plot::draw(&series, cpus));
+    let drawn = write_svg(timeline, || timeline::draw(&series, cpus));
+    let printed = if args.json { Ok(()) } else { console::print(table::render(&series, cpus)) };
+    stats::doubts(&series, cpus).iter().for_each(|doubt| console::warn(doubt));
+    plotted.and(drawn).and(measured).and(printed)
+}
+
+fn sorted(numbers: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    Vec::from_iter(std::collections::BTreeSet::from_iter(numbers))
+}
+
+fn write_svg(output: Option<Output>, draw: impl FnOnce() -> svg::Drawn<String>) -> Fallible {
+    let Some(mut output) = output else { return Ok(()) };
+    draw()
+        .and_then(|svg| Ok(output.file().write_all(svg.as_bytes())?))
+        .map_err(|cause| output.failure(cause))?;
+    output.publish()
 }
 
 impl Args {
+    /// The CSV, the plot and the timeline.
+    fn outputs(&self) -> Fallible<[Option<Output>; 3]> {
+        let named = [("--csv", &self.csv), ("--plot", &self.plot), ("--timeline", &self.timeline)];
+        let given: Vec<_> =
+            named.iter().filter_map(|(flag, path)| Some((*flag, path.as_ref()?))).collect();
+        for (i, &(flag, path)) in given.iter().enumerate() {
+            if path == "-" {
+                return bad_input(
+                    "stdout carries the table, so - is no output file here; try --json",
+                );
+            } else if let Some((other, _)) =
+                given[..i].iter().find(|(_, other)| are_same_file(other, path))
+            {
+                return bad_input(format!("{other} and {flag} name the same file"));
+            } else if flag != "--csv"
+                && !path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg"))
+            {
+                console::warn(&format!(
+                    "{flag} writes SVG, though {} does not end in .svg",
+                    path.display()
+                ));
+            }
+        }
+        let [csv, plot, timeline] =
+            named.map(|(_, path)| path.as_deref().map(Output::open).transpose());
+        Ok([csv?, plot?, timeline?])
+    }
+
+    /// What was asked for, without repeats.
+    fn methods(&self) -> Vec<Method> {
+        let mut methods = Vec::new();
+        for (n, &algorithm) in args::numbers(&self.sizes)
+            .into_iter()
+            .flat_map(|n| self.algorithm.iter().map(move |algorithm| (n, algorithm)))
+        {
+            // Beside backtracking, the color split is a series without that one's options.
+            let is_tuned = algorithm != Algorithm::ColorSplit || self.algorithm.len() == 1;
+            let splits: Vec<_> =
+                self.split_rows.iter().copied().filter(|_| is_tuned).map(Some).collect();
+            let symmetry = !(self.no_symmetry && is_tuned);
+            for &kernel in &self.kernel {
+                for &split_rows in if splits.is_empty() { &[None] } else { &splits[..] } {
+                    methods.extend(self.schedule.iter().map(|&schedule| Method {
+                        n,
+                        algorithm,
+                        kernel,
+                        split_rows,
+                        symmetry,
+                        schedule,
+                    }));
+                }
+            }
+        }
+        let mut seen = HashSet::new();
+        methods.retain(|&method| seen.insert(method));
+        methods
+    }
+}
+
+struct Experiment<'a> {
+    args: &'a Args,
+    /// In order, from 1.
+    threads: Vec<usize>,
+    projected: Vec<usize>,
+}
+
+impl Experiment<'_> {
     fn most_threads(&self) -> usize {
         self.threads.last().copied().unwrap_or(1)
     }
 
     /// One for each series, all checked.
-    fn counters(&self) -> Fallible<Vec<Counter>> {
-        let base =
-            Counter::new(Board::new(self.size)?).pin(self.pin).cancel_on(signals::stop_flag());
-        let mut counters = Vec::new();
-        for &algorithm in &self.algorithm {
-            // Beside backtracking, the color split is a series that has no split rows.
-            let is_compared = algorithm == Algorithm::ColorSplit && self.algorithm.len() > 1;
-            let mut splits: Vec<_> =
-                self.split_rows.iter().copied().filter(|_| !is_compared).map(Some).collect();
-            if splits.is_empty() {
-                splits.push(None);
-            } else if algorithm == Algorithm::Auto {
-                args::note_backtracking("--split-rows");
-            }
-            for (&kernel, &rows) in
-                self.kernel.iter().flat_map(|kernel| splits.iter().map(move |rows| (kernel, rows)))
-            {
-                let counter = apply(
-                    base.clone().algorithm(algorithm).kernel(kernel),
-                    rows,
-                    Counter::split_rows,
-                );
-                counter.clone().threads(self.most_threads()).validate()?;
-                counters.push(counter);
-            }
+    fn counters(&self) -> Fallible<Vec<(Method, Counter)>> {
+        static WARNED: Once = Once::new();
+        let counter = |method: Method| -> Fallible<_> {
+            let counter = Counter::new(Board::new(method.n)?)
+                .algorithm(method.algorithm)
+                .kernel(method.kernel);
+            let counter =
+                apply(counter.symmetry(method.symmetry), method.split_rows, Counter::split_rows);
+            let counter = counter.schedule(method.schedule).timeline(true).pin(self.args.pin);
+            counter.clone().threads(self.most_threads()).validate()?;
+            Ok((method, counter.on_warning(|warning| WARNED.call_once(|| console::warn(warning)))))
+        };
+        let counters =
+            self.args.methods().into_iter().map(counter).collect::<Fallible<Vec<_>>>()?;
+        if counters.iter().any(|(method, counter)| method.algorithm != counter.implied_algorithm())
+        {
+            args::note_backtracking(if self.args.no_symmetry {
+                "--no-symmetry"
+            } else {
+                "--split-rows"
+            });
         }
         Ok(counters)
     }
 
-    /// Adds to `series` as runs finish, so that an interrupted experiment keeps them.
-    fn measure(&self, counters: &[Counter], series: &mut Vec<Series>) -> Fallible {
-        let mut records = Records::new(self);
+    /// Adds to `all` as runs finish, so that an interrupted experiment keeps them.
+    fn measure(
+        &self,
+        asked: Vec<(Method, Counter)>,
+        mut records: Records,
+        all: &mut Vec<Series>,
+    ) -> Fallible {
+        let Args { weak, repeat: repeats, quiet, json, .. } = *self.args;
         let stopped = |error| {
             Failure::if_stopped(error, || {
                 "the experiment was stopped; any finished runs are kept".to_owned()
             })
         };
-        // Strong scaling has one result; in weak scaling, each series has one per thread count.
+        let watched = |counter: &Counter, line: &ProgressLine| {
+            counter.clone().cancel_on(signals::stop_flag()).on_progress(line.callback())
+        };
+        // A size has one result; in weak scaling, each series has one per thread count.
         let mut results = HashMap::new();
-        let mut run = |index: usize, threads: usize, label: &str| -> Fallible<Measured> {
+        let mut run = |(method, counter): &(Method, Counter),
+                       threads: usize,
+                       label: &str|
+         -> Fallible<Measured> {
             let progress_line =
-                ProgressLine::new(format!("{label}, {threads} threads"), self.quiet);
-            let counter =
-                counters[index].clone().threads(threads).on_progress(progress_line.callback());
-            let measured = match self.weak {
+                ProgressLine::new(format!("n = {}, {label}, {threads} threads", method.n), quiet);
+            let counter = watched(counter, &progress_line).threads(threads);
+            let measured = match weak {
                 true => counter
                     .count_share(threads as u32, self.most_threads() as u32)
                     .map(|share| (share.partial_sum, share.run)),
                 false => counter.count().map(|count| (count.total.cast_signed(), count.run)),
             };
             let (result, run) = measured.map_err(stopped)?;
-            match *results.entry(self.weak.then_some((index, threads))).or_insert(result) {
+            match *results.entry((method.n, weak.then_some((*method, threads)))).or_insert(result) {
                 first if first == result => {
                     Ok(Measured { result, run, share: threads as f64 / self.most_threads() as f64 })
                 }
@@ -166,34 +260,35 @@ impl Args {
             }
         };
 
-        for index in 0..counters.len() {
-            series.push(Series::new(&run(index, self.most_threads(), "warm-up")?.run, self.weak));
+        // The warm-up shows what `auto` stands for, which may be a series that is there already.
+        let mut counters = Vec::new();
+        for counter in asked {
+            let method = counter.0.as_run(&run(&counter, self.most_threads(), "warm-up")?.run);
+            if all.iter().all(|series| series.method != method) {
+                all.push(Series::new(method, weak));
+                counters.push(counter);
+            }
         }
-        for repeat in 1..=self.repeat {
-            for (index, series) in series.iter_mut().enumerate() {
+        for repeat in 1..=repeats {
+            for (counter, series) in counters.iter().zip(all.iter_mut()) {
                 for &threads in &self.threads {
-                    let measured =
-                        run(index, threads, &format!("repeat {repeat} of {}", self.repeat))?;
-                    series.timings.entry(threads).or_default().push(Timing::of(&measured.run));
-                    records.add_run(&measured, repeat)?;
+                    let measured = run(counter, threads, &format!("repeat {repeat} of {repeats}"))?;
+                    series.add_run(&measured.run);
+                    records.add_run(series.method, &measured, repeat)?;
                 }
             }
         }
-        for (counter, series) in counters.iter().zip(series) {
-            for &threads in &self.project {
+        for ((_, counter), series) in counters.iter().zip(all) {
+            for &threads in &self.projected {
                 let progress_line =
-                    ProgressLine::new(format!("projecting {threads} threads"), self.quiet);
-                let projection = counter
-                    .clone()
-                    .on_progress(progress_line.callback())
-                    .project(threads)
-                    .map_err(stopped)?;
+                    ProgressLine::new(format!("projecting {threads} threads"), quiet);
+                let projection =
+                    watched(counter, &progress_line).project(threads).map_err(stopped)?;
                 drop(progress_line);
-                series.projections.push((&projection).into());
-                records.add_projection(series, &projection)?;
+                records.add_projection(series.method, series.add_projection(projection))?;
             }
         }
-        if !self.quiet && self.json && !self.project.is_empty() {
+        if !quiet && json && !self.projected.is_empty() {
             note("note: projections ignore memory bandwidth and clock changes");
         }
         Ok(())

@@ -1,31 +1,13 @@
 //! Speed-up and efficiency against threads, as SVG.
 
-use std::error::Error;
-use std::path::Path;
-
-use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::stats::Series;
-use crate::failure::{Failure, Fallible};
+use super::svg::{Area, COLORS, Drawn, FONT, page};
 
-/// The Okabe-Ito palette, which color-blind readers can tell apart.
-const COLORS: [RGBColor; 6] = [
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(230, 159, 0),
-    RGBColor(86, 180, 233),
-];
 const GREY: RGBColor = RGBColor(150, 150, 150);
-const FONT: &str = "sans-serif";
-const WIDTH: u32 = 1000;
 const PANEL_HEIGHT: u32 = 420;
 const LEGEND_ROW: u32 = 22;
-
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), Box<dyn Error>>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Panel {
@@ -33,47 +15,71 @@ enum Panel {
     Efficiency,
 }
 
-pub fn write(path: &Path, title: &str, series: &[Series]) -> Fallible {
-    let mut svg = String::new();
-    let written = draw(&mut svg, title, series).and_then(|()| Ok(std::fs::write(path, &svg)?));
-    written.map_err(|cause| Failure::Failed(format!("cannot write {}: {cause}", path.display())))
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Line,
+    Dashes,
+    Cross,
 }
 
-fn draw(svg: &mut String, title: &str, all: &[Series]) -> Drawn {
-    let mut legend = vec![("ideal".to_owned(), GREY, false)];
-    for (series, &color) in all.iter().zip(COLORS.iter().cycle()) {
-        legend.push((format!("{}: median and range of repeats", series.name()), color, false));
-        legend.extend(
-            series
-                .projections
-                .first()
-                .map(|_| (format!("{}: projection", series.name()), color, true)),
-        );
-    }
-    let height = PANEL_HEIGHT + 50 + LEGEND_ROW * legend.len() as u32;
-    let page = SVGBackend::with_string(svg, (WIDTH, height)).into_drawing_area();
-    page.fill(&WHITE)?;
-    let (panels, below) = page.titled(title, (FONT, 24))?.split_vertically(PANEL_HEIGHT);
-    for (area, panel) in panels.split_evenly((1, 2)).iter().zip([Panel::SpeedUp, Panel::Efficiency])
-    {
-        draw_panel(area, panel, all)?;
-    }
-    for ((label, color, is_dashed), y) in
-        legend.into_iter().zip((10..).step_by(LEGEND_ROW as usize))
-    {
-        for x in [75, 87, 99] {
-            below.draw(&PathElement::new(
-                [(x, y), (x + if is_dashed { 6 } else { 12 }, y)],
-                color.stroke_width(2),
-            ))?;
+pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
+    let (n, scaling) = (all[0].method.n, all[0].scaling());
+    let has_one_size = all.iter().all(|series| series.method.n == n);
+    let name = |series: &Series| {
+        if has_one_size {
+            series.name(all)
+        } else {
+            format!("n = {}, {}", series.method.n, series.name(all))
         }
-        below.draw(&Text::new(label, (120, y - 6), (FONT, 16)))?;
+    };
+    let mut legend: Vec<_> = all
+        .iter()
+        .zip(COLORS.iter().cycle())
+        .map(|(series, &color)| (name(series), color, Mark::Line))
+        .collect();
+    legend.push((
+        "ideal; the others show the median and range of repeats".to_owned(),
+        GREY,
+        Mark::Line,
+    ));
+    if all.iter().any(|series| !series.projections.is_empty()) {
+        legend.push(("projection, from load balance alone".to_owned(), GREY, Mark::Dashes));
     }
-    Ok(page.present()?)
+    if all.iter().any(|series| series.timings.keys().any(|&threads| threads > cpus)) {
+        legend.push((
+            format!("oversubscribed: more threads than the {cpus} available CPUs"),
+            GREY,
+            Mark::Cross,
+        ));
+    }
+    let title =
+        if has_one_size { format!("n = {n}, {scaling}") } else { format!("N-Queens, {scaling}") };
+    page(&title, PANEL_HEIGHT + 10 + LEGEND_ROW * legend.len() as u32, |page| {
+        let (panels, below) = page.split_vertically(PANEL_HEIGHT);
+        for (area, panel) in
+            panels.split_evenly((1, 2)).iter().zip([Panel::SpeedUp, Panel::Efficiency])
+        {
+            draw_panel(area, panel, all, cpus)?;
+        }
+        for ((label, color, mark), y) in legend.into_iter().zip((10..).step_by(LEGEND_ROW as usize))
+        {
+            let line = color.stroke_width(2);
+            if mark == Mark::Cross {
+                below.draw(&Cross::new((93, y), 5, line))?;
+            } else {
+                let len = if mark == Mark::Dashes { 6 } else { 12 };
+                [75, 87, 99].into_iter().try_for_each(|x| {
+                    below.draw(&PathElement::new([(x, y), (x + len, y)], line))
+                })?;
+            }
+            below.draw(&Text::new(label, (120, y - 6), (FONT, 16)))?;
+        }
+        Ok(())
+    })
 }
 
 /// Threads and speed-up are drawn by their logarithms, so that the ideal is a straight line.
-fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
+fn draw_panel(area: &Area, panel: Panel, all: &[Series], cpus: usize) -> Drawn {
     let point = |threads: usize, speed_up: f64| match panel {
         Panel::SpeedUp => ((threads as f64).log2(), speed_up.log2()),
         Panel::Efficiency => ((threads as f64).log2(), 100.0 * speed_up / threads as f64),
@@ -127,6 +133,9 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
             ErrorBar::new_vertical(x, worst, median, best, color.filled(), 8)
         };
         chart.draw_series(measured.iter().map(range))?;
+        let oversubscribed =
+            measured.iter().zip(series.timings.keys()).filter(|&(_, &threads)| threads > cpus);
+        chart.draw_series(oversubscribed.map(|([median, ..], _)| Cross::new(*median, 6, line)))?;
         if !projected.is_empty() {
             chart.draw_series(DashedLineSeries::new(
                 [point(1, 1.0)].into_iter().chain(projected.clone()),

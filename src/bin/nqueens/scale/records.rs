@@ -1,16 +1,13 @@
 //! The runs of an experiment as CSV and JSON, written as each one ends.
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::Path;
-
-use nqueens::{Projection, Run};
-use serde_json::{Value, json};
+use nqueens::Run;
+use serde::Serialize;
 
 use super::Args;
-use super::stats::{Projected, Series};
-use crate::failure::{Failure, Fallible, bad_input};
-use crate::{console, json};
+use super::stats::{Method, Projected, Timing};
+use crate::failure::{Failure, Fallible};
+use crate::json::{self, Both};
+use crate::output::Output;
 
 pub struct Measured {
     /// The count or, in weak scaling, a partial sum.
@@ -20,114 +17,167 @@ pub struct Measured {
     pub share: f64,
 }
 
-/// Fails if `path` cannot be written, and leaves it as it was.
-pub fn check_writable(path: &Path) -> Fallible {
-    if path == "-" {
-        return bad_input("stdout carries the table, so - is no output file here; try --json");
-    }
-    let existed = path.symlink_metadata().is_ok();
-    match File::options().append(true).create(true).open(path) {
-        Ok(_) if existed => Ok(()),
-        opened => opened
-            .and_then(|_| fs::remove_file(path))
-            .or_else(|cause| bad_input(format!("cannot write {}: {cause}", path.display()))),
-    }
+/// A run, as a row of the CSV and as the start of a JSON object.
+#[derive(Serialize)]
+struct Row {
+    n: u32,
+    algorithm: &'static str,
+    kernel: &'static str,
+    split_rows: Option<u32>,
+    threads: usize,
+    wall_seconds: f64,
+    cpu_seconds: f64,
+    repeat: u32,
+    /// Weak scaling has none. The CSV then has an empty cell, and JSON no field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    count: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    share: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    partial_sum: Option<String>,
+    schedule: &'static str,
+    imbalance: f64,
+    idle: f64,
 }
 
-pub struct Records<'a> {
-    args: &'a Args,
-    /// Created with the first row, so that an earlier file outlasts a false start.
-    csv: Option<File>,
+#[derive(Serialize)]
+struct RunFields {
+    #[serde(flatten)]
+    row: Row,
+    projection: bool,
+    worker_busy_seconds: Vec<f64>,
+}
+
+#[derive(Serialize)]
+struct ProjectionFields {
+    n: u32,
+    algorithm: &'static str,
+    kernel: &'static str,
+    split_rows: Option<u32>,
+    threads: usize,
+    projection: bool,
+    tasks: usize,
+    wall_seconds: f64,
+    speedup: f64,
+    efficiency: f64,
+    memory_bytes: u64,
+    schedule: &'static str,
+    imbalance: f64,
+    idle: f64,
+}
+
+#[derive(Serialize)]
+struct Machine {
+    cpu_model: Option<String>,
+    available_cores: usize,
+    physical_cores: usize,
+    version: &'static str,
+}
+
+pub struct Records {
+    is_weak: bool,
+    has_files: bool,
+    /// It replaces an earlier file with the first row, so that one outlasts a false start.
+    csv: Option<Output>,
+    has_header: bool,
     /// What JSON adds to every run; `None` without `--json`.
-    machine: Option<Value>,
+    machine: Option<Machine>,
 }
 
-impl<'a> Records<'a> {
-    pub fn new(args: &'a Args) -> Self {
-        Self { args, csv: None, machine: args.json.then(machine) }
+impl Records {
+    pub fn new(args: &Args, csv: Option<Output>) -> Self {
+        let has_files = csv.is_some() || args.plot.is_some() || args.timeline.is_some();
+        Self {
+            is_weak: args.weak,
+            has_files,
+            csv,
+            has_header: false,
+            machine: args.json.then(machine),
+        }
     }
 
-    pub fn add_run(&mut self, Measured { result, run, share }: &Measured, repeat: u32) -> Fallible {
-        let result = match self.args.weak {
-            true => json!({ "count": null, "share": share, "partial_sum": result.to_string() }),
-            false => json!({ "count": result.to_string() }),
+    pub fn add_run(
+        &mut self,
+        method: Method,
+        Measured { result, run, share }: &Measured,
+        repeat: u32,
+    ) -> Fallible {
+        let timing = Timing::of(run);
+        let mut row = Row {
+            n: method.n,
+            algorithm: method.algorithm.name(),
+            kernel: method.kernel.name(),
+            split_rows: method.split_rows,
+            threads: run.threads,
+            wall_seconds: timing.wall,
+            cpu_seconds: timing.cpu,
+            repeat,
+            count: Some(if self.is_weak { String::new() } else { result.to_string() }),
+            share: self.is_weak.then_some(*share),
+            partial_sum: self.is_weak.then(|| result.to_string()),
+            schedule: method.schedule.name(),
+            imbalance: timing.imbalance,
+            idle: timing.idle,
         };
-        let mut row = json::joined([
-            json!({ "n": self.args.size }),
-            json::run(run),
-            json!({ "repeat": repeat }),
-            result,
-        ]);
-        if let Some(path) = &self.args.csv {
-            self.add_csv_row(path, &row).map_err(|cause| {
-                Failure::Failed(format!("cannot write {}: {cause}", path.display()))
-            })?;
+        if let Some(output) = &mut self.csv {
+            let has_header = std::mem::replace(&mut self.has_header, true);
+            let mut csv =
+                csv::WriterBuilder::new().has_headers(!has_header).from_writer(output.file());
+            csv.serialize(&row)
+                .and_then(|()| Ok(csv.flush()?))
+                .map_err(|cause| output.failure(cause))?;
+            drop(csv);
+            output.publish()?;
         }
-        if let Some(fields) = row.as_object_mut().filter(|_| self.args.weak) {
-            fields.shift_remove("count");
-        }
-        let busy: Vec<f64> = run.busy.iter().map(|busy| busy.as_secs_f64()).collect();
-        self.print([row, json!({ "projection": false, "worker_busy_seconds": busy })])
+        row.count.take_if(|_| self.is_weak);
+        self.print(RunFields {
+            row,
+            projection: false,
+            worker_busy_seconds: run.busy.iter().map(|busy| busy.as_secs_f64()).collect(),
+        })
     }
 
     /// Projections are no runs, so the CSV leaves them out.
-    pub fn add_projection(&self, series: &Series, projection: &Projection) -> Fallible {
-        let Projected { threads, tasks, wall, speed_up, memory } = projection.into();
-        self.print([json!({
-            "n": self.args.size,
-            "algorithm": series.algorithm.name(),
-            "kernel": series.kernel.name(),
-            "split_rows": series.split_rows,
-            "threads": threads,
-            "projection": true,
-            "tasks": tasks,
-            "wall_seconds": wall,
-            "speedup": speed_up,
-            "efficiency": speed_up / threads as f64,
-            "memory_bytes": memory,
-        })])
+    pub fn add_projection(
+        &self,
+        method: Method,
+        &Projected { threads, tasks, timing, speed_up, memory }: &Projected,
+    ) -> Fallible {
+        self.print(ProjectionFields {
+            n: method.n,
+            algorithm: method.algorithm.name(),
+            kernel: method.kernel.name(),
+            split_rows: method.split_rows,
+            threads,
+            projection: true,
+            tasks,
+            wall_seconds: timing.wall,
+            speedup: speed_up,
+            efficiency: speed_up / threads as f64,
+            memory_bytes: memory,
+            schedule: method.schedule.name(),
+            imbalance: timing.imbalance,
+            idle: timing.idle,
+        })
     }
 
-    fn print<const N: usize>(&self, parts: [Value; N]) -> Fallible {
-        let Some(machine) = &self.machine else { return Ok(()) };
-        match console::print(json::joined(parts.into_iter().chain([machine.clone()]))) {
+    fn print(&self, first: impl Serialize) -> Fallible {
+        let Some(then) = &self.machine else { return Ok(()) };
+        match json::print(Both { first, then }) {
             // The files are still wanted.
-            Err(Failure::ClosedPipe) if self.args.csv.is_some() || self.args.plot.is_some() => {
-                Ok(())
-            }
+            Err(Failure::ClosedPipe) if self.has_files => Ok(()),
             printed => printed,
         }
     }
-
-    /// No name or value holds a comma or a quote.
-    fn add_csv_row(&mut self, path: &Path, row: &Value) -> std::io::Result<()> {
-        let fields = || row.as_object().into_iter().flatten();
-        let file = match &mut self.csv {
-            Some(file) => file,
-            None => {
-                let file = self.csv.insert(File::create(path)?);
-                writeln!(
-                    file,
-                    "{}",
-                    fields().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(",")
-                )?;
-                file
-            }
-        };
-        let cell = |(_, value): (&String, &Value)| {
-            if value.is_null() { String::new() } else { value.to_string().replace('"', "") }
-        };
-        file.write_all((fields().map(cell).collect::<Vec<_>>().join(",") + "\n").as_bytes())
-    }
 }
 
-fn machine() -> Value {
+fn machine() -> Machine {
     let mut system = sysinfo::System::new();
     system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
-    json!({
-        "cpu_model": system.cpus().first().map(|cpu| cpu.brand().trim()),
-        "available_cores": num_cpus::get(),
-        "physical_cores": num_cpus::get_physical(),
-        "version": env!("CARGO_PKG_VERSION"),
-    })
+    Machine {
+        cpu_model: system.cpus().first().map(|cpu| cpu.brand().trim().to_owned()),
+        available_cores: nqueens::cpus(),
+        physical_cores: num_cpus::get_physical(),
+        version: env!("CARGO_PKG_VERSION"),
+    }
 }

@@ -2,54 +2,95 @@
 
 use std::collections::BTreeMap;
 
-use nqueens::{Algorithm, Kernel, Projection, Run};
+use nqueens::{Algorithm, Kernel, Projection, Run, Schedule, Span};
+
+use crate::console::counted;
+
+/// Below this many seconds, a run is mostly start-up.
+const BRIEF_RUN: f64 = 0.05;
+/// Repeats that lie further apart than this share of their median say little.
+const WIDE_SPREAD: f64 = 0.25;
+/// Workers that get less than this share of a CPU were kept waiting by the system.
+const STARVED: f64 = 0.8;
+
+/// What a series varies, besides the threads.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Method {
+    pub n: u32,
+    pub algorithm: Algorithm,
+    pub kernel: Kernel,
+    pub split_rows: Option<u32>,
+    pub symmetry: bool,
+    pub schedule: Schedule,
+}
+
+impl Method {
+    /// With the choices that a run made.
+    pub fn as_run(self, &Run { algorithm, kernel, split_rows, .. }: &Run) -> Self {
+        Self { algorithm, kernel, split_rows, ..self }
+    }
+}
 
 /// One run, in seconds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Timing {
     pub wall: f64,
     pub cpu: f64,
-    /// The workers' part of `cpu`.
-    pub busy: f64,
+    /// The busiest worker's time over the mean.
+    pub imbalance: f64,
+    /// The share of the workers' time in which they were not running.
+    pub idle: f64,
+    /// The workers' CPU time over the wall time of their tasks.
+    cpu_share: f64,
 }
 
 impl Timing {
     pub fn of(run: &Run) -> Self {
-        let busy = run.busy.iter().map(|busy| busy.as_secs_f64()).sum();
-        Self { wall: run.wall.as_secs_f64(), cpu: run.cpu.as_secs_f64(), busy }
+        let busy: Vec<f64> = run.busy.iter().map(|busy| busy.as_secs_f64()).collect();
+        let in_tasks: f64 = run.timeline.iter().map(|spans| seconds(spans)).sum();
+        Self {
+            cpu_share: busy.iter().sum::<f64>() / in_tasks,
+            ..Self::new(run.wall.as_secs_f64(), run.cpu.as_secs_f64(), &busy)
+        }
     }
+
+    fn new(wall: f64, cpu: f64, busy: &[f64]) -> Self {
+        let mean = busy.iter().sum::<f64>() / busy.len() as f64;
+        let imbalance = (busy.iter().copied().fold(0.0, f64::max) / mean).max(1.0);
+        Self { wall, cpu, imbalance, idle: (1.0 - mean / wall).max(0.0), cpu_share: 1.0 }
+    }
+}
+
+fn seconds(spans: &[Span]) -> f64 {
+    spans.iter().map(|span| (span.end - span.start).as_secs_f64()).sum()
 }
 
 pub struct Projected {
     pub threads: usize,
     pub tasks: usize,
-    pub wall: f64,
+    pub timing: Timing,
     pub speed_up: f64,
     pub memory: u64,
 }
 
-impl From<&Projection> for Projected {
-    fn from(&Projection { threads, tasks, cpu, wall, memory, .. }: &Projection) -> Self {
-        Self {
-            threads,
-            tasks,
-            wall: wall.as_secs_f64(),
-            speed_up: cpu.div_duration_f64(wall),
-            memory,
-        }
-    }
+/// The tasks of each worker in one run.
+#[derive(Default)]
+pub struct Timeline {
+    pub workers: Vec<Vec<Span>>,
+    pub timing: Timing,
+    pub is_projected: bool,
 }
 
 /// One method, over all thread counts.
 #[derive(Default)]
 pub struct Series {
-    pub algorithm: Algorithm,
-    pub kernel: Kernel,
-    pub split_rows: Option<u32>,
+    pub method: Method,
     pub is_weak: bool,
     /// By threads. There is at least one timing for one thread.
     pub timings: BTreeMap<usize, Vec<Timing>>,
     pub projections: Vec<Projected>,
+    /// Of the latest run on the most threads, unless a projection has more.
+    pub timeline: Timeline,
 }
 
 /// The repeats of one thread count.
@@ -60,45 +101,116 @@ pub struct Summary {
     pub wall: [f64; 3],
     /// For each of those. In weak scaling it is scaled by the work done.
     pub speed_up: [f64; 3],
+    /// Medians.
     pub cpu: f64,
-    /// The share of the workers' time in which they were not running.
     pub idle: f64,
+    pub imbalance: f64,
+    cpu_share: f64,
 }
 
 impl Series {
-    pub fn new(run: &Run, is_weak: bool) -> Self {
-        Self {
-            algorithm: run.algorithm,
-            kernel: run.kernel,
-            split_rows: run.split_rows,
-            is_weak,
-            ..Self::default()
+    pub fn new(method: Method, is_weak: bool) -> Self {
+        Self { method, is_weak, ..Self::default() }
+    }
+
+    pub fn add_run(&mut self, run: &Run) {
+        let timing = Timing::of(run);
+        self.timings.entry(run.threads).or_default().push(timing);
+        if run.threads >= self.timeline.workers.len() {
+            self.timeline = Timeline { workers: run.timeline.clone(), timing, is_projected: false };
         }
     }
 
-    pub fn name(&self) -> String {
-        let split = self.split_rows.map_or(String::new(), |rows| format!(", split rows {rows}"));
-        format!("{}, {}{split}", self.algorithm, self.kernel)
+    pub fn add_projection(
+        &mut self,
+        Projection { threads, tasks, cpu, wall, memory, timeline, .. }: Projection,
+    ) -> &Projected {
+        let busy: Vec<f64> = timeline.iter().map(|spans| seconds(spans)).collect();
+        let timing = Timing::new(wall.as_secs_f64(), cpu.as_secs_f64(), &busy);
+        if threads > self.timeline.workers.len() {
+            self.timeline = Timeline { workers: timeline, timing, is_projected: true };
+        }
+        self.projections.push(Projected {
+            threads,
+            tasks,
+            timing,
+            speed_up: self.baseline() / timing.wall,
+            memory,
+        });
+        &self.projections[self.projections.len() - 1]
+    }
+
+    /// All speed-ups, measured or projected, are against the median on one thread.
+    fn baseline(&self) -> f64 {
+        spread(self.timings[&1].iter().map(|timing| timing.wall))[0]
+    }
+
+    pub fn scaling(&self) -> &'static str {
+        if self.is_weak { "weak scaling" } else { "strong scaling" }
+    }
+
+    /// Without the size. It names the schedule unless `all` have the default one.
+    pub fn name(&self, all: &[Self]) -> String {
+        let Method { algorithm, kernel, split_rows, symmetry, schedule, .. } = self.method;
+        let mut name = format!("{algorithm}, {kernel}");
+        name.extend(split_rows.map(|rows| format!(", split rows {rows}")));
+        name.extend((!symmetry).then_some(", no symmetry"));
+        name.extend(
+            all.iter()
+                .any(|series| series.method.schedule != Schedule::default())
+                .then(|| format!(", {schedule}")),
+        );
+        name
     }
 
     pub fn summaries(&self) -> Vec<Summary> {
-        let baseline = spread(self.timings[&1].iter().map(|timing| timing.wall))[0];
         let summary = |(&threads, timings): (&usize, &Vec<Timing>)| {
             let wall = spread(timings.iter().map(|timing| timing.wall));
+            let median = |field: fn(&Timing) -> f64| spread(timings.iter().map(field))[0];
             let work = if self.is_weak { threads as f64 } else { 1.0 };
-            let idle = timings
-                .iter()
-                .map(|timing| (1.0 - timing.busy / (threads as f64 * timing.wall)).max(0.0));
             Summary {
                 threads,
                 wall,
-                speed_up: wall.map(|wall| work * baseline / wall),
-                cpu: spread(timings.iter().map(|timing| timing.cpu))[0],
-                idle: spread(idle)[0],
+                speed_up: wall.map(|wall| work * self.baseline() / wall),
+                cpu: median(|timing| timing.cpu),
+                idle: median(|timing| timing.idle),
+                imbalance: median(|timing| timing.imbalance),
+                cpu_share: median(|timing| timing.cpu_share),
             }
         };
         self.timings.iter().map(summary).collect()
     }
+}
+
+/// Why the figures may mean little: the worst case of each kind.
+pub fn doubts(all: &[Series], cpus: usize) -> Vec<String> {
+    let rows: Vec<_> = all
+        .iter()
+        .flat_map(|series| series.summaries().into_iter().map(|summary| (series.method.n, summary)))
+        .collect();
+    let worst = |badness: &dyn Fn(&Summary) -> f64, limit: f64| {
+        let bad = rows.iter().filter(|(_, summary)| badness(summary) > limit);
+        let (n, summary) = bad.max_by(|(_, a), (_, b)| badness(a).total_cmp(&badness(b)))?;
+        Some((format!("n = {n} on {}", counted(summary.threads, "thread")), summary))
+    };
+    let range = |summary: &Summary| (summary.wall[2] - summary.wall[1]) / summary.wall[0];
+    let brief = worst(&|summary| -summary.wall[0], -BRIEF_RUN).map(|(run, summary)| {
+        format!("{run} takes {:.1} ms; runs under 50 ms are too short to time well, so choose a larger size", 1000.0 * summary.wall[0])
+    });
+    let wide = worst(&range, WIDE_SPREAD).map(|(run, summary)| {
+        format!("the repeats of {run} spread over {:.0}% of their median; use more repeats or a quieter machine", 100.0 * range(summary))
+    });
+    let starved = worst(
+        &|summary| if summary.threads <= cpus { -summary.cpu_share } else { -1.0 },
+        -STARVED,
+    )
+    .map(|(run, summary)| {
+        format!(
+            "the workers of {run} got CPU for only {:.0}% of their wall time; the machine is busy",
+            100.0 * summary.cpu_share
+        )
+    });
+    [brief, wide, starved].into_iter().flatten().collect()
 }
 
 /// The median, the least and the greatest of one or more values.
@@ -120,10 +232,14 @@ mod tests {
     use super::*;
 
     fn series(is_weak: bool) -> Series {
-        let timings = |walls: &[f64]| {
-            walls.iter().map(|&wall| Timing { wall, cpu: 9.0, busy: 8.0 }).collect()
+        let timings = |busy: &[f64], walls: &[f64]| {
+            walls.iter().map(|&wall| Timing::new(wall, 9.0, busy)).collect()
         };
-        let timings = [(1, timings(&[8.0, 20.0, 7.0])), (4, timings(&[2.0, 8.0, 3.0, 5.0]))].into();
+        let timings = [
+            (1, timings(&[8.0], &[8.0, 20.0, 7.0])),
+            (4, timings(&[1.0, 3.0, 2.0, 2.0], &[2.0, 8.0, 3.0, 5.0])),
+        ]
+        .into();
         Series { is_weak, timings, ..Series::default() }
     }
 
@@ -132,7 +248,21 @@ mod tests {
         let [one, four] = &series(false).summaries()[..] else { panic!("two thread counts") };
         assert_eq!((one.wall, one.speed_up[0], one.idle), ([8.0, 7.0, 20.0], 1.0, 0.0));
         assert_eq!((four.wall, four.speed_up, four.cpu), ([4.0, 2.0, 8.0], [2.0, 4.0, 1.0], 9.0));
+        assert_eq!((one.imbalance, four.imbalance), (1.0, 1.5));
         assert!((four.idle - (1.0 / 3.0 + 0.6) / 2.0).abs() < 1e-12);
+    }
+
+    #[test]
+    fn doubts_name_brief_runs_wide_repeats_and_starved_workers() {
+        let doubts = |walls: [f64; 2], cpu_share| {
+            let timings =
+                walls.map(|wall| Timing { wall, cpu_share, ..Timing::default() }).to_vec();
+            doubts(&[Series { timings: [(1, timings)].into(), ..Series::default() }], 2).concat()
+        };
+        assert_eq!(doubts([1.0, 1.1], 0.99), "");
+        assert!(doubts([0.01, 0.01], 0.99).contains("under 50 ms"));
+        assert!(doubts([1.0, 2.0], 0.99).contains("spread over 67%"));
+        assert!(doubts([1.0, 1.0], 0.5).contains("only 50%"));
     }
 
     #[test]

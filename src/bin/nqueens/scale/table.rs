@@ -5,13 +5,21 @@ use bytesize::ByteSize;
 use super::stats::{Series, serial_fraction};
 use crate::console;
 
-pub fn render(title: &str, all: &[Series], cores: usize) -> String {
+pub fn render(all: &[Series], cpus: usize) -> String {
     let mut parts: Vec<String> = all
         .iter()
-        .map(|series| format!("{title}: {}\n{}", series.name(), rows(series, cores)))
+        .map(|series| {
+            format!(
+                "n = {}, {}: {}\n{}",
+                series.method.n,
+                series.scaling(),
+                series.name(all),
+                rows(series, cpus)
+            )
+        })
         .collect();
-    if all.iter().any(|series| series.timings.keys().any(|&threads| threads > cores)) {
-        parts.push(format!("* oversubscribed: more threads than the {cores} available cores"));
+    if all.iter().any(|series| series.timings.keys().any(|&threads| threads > cpus)) {
+        parts.push(format!("* oversubscribed: more threads than the {cpus} available CPUs"));
     }
     if all.iter().any(|series| !series.projections.is_empty()) {
         parts.push("A projection shows what load balance allows. It ignores memory bandwidth and clock changes.".to_owned());
@@ -19,7 +27,7 @@ pub fn render(title: &str, all: &[Series], cores: usize) -> String {
     parts.join("\n\n")
 }
 
-fn rows(series: &Series, cores: usize) -> String {
+fn rows(series: &Series, cpus: usize) -> String {
     let seconds = |seconds: f64| format!("{seconds:.*}", if seconds < 1.0 { 4 } else { 3 });
     let percent = |share: f64| format!("{:.1}%", 100.0 * share);
     let gains = |speed_up: f64, threads: usize| {
@@ -37,6 +45,7 @@ fn rows(series: &Series, cores: usize) -> String {
         "efficiency",
         "Karp-Flatt",
         "idle",
+        "imbalance",
     ];
     let mut rows = vec![
         names
@@ -51,23 +60,23 @@ fn rows(series: &Series, cores: usize) -> String {
     let most = series.timings.keys().max().copied().unwrap_or(1);
     for summary in series.summaries() {
         let mut row =
-            vec![format!("{}{}", summary.threads, if summary.threads > cores { "*" } else { "" })];
+            vec![format!("{}{}", summary.threads, if summary.threads > cpus { "*" } else { "" })];
         row.extend(summary.wall.into_iter().chain([summary.cpu]).map(seconds));
         row.extend(gains(summary.speed_up[0], summary.threads));
-        row.push(percent(summary.idle));
+        row.extend([percent(summary.idle), format!("{:.2}", summary.imbalance)]);
         row.extend(series.is_weak.then(|| format!("{}/{most}", summary.threads)));
         rows.push(row);
     }
     for projected in &series.projections {
         let mut row = vec![
             projected.threads.to_string(),
-            seconds(projected.wall),
+            seconds(projected.timing.wall),
             "-".into(),
             "-".into(),
             "-".into(),
         ];
         row.extend(gains(projected.speed_up, projected.threads));
-        row.push(percent(1.0 - projected.speed_up / projected.threads as f64));
+        row.extend([percent(projected.timing.idle), format!("{:.2}", projected.timing.imbalance)]);
         row.extend([
             "projection".to_owned(),
             projected.tasks.to_string(),

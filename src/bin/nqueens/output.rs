@@ -1,0 +1,176 @@
+//! Files that a command writes. A regular file is replaced only by a whole one; a pipe, a device or
+//! an open descriptor is written through.
+
+#[path = "../../ledger/sync.rs"]
+mod sync;
+
+use std::fs::{self, File, Metadata};
+use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::failure::{Failure, Fallible};
+use crate::{console, signals};
+
+/// As many links as Linux follows.
+const MOST_LINKS: usize = 40;
+
+pub struct Output {
+    name: String,
+    file: File,
+    /// Dropping it removes the draft.
+    draft: Option<Draft>,
+}
+
+struct Draft {
+    path: TempPath,
+    target: PathBuf,
+    replaces: Option<Metadata>,
+}
+
+impl Output {
+    /// Leaves any file at `path` as it is. Once there is a draft, signals only set the stop flag.
+    pub fn open(path: &Path) -> Fallible<Self> {
+        let name = path.display().to_string();
+        match open(path) {
+            Ok((file, draft)) => Ok(Self { name, file, draft }),
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+                ) =>
+            {
+                Err(Failure::Failed(format!("cannot write {name}: {cause}")))
+            }
+            Err(cause) => Err(Failure::BadInput(format!("cannot write {name}: {cause}"))),
+        }
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub fn is_draft(&self) -> bool {
+        self.draft.is_some()
+    }
+
+    pub fn failure(&self, cause: impl std::fmt::Display) -> Failure {
+        Failure::Failed(format!("cannot write {}: {cause}", self.name))
+    }
+
+    /// Gives the draft its name. Later writes still reach it.
+    pub fn publish(&mut self) -> Fallible {
+        let Some(Draft { path, target, replaces }) = self.draft.take() else { return Ok(()) };
+        match self.file.sync_all() {
+            Err(cause) if sync::cannot_sync(&cause) => {
+                console::warn(&format!(
+                    "cannot sync {} ({cause}); a power cut may lose it",
+                    self.name
+                ));
+            }
+            synced => synced.map_err(|cause| self.failure(cause))?,
+        }
+        // A file system without permissions may refuse, which leaves the file private.
+        let _ = replaces.map(|old| take_permissions(&self.file, &old));
+        path.persist(target).map_err(|cause| self.failure(cause.error))
+    }
+}
+
+/// Whether two paths lead to one file, which need not exist yet.
+pub fn are_same_file(a: &Path, b: &Path) -> bool {
+    #[cfg(unix)]
+    if let (Ok(a), Ok(b)) = (a.metadata(), b.metadata()) {
+        return (a.dev(), a.ino()) == (b.dev(), b.ino());
+    }
+    matches!((resolve(a), resolve(b)), (Ok(a), Ok(b)) if a == b)
+}
+
+/// Follows links as far as a file, a descriptor, or a name that is still free.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let (Some(folder), Some(name), false) =
+            (path.parent(), path.file_name(), path.to_string_lossy().ends_with('/'))
+        else {
+            return Err(io::ErrorKind::IsADirectory.into());
+        };
+        let folder = folder.canonicalize()?;
+        path = folder.join(name);
+        match fs::read_link(&path) {
+            Ok(link) if !is_descriptor(&path) => path = folder.join(link),
+            _ => return Ok(path),
+        }
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
+
+fn is_descriptor(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| {
+        folder.ends_with("fd") && (folder.starts_with("/proc") || folder == "/dev/fd")
+    })
+}
+
+fn open(path: &Path) -> io::Result<(File, Option<Draft>)> {
+    let target = resolve(path)?;
+    #[cfg(unix)]
+    if let Some(file) = own_descriptor(&target) {
+        return Ok((file?, None));
+    }
+    // Opening an existing file without truncating it shows whether it may be replaced.
+    let replaces = match File::options().append(true).open(&target) {
+        Ok(file) if is_descriptor(&target) || !file.metadata()?.is_file() => {
+            return Ok((file, None));
+        }
+        Ok(file) => Some(file.metadata()?),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+        Err(cause) => return Err(cause),
+    };
+    signals::stop_flag();
+    let mut options = File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    options.mode(if replaces.is_some() { 0o600 } else { 0o666 });
+    let folder = target.parent().unwrap_or(&target);
+    let (file, path) = tempfile::Builder::new()
+        .prefix(".nqueens-")
+        .make_in(folder, |path| options.open(path))?
+        .into_parts();
+    Ok((file, Some(Draft { path, target, replaces })))
+}
+
+/// A copy shares its position with the shell's descriptor, which a file opened anew would not.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn own_descriptor(path: &Path) -> Option<io::Result<File>> {
+    let own = [PathBuf::from(format!("/proc/{}", std::process::id())), PathBuf::from("/dev/fd")];
+    let is_own = is_descriptor(path) && own.iter().any(|folder| path.starts_with(folder));
+    let number = path
+        .file_name()?
+        .to_str()?
+        .parse()
+        .ok()
+        .filter(|_| is_own && path.symlink_metadata().is_ok())?;
+    // SAFETY: the system has just listed the descriptor as open, and no other thread closes any.
+    Some(
+        unsafe { std::os::fd::BorrowedFd::borrow_raw(number) }.try_clone_to_owned().map(File::from),
+    )
+}
+
+/// The old group's rights go to no other group.
+#[cfg(unix)]
+fn take_permissions(file: &File, old: &Metadata) -> io::Result<()> {
+    let has_group = fchown(file, Some(old.uid()), Some(old.gid()))
+        .or_else(|_| fchown(file, None, Some(old.gid())))
+        .is_ok();
+    file.set_permissions(fs::Permissions::from_mode(
+        old.mode() & if has_group { 0o777 } else { 0o707 },
+    ))
+}
+
+#[cfg(not(unix))]
+fn take_permissions(file: &File, old: &Metadata) -> io::Result<()> {
+    file.set_permissions(old.permissions())
+}

@@ -1,0 +1,41 @@
+//! What the two pictures share.
+
+use std::error::Error;
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+/// The Okabe-Ito palette, which color-blind readers can tell apart, and three of Tol's.
+pub const COLORS: [RGBColor; 10] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+    RGBColor(136, 34, 85),
+    RGBColor(153, 153, 51),
+    RGBColor(51, 34, 136),
+];
+pub const FONT: &str = "sans-serif";
+pub const WIDTH: u32 = 1000;
+
+pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub type Drawn<T = ()> = Result<T, Box<dyn Error>>;
+
+/// A white page with a title, and what `draw` puts under that.
+pub fn page(title: &str, height: u32, draw: impl FnOnce(&Area) -> Drawn) -> Drawn<String> {
+    const TITLE_HEIGHT: u32 = 40;
+    let mut svg = String::new();
+    {
+        let page =
+            SVGBackend::with_string(&mut svg, (WIDTH, TITLE_HEIGHT + height)).into_drawing_area();
+        page.fill(&WHITE)?;
+        let (top, rest) = page.split_vertically(TITLE_HEIGHT);
+        top.titled(title, (FONT, 24))?;
+        draw(&rest)?;
+        page.present()?;
+    }
+    Ok(svg)
+}

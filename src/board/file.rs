@@ -1,0 +1,63 @@
+//! Reading a board from a file in either of its forms.
+
+use std::io::{self, Read};
+
+use super::text::decoded;
+use super::{Board, essence, grid};
+use crate::error::{Error, Result};
+
+const MAX_BYTES: u64 = 1_000_000;
+
+impl Board {
+    /// Reads a board file: a grid with `Q` for a queen, `.` `-` `_` for open squares and `X` `#` `*`
+    /// for blocked ones, or the Essence parameters of CSPLib's problem 80. `size` must agree with
+    /// the file; a grid with empty cells needs it, and is padded to it. `warn` hears of each line
+    /// that could have meant something else. `docs/formats.md` has the details.
+    pub fn read(file: impl Read, size: Option<u32>, mut warn: impl FnMut(&str)) -> Result<Self> {
+        let text = read_text(file).map_err(|cause| Error::invalid(cause.to_string()))?;
+        if essence::is_one(&text) {
+            essence::parse(&text, size)
+        } else {
+            grid::parse(&text, size, &mut warn)
+        }
+    }
+
+    /// As [`Self::read`], without warnings.
+    pub fn read_grid(file: impl Read, size: Option<u32>) -> Result<Self> {
+        Self::read(file, size, |_| {})
+    }
+}
+
+fn read_text(file: impl Read) -> io::Result<String> {
+    let (mut file, mut text) = (file.take(MAX_BYTES + 1), Vec::new());
+    decoded(&mut file)?.read_to_end(&mut text)?;
+    let text = String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n");
+    if file.limit() == 0 {
+        let line = text.lines().count();
+        return Err(io::Error::other(format!(
+            "line {line}: the file is over 1 MB, which no board is"
+        )));
+    }
+    Ok(text)
+}
+
+pub(super) fn at_line(line: usize, cause: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("line {line}: {cause}"))
+}
+
+/// Fails unless the size that a file has on `line` agrees with the one that was given.
+pub(super) fn agree(line: usize, found: usize, given: Option<u32>) -> Result<u32> {
+    match given {
+        _ if found > super::MAX_CONSTRAINED_SIZE as usize => Err(at_line(
+            line,
+            format!(
+                "the board has size {found}; sizes run from 0 to {}",
+                super::MAX_CONSTRAINED_SIZE
+            ),
+        )),
+        Some(size) if size as usize != found => {
+            Err(at_line(line, format!("the board has size {found}, but size {size} was given")))
+        }
+        _ => Ok(found as u32),
+    }
+}

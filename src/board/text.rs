@@ -1,0 +1,90 @@
+//! What the text of a grid means: its encoding, symbols, separators and frame.
+//!
+//! The `check` command compiles this file too, so it must import nothing from the library.
+
+use std::io::{self, Cursor, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub const SYMBOLS: &str = "Q for a queen, . - _ for open and X # * for blocked";
+const BARS: [char; 4] = ['|', '│', '┃', '║'];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell {
+    Queen,
+    Blocked,
+    Open,
+    /// Nothing between two delimiters.
+    Empty,
+}
+
+impl Cell {
+    pub fn from_symbol(symbol: char) -> Option<Self> {
+        match symbol {
+            'Q' | 'q' | '♛' | '♕' => Some(Self::Queen),
+            'X' | 'x' | '#' | '*' => Some(Self::Blocked),
+            '.' | '-' | '_' => Some(Self::Open),
+            _ => None,
+        }
+    }
+}
+
+/// The bytes of a file in UTF-8 or UTF-16, as UTF-8 without a byte-order mark.
+pub fn decoded(mut file: impl Read) -> io::Result<impl Read> {
+    let mut start = Vec::new();
+    file.by_ref().take(3).read_to_end(&mut start)?;
+    let (mark, start): (&[u8], _) = match start[..] {
+        // UTF-16 without a mark shows by the zero half of its first character.
+        [1..=255, 0, ..] => (b"\xFF\xFE", start),
+        [0, 1..=255, ..] => (b"\xFE\xFF", start),
+        // The decoder would pass a lone mark on.
+        [0xFF, 0xFE] | [0xFE, 0xFF] => (b"", Vec::new()),
+        _ => (b"", start),
+    };
+    Ok(DecodeReaderBytesBuilder::new()
+        .strip_bom(true)
+        .build(mark.chain(Cursor::new(start)).chain(file)))
+}
+
+/// Blanks, quotes, and the invisible marks that editors leave.
+pub fn is_padding(c: char) -> bool {
+    c.is_whitespace()
+        || matches!(c, '"' | '\'' | '\u{feff}' | '\u{200b}' | '\u{1a}' | '\u{fe0e}' | '\u{fe0f}')
+}
+
+pub fn is_delimiter(c: char) -> bool {
+    matches!(c, ',' | ';' | '\t') || BARS.contains(&c)
+}
+
+/// Whether a line only draws a frame, as `+---+---+` and `|---|---|` do. A line of dashes alone
+/// could be a row, and is left to the caller.
+pub fn is_frame(line: &str) -> bool {
+    let is_drawing = |c: char| matches!(c, '+' | '=' | '─'..='╿') && !BARS.contains(&c);
+    let is_ruled =
+        line.matches(BARS).count() > 2 && line.split(BARS).any(|part| part.contains("--"));
+    line.chars()
+        .all(|c| is_drawing(c) || is_padding(c) || matches!(c, '-' | ':') || BARS.contains(&c))
+        && (is_ruled || line.contains(is_drawing))
+}
+
+/// Whether a row has bars on both sides, or between its cells.
+pub fn has_bars(line: &str) -> bool {
+    line.contains(BARS)
+}
+
+/// What stands between the delimiters of a line, with its padding, and without a frame.
+pub fn fields(line: &str) -> impl Iterator<Item = &str> {
+    let framed =
+        line.trim_matches(is_padding).strip_prefix(BARS).and_then(|rest| rest.strip_suffix(BARS));
+    let line = framed.unwrap_or(line);
+    // Beside other delimiters, a tab is only padding.
+    let has_others = line.contains(|c| c != '\t' && is_delimiter(c));
+    line.split(move |c| is_delimiter(c) && (c != '\t' || !has_others))
+}
+
+/// Whether three different letters that are no symbols stand together.
+pub fn has_word(text: &str) -> bool {
+    let letters: Vec<char> = text.chars().collect();
+    let is_letter = |c: &char| c.is_alphabetic() && Cell::from_symbol(*c).is_none();
+    letters.windows(3).any(|w| w.iter().all(is_letter) && w[0] != w[1] && w[1] != w[2])
+}

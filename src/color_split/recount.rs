@@ -1,0 +1,178 @@
+//! An audit's count of one unit. It shares no code with the run that it checks, and has no join,
+//! tables, bounds, slides, reflections or vectors. Tests hold it to the plain reference.
+//!
+//! ```text
+//! for each set E of even columns:
+//!     by their odd columns, count the dark placements that use exactly E,
+//!     and the light ones that use all other even columns
+//!     add the product for each two sets of odd columns that complement each other
+//! ```
+//!
+//! Placements grow a row at a time, in lists, because a loop without branches is several times as
+//! fast as a recursion.
+
+use crate::engine::stop::{Stop, Stopped};
+
+/// The most placements that are extended together.
+const BATCH: usize = 512;
+
+/// By set of even lines or of odd lines: its key, as `docs/ledger.md` defines it.
+pub(crate) struct Keys {
+    keys: Vec<(u32, u32)>,
+    is_even: bool,
+}
+
+impl Keys {
+    pub fn new(n: u32) -> Self {
+        let (width, is_even) = (n.div_ceil(2), n.is_multiple_of(2));
+        let all = (1 << width) - 1;
+        let key = |set: u32| {
+            let reversed = set.reverse_bits().unbounded_shr(32 - width);
+            let starts = [set, reversed, set ^ all, reversed ^ all].into_iter().take(if is_even {
+                4
+            } else {
+                2
+            });
+            let rotations = starts
+                .flat_map(|set| (0..width).map(move |by| (set << by | set >> (width - by)) & all));
+            rotations.map(|set| (set.count_ones(), set)).min().unwrap_or((0, 0))
+        };
+        Self { keys: (0..=all).map(key).collect(), is_even }
+    }
+
+    fn of(&self, even: u32, odd: u32) -> (u32, u32) {
+        self.keys[even as usize].min(self.keys[if self.is_even { odd } else { even } as usize])
+    }
+}
+
+/// The squares of one color in one row. Bit `i` stands for column `2i` or `2i + 1`.
+#[derive(Clone, Copy)]
+struct Row {
+    open: u32,
+    /// Where its columns start in [`Placement::columns`], and among each kind of diagonal.
+    shifts: [u32; 3],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Placement {
+    /// Odd columns in the low half, even ones in the high half.
+    columns: u32,
+    rising: u32,
+    falling: u32,
+    /// The squares of the next row that are still to try.
+    untried: u32,
+}
+
+impl Placement {
+    fn facing(self, Row { open, shifts }: Row) -> Self {
+        let attacked =
+            self.columns >> shifts[0] | self.rising >> shifts[1] | self.falling >> shifts[2];
+        Self { untried: open & !attacked, ..self }
+    }
+}
+
+/// The solutions whose queens on dark squares stand in exactly `dark_rows`. With `keys`, each
+/// counts twice, once or not at all, as the key of those rows is below, at or above its columns'.
+pub(crate) fn count(
+    board: &[u64],
+    dark_rows: u32,
+    keys: Option<&Keys>,
+    stop: &Stop,
+) -> Result<u128, Stopped> {
+    let n = board.len() as u32;
+    let half = |lines: u64, parity: u32| {
+        (0..16).fold(0, |half, i| half | (lines >> (2 * i + parity) & 1) << i) as u32
+    };
+    let [even_rows, odd_rows] = [0, 1].map(|parity| half(dark_rows.into(), parity));
+    let [all_even, all_odd] = [n.div_ceil(2), n / 2].map(|width| (1_u32 << width) - 1);
+    let rows = [0, 1].map(|color| {
+        let mut rows: Vec<u32> = (0..n).filter(|row| dark_rows >> row & 1 != color).collect();
+        // Rows on even columns first, since those are given; central ones attack the most.
+        rows.sort_by_key(|row| ((row + color) % 2, (2 * row).abs_diff(n)));
+        let row = |row: u32| {
+            let parity = (row + color) % 2;
+            Row {
+                open: half(board[row as usize], parity),
+                shifts: [16 - 16 * parity, (row + parity) / 2, (31 - row + parity) / 2],
+            }
+        };
+        Vec::from_iter(rows.into_iter().map(row))
+    });
+    let sets =
+        |all: u32, like: u32| (0..=all).filter(move |set| set.count_ones() == like.count_ones());
+    let odd_sets: Vec<u32> = sets(all_odd, odd_rows).collect();
+    let weight = |even, odd| {
+        keys.map_or(1, |keys| {
+            (1 + keys.of(even, odd).cmp(&keys.of(even_rows, odd_rows)) as i8) as u128
+        })
+    };
+
+    let mut counts = [0, 1].map(|_| vec![0_u64; all_odd as usize + 1]);
+    let mut lists = vec![[Placement::default(); 2 * BATCH]; n as usize];
+    let mut total = 0;
+    // Odd columns can only lower a key, so where that of `even` alone is too low, nothing counts.
+    for even in sets(all_even, even_rows).filter(|&even| weight(even, even) > 0) {
+        for (color, forbidden) in [(0, even ^ all_even), (1, even)] {
+            counts[color].fill(0);
+            let start = Placement { columns: forbidden << 16, ..Placement::default() };
+            match rows[color].first() {
+                Some(&first) if start.facing(first).untried == 0 => {}
+                Some(&first) => extend(
+                    &mut [start.facing(first)],
+                    &rows[color],
+                    &mut lists,
+                    &mut counts[color],
+                    stop,
+                )?,
+                None => counts[color][0] = 1,
+            }
+        }
+        for &odd in &odd_sets {
+            let both = u128::from(counts[0][odd as usize])
+                * u128::from(counts[1][(odd ^ all_odd) as usize]);
+            total += both * weight(even, odd);
+        }
+    }
+    Ok(total)
+}
+
+/// Counts every way to fill `rows` after each of `placements`, which all have a square to try.
+fn extend(
+    mut placements: &mut [Placement],
+    rows: &[Row],
+    lists: &mut [[Placement; 2 * BATCH]],
+    counts: &mut [u64],
+    stop: &Stop,
+) -> Result<(), Stopped> {
+    stop.check()?;
+    let ([Row { shifts, .. }, later @ ..], [longer, lists @ ..]) = (rows, lists) else {
+        return Ok(());
+    };
+    let mut len = 0;
+    while !placements.is_empty() {
+        // Each of the last few tries one square, and stays if it has more.
+        let first = placements.len().saturating_sub(BATCH);
+        let mut kept = first;
+        for i in first..placements.len() {
+            let old = placements[i];
+            let queen = old.untried & old.untried.wrapping_neg();
+            let columns = old.columns | queen << shifts[0];
+            if let Some(&next) = later.first() {
+                let (rising, falling) =
+                    (old.rising | queen << shifts[1], old.falling | queen << shifts[2]);
+                let new = Placement { columns, rising, falling, untried: 0 }.facing(next);
+                longer[len % (2 * BATCH)] = new;
+                len += usize::from(new.untried != 0);
+            } else {
+                counts[columns as usize & 0xFFFF] += 1;
+            }
+            placements[kept] = Placement { untried: old.untried ^ queen, ..old };
+            kept += usize::from(old.untried != queen);
+        }
+        placements = &mut placements[..kept];
+        if len >= BATCH || placements.is_empty() {
+            extend(&mut longer[..std::mem::take(&mut len)], later, lists, counts, stop)?;
+        }
+    }
+    Ok(())
+}

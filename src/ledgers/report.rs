@@ -1,0 +1,106 @@
+//! What to hand over with a finished count: one ledger of it all, and how it was made.
+
+use std::io::{BufWriter, Write};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use super::{Ledgers, Merged};
+use crate::engine::runner::Record;
+use crate::error::{Error, Result};
+use crate::job::shard::Shard;
+use crate::ledger::coverage::{each_unit, in_order, time_spent};
+use crate::ledger::format::{Entry, Header, RunNote, Skipped};
+use crate::ledger::read::Indexed;
+use crate::ledger::write::LINE_UNITS;
+
+/// How a finished job was counted.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The SHA-256, in hex, of every unit's count in order, each in decimal and with a newline. It
+    /// is the same however the job was sharded.
+    pub sha256: String,
+    /// How many units the job has.
+    pub units: u64,
+    /// How many more counts than that were recorded. They all agree.
+    pub repeated_units: u64,
+    /// The CPU time that those took.
+    pub repeated_cpu: Duration,
+    /// Every run in the ledgers.
+    pub runs: Vec<RunNote>,
+}
+
+impl Ledgers {
+    /// Describes a job that [`Self::merge`] has a total for.
+    pub fn report(&self) -> Result<Report> {
+        self.require_total()?;
+        let (mut digest, mut needed_cpu) = (Sha256::new(), Duration::ZERO);
+        each_unit(&in_order(&self.ledgers), |_, count, record| {
+            digest.update(format!("{count}\n"));
+            needed_cpu = needed_cpu.saturating_add(cpu_per_unit(record));
+            Ok(())
+        })?;
+        let units = self.plan.layout().units();
+        let records = self.ledgers.iter().flat_map(|ledger| &ledger.records);
+        let repeated_units =
+            records.map(|record| record.units.end - record.units.start).sum::<u64>() - units;
+        let repeated_cpu = time_spent(&self.ledgers).1.saturating_sub(needed_cpu);
+        Ok(Report {
+            sha256: format!("{:x}", digest.finalize()),
+            units,
+            repeated_units,
+            repeated_cpu: if repeated_units > 0 { repeated_cpu } else { Duration::ZERO },
+            runs: self
+                .ledgers
+                .iter()
+                .flat_map(|ledger| &ledger.runs)
+                .map(|(note, _)| note.clone())
+                .collect(),
+        })
+    }
+
+    /// Writes one ledger of a job that [`Self::merge`] has a total for: the notes of all its runs,
+    /// and then each unit once and in order.
+    pub fn write_merged(&self, out: impl Write) -> Result<()> {
+        self.require_total()?;
+        let (mut out, failure) =
+            (BufWriter::new(out), |cause| Error::io("cannot write the ledger", cause));
+        let mut write = |line: String| out.write_all(line.as_bytes()).map_err(failure);
+        let header = Header { shard: Shard::WHOLE, ..self.ledgers[0].header.clone() };
+        write(header.line())?;
+        for (note, wall) in self.ledgers.iter().flat_map(|ledger| &ledger.runs) {
+            write(
+                Entry::Run(RunNote { skipped: Skipped::default(), ..note.clone() }).line()
+                    + &Entry::Wall(*wall).line(),
+            )?;
+        }
+        let mut line = Record::default();
+        each_unit(&in_order(&self.ledgers), |unit, count, record| {
+            line.counts.push(count);
+            line.cpu = line.cpu.saturating_add(cpu_per_unit(record));
+            if line.counts.len() < LINE_UNITS && unit + 1 < header.units {
+                return Ok(());
+            }
+            write(
+                Entry::Done(std::mem::replace(
+                    &mut line,
+                    Record { first: unit + 1, ..Record::default() },
+                ))
+                .line(),
+            )
+        })?;
+        out.flush().map_err(failure)
+    }
+
+    fn require_total(&self) -> Result<()> {
+        match self.merge()? {
+            Merged::Total(_) => Ok(()),
+            Merged::Gaps(_) => Err(Error::invalid("the job is not finished")),
+        }
+    }
+}
+
+fn cpu_per_unit(record: &Indexed) -> Duration {
+    record.cpu.div_f64((record.units.end - record.units.start) as f64)
+}

@@ -1,0 +1,168 @@
+//! How far a job has come, and how long it has left.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use super::Ledgers;
+use crate::engine::units::UnitSet;
+use crate::engine::work::Layout;
+use crate::job::shard::Shard;
+use crate::ledger::coverage::{recorded, time_spent};
+use crate::ledger::read::Ledger;
+
+/// How far a job, or one shard of it, has come.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Status {
+    /// The part of the job that this describes.
+    pub shard: Shard,
+    /// How many units that part has.
+    pub units: u64,
+    /// How many of them are recorded: in the ledger or, for the job, in any.
+    pub units_done: u64,
+    /// How many more the ledger's latest run left to other ledgers.
+    pub units_skipped: u64,
+    /// The share of the expected work that is finished or skipped, from 0 to 1.
+    pub done: f64,
+    /// The wall time of all runs without their pauses, added up.
+    pub wall: Duration,
+    /// The CPU time of the recorded work.
+    pub cpu: Duration,
+    /// The CPU time left, at the pace so far, once it has one.
+    pub cpu_left: Option<Duration>,
+    /// The wall time left for runs like those so far, with all shards side by side.
+    pub wall_left: Option<Duration>,
+    /// Whether a process holds the lock to write. Where a file system has no locks, it is false.
+    pub is_running: bool,
+    /// The machine of the latest run. A job has one only if all its ledgers have the same.
+    pub host: Option<String>,
+    /// When work was last saved.
+    pub updated: Option<SystemTime>,
+}
+
+impl Ledgers {
+    /// The status of the whole job, and of each ledger's shard. A ledger's own does not depend on
+    /// the others.
+    pub fn status(&self) -> (Status, Vec<(&Path, Status)>) {
+        let layout = self.plan.layout();
+        let each: Vec<_> =
+            self.ledgers.iter().map(|ledger| (&*ledger.path, of_ledger(ledger, layout))).collect();
+        let (left, (wall, cpu)) =
+            (UnitSet::all(layout).without(&recorded(&self.ledgers)), time_spent(&self.ledgers));
+        let (cost_left, pace) = (left.cost(layout), Pace::of(&self.ledgers, layout));
+
+        // Shards run side by side, so the job ends with the slowest. One that has no pace of its
+        // own, or has not started, is taken to run as the others do.
+        let mut slowest = Some(Duration::ZERO);
+        let mut unstarted = left.clone();
+        let mut wait_for =
+            |pace: Pace, cost| slowest = slowest.zip(pace.wall(cost)).map(|(a, b)| a.max(b));
+        for ledger in &self.ledgers {
+            let (own, units) =
+                (Pace::of(std::slice::from_ref(ledger), layout), ledger.header.shard.units(layout));
+            wait_for(
+                if own.cpu.is_some() { own } else { pace },
+                units.without(&units.without(&left)).cost(layout),
+            );
+            unstarted = unstarted.without(&units);
+        }
+        wait_for(
+            pace,
+            unstarted.cost(layout)
+                / Shard::owners(&unstarted, layout, self.most_shards()).len().max(1) as f64,
+        );
+
+        let hosts = BTreeSet::from_iter(each.iter().map(|(_, status)| &status.host));
+        let job = Status {
+            shard: Shard::WHOLE,
+            units: layout.units(),
+            units_done: layout.units() - left.len(),
+            units_skipped: 0,
+            done: share_done(cost_left, layout.cost(0..layout.units())),
+            wall,
+            cpu,
+            cpu_left: pace.cpu(cost_left),
+            wall_left: slowest,
+            is_running: each.iter().any(|(_, status)| status.is_running),
+            host: hosts.first().filter(|_| hosts.len() == 1).and_then(|&host| host.clone()),
+            updated: each.iter().filter_map(|(_, status)| status.updated).max(),
+        };
+        (job, each)
+    }
+}
+
+fn of_ledger(ledger: &Ledger, layout: &Layout) -> Status {
+    let (own, skipped, units) =
+        (std::slice::from_ref(ledger), ledger.skipped(), ledger.header.shard.units(layout));
+    let (left, cost, pace) =
+        (units.without(&recorded(own)), units.cost(layout), Pace::of(own, layout));
+    let cost_left = match left.len() > skipped.units {
+        true => (left.cost(layout) - skipped.share * cost).max(1e-6 * cost),
+        false => 0.0,
+    };
+    Status {
+        shard: ledger.header.shard,
+        units: units.len(),
+        units_done: units.len() - left.len(),
+        units_skipped: skipped.units.min(left.len()),
+        done: share_done(cost_left, cost),
+        wall: ledger.wall,
+        cpu: ledger.cpu,
+        cpu_left: pace.cpu(cost_left),
+        wall_left: pace.wall(cost_left),
+        is_running: ledger.is_locked,
+        host: ledger.runs.last().map(|(note, _)| note.host.clone()),
+        updated: ledger.updated,
+    }
+}
+
+fn share_done(cost_left: f64, cost: f64) -> f64 {
+    if cost_left == 0.0 { 1.0 } else { (1.0 - cost_left / cost).max(0.0) }
+}
+
+/// How fast some ledgers' runs went.
+#[derive(Clone, Copy)]
+struct Pace {
+    /// CPU seconds for each modelled one.
+    cpu: Option<f64>,
+    wall_per_cpu: f64,
+}
+
+impl Pace {
+    fn of(ledgers: &[Ledger], layout: &Layout) -> Self {
+        let (mut cost, (wall, cpu)) = (0.0, time_spent(ledgers));
+        for ledger in ledgers {
+            cost +=
+                ledger.records.iter().map(|record| layout.cost(record.units.clone())).sum::<f64>();
+            // The recorded time includes the set-up of every strip that was begun.
+            let strips = BTreeSet::from_iter(
+                ledger.records.iter().map(|record| layout.strip_of(record.units.start)),
+            );
+            cost += strips
+                .into_iter()
+                .map(|strip| layout.strips[strip].steps as f64 * layout.strips[strip].step_cost)
+                .sum::<f64>();
+        }
+        // A run that was killed early has recorded work but no wall time.
+        let threads = ledgers
+            .iter()
+            .filter_map(|ledger| ledger.runs.last())
+            .map(|(note, _)| note.threads)
+            .max();
+        let wall_per_cpu = wall.div_duration_f64(cpu).max(1.0 / threads.unwrap_or(1).max(1) as f64);
+        Self { cpu: (cost > 0.0 && !cpu.is_zero()).then(|| cpu.as_secs_f64() / cost), wall_per_cpu }
+    }
+
+    fn cpu(self, cost: f64) -> Option<Duration> {
+        if cost == 0.0 {
+            Some(Duration::ZERO)
+        } else {
+            Duration::try_from_secs_f64(cost * self.cpu?).ok()
+        }
+    }
+
+    fn wall(self, cost: f64) -> Option<Duration> {
+        self.cpu(if cost == 0.0 { 0.0 } else { cost * self.wall_per_cpu })
+    }
+}

@@ -1,0 +1,92 @@
+//! Where the solutions of a listing come from, in batches that are in order.
+
+use crate::backtrack;
+use crate::backtrack::list::{Solver, Subtree, Subtrees};
+use crate::bits::all;
+use crate::board::open::{Columns, OpenSquares};
+use crate::board::{Board, MAX_SIZE};
+use crate::engine::stop::{Stop, Stopped};
+use crate::simd::Isa;
+use crate::sparse;
+use crate::sparse::list::Walk;
+use crate::sparse::search::Search;
+
+pub(super) enum Source {
+    /// Backtracking, which the sparse search keeps out of large dead ends.
+    Subtrees(Subtrees, Search),
+    Sparse(Walk),
+}
+
+pub(super) enum Batch {
+    Subtrees(Vec<Subtree>),
+    Solutions(Vec<Columns>),
+}
+
+/// A worker's view of the board.
+pub(super) struct Listing<'a> {
+    pub open: &'a OpenSquares,
+    pub isa: Isa,
+    pub solver: Option<Solver>,
+}
+
+impl Source {
+    pub fn new(board: &Board, open: &OpenSquares, is_unique: bool, isa: Isa) -> Self {
+        if board.size() > MAX_SIZE
+            || board.is_constrained() && sparse::cost(open) < backtrack::cost(open)
+        {
+            return Self::Sparse(Walk::new(open, isa));
+        }
+        // The least of a class starts in the left half, or its mirror image would be less.
+        let first_row = if is_unique { all(open.size().div_ceil(2)) } else { !0 };
+        Self::Subtrees(Subtrees::new(open, first_row), Search::default())
+    }
+
+    /// The next batch, of a size in proportion to `len`; `None` at the end.
+    pub fn take(
+        &mut self,
+        len: usize,
+        &Listing { open, isa, .. }: &Listing,
+        stop: &Stop,
+    ) -> Result<Option<Batch>, Stopped> {
+        Ok(match self {
+            Self::Subtrees(subtrees, search) => {
+                let mut batch = Vec::with_capacity(len);
+                let has_solution =
+                    |queens| Ok(search.any(isa, &open.with_queens(queens), stop)?.is_some());
+                subtrees.take(len, &mut batch, has_solution, stop)?;
+                (!batch.is_empty()).then_some(Batch::Subtrees(batch))
+            }
+            Self::Sparse(walk) => {
+                let batch = walk.take(16 * len, stop)?;
+                (!batch.is_empty()).then_some(Batch::Solutions(batch))
+            }
+        })
+    }
+
+    pub fn share_taken(&self) -> f64 {
+        match self {
+            Self::Subtrees(subtrees, _) => subtrees.share_taken(),
+            Self::Sparse(walk) => walk.share_taken(),
+        }
+    }
+}
+
+impl Listing<'_> {
+    /// Calls `visit` with the columns of each solution in `batch`, in order.
+    pub fn solve(
+        &mut self,
+        batch: &Batch,
+        stop: &Stop,
+        mut visit: impl FnMut(&[u8]) -> Result<(), Stopped>,
+    ) -> Result<(), Stopped> {
+        match batch {
+            Batch::Subtrees(subtrees) => self
+                .solver
+                .get_or_insert_with(|| Solver::new(self.open, self.isa))
+                .solve(subtrees, stop, visit),
+            Batch::Solutions(solutions) => solutions
+                .iter()
+                .try_for_each(|columns| visit(&columns[..self.open.size() as usize])),
+        }
+    }
+}

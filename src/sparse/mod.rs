@@ -1,0 +1,196 @@
+//! The search for sparse boards. It branches on the row or column with the fewest open squares,
+//! places every queen that is then forced, and drops a branch as soon as a row or column is shut.
+//! The branches at some depth are the units.
+
+mod branch;
+mod lines;
+pub(crate) mod list;
+pub(crate) mod search;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use self::branch::{Branches, choices};
+use self::search::{Ended, Found, Search};
+use crate::board::open::Columns;
+use crate::board::open::OpenSquares;
+use crate::board::square::Square;
+use crate::engine::stop::{Stop, Stopped};
+use crate::engine::work::{Countable, Layout, Sample, Sampled, Work};
+use crate::error::{Error, Result};
+use crate::reference;
+use crate::simd::Isa;
+use crate::system::Stopwatch;
+
+/// Modelled seconds per branch.
+const BRANCH_COST: f64 = 100e-9;
+/// A unit this long pays well for its planning.
+const UNIT_COST: f64 = 1e-3;
+/// The default split goes no deeper once it has this many units.
+const ENOUGH_UNITS: f64 = 4000.0;
+const MAX_UNITS: usize = 1 << 22;
+
+pub(crate) struct Sparse {
+    isa: Isa,
+    branches: Branches,
+    layout: Layout,
+}
+
+/// The modelled seconds of a whole search. The same board gives the same figure.
+///
+/// A few walks go down together by random choices. Those that end are replaced by copies of the
+/// others, so that the deep levels, which few walks would reach, are sampled too.
+pub(crate) fn cost(open: &OpenSquares) -> f64 {
+    const WALKS: usize = 8;
+    let (mut walks, mut random) = (vec![open.clone()], Rng::with_seed(0));
+    let (mut width, mut branches) = (1.0, 0.0);
+    while !walks.is_empty() {
+        let lines: Vec<Vec<Square>> = walks.iter().map(choices).collect();
+        let mut children: Vec<_> = walks
+            .iter()
+            .zip(&lines)
+            .flat_map(|(walk, line)| line.iter().map(move |&queen| (walk, queen)))
+            .collect();
+        width *= children.len() as f64 / walks.len() as f64;
+        branches += width;
+        random.shuffle(&mut children);
+        let mut tried = 0;
+        let children = children
+            .into_iter()
+            .inspect(|_| tried += 1)
+            .map(|(walk, queen)| walk.with_queens([queen]));
+        walks = children.filter(|child| !child.is_shut()).take(WALKS).collect();
+        width *= walks.len() as f64 / f64::from(tried.max(1));
+    }
+    BRANCH_COST * branches
+}
+
+impl Sparse {
+    /// `cost` is that of [`cost`]. Without `depth`, the split goes as deep as the work deserves.
+    pub fn new(
+        open: OpenSquares,
+        (depth, cost): (Option<u32>, f64),
+        isa: Isa,
+        stop: &Stop,
+    ) -> Result<Self> {
+        let n = open.size();
+        if let Some(depth) = depth.filter(|&depth| depth > n) {
+            return Err(Error::invalid(format!(
+                "cannot split on {depth} lines: the board has only {n} rows"
+            )));
+        }
+        // The model can be far too low, so even a small job has a few units.
+        let (wanted, mut branches) =
+            ((cost / UNIT_COST).clamp(8.0, ENOUGH_UNITS) as usize, Branches::new(open));
+        while branches.depth() < depth.unwrap_or(n)
+            && (depth.is_some() || (1..wanted).contains(&branches.len()))
+        {
+            branches.deepen(|len| match len {
+                ..=MAX_UNITS => Ok(stop.check_clock()?),
+                _ => Err(Error::invalid(format!(
+                    "the split is too large to hold: the limit is {MAX_UNITS} subtrees"
+                ))),
+            })?;
+        }
+        let units = branches.len() as u64;
+        let layout = Layout::of_subtrees(units, 5e-6 + cost / units.max(1) as f64);
+        Ok(Self { isa, branches, layout })
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.branches.depth()
+    }
+
+    /// One solution of a unit, if it has any.
+    pub fn any(
+        &self,
+        unit: u64,
+        search: &mut Search,
+        stop: &Stop,
+    ) -> Result<Option<Columns>, Stopped> {
+        let open = self.unit(unit, search);
+        search.any(self.isa, &open, stop)
+    }
+
+    fn unit(&self, unit: u64, search: &mut Search) -> OpenSquares {
+        // Masks for the whole board serve every unit.
+        search.prepare(&self.branches.root);
+        self.branches.get(unit as usize)
+    }
+}
+
+impl Work for Sparse {
+    type Shared = ();
+    type Scratch = Search;
+
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn count(
+        &self,
+        units: Range<u64>,
+        _: &(),
+        search: &mut Search,
+        stop: &Stop,
+    ) -> Result<u128, Stopped> {
+        let (open, mut found) = (self.unit(units.start, search), Found::within(u64::MAX));
+        search.run(self.isa, &open, &mut found, stop).map_err(|_| Stopped)?;
+        Ok(found.count)
+    }
+}
+
+impl Sampled for Sparse {
+    fn least_sample_cost(&self, _strip: usize) -> f64 {
+        self.layout.strips[0].unit_cost.min(1e-3)
+    }
+
+    fn recount_cost(&self, _strip: usize) -> f64 {
+        20.0 * self.layout.strips[0].unit_cost
+    }
+
+    /// Goes down by random choices to a branch that is small enough to search in full.
+    fn sample(
+        &self,
+        unit: u64,
+        seconds: f64,
+        random: &mut Rng,
+        search: &mut Search,
+        stop: &Stop,
+    ) -> Result<Sample, Stopped> {
+        let (mut open, mut ways) = (self.unit(unit, search), 1.0);
+        let most_branches = (seconds / BRANCH_COST / 8.0).clamp(2000.0, 1e6) as u64;
+        loop {
+            if search.prepare(&open) {
+                let (watch, mut found) = (Stopwatch::start(), Found::within(most_branches));
+                match search.run(self.isa, &open, &mut found, stop) {
+                    Ok(()) => {
+                        return Ok(Sample {
+                            count: ways * found.count as f64,
+                            seconds: ways * watch.elapsed().as_secs_f64(),
+                        });
+                    }
+                    Err(Ended::Stopped) => return Err(Stopped),
+                    Err(Ended::OutOfBranches | Ended::EnoughSolutions) => {}
+                }
+            }
+            let queens = choices(&open);
+            ways *= queens.len() as f64;
+            open = open.with_queens(random.choice(queens));
+        }
+    }
+}
+
+impl Countable for Sparse {
+    /// A worker's masks and its stack of branches stay under a megabyte.
+    fn fit(&mut self, threads: usize, _available: u64) -> u64 {
+        (self.branches.bytes() + (threads << 20)) as u64
+    }
+
+    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
+        reference::sparse::count(self.branches.get(unit as usize).rows(), stop)
+    }
+}
