@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use rayon::{BroadcastContext, ThreadPool, ThreadPoolBuilder};
 
 use crate::engine::stop::Stop;
+use crate::engine::units::UnitSet;
+use crate::engine::work::Layout;
 use crate::error::{Error, Result};
 use crate::system;
 
@@ -57,6 +59,12 @@ impl Pool {
     /// With no more workers than there are `tasks`.
     pub fn at_most(self, tasks: u64) -> Self {
         Self { threads: tasks.clamp(1, self.threads as u64) as usize, ..self }
+    }
+
+    /// With no more workers than there are units and, past a few hundred, than pay for their start.
+    pub fn for_work(self, layout: &Layout, units: &UnitSet) -> Self {
+        const WORTH_A_THREAD: f64 = 1e-3;
+        self.at_most(units.len().min(((units.cost(layout) / WORTH_A_THREAD) as u64).max(256)))
     }
 
     /// Runs `worker` on every thread, with its number. Meanwhile the calling thread gives `watch`

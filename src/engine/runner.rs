@@ -63,7 +63,7 @@ pub(crate) fn run<W: Work>(
     stop: &Stop,
     mut watch: impl FnMut(Option<Record>) -> Result<()>,
 ) -> Result<Totals> {
-    let (layout, started) = (work.layout(), pool.at_most(todo.len()));
+    let (layout, started) = (work.layout(), pool.for_work(work.layout(), todo));
     let (common, timeline) = (
         Mutex::new(Queue::new(layout, todo, started.threads)),
         Mutex::new(vec![Vec::new(); pool.threads]),

@@ -4,7 +4,9 @@ use super::{Job, Method};
 use crate::backtrack::Backtrack;
 use crate::board::open::OpenSquares;
 use crate::color_split::ColorSplit;
+use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};
+use crate::engine::units::UnitSet;
 use crate::engine::work::{Countable, Layout, Work};
 use crate::error::{Error, Result};
 use crate::simd::Isa;
@@ -55,7 +57,8 @@ impl Plan {
 
     /// Fits the work in `limit` bytes, or in what is free. Returns the expected peak.
     pub fn fit(&mut self, threads: usize, limit: Option<u64>) -> Result<u64> {
-        let threads = threads.min(self.layout().units().max(1).try_into().unwrap_or(threads));
+        let threads =
+            Pool::new(Some(threads))?.for_work(self.layout(), &UnitSet::all(self.layout())).threads;
         let available = limit.unwrap_or_else(|| system::free_memory(threads));
         let base = BASE_BYTES + THREAD_BYTES * threads as u64;
         let needed =

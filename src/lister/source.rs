@@ -12,8 +12,8 @@ use crate::sparse::list::Walk;
 use crate::sparse::search::Search;
 
 pub(super) enum Source {
-    /// Backtracking, which the sparse search keeps out of large dead ends.
-    Subtrees(Subtrees, Search),
+    /// Backtracking, which on a constrained board the sparse search keeps out of large dead ends.
+    Subtrees(Subtrees, Option<Search>),
     Sparse(Walk),
 }
 
@@ -38,7 +38,7 @@ impl Source {
         }
         // The least of a class starts in the left half, or its mirror image would be less.
         let first_row = if is_unique { all(open.size().div_ceil(2)) } else { !0 };
-        Self::Subtrees(Subtrees::new(open, first_row), Search::default())
+        Self::Subtrees(Subtrees::new(open, first_row), board.is_constrained().then(Search::default))
     }
 
     /// The next batch, of a size in proportion to `len`; `None` at the end.
@@ -51,8 +51,10 @@ impl Source {
         Ok(match self {
             Self::Subtrees(subtrees, search) => {
                 let mut batch = Vec::with_capacity(len);
-                let has_solution =
-                    |queens| Ok(search.any(isa, &open.with_queens(queens), stop)?.is_some());
+                let has_solution = |queens| match search {
+                    Some(search) => Ok(search.any(isa, &open.with_queens(queens), stop)?.is_some()),
+                    None => Ok(true),
+                };
                 subtrees.take(len, &mut batch, has_solution, stop)?;
                 (!batch.is_empty()).then_some(Batch::Subtrees(batch))
             }

@@ -53,7 +53,7 @@ pub(crate) fn time_tasks<W: Work>(
     mut watch: impl FnMut(Option<&Record>),
 ) -> Result<(Vec<TimedTask>, i128)> {
     let todo = UnitSet::all(work.layout());
-    let workers = Pool { threads, ..pool }.at_most(todo.len()).threads;
+    let workers = Pool { threads, ..pool }.for_work(work.layout(), &todo).threads;
     let (mut tasks, mut sum, mut finished) = (Vec::new(), 0, 0);
     pool.at_most(1).run(
         stop,

@@ -7,146 +7,175 @@
 //! else: branch on a lane with the fewest bits, the one whose masks touch the most tight lanes
 //! ```
 
-use bytemuck::{Pod, Zeroable};
-
 use super::search::{Ended, Found};
 use crate::bits::ones;
 use crate::board::open::{Columns, OpenSquares};
 use crate::board::square::Square;
 use crate::engine::stop::Stop;
-use crate::simd::Vector;
+use crate::simd::{Isa, Vector, vectorised};
 
 /// The most open squares that a lane can hold.
 const LONGEST: usize = 16;
-/// Lane `r` is row `r`, and lane `64 + c` is column `c`.
-const LANES: usize = 128;
 /// Lanes with up to this many squares are tight.
 const TIGHT: usize = 5;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct Lanes([u16; LANES]);
-
-/// A set of lanes.
-type LaneSet = u128;
-
-#[derive(Clone, Copy)]
-pub(super) struct Branch {
-    lanes: Lanes,
-    /// The lanes that have their queen, or are not in use.
-    done: LaneSet,
+/// The masks for a board and all the branches below it, and the branches still to search.
+pub(super) enum InLanes {
+    Few(Box<Lines<64>>),
+    Many(Box<Lines<128>>),
 }
 
-#[derive(Clone, Copy)]
-struct Place {
-    square: Square,
-    /// Its bit in its row's lane and in its column's; none in a lane that is not in use.
-    bits: [u16; 2],
-}
-
-impl Place {
-    fn lanes(self) -> [usize; 2] {
-        [self.square.row as usize, 64 + self.square.column as usize]
-    }
-}
-
-/// The masks for a board and all the branches below it.
-pub(super) struct Lines {
-    root: OpenSquares,
-    used: LaneSet,
-    places: Vec<Place>,
-    /// By place: the squares that a queen there leaves open, its own included.
-    masks: Vec<Lanes>,
-    /// By lane and bit: its place.
-    place_of: [[u16; LONGEST]; LANES],
-}
-
-impl Lines {
+impl InLanes {
     /// `None` unless all rows or all columns are short. Those then decide what is a solution, and a
     /// long line that crosses them can go without a lane.
     pub fn of(root: &OpenSquares) -> Option<Self> {
-        let squares = || root.free_rows().flat_map(|row| root.squares_of(row));
-        let mut sizes = [0; LANES];
-        for Square { row, column } in squares() {
+        // The rows, and from 64 on the columns.
+        let mut sizes = [0; 128];
+        for Square { row, column } in root.free_rows().flat_map(|row| root.squares_of(row)) {
             sizes[row as usize] += 1;
             sizes[64 + column as usize] += 1;
         }
         if sizes.chunks(64).all(|sizes| sizes.iter().any(|&size| size > LONGEST)) {
             return None;
         }
-        let (mut used, mut lens, mut place_of) = (0, [0; LANES], [[0; LONGEST]; LANES]);
-        let (mut places, mut on_line) = (Vec::new(), vec![Vec::new(); 4 * LANES]);
-        let lines = |Square { row, column }| {
-            [row, 128 + column, 256 + row + column, 448 + row - column].map(|line| line as usize)
+        let mut lanes = 0..128;
+        let lane_of =
+            sizes.map(|size| (1..=LONGEST).contains(&size).then(|| lanes.next()).flatten());
+        Some(match lanes.start {
+            ..=64 => Self::Few(Box::new(Lines::new(root, lane_of))),
+            _ => Self::Many(Box::new(Lines::new(root, lane_of))),
+        })
+    }
+
+    pub fn covers(&self, open: &OpenSquares) -> bool {
+        let root = match self {
+            Self::Few(lines) => &lines.root,
+            Self::Many(lines) => &lines.root,
         };
-        for (square, index) in squares().zip(0_u16..) {
-            let mut place = Place { square, bits: [0; 2] };
-            for (side, lane) in
-                place.lanes().into_iter().enumerate().filter(|&(_, lane)| sizes[lane] <= LONGEST)
-            {
-                (place.bits[side], place_of[lane][lens[lane]]) = (1 << lens[lane], index);
-                lens[lane] += 1;
-                used |= 1 << lane;
+        root.rows().iter().zip(open.rows()).all(|(root, open)| open & !root == 0)
+    }
+
+    /// Replaces the branches to search with a board that is covered, or with none.
+    pub fn start(&mut self, open: Option<&OpenSquares>) {
+        match self {
+            Self::Few(lines) => lines.stack = Vec::from_iter(open.map(|open| lines.branch(open))),
+            Self::Many(lines) => lines.stack = Vec::from_iter(open.map(|open| lines.branch(open))),
+        }
+    }
+
+    pub fn go_on(&mut self, isa: Isa, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
+        let lanes = self;
+        vectorised!(isa, |V,
+                          lanes: &mut InLanes,
+                          found: &mut Found,
+                          stop: &Stop|
+         -> Result<(), Ended> {
+            match lanes {
+                InLanes::Few(lines) => lines.search::<V>(found, stop),
+                InLanes::Many(lines) => lines.search::<V>(found, stop),
             }
-            lines(square).into_iter().for_each(|line| on_line[line].push(place));
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Lanes<const LANES: usize>([u16; LANES]);
+
+type LaneSet = u128;
+
+#[derive(Clone, Copy)]
+struct Branch<const LANES: usize> {
+    lanes: Lanes<LANES>,
+    /// The lanes in use that have no queen yet.
+    free: LaneSet,
+}
+
+/// An open square.
+#[derive(Clone, Copy)]
+struct Place {
+    square: Square,
+    /// Its lane and its bit there: in its row, and in its column. A line without a lane gives no bit.
+    bits: [(usize, u16); 2],
+    /// Those lanes.
+    lanes: LaneSet,
+}
+
+pub(super) struct Lines<const LANES: usize> {
+    root: OpenSquares,
+    used: LaneSet,
+    places: Vec<Place>,
+    /// By place: the squares that a queen there leaves open, its own included.
+    masks: Vec<Lanes<LANES>>,
+    /// By lane and bit: its place.
+    place_of: [[u16; LONGEST]; LANES],
+    /// The next is last.
+    stack: Vec<Branch<LANES>>,
+}
+
+impl<const LANES: usize> Lines<LANES> {
+    /// Masking with this lets the compiler drop the upper half of a set that has none.
+    const ALL: LaneSet = LaneSet::MAX >> (128 - LANES);
+
+    fn new(root: &OpenSquares, lane_of: [Option<usize>; 128]) -> Self {
+        let (mut used, mut lens, mut place_of) = (0, [0; LANES], [[0; LONGEST]; LANES]);
+        // The places on each row, column, rising diagonal and falling one.
+        let (mut places, mut on_line) = (Vec::new(), vec![Vec::new(); 384]);
+        let lines = |Square { row, column }| {
+            [row, 64 + column, 128 + row + column, 320 + row - column].map(|line| line as usize)
+        };
+        for (square, index) in root.free_rows().flat_map(|row| root.squares_of(row)).zip(0..) {
+            let mut place = Place { square, bits: [(0, 0); 2], lanes: 0 };
+            for (bits, line) in place.bits.iter_mut().zip(lines(square)) {
+                let Some(lane) = lane_of[line] else { continue };
+                (*bits, place_of[lane][lens[lane]]) = ((lane, 1 << lens[lane]), index);
+                lens[lane] += 1;
+                place.lanes |= 1 << lane;
+            }
+            used |= place.lanes;
+            lines(square).into_iter().for_each(|line| on_line[line].push(place.bits));
             places.push(place);
         }
         let mask = |queen: &Place| {
             let mut mask = Lanes([!0; LANES]);
-            for other in lines(queen.square)
-                .into_iter()
-                .flat_map(|line| &on_line[line])
-                .filter(|other| other.square != queen.square)
-            {
-                other
-                    .lanes()
-                    .into_iter()
-                    .zip(other.bits)
-                    .for_each(|(lane, bit)| mask.0[lane] &= !bit);
-            }
+            let attacked =
+                lines(queen.square).into_iter().flat_map(|line| on_line[line].as_flattened());
+            attacked.for_each(|&(lane, bit)| mask.0[lane] &= !bit);
+            queen.bits.into_iter().for_each(|(lane, bit)| mask.0[lane] |= bit);
             mask
         };
         let masks = places.iter().map(mask).collect();
-        Some(Self { root: root.clone(), used, places, masks, place_of })
+        Self { root: root.clone(), used, places, masks, place_of, stack: Vec::new() }
     }
 
-    pub fn covers(&self, open: &OpenSquares) -> bool {
-        self.root.rows().iter().zip(open.rows()).all(|(root, open)| open & !root == 0)
-    }
-
-    /// A board that these lines cover, as lanes.
-    pub fn branch(&self, open: &OpenSquares) -> Branch {
+    fn branch(&self, open: &OpenSquares) -> Branch<LANES> {
         let mut lanes = Lanes(std::array::from_fn(|lane| u16::from(self.used >> lane & 1 == 0)));
         let is_open = |Square { row, column }| open.rows()[row as usize] >> column & 1 == 1;
         for place in self.places.iter().filter(|place| is_open(place.square)) {
-            place.lanes().into_iter().zip(place.bits).for_each(|(lane, bit)| lanes.0[lane] |= bit);
+            place.bits.into_iter().for_each(|(lane, bit)| lanes.0[lane] |= bit);
         }
-        Branch { lanes, done: !self.used }
+        Branch { lanes, free: self.used }
     }
 
-    /// Searches the branches on `stack` and all below them.
     #[inline(always)]
-    pub fn search<V: Vector>(
-        &self,
-        stack: &mut Vec<Branch>,
-        found: &mut Found,
-        stop: &Stop,
-    ) -> Result<(), Ended> {
-        while let Some(mut branch) = stack.pop() {
+    fn search<V: Vector>(&mut self, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
+        while let Some(mut branch) = self.stack.last().copied() {
             found.add_branch(stop)?;
+            self.stack.pop();
+            branch.free &= Self::ALL;
             if !self.settle::<V>(&mut branch) {
                 continue;
-            } else if branch.done == !0 {
+            } else if branch.free == 0 {
                 found.add_solution(|| self.columns(&branch.lanes))?;
                 continue;
             }
-            let (lane, first) = (self.best_lane::<V>(&branch), stack.len());
+            let (lane, first) = (self.best_lane::<V>(&branch), self.stack.len());
             for bit in ones(branch.lanes.0[lane]) {
                 let mut child = branch;
                 self.place::<V>(&mut child, self.place_at(lane, bit));
-                stack.push(child);
+                self.stack.push(child);
             }
-            found.shuffle(&mut stack[first..]);
+            found.shuffle(&mut self.stack[first..]);
         }
         Ok(())
     }
@@ -157,58 +186,56 @@ impl Lines {
     }
 
     #[inline(always)]
-    fn place<V: Vector>(&self, branch: &mut Branch, place: usize) {
+    fn place<V: Vector>(&self, branch: &mut Branch<LANES>, place: usize) {
         let mask = &self.masks[place];
         for part in 0..LANES / V::LANES16 {
             (branch.lanes.part::<V>(part) & mask.part(part))
                 .store(&mut branch.lanes.0[part * V::LANES16..]);
         }
-        let Square { row, column } = self.places[place].square;
-        branch.done |=
-            LaneSet::from(1_u64 << (row % 64)) | LaneSet::from(1_u64 << (column % 64)) << 64;
+        branch.free &= !self.places[place].lanes;
     }
 
     /// Places all forced queens, and returns whether every lane still has a square. Two that attack
     /// each other empty each other's lanes, so a whole round of them needs only one test.
     #[inline(always)]
-    fn settle<V: Vector>(&self, branch: &mut Branch) -> bool {
+    fn settle<V: Vector>(&self, branch: &mut Branch<LANES>) -> bool {
         loop {
             let before = branch.lanes;
-            if zero_lanes::<V>(
+            if zero_lanes::<V, LANES>(
                 #[inline(always)]
                 |part| before.part(part),
             ) != 0
             {
                 return false;
             }
-            let mut forced = zero_lanes::<V>(
+            let mut forced = zero_lanes::<V, LANES>(
                 #[inline(always)]
                 |part| without_lowest(before.part(part)),
-            ) & !branch.done;
+            ) & branch.free;
             if forced == 0 {
                 return true;
             }
             while forced != 0 {
                 let lane = forced.trailing_zeros() as usize % LANES;
                 self.place::<V>(branch, self.place_at(lane, before.0[lane].trailing_zeros()));
-                forced &= !branch.done;
+                forced &= branch.free;
             }
         }
     }
 
     #[inline(always)]
-    fn best_lane<V: Vector>(&self, Branch { lanes, done }: &Branch) -> usize {
+    fn best_lane<V: Vector>(&self, Branch { lanes, free }: &Branch<LANES>) -> usize {
         // By size less 2: the free lanes with no more squares than that.
         let mut tight = [0; TIGHT - 1];
         for part in 0..LANES / V::LANES16 {
             let mut rest = without_lowest::<V>(lanes.part(part));
             for at_most in &mut tight {
                 rest = without_lowest(rest);
-                *at_most |= LaneSet::from(rest.zero16()) << (part * V::LANES16) & !done;
+                *at_most |= LaneSet::from(rest.zero16()) << (part * V::LANES16) & free;
             }
         }
         let Some(mut fewest) = tight.into_iter().find(|&lanes| lanes != 0) else {
-            let free = (0..LANES).filter(|lane| done >> lane & 1 == 0);
+            let free = (0..LANES).filter(|lane| free >> lane & 1 == 1);
             return free.min_by_key(|&lane| lanes.0[lane].count_ones()).unwrap_or(0);
         };
         let mut best = (0, fewest.trailing_zeros() as usize);
@@ -220,10 +247,11 @@ impl Lines {
             fewest &= fewest - 1;
             for bit in ones(lanes.0[lane]) {
                 let mask = &self.masks[self.place_at(lane, bit)];
-                let touched = !zero_lanes::<V>(
-                    #[inline(always)]
-                    |part| lanes.part::<V>(part).and_not(mask.part(part)),
-                );
+                let touched = Self::ALL
+                    ^ zero_lanes::<V, LANES>(
+                        #[inline(always)]
+                        |part| lanes.part::<V>(part).and_not(mask.part(part)),
+                    );
                 // A lane weighs twice as much for each square that it has fewer.
                 let mut weight = touched.count_ones();
                 for (i, at_most) in tight.into_iter().enumerate() {
@@ -236,7 +264,7 @@ impl Lines {
         best.1
     }
 
-    fn columns(&self, solved: &Lanes) -> Columns {
+    fn columns(&self, solved: &Lanes<LANES>) -> Columns {
         let mut columns = self.root.columns();
         for lane in (0..LANES).filter(|lane| self.used >> lane & 1 == 1) {
             let queen = self.places[self.place_at(lane, solved.0[lane].trailing_zeros())].square;
@@ -246,7 +274,7 @@ impl Lines {
     }
 }
 
-impl Lanes {
+impl<const LANES: usize> Lanes<LANES> {
     #[inline(always)]
     fn part<V: Vector>(&self, part: usize) -> V {
         V::load(&self.0[part * V::LANES16..])
@@ -259,7 +287,7 @@ fn without_lowest<V: Vector>(lanes: V) -> V {
 }
 
 #[inline(always)]
-fn zero_lanes<V: Vector>(part: impl Fn(usize) -> V) -> LaneSet {
+fn zero_lanes<V: Vector, const LANES: usize>(part: impl Fn(usize) -> V) -> LaneSet {
     let mut zero = 0;
     for i in 0..LANES / V::LANES16 {
         zero |= LaneSet::from(part(i).zero16()) << (i * V::LANES16);

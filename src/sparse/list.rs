@@ -10,9 +10,8 @@ use crate::board::open::{Columns, OpenSquares};
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::Isa;
 
-/// The most solutions to sort at once. At first it is fewer, since a caller may want only one.
+/// The most solutions to sort at once.
 const MOST_SORTED: usize = 1 << 14;
-const FIRST_SORTED: usize = 16;
 
 pub(crate) struct Walk {
     isa: Isa,
@@ -40,12 +39,20 @@ impl Walk {
         while self.solutions.is_empty()
             && let Some((open, share)) = self.branches.pop()
         {
-            match self.search.look_for(
-                self.isa,
-                &open,
-                self.taken.clamp(FIRST_SORTED, MOST_SORTED),
-                stop,
-            )? {
+            // A caller may want only the first solution, so at first the walk makes straight for it.
+            let sighting = match self.taken {
+                0 if open.free_rows().next().is_some() => self
+                    .search
+                    .any(self.isa, &open, stop)?
+                    .map_or(Sighting::All(Vec::new()), Sighting::One),
+                taken => self.search.look_for(
+                    self.isa,
+                    &open,
+                    (2 * taken).clamp(2, MOST_SORTED),
+                    stop,
+                )?,
+            };
+            match sighting {
                 Sighting::All(solutions) => self.solutions = solutions,
                 Sighting::One(_) => {
                     let queens: Vec<_> =

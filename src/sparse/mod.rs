@@ -26,9 +26,9 @@ use crate::simd::Isa;
 use crate::system::Stopwatch;
 
 /// Modelled seconds per branch.
-const BRANCH_COST: f64 = 100e-9;
+const BRANCH_COST: f64 = 45e-9;
 /// A unit this long pays well for its planning.
-const UNIT_COST: f64 = 1e-3;
+const UNIT_COST: f64 = 0.4e-3;
 /// The default split goes no deeper once it has this many units.
 const ENOUGH_UNITS: f64 = 4000.0;
 const MAX_UNITS: usize = 1 << 22;
@@ -162,7 +162,7 @@ impl Sampled for Sparse {
         stop: &Stop,
     ) -> Result<Sample, Stopped> {
         let (mut open, mut ways) = (self.unit(unit, search), 1.0);
-        let most_branches = (seconds / BRANCH_COST / 8.0).clamp(2000.0, 1e6) as u64;
+        let most_branches = (seconds / BRANCH_COST / 20.0).clamp(2000.0, 1e6) as u64;
         loop {
             if search.prepare(&open) {
                 let (watch, mut found) = (Stopwatch::start(), Found::within(most_branches));

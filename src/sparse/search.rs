@@ -3,10 +3,10 @@
 use fastrand::Rng;
 
 use super::branch::choices;
-use super::lines::{Branch, Lines};
+use super::lines::InLanes;
 use crate::board::open::{Columns, OpenSquares};
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Isa, vectorised};
+use crate::simd::Isa;
 
 /// A plain branch takes about as long as this many in lanes.
 const PLAIN_BRANCH: u64 = 16;
@@ -76,18 +76,61 @@ pub(crate) enum Sighting {
     One(Columns),
 }
 
+/// A search that can pause and go on.
+#[derive(Default)]
+struct Descent {
+    in_lanes: Option<InLanes>,
+    /// The branches to search after those in lanes. The next is last.
+    plain: Vec<OpenSquares>,
+}
+
+impl Descent {
+    fn prepare(&mut self, open: &OpenSquares) -> bool {
+        let covers = self.in_lanes.as_ref().is_some_and(|lanes| lanes.covers(open));
+        covers || InLanes::of(open).map(|lanes| self.in_lanes = Some(lanes)).is_some()
+    }
+
+    fn start(&mut self, open: &OpenSquares) -> &mut Self {
+        self.in_lanes.iter_mut().for_each(|lanes| lanes.start(None));
+        self.plain = vec![open.clone()];
+        self
+    }
+
+    fn go_on(&mut self, isa: Isa, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
+        loop {
+            self.in_lanes.iter_mut().try_for_each(|lanes| lanes.go_on(isa, found, stop))?;
+            found.branches += PLAIN_BRANCH;
+            found.add_branch(stop)?;
+            match self.plain.pop() {
+                None => return Ok(()),
+                Some(open) if open.is_shut() => {}
+                Some(open) if self.prepare(&open) => {
+                    self.in_lanes.iter_mut().for_each(|lanes| lanes.start(Some(&open)))
+                }
+                Some(open) => {
+                    let mut queens = choices(&open);
+                    found.shuffle(&mut queens);
+                    self.plain
+                        .extend(queens.into_iter().rev().map(|queen| open.with_queens([queen])));
+                }
+            }
+        }
+    }
+}
+
 /// A worker's buffers, for the branches of one board.
 #[derive(Default)]
 pub(crate) struct Search {
-    lines: Option<Lines>,
-    stack: Vec<Branch>,
+    whole: Descent,
+    tries: Descent,
+    /// The latest solution that [`Self::any`] found. It answers for every branch that it lies in.
+    witness: Option<Columns>,
 }
 
 impl Search {
     /// Makes the masks for a board and all the branches below it, if its lines are short enough.
     pub(super) fn prepare(&mut self, open: &OpenSquares) -> bool {
-        let covers = self.lines.as_ref().is_some_and(|lines| lines.covers(open));
-        covers || Lines::of(open).map(|lines| self.lines = Some(lines)).is_some()
+        self.whole.prepare(open)
     }
 
     pub(super) fn run(
@@ -97,35 +140,13 @@ impl Search {
         found: &mut Found,
         stop: &Stop,
     ) -> Result<(), Ended> {
-        if open.is_shut() {
-            return Ok(());
-        } else if self.prepare(open)
-            && let Self { lines: Some(lines), stack } = self
-        {
-            stack.clear();
-            stack.push(lines.branch(open));
-            return vectorised!(isa, |V,
-                                     lines: &Lines,
-                                     stack: &mut Vec<Branch>,
-                                     found: &mut Found,
-                                     stop: &Stop|
-             -> Result<(), Ended> {
-                lines.search::<V>(stack, found, stop)
-            });
-        }
-        found.branches += PLAIN_BRANCH;
-        found.add_branch(stop)?;
-        let mut queens = choices(open);
-        found.shuffle(&mut queens);
-        queens
-            .into_iter()
-            .try_for_each(|queen| self.run(isa, &open.with_queens([queen]), found, stop))
+        self.whole.start(open).go_on(isa, found, stop)
     }
 
     /// Finds all the solutions if they are fewer than `wanted`, and otherwise one.
     ///
     /// On a board with many, one early choice can lead a whole search into a vast dead end. So it
-    /// is given ever more branches, and quick random tries get a tenth as many in between.
+    /// pauses now and then for a quick random try.
     pub fn look_for(
         &mut self,
         isa: Isa,
@@ -133,23 +154,21 @@ impl Search {
         wanted: usize,
         stop: &Stop,
     ) -> Result<Sighting, Stopped> {
-        let mut branches = 10 * TRY_BRANCHES;
+        let new = |branches| Found { wanted: Some(wanted), ..Found::within(branches) };
+        let (mut whole, mut random) = (new(TRY_BRANCHES), Rng::with_seed(0));
+        self.whole.start(open);
         loop {
-            let whole = Found { wanted: Some(wanted), ..Found::within(branches) };
-            let tries = (0..branches / 10 / TRY_BRANCHES).map(|seed| Found {
-                wanted: Some(wanted),
-                random: Some(Rng::with_seed(branches + seed)),
-                ..Found::within(TRY_BRANCHES)
-            });
-            for mut found in std::iter::once(whole).chain(tries) {
-                match self.run(isa, open, &mut found, stop) {
-                    Ok(()) => return Ok(Sighting::All(found.solutions)),
-                    Err(Ended::EnoughSolutions) => return Ok(Sighting::One(found.solutions[0])),
-                    Err(Ended::Stopped) => return Err(Stopped),
-                    Err(Ended::OutOfBranches) => {}
-                }
+            if let Some(sighting) = sighting(self.whole.go_on(isa, &mut whole, stop), &mut whole)? {
+                return Ok(sighting);
             }
-            branches = branches.saturating_mul(8);
+            let mut found = Found { random: Some(random.fork()), ..new(TRY_BRANCHES) };
+            if let Some(sighting) =
+                sighting(self.tries.start(open).go_on(isa, &mut found, stop), &mut found)?
+            {
+                return Ok(sighting);
+            }
+            // The longer tries have failed, the less likely the next is to succeed.
+            whole.most_branches += (TRY_BRANCHES + whole.branches / 4).min(32 * TRY_BRANCHES);
         }
     }
 
@@ -159,9 +178,24 @@ impl Search {
         open: &OpenSquares,
         stop: &Stop,
     ) -> Result<Option<Columns>, Stopped> {
-        Ok(match self.look_for(isa, open, 1, stop)? {
-            Sighting::All(_) => None,
-            Sighting::One(solution) => Some(solution),
-        })
+        let is_open = |columns: &Columns| {
+            open.rows().iter().zip(columns).all(|(open, column)| open >> column & 1 == 1)
+        };
+        if !self.witness.as_ref().is_some_and(is_open) {
+            let Sighting::One(solution) = self.look_for(isa, open, 1, stop)? else {
+                return Ok(None);
+            };
+            self.witness = Some(solution);
+        }
+        Ok(self.witness)
+    }
+}
+
+fn sighting(ended: Result<(), Ended>, found: &mut Found) -> Result<Option<Sighting>, Stopped> {
+    match ended {
+        Ok(()) => Ok(Some(Sighting::All(std::mem::take(&mut found.solutions)))),
+        Err(Ended::EnoughSolutions) => Ok(Some(Sighting::One(found.solutions[0]))),
+        Err(Ended::OutOfBranches) => Ok(None),
+        Err(Ended::Stopped) => Err(Stopped),
     }
 }

@@ -64,6 +64,9 @@ pub fn page(rows: impl IntoIterator<Item = (&'static str, String)>) -> String {
 pub fn brief(seconds: f64) -> String {
     let units = [(365.25 * 86400.0, "years"), (86400.0, "days"), (3600.0, "h"), (60.0, "min")];
     match units.into_iter().find(|&(length, _)| seconds >= 2.0 * length) {
+        Some((length, unit)) if seconds >= 1e6 * length => {
+            format!("{:.1e} {unit}", seconds / length)
+        }
         Some((length, unit)) => format!("{:.1} {unit}", seconds / length),
         None if seconds < 1.0 => format!("{:.0} ms", 1000.0 * seconds),
         None => format!("{seconds:.1} s"),

@@ -1,0 +1,255 @@
+#!/usr/bin/env python3
+"""Checks the ledgers of one job from docs/ledger.md alone, sharing no code with nqueens.
+
+It verifies checksums, the number of units and their coverage, and prints the total and the SHA-256.
+Recounts visit every solution, so they suit boards up to about n = 14.
+Exit codes: 0 all is well, 1 a check failed, 2 bad input, 3 units are missing.
+"""
+
+import argparse
+import hashlib
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from math import prod
+from pathlib import Path
+from typing import NoReturn
+
+Square = tuple[int, int]
+Squares = frozenset[Square]
+Lines = tuple[int, int]  # A set of lines, as (E, O).
+Unit = Callable[[], int]  # Calling a unit counts it.
+
+
+def fail(code: int, cause: str) -> NoReturn:
+    print(cause, file=sys.stderr)
+    sys.exit(code)
+
+
+def read(paths: list[Path]) -> tuple[dict[str, str], dict[int, int]]:
+    """The job's header fields, and the count of each recorded unit."""
+    job: dict[str, str] = {}
+    counts: dict[int, int] = {}
+    for path in paths:
+        lines = path.read_text("utf-8", "replace").split("\n")
+        owned = False
+        for number, line in enumerate(lines, 1):
+            pieces = [piece.strip(" \t\r\0\ufeff") for piece in re.split("(?=nqueens-ledger)", line)]
+            for index, piece in enumerate(pieces, 1):
+                text, _, checksum = piece.rpartition(" ")
+                words = text.split(" ")
+                if checksum != f"{zlib.crc32(text.encode()):08x}":
+                    is_cut = index < len(pieces) or number == len(lines) or piece.endswith("(cut short)")
+                    if piece and not is_cut:
+                        fail(1, f"{path} line {number}: wrong checksum")
+                elif words[0] == "nqueens-ledger":
+                    fields = dict(word.split("=", 1) for word in words[2:] if not word.startswith("shard="))
+                    if words[1] != "1" or fields != (job or fields):
+                        fail(2, f"{path} line {number}: another job, or another format")
+                    job, owned = fields, True
+                elif words[0] == "done" and owned:
+                    for unit, count in enumerate(map(int, words[3:]), int(words[1])):
+                        if counts.setdefault(unit, count) != count:
+                            fail(1, f"{path} line {number}: unit {unit} disagrees with another record")
+    return (job, counts) if job else fail(2, "there is no ledger header")
+
+
+def squares(names: str, n: int) -> list[Square]:
+    def file(letters: str) -> int:
+        return 26 * file(letters[:-1]) + ord(letters[-1]) - ord("a") + 1 if letters else 0
+
+    return [(n - int(rank), file(letters) - 1) for letters, rank in re.findall(r"([a-z]+)(\d+)", names)]
+
+
+def attacks(a: Square, b: Square) -> bool:
+    return a != b and (a[0] == b[0] or a[1] == b[1] or abs(a[0] - b[0]) == abs(a[1] - b[1]))
+
+
+def lines_of(n: int, board: Squares) -> list[list[Square]]:
+    """The open squares of each row, then of each column."""
+    return [sorted(square for square in board if square[way] == line) for way in (0, 1) for line in range(n)]
+
+
+def settle(n: int, board: Squares, queens: list[Square]) -> Squares:
+    """The open squares once these queens, and all that they force, have been placed."""
+    while True:
+        board = frozenset(square for square in board if not any(attacks(square, queen) for queen in queens))
+        lines = lines_of(n, board)
+        if not all(lines):
+            return frozenset()
+        queens = [line[0] for line in lines if len(line) == 1 and any(attacks(line[0], s) for s in board)]
+        if not queens:
+            return board
+
+
+def placements(rows: list[list[Square]]) -> Iterator[tuple[Square, ...]]:
+    """Every way to choose a square of each row so that none attacks another, in order."""
+    if not rows:
+        yield ()
+    for queen in rows[0] if rows else []:
+        rest = [[square for square in row if not attacks(square, queen)] for row in rows[1:]]
+        if all(rest):
+            yield from ((queen, *others) for others in placements(rest))
+
+
+def count(n: int, board: Squares, queens: tuple[Square, ...] = (), weight: int = 1) -> int:
+    rows = lines_of(n, settle(n, board, list(queens)))[:n]
+    return weight * sum(1 for _ in placements(sorted(rows, key=len)))
+
+
+def backtrack_units(n: int, board: Squares, depth: int, symmetry: bool) -> Iterator[Unit]:
+    for queens in placements([row for row in lines_of(n, board)[:n] if len(row) != 1][:depth]):
+        mirror = tuple((row, n - 1 - column) for row, column in queens)
+        if not symmetry or queens <= mirror:
+            yield partial(count, n, board, queens, 2 if symmetry and queens < mirror else 1)
+
+
+def sparse_units(n: int, board: Squares, depth: int) -> Iterator[Unit]:
+    lines = lines_of(n, board)
+    free = [line for line in lines if len(line) > 1]
+
+    def score(line: list[Square]) -> int:
+        def weight(square: Square) -> int:
+            return sum(max(64 >> len(lines[index]), 1) for index in (square[0], n + square[1]))
+
+        return prod(sum(weight(s) for s in board if attacks(s, queen)) for queen in line) if len(line) <= 4 else 0
+
+    if depth > 0 and free:
+        for queen in min(free, key=lambda line: (len(line), -score(line))):
+            yield from sparse_units(n, settle(n, board, [queen]), depth - 1)
+    elif board or n == 0:
+        yield partial(count, n, board)
+
+
+class ColorSplit:
+    """Row sets and column sets on a board of one size."""
+
+    def __init__(self, n: int) -> None:
+        self.n, self.widths, self.is_even = n, ((n + 1) // 2, n // 2), n % 2 == 0
+        self.key_of = cache(self.least_relative)
+
+    def rotated(self, number: int, half: int) -> int:
+        width = self.widths[half]
+        return (number << 1 | number >> max(width - 1, 0)) % (1 << width)
+
+    def reversed(self, number: int, half: int) -> int:
+        return sum((number >> i & 1) << (self.widths[half] - 1 - i) for i in range(self.widths[half]))
+
+    def turned(self, lines: Lines) -> Lines:
+        even, odd = lines
+        return (self.rotated(odd, 1), even) if self.is_even else (self.rotated(even, 0), self.rotated(odd, 1))
+
+    def images(self, lines: Lines) -> set[Lines]:
+        even, odd = self.reversed(lines[0], 0), self.reversed(lines[1], 1)
+        full = (1 << self.widths[0]) - 1
+        if not self.is_even:
+            return {lines, (even, odd)}
+        return {lines, (odd, even), (lines[0] ^ full, lines[1] ^ full), (odd ^ full, even ^ full)}
+
+    def least_relative(self, number: int) -> tuple[int, int]:
+        relatives = []
+        for _ in range(max(self.widths[0], 1)):
+            number = self.rotated(number, 0)
+            relatives += [number, self.reversed(number, 0)]
+        relatives += [relative ^ (1 << self.widths[0]) - 1 for relative in relatives if self.is_even]
+        return min((relative.bit_count(), relative) for relative in relatives)
+
+    def key(self, lines: Lines) -> tuple[int, int]:
+        return min(self.key_of(lines[0]), self.key_of(lines[1])) if self.is_even else self.key_of(lines[0])
+
+    def halves(self, half: int, size: int) -> list[int]:
+        return [number for number in range(1 << self.widths[half]) if number.bit_count() == size]
+
+    def count(self, board: Squares, rows: Lines, weight: int, is_empty: bool) -> int:
+        """The solutions whose dark queens stand in exactly `rows`."""
+        colored = frozenset((r, c) for r, c in board if rows[r % 2] >> r // 2 & 1 != (r + c) % 2)
+        total = 0
+        for queens in placements(lines_of(self.n, colored)[: self.n]) if weight else []:
+            even, odd = (sum(1 << c // 2 for r, c in queens if r % 2 == c % 2 == half) for half in (0, 1))
+            own, other = self.key(rows), self.key((even, odd))
+            total += (own < other) + (own <= other) if is_empty else 1
+        return weight * total
+
+    def empty_units(self, board: Squares) -> Iterator[Unit]:
+        length = max(self.n, 1) if self.is_even else self.widths[0] * max(self.widths[1], 1)
+        seen: set[Lines] = set()
+        for size in range(self.n % 2, self.widths[0] + 1):
+            odds = self.halves(1, size - self.n % 2)
+            for even in self.halves(0, size):
+                rings = {}
+                for odd in (odd for odd in odds if (even, odd) not in seen):
+                    ring = [self.turned(self.turned((even, odd)))]
+                    while len(ring) < length:
+                        ring.append(self.turned(ring[-1]))
+                    seen.update(*map(self.images, ring))
+                    rings[odd] = ring
+                for odd in sorted(rings, key=lambda odd: (self.key_of(odd) if self.is_even else (), odd)):
+                    for j, rows in enumerate(rings[odd]):
+                        weight = 0 if self.images(rows) & set(rings[odd][:j]) else len(self.images(rows))
+                        yield partial(self.count, board, rows, weight, True)
+
+    def constrained_units(self, board: Squares, sign: int) -> Iterator[Unit]:
+        colors = {(r, (r + c) % 2) for r, c in board}
+
+        def allowed(half: int, size: int) -> list[int]:
+            rows = range(self.widths[half])
+            return [s for s in self.halves(half, size) if all((2 * i + half, 1 - (s >> i & 1)) in colors for i in rows)]
+
+        for size in range(self.n % 2, self.widths[0] + 1):
+            evens, odds = allowed(0, size), allowed(1, size - self.n % 2)
+            for group in (evens[first : first + 8] for first in range(0, len(evens), 8)):
+                yield from (partial(self.count, board, (even, odd), sign, False) for odd in odds for even in group)
+
+
+def units(job: dict[str, str]) -> Iterator[Unit]:
+    n = int(job["n"])
+    queens, blocked = squares(job["queens"], n), squares(job["blocked"], n)
+    whole = frozenset((row, column) for row in range(n) for column in range(n))
+    board = settle(n, whole - set(blocked), queens)
+    if job["algorithm"] == "backtrack":
+        yield from backtrack_units(n, board, int(job["split-rows"]), job["symmetry"] == "yes")
+    elif job["algorithm"] == "sparse":
+        yield from sparse_units(n, board, int(job["split-rows"]))
+    elif queens or len(blocked) > 5:
+        yield from ColorSplit(n).constrained_units(board, 1)
+    else:
+        yield from ColorSplit(n).empty_units(whole)
+        for i, square in enumerate(blocked):
+            yield from ColorSplit(n).constrained_units(settle(n, whole - set(blocked[:i]), [square]), -1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ledgers", nargs="+", type=Path)
+    parser.add_argument("--unit", type=int, action="append", default=[], help="recount this unit")
+    parser.add_argument("--all", action="store_true", help="recount every recorded unit")
+    parser.add_argument("--total", help="the total to expect")
+    parser.add_argument("--sha256", help="the digest to expect")
+    arguments = parser.parse_args()
+    try:
+        job, counts = read(arguments.ledgers)
+        wanted, length = set(counts if arguments.all else arguments.unit), 0
+        if not wanted <= counts.keys():
+            fail(2, f"no ledger has a record of unit {min(wanted - counts.keys())}")
+        for number, unit in enumerate(units(job)):
+            if number in wanted and (recounted := unit()) != counts[number]:
+                fail(1, f"unit {number} is recorded as {counts[number]}, but counts {recounted}")
+            length += 1
+        if length != int(job["units"]) or not all(0 <= unit < length for unit in counts):
+            fail(1, f"the job has {length} units, which the header or a record contradicts")
+    except (OSError, KeyError, IndexError, ValueError) as cause:
+        fail(2, f"cannot read the ledgers: {cause!r}")
+    print(f"units {len(counts)} of {length}\nrecounted {len(wanted)}")
+    if len(counts) < length:
+        fail(3, "units are missing, so there is no total")
+    digest = hashlib.sha256("".join(f"{counts[unit]}\n" for unit in range(length)).encode()).hexdigest()
+    for name, value in ("total", str(sum(counts.values()))), ("sha256", digest):
+        print(name, value)
+        if getattr(arguments, name) not in (None, value):
+            fail(1, f"the {name} is not the expected {getattr(arguments, name)}")
+
+
+if __name__ == "__main__":
+    main()
