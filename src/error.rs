@@ -1,7 +1,7 @@
 //! What can go wrong.
 
-use std::io;
 use std::path::Path;
+use std::{fmt, io};
 
 use bytesize::ByteSize;
 
@@ -9,18 +9,13 @@ use bytesize::ByteSize;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why there is no answer.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// A size, option, board or ledger that cannot be used. The text names the cause.
-    #[error("{0}")]
     Invalid(String),
 
     /// The work does not fit in the memory allowed, even in its smallest pieces.
-    #[error(
-        "this needs about {} of memory, but {} is available",
-        ByteSize(*needed), ByteSize(*available)
-    )]
     #[non_exhaustive]
     Memory {
         /// Bytes needed.
@@ -30,15 +25,12 @@ pub enum Error {
     },
 
     /// The run was cancelled, or reached its time limit, before it had an answer.
-    #[error("stopped before the end")]
     Stopped,
 
     /// Two results that must be equal differ, so neither can be trusted.
-    #[error("{0}")]
     Mismatch(String),
 
     /// The system refused a read, a write or a thread.
-    #[error("{context}: {source}")]
     #[non_exhaustive]
     Io {
         /// What was being done.
@@ -46,6 +38,28 @@ pub enum Error {
         /// The system's reason.
         source: io::Error,
     },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Invalid(cause) | Self::Mismatch(cause) => f.write_str(cause),
+            Self::Memory { needed, available } => write!(
+                f,
+                "this needs about {} of memory, but {} is available",
+                ByteSize(*needed),
+                ByteSize(*available)
+            ),
+            Self::Stopped => f.write_str("stopped before the end"),
+            Self::Io { context, source } => write!(f, "{context}: {source}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        if let Self::Io { source, .. } = self { Some(source) } else { None }
+    }
 }
 
 /// What kind of [`Error`] it is. It tells apart some causes that share [`Error::Invalid`].
@@ -102,7 +116,7 @@ impl Error {
         }
     }
 
-    pub(crate) fn unsupported_kernel(kernel: impl std::fmt::Display) -> Self {
+    pub(crate) fn unsupported_kernel(kernel: impl fmt::Display) -> Self {
         Self::Invalid(format!("this CPU cannot run the {kernel}{UNSUPPORTED}"))
     }
 
@@ -115,7 +129,7 @@ impl Error {
     }
 
     /// A file that was named as input but cannot serve as one.
-    pub(crate) fn in_file(path: &Path, cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn in_file(path: &Path, cause: impl fmt::Display) -> Self {
         Self::Invalid(format!("{}: {cause}", path.display()))
     }
 }

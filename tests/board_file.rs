@@ -1,5 +1,7 @@
 //! Board files, as people save them.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use common::{Shell, utf16};
@@ -40,6 +42,19 @@ fn saved_forms_give_the_same_board() {
         format!("### board ###\n{CLEAN}"),
         format!("Q5\n{CLEAN}"),
         format!(",,My board,,\n{}", separated(",")),
+        CLEAN.replace('Q', "♛"),
+        CLEAN.replace('Q', "♕\u{fe0e}"),
+        separated(" | "),
+        separated("|")
+            .replace('.', " ")
+            .lines()
+            .map(|row| format!("+-+-+-+-+-+\n|{row}|\n"))
+            .collect(),
+        format!(
+            "┌─────┐\n{}└─────┘",
+            String::from_iter(CLEAN.lines().map(|row| format!("│{row}│\n")))
+        ),
+        separated(" | ").replace('\n', "\n-----------------\n"),
         separated(" "),
         separated("\t"),
         separated(", "),
@@ -48,7 +63,8 @@ fn saved_forms_give_the_same_board() {
         format!("sep=,\nTitle,,,,\n,,,,\n{},,,,\n", separated(",")),
     ];
     for text in &texts {
-        for bytes in [text.clone().into_bytes(), utf16(text), utf16(text)[2..].to_vec()] {
+        let unmarked = text.starts_with(|c: char| c.is_ascii()).then(|| utf16(text)[2..].to_vec());
+        for bytes in [text.clone().into_bytes(), utf16(text)].into_iter().chain(unmarked) {
             for size in [None, Some(5)] {
                 assert_eq!(Board::read_grid(&bytes[..], size).unwrap(), expected(), "{text:?}");
             }
@@ -86,7 +102,21 @@ fn faults_name_the_line_and_the_cause() {
         ("....\n....\n....\n", "", "line 3: the board is not square"),
         (CLEAN, "6", "line 1: the board has size 5, but size 6"),
         (",,\n,,,,Q\n", "4", "line 2: cell 5 of row 2 is off"),
-        ("Only a title\n", "", "no board"),
+        ("Only a title\n", "", "a board is n lines of n symbols"),
+        (
+            "letting n = 8\nletting blocks = [[1,1],\n[2,x]]",
+            "",
+            "line 3: expected a small whole number",
+        ),
+        ("letting n = 8\nletting blocks = [[1,1],\n[0,2]]", "", "line 3: [0,2] is off the board"),
+        (
+            "letting n = 8\nletting blocks = [[1,1],\n",
+            "",
+            "line 2: expected `[` or `]`, but found the end",
+        ),
+        ("letting n = 8\n", "", "expected both"),
+        ("letting n = 1000000\n", "", "line 1: the board has size 1000000"),
+        ("letting n = 40\nletting blocks = []", "", "line 1: size 40 is too large"),
         (&format!("{}\n", ".".repeat(33)).repeat(33), "", "size 33"),
         (&" ".repeat(1_100_000), "", "over 1 MB"),
     ] {
@@ -106,4 +136,33 @@ fn the_command_says_what_it_read() {
         2
     );
     assert_eq!(shell.run("list --board board.txt --blocked e4 -f columns").ok(), "1 3 0 2 4\n");
+}
+
+#[test]
+fn essence_parameters_count_from_one() {
+    let text =
+        "language ESSENCE' 1.0\r\n$ a comment\r\nletting blocks be [ [3, 5],\r\n]\r\nletting n=5";
+    let expected = Board::new(5).unwrap().with_blocked(Square::new(2, 4)).unwrap();
+    assert_eq!(Board::read_grid(&utf16(text)[..], None).unwrap(), expected);
+}
+
+#[test]
+fn a_padded_grid_says_which_line_it_took_for_what() {
+    let shell = Shell::new();
+    assert_eq!(
+        shell
+            .pipe("Queen,,,\n,,X,\n,,,\n", "count 8 --board -")
+            .exits(0, "line 1 was taken for a title")
+            .number(),
+        76
+    );
+    let gap = "My puzzle,,,,\n,,,,\n,Q,,,\n,,,,X\n";
+    assert_eq!(
+        shell
+            .pipe(gap, "count 8 --board -")
+            .exits(0, "line 2 was taken for the board's empty top row")
+            .number(),
+        14
+    );
+    assert!(!shell.pipe(",Q,,,\n,,,,X\n", "count 8 --board -").err.contains("warning"));
 }

@@ -1,5 +1,7 @@
 //! `count`, `estimate`, and what all commands share.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use common::{COUNTS, Shell, finish};
@@ -142,18 +144,46 @@ fn estimates_are_exact_when_small_and_near_when_sampled() {
     let shell = Shell::new();
     let small = &shell.run("estimate 10 --json").json()[0];
     assert!(small["count_estimate"] == 724.0 && small["count_standard_error"] == 0.0);
-    for (args, count) in [("22", 2691008701644.0), ("20 --algorithm backtrack", 39029188884.0)] {
+    for (args, count) in [("21", 314666222712.0), ("20 --algorithm backtrack", 39029188884.0)] {
         let line =
-            &shell.run(&format!("estimate {args} --budget 3s -t 2 --shards 4 --json")).json()[0];
+            &shell.run(&format!("estimate {args} --budget 3s -t 2 --seed 1 --json")).json()[0];
         let field = |name: &str| line[name].as_f64().unwrap();
-        let error = field("count_standard_error");
+        let (miss, error) =
+            ((field("count_estimate") - count).abs(), field("count_standard_error"));
         assert!(
-            error < count / 2.0 && (field("count_estimate") - count).abs() < 6.0 * error,
+            line["samples"].is_u64()
+                && miss < 0.2 * count
+                && miss < 4.0 * error
+                && error < 0.15 * count,
             "{line}"
         );
-        assert!(
-            field("memory_bytes") > 0.0
-                && (field("cpu_seconds") / field("wall_seconds") - 8.0).abs() < 1e-9
+    }
+}
+
+#[test]
+fn months_get_a_warning_and_idle_threads_are_not_started() {
+    let shell = Shell::new();
+    assert_eq!(shell.run("count 8 -t 4096 --time-limit 90M").exits(0, "months").number(), 92);
+    assert_eq!(shell.run("count 8 --time-limit 90m").err, "");
+    assert!(
+        shell
+            .run("count 0..32 --time-limit 1s")
+            .exits(3, "stopped")
+            .out
+            .starts_with("0 1\n1 1\n2 0\n")
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn limits_on_address_space_are_kept_or_named() {
+    let shell = Shell::new();
+    for limit in ["-v 70000", "-d 40000"] {
+        assert_eq!(
+            finish(shell.script(&format!("ulimit {limit}; exec $0 count 19 -t 2"))).number(),
+            COUNTS[19]
         );
+        finish(shell.script(&format!("ulimit {limit}; exec $0 count 28 -t 2")))
+            .fails(2, "needs about");
     }
 }

@@ -1,23 +1,22 @@
 //! Stopping, resuming, shards, merging and audits, through the real binary.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::time::Duration;
 
-use common::{COUNTS, Shell, await_until, finish, signal};
+use common::{COUNTS, Shell, await_until, finish, made_up_ledger, seal, signal};
 use fastrand::Rng;
 
-/// Both algorithms, on an empty and a constrained board.
-const JOBS: [(&str, u128); 4] = [
+/// Every algorithm, on empty and constrained boards.
+const JOBS: [(&str, u128); 5] = [
+    ("8 --algorithm sparse --blocked a1", 88),
     ("12 --algorithm color-split", 14200),
     ("11 --algorithm backtrack --split-rows 3", 2680),
     ("8 --algorithm color-split --blocked a1", 88),
     ("8 --algorithm backtrack --blocked a1", 88),
 ];
-
-fn seal(line: &str) -> String {
-    format!("{line} {:08x}\n", crc32fast::hash(line.as_bytes()))
-}
 
 /// Raises the last count on the first record's line, keeping its checksum valid. Returns the new
 /// text and the line's number.
@@ -257,16 +256,10 @@ fn audit_finds_a_wrong_count_with_a_valid_checksum() {
 #[test]
 fn totals_above_64_bits_survive() {
     let shell = Shell::new();
-    let header = seal(
-        "nqueens-ledger 1 n=30 queens=- blocked=- algorithm=backtrack split-rows=1 symmetry=yes units=15 shard=0/1",
-    );
-    let count = u128::from(u64::MAX) + 2;
-    shell.write("l", header + &seal(&format!("done 0 1.5{}", format!(" {count}").repeat(15))));
-    assert_eq!(shell.run("merge l").number(), 15 * count);
-    assert_eq!(
-        shell.run("count 30 --ledger l --json").json()[0]["count"],
-        (15 * count).to_string()
-    );
+    let total = 339_000_000_000_000_000_000;
+    shell.write("l", made_up_ledger(30, total));
+    assert_eq!(shell.run("merge l").number(), total);
+    assert_eq!(shell.run("count 30 --ledger l --json").json()[0]["count"], total.to_string());
 }
 
 /// What format 1 stored must keep its meaning. Never regenerate these files.
@@ -291,6 +284,16 @@ fn ledgers_of_format_1_still_open() {
     ] {
         shell.run(&format!("merge {name}.ledger")).fails(3, "no total");
         assert_eq!(shell.run(&format!("count --ledger {name}.ledger")).number(), expected);
+    }
+    // The blocks that a shard owns are part of the format.
+    for (name, other, expected) in [("backtrack-shard", "0/1", 14200), ("sparse-shard", "0/2", 88)]
+    {
+        assert_eq!(
+            shell.run(&format!("status {name}.ledger --json")).json()[0]["ledgers"][0]["complete"],
+            true
+        );
+        shell.run(&format!("count --skip {name}.ledger --ledger {name}.rest --shard {other}")).ok();
+        assert_eq!(shell.run(&format!("merge {name}.ledger {name}.rest")).number(), expected);
     }
     let shards = "merge shard-0.ledger shard-1.ledger shard-2.ledger";
     shell.run(shards).fails(3, "left: 1/4 3/4\n");

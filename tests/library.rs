@@ -1,17 +1,21 @@
 //! The public interface, and the agreement of its independent paths.
 
-mod common;
+#[path = "common/counts.rs"]
+mod counts;
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use common::COUNTS;
+use counts::COUNTS;
 use fastrand::Rng;
-use nqueens::{Algorithm, Board, Counter, Error, Kernel, Lister, Square};
+use nqueens::{
+    Algorithm, Board, Counter, Error, ErrorKind, Kernel, Ledgers, Lister, Merged, Outcome,
+    Schedule, Shard, Square, Verdict,
+};
 
-const ALGORITHMS: [Algorithm; 2] = [Algorithm::ColorSplit, Algorithm::Backtrack];
+const ALGORITHMS: [Algorithm; 3] = [Algorithm::ColorSplit, Algorithm::Backtrack, Algorithm::Sparse];
 
 fn kernels() -> impl Iterator<Item = Kernel> {
     Kernel::ALL.iter().copied().filter(|&kernel| kernel != Kernel::Auto && kernel.is_supported())
@@ -72,7 +76,7 @@ fn random_solution(n: u32, random: &mut Rng) -> Vec<Square> {
     found
 }
 
-/// The count that both algorithms and the list agree on, with every kernel.
+/// The count that all algorithms and the list agree on, with every kernel.
 fn agreed_count(board: &Board) -> u128 {
     let listed = list(Lister::new(board.clone()).kernel(Kernel::Portable));
     assert!(listed.is_sorted_by(|a, b| a < b));
@@ -94,7 +98,9 @@ fn every_method_gives_the_published_counts() {
         for (kernel, algorithm) in
             kernels().flat_map(|kernel| ALGORITHMS.map(|algorithm| (kernel, algorithm)))
         {
-            for threads in [1, 2, 7] {
+            for threads in
+                [1, 2, 7].into_iter().filter(|_| n <= 12 || algorithm != Algorithm::Sparse)
+            {
                 let count = Counter::new(Board::new(n).unwrap())
                     .kernel(kernel)
                     .algorithm(algorithm)
@@ -249,7 +255,96 @@ fn calls_may_overlap_and_leave_the_global_pool_alone() {
 fn shares_add_up_and_a_first_row_split_cannot_scale() {
     let counter = Counter::new(Board::new(14).unwrap());
     assert_eq!(counter.count_share(4, 4).unwrap().partial_sum, COUNTS[14] as i128);
-    assert!(counter.count_share(1, 4).unwrap().partial_sum < COUNTS[14] as i128 / 2);
+    // A share is the first few shards together.
+    let (folder, mut sum) = (tempfile::tempdir().unwrap(), 0);
+    for index in 0..4 {
+        let path = folder.path().join(index.to_string());
+        counter.clone().ledger(&path).shard(Shard::new(index, 4).unwrap()).run().unwrap();
+        let ledger = std::fs::read_to_string(path).unwrap();
+        let records = ledger
+            .lines()
+            .filter(|line| line.starts_with("done"))
+            .map(|line| line.rsplit_once(' ').unwrap().0);
+        sum += records
+            .flat_map(|record| record.split(' ').skip(3))
+            .map(|count| count.parse::<i128>().unwrap())
+            .sum::<i128>();
+        assert_eq!(counter.count_share(index + 1, 4).unwrap().partial_sum, sum);
+    }
     let projection = counter.split_rows(1).project(64).unwrap();
     assert!(projection.tasks == 7 && projection.cpu.div_duration_f64(projection.wall) <= 7.0);
+}
+
+#[test]
+fn counts_do_not_depend_on_the_schedule() {
+    for (&schedule, algorithm) in
+        Schedule::ALL.iter().flat_map(|schedule| ALGORITHMS.map(|algorithm| (schedule, algorithm)))
+    {
+        let counter = Counter::new(Board::new(12).unwrap())
+            .algorithm(algorithm)
+            .schedule(schedule)
+            .timeline(true);
+        for threads in [1, 3, 40] {
+            let count = counter.clone().threads(threads).count().unwrap();
+            assert_eq!((count.total, count.run.timeline.len()), (COUNTS[12], threads));
+            assert!(
+                count
+                    .run
+                    .timeline
+                    .iter()
+                    .all(|spans| spans.windows(2).all(|two| two[0].end <= two[1].start))
+            );
+        }
+        let projection = counter.project(5).unwrap();
+        assert_eq!(projection.timeline.iter().map(Vec::len).sum::<usize>(), projection.tasks);
+    }
+}
+
+#[test]
+fn the_iterator_gives_the_list_and_ends_with_any_error() {
+    let lister = Lister::new(Board::new(10).unwrap());
+    let solutions: Vec<Vec<u32>> =
+        lister.iter().map(|solution| solution.unwrap().columns().collect()).collect();
+    assert_eq!(solutions, list(lister.clone()));
+    // Dropping returns only once the workers have, and these would never end.
+    assert!(Lister::new(Board::new(26).unwrap()).iter().next().unwrap().is_ok());
+    let endless = Lister::new(Board::new(24).unwrap()).time_limit(Duration::from_millis(50));
+    assert!(matches!(endless.iter().last(), Some(Err(Error::Stopped))));
+    assert!(matches!(lister.threads(0).iter().collect::<Vec<_>>()[..], [Err(Error::Invalid(_))]));
+}
+
+#[test]
+fn ledgers_resume_merge_and_audit() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, board) = (folder.path().join("ledger"), Board::new(15).unwrap());
+    let counter = Counter::new(board).algorithm(Algorithm::Backtrack).ledger(&path);
+    counter.validate().unwrap();
+    assert_eq!(Counter::resume(&path).unwrap_err().kind(), ErrorKind::FileNotFound);
+    assert!(matches!(counter.clone().time_limit(Duration::ZERO).count(), Err(Error::Stopped)));
+    assert!(
+        matches!(Ledgers::read(&[&path]).unwrap().merge(), Ok(Merged::Gaps(shards)) if shards == [Shard::WHOLE])
+    );
+    assert!(matches!(counter.clone().split_rows(1).validate(), Err(Error::Invalid(_))));
+    let held = std::fs::File::open(&path).unwrap();
+    held.lock().unwrap();
+    assert_eq!(counter.validate().unwrap_err().kind(), ErrorKind::LedgerLocked);
+    drop(held);
+    assert!(
+        matches!(Counter::resume(&path).unwrap().run(), Ok(Outcome::Total(count)) if count.total == COUNTS[15])
+    );
+
+    let ledgers = Ledgers::read(&[&path]).unwrap();
+    let Ok(Merged::Total(count)) = ledgers.merge() else { panic!("the job is finished") };
+    assert_eq!(count.into_unique(None).unwrap().total, 285053);
+    assert_eq!(ledgers.auditor().sample(5).audit().unwrap().verdict, Verdict::Passed);
+
+    let (text, line) = (std::fs::read_to_string(&path).unwrap(), "done 7 1 1");
+    std::fs::write(&path, format!("{text}{line} {:08x}\n", crc32fast::hash(line.as_bytes())))
+        .unwrap();
+    let audit = Ledgers::read(&[&path]).unwrap().auditor().unit(7).audit().unwrap();
+    let [wrong] = &audit.wrong[..] else { panic!("one record is wrong") };
+    assert_eq!((wrong.unit, wrong.recorded, wrong.line as usize), (7, 1, text.lines().count() + 1));
+
+    let missing = Kernel::ALL.iter().find(|kernel| !kernel.is_supported()).unwrap();
+    assert_eq!(counter.kernel(*missing).count().unwrap_err().kind(), ErrorKind::UnsupportedKernel);
 }

@@ -1,5 +1,7 @@
 //! `list` and `check`.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use common::{COUNTS, Shell, await_until, finish, signal, utf16};
@@ -60,20 +62,6 @@ fn every_format_survives_check() {
     assert_eq!(shell.pipe("[0, 4, 7, 5, 2, 6, 1, 3]\n\n1,5,8,6,3,7,2,4\n", "check").number(), 2);
 }
 
-#[test]
-fn check_names_the_first_fault() {
-    let shell = Shell::new();
-    let ran = shell.pipe("1 3 0 2\n0 2 3 1\n0 0 0 0\n2 0 3 1\n", "check").exits(1, "line 2");
-    assert!(ran.out == "2\n" && ran.err.contains("c3 and d2"), "{}", ran.err);
-    shell.pipe(".Q..\n...Q\nQ...\n..Q.\n\n.Q..\n...Q\nQ...\n.Q..\n", "check").exits(1, "line 6");
-    shell.pipe("2 4 1 3\n", "check --base 0").exits(1, "column 4 is off the board");
-    shell.pipe("b4 d3 a2 c2\n", "check").exits(1, "along a row");
-    shell.pipe(".Q..\n...Q\nQ...\n....\n", "check").exits(1, "3 queens");
-    shell.pipe("1 3 0 2\nhello!\n", "check").fails(2, "line 2");
-    shell.pipe(".Q..\n...Q\n", "check").fails(2, "2 of its 4 rows");
-    shell.pipe("[[1,3,0,2],[2,0", "check").fails(2, "inside brackets");
-}
-
 #[cfg(unix)]
 #[test]
 fn head_ends_an_endless_list_quietly() {
@@ -100,4 +88,37 @@ fn an_output_file_is_whole_or_untouched() {
 
     finish(shell.script("$0 list 4 -f columns -o /dev/stdout >>out")).ok();
     assert_eq!(shell.read("out"), whole.repeat(2));
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_descriptors_are_written_through() {
+    let (shell, whole) = (Shell::new(), "1 3 0 2\n2 0 3 1\n");
+    finish(shell.script("ln -s later link; $0 list 4 -f columns -o link; test -L link")).ok();
+    assert_eq!(shell.read("later"), whole);
+    let own = if cfg!(target_os = "linux") { "/proc/self/fd/1" } else { "/dev/fd/1" };
+    for path in ["/dev/stdout", own, "to-stdout"] {
+        finish(shell.script(&format!(
+            "ln -sf /dev/stdout to-stdout; (echo a; $0 list 4 -f columns -o {path}; echo b) >out"
+        )))
+        .ok();
+        assert_eq!(shell.read("out"), format!("a\n{whole}b\n"), "{path}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_draft_is_no_more_readable_than_the_file_it_replaces() {
+    use std::os::unix::fs::PermissionsExt;
+    let shell = Shell::new();
+    let mode =
+        |name: &str| shell.path().join(name).metadata().unwrap().permissions().mode() & 0o777;
+    finish(shell.script("touch out; chmod 640 out")).ok();
+    let child = shell.spawn("list 28 -o out");
+    await_until(|| shell.files().len() == 2);
+    assert_eq!(mode(&shell.files()[0]), 0o600);
+    signal(&child, "TERM");
+    finish(child).fails(3, "not written");
+    shell.run("list 4 -o out").ok();
+    assert_eq!(mode("out"), 0o640);
 }

@@ -1,5 +1,7 @@
 //! `scale`. The statistics and the replay are tested beside their code, with made-up timings.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use common::{Shell, await_until, finish, signal};
@@ -92,4 +94,66 @@ fn an_interrupted_experiment_keeps_its_runs() {
     assert!(finish(child).exits(3, "kept").out.contains("median"));
     assert!(column(&shell.read("runs.csv"), "count").iter().all(|count| count == "2279184"));
     assert!(shell.read("plot.svg").contains("</svg>"));
+}
+
+#[test]
+fn schedules_and_sizes_are_series_and_identical_ones_run_once() {
+    let shell = Shell::new();
+    let args = "scale 10..11 10 --no-symmetry --algorithm auto,backtrack --schedule static,cyclic,dynamic,static -t 1..3 --repeat 1";
+    let ran = shell
+        .run(&format!("{args} --project 64 --csv runs.csv --plot plot.png --timeline workers.svg"))
+        .exits(0, "does not end in .svg");
+    assert!(
+        ran.err.contains("under 50 ms")
+            && ran.out.matches("strong scaling").count() == 6
+            && ran.out.contains("imbalance")
+    );
+    let csv = shell.read("runs.csv");
+    assert!(csv.starts_with("n,algorithm,kernel,split_rows,threads,wall_seconds,cpu_seconds,repeat,count,schedule,imbalance,idle\n"));
+    assert_eq!(
+        column(&csv, "schedule"),
+        [["static"; 3], ["cyclic"; 3], ["dynamic"; 3]].concat().repeat(2)
+    );
+    assert_eq!(column(&csv, "count"), [["724"; 9], ["2680"; 9]].concat());
+    assert_eq!(shell.read("workers.svg").matches("64 workers, PROJECTED").count(), 6);
+}
+
+#[test]
+fn projections_share_the_measured_baseline() {
+    let lines =
+        Shell::new().run("scale 13 -t 1 --repeat 1 --split-rows 1 --project 2,8 --json").json();
+    let field = |line: usize, name: &str| lines[line][name].as_f64().unwrap();
+    assert!([1, 2].iter().all(|&line| {
+        (field(line, "speedup") * field(line, "wall_seconds") / field(0, "wall_seconds") - 1.0)
+            .abs()
+            < 1e-9
+    }));
+}
+
+#[test]
+fn a_timeline_of_very_many_tasks_stays_small() {
+    let shell = Shell::new();
+    shell.run("scale 14 --split-rows 5,6 --schedule cyclic,dynamic -t 1 --repeat 1 --project 200 --timeline t.svg").ok();
+    assert!((100_000..2_000_000).contains(&shell.read("t.svg").len()));
+}
+
+#[cfg(unix)]
+#[test]
+fn outputs_may_be_pipes_and_outlast_a_full_disk() {
+    let shell = Shell::new();
+    finish(
+        shell.script("mkfifo fifo; cat fifo >copy & $0 scale 8 -t 1 --repeat 2 --csv fifo && wait"),
+    )
+    .ok();
+    assert_eq!(shell.read("copy").lines().count(), 3);
+    shell.write("old.svg", "kept");
+    finish(shell.script("ulimit -f 2; exec $0 scale 8 -t 1 --plot old.svg"))
+        .exits(1, "cannot write old.svg");
+    for link in ["ln old.svg other", "ln -s old.svg other", "rm old.svg; ln -s old.svg other"] {
+        assert_eq!(shell.read("old.svg"), "kept");
+        finish(
+            shell.script(&format!("rm -f other; {link}; $0 scale 8 --csv other --plot old.svg")),
+        )
+        .fails(2, "same file");
+    }
 }

@@ -80,7 +80,6 @@ impl Request {
                 let backtracking = backtrack::cost(&open);
                 let searching =
                     if board.is_constrained() { sparse::cost(&open) } else { f64::INFINITY };
-                eprintln!("{backtracking:.4} {searching:.4}");
                 let is_brief = backtracking <= BRIEF || searching <= BRIEF_SEARCH;
                 let split = (!is_brief).then(|| ColorSplit::new(board, isa, stop)).transpose()?;
                 match split.filter(|split| split.cost() < backtracking.min(searching)) {

@@ -5,11 +5,10 @@
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 
-/// OEIS A000170.
-pub const COUNTS: [u128; 20] = [
-    1, 1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680, 14200, 73712, 365596, 2279184, 14772512,
-    95815104, 666090624, 4968057848,
-];
+mod counts;
+
+#[allow(unused_imports)]
+pub use counts::COUNTS;
 
 /// A scratch folder in which commands run. Their arguments are split at spaces.
 pub struct Shell(tempfile::TempDir);
@@ -150,4 +149,18 @@ pub fn await_until(mut condition: impl FnMut() -> bool) {
 
 pub fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+/// A ledger's line, with its checksum.
+pub fn seal(line: &str) -> String {
+    format!("{line} {:08x}\n", crc32fast::hash(line.as_bytes()))
+}
+
+/// A ledger of the empty board of size `n` in which the first unit has the whole `total`.
+pub fn made_up_ledger(n: u32, total: u128) -> String {
+    let units = n.div_ceil(2);
+    let header = format!(
+        "nqueens-ledger 1 n={n} queens=- blocked=- algorithm=backtrack split-rows=1 symmetry=yes units={units} shard=0/1"
+    );
+    seal(&header) + &seal(&format!("done 0 1.5 {total}{}", " 0".repeat(units as usize - 1)))
 }

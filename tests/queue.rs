@@ -1,0 +1,135 @@
+//! Queues of sizes, folders of ledgers, and what `status` says of them.
+
+#![cfg(feature = "cli")]
+
+mod common;
+
+use common::{Shell, await_until, finish, seal, signal};
+
+#[test]
+fn a_queue_goes_on_where_it_stopped_and_merges_to_a_b_file() {
+    let shell = Shell::new();
+    shell.run("count 8..10 --ledger-dir runs").ok();
+    let finished = shell.read("runs/q9.ledger");
+    let ran =
+        shell.run("count 8..10 26 --ledger-dir runs --time-limit 1s").exits(3, "runs/q26.ledger");
+    assert_eq!((&*ran.out, shell.read("runs/q9.ledger")), ("8 92\n9 352\n10 724\n", finished));
+    shell.write("runs/notes.txt", "no ledger");
+    assert_eq!(shell.run("merge runs").exits(3, "n = 26").out, ran.out);
+    assert_eq!(shell.run("merge runs --unique").out, "8 12\n9 46\n10 92\n");
+    let sizes: Vec<_> = shell
+        .run("status runs --json")
+        .json()
+        .iter()
+        .map(|job| (job["n"].as_u64().unwrap(), job["complete"] == true))
+        .collect();
+    assert_eq!(sizes, [(8, true), (9, true), (10, true), (26, false)]);
+    shell.run("merge runs/q8.ledger runs/q9.ledger").fails(2, "different jobs");
+    shell.run("merge runs -o all").fails(2, "one job");
+    shell.run("count 17 26 --time-limit 1ms").exits(3, "--ledger-dir");
+}
+
+#[test]
+fn a_queue_takes_shards_unique_and_json() {
+    let shell = Shell::new();
+    shell.run("count 7..9 --ledger-dir runs --shard 0/2").ok();
+    shell.run("merge runs").fails(3, "1/2");
+    shell.run("count 7..9 --ledger-dir runs --shard 1/2").ok();
+    assert_eq!(shell.run("merge runs").ok(), "7 40\n8 92\n9 352\n");
+    assert_eq!(shell.run("audit runs --json").json().len(), 3);
+    assert_eq!(shell.run("count 8 9 --ledger-dir other --unique --json").json()[1]["count"], "46");
+    std::fs::create_dir(shell.path().join("empty")).unwrap();
+    shell.run("status empty").fails(2, "no ledger");
+}
+
+#[test]
+fn estimates_add_up_and_no_number_of_shards_beats_start_up() {
+    let lines = Shell::new().run("estimate 12..14 --shards 100000 --json").json();
+    let cpu = |line: &serde_json::Value| line["cpu_seconds"].as_f64().unwrap();
+    assert!(
+        (lines[..3].iter().map(cpu).sum::<f64>() - cpu(&lines[3])).abs() < 1e-9
+            && lines[3]["total"] == true
+    );
+    assert!(lines[2]["wall_seconds"].as_f64().unwrap() > cpu(&lines[2]) / 1000.0);
+    assert!(
+        lines[2]["audit_cpu_seconds"].as_f64() > Some(0.0)
+            && lines[2]["unique_cpu_seconds"].as_f64() > Some(0.0)
+    );
+}
+
+/// The first of the two units of a shard of n = 8, which took 11 s.
+fn half_done(index: u32) -> String {
+    [
+        format!("nqueens-ledger 1 n=8 queens=- blocked=- algorithm=backtrack split-rows=1 symmetry=yes units=4 shard={index}/2"),
+        format!("run version=0.1.0 kernel=avx2 threads=1 host=node{index} started=2026-01-01T00:00:00Z"),
+        format!("done {index} 11 0"),
+        "wall 11".to_owned(),
+    ]
+    .map(|line| seal(&line))
+    .concat()
+}
+
+#[test]
+fn shards_run_side_by_side_and_each_has_its_own_status() {
+    let shell = Shell::new();
+    shell.write("a", half_done(0));
+    shell.write("b", half_done(1));
+    let job = &shell.run("status a b --json").json()[0];
+    assert_eq!(
+        ["wall_seconds_left", "cpu_seconds_left"].map(|name| job[name].as_f64().unwrap().round()),
+        [11.0, 22.0]
+    );
+    let first = &job["ledgers"][0];
+    assert!(
+        first["host"] == "node0"
+            && first["updated"] == "2026-01-01T00:00:11Z"
+            && first["running"] == false
+    );
+    shell.run("count 8 --split-rows 1 --ledger whole").ok();
+    assert_eq!(&shell.run("status a whole --json").json()[0]["ledgers"][0], first);
+}
+
+#[test]
+fn skipped_work_is_recorded_and_its_return_announced() {
+    let shell = Shell::new();
+    shell.run("count 12 --split-rows 2 --shard 0/2 --ledger half").ok();
+    shell.run("count 12 --ledger rest --skip half").ok();
+    let status = &shell.run("status rest --json").json()[0];
+    assert!(
+        status["complete"] == false
+            && status["ledgers"][0]["units_skipped"] == 28
+            && status["ledgers"][0]["done"] == 1.0
+    );
+    assert_eq!(
+        shell.run("count 12 --ledger rest").exits(0, "28 will now be counted again").number(),
+        14200
+    );
+    assert_eq!(shell.run("count 12 --ledger rest").exits(0, "").err, "");
+}
+
+#[test]
+fn long_lists_of_shards_are_shortened() {
+    let shell = Shell::new();
+    shell.run("count 16 --shard 2/100 --ledger l").ok();
+    shell.run("merge l").fails(3, "left: 0/100 1/100 3-99/100\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pause_is_no_wall_time_and_a_running_job_says_so() {
+    let (shell, began) = (Shell::new(), std::time::Instant::now());
+    let child = shell.spawn("count 24 -t 1 --ledger l");
+    await_until(|| shell.read("l").contains("\nwall "));
+    signal(&child, "STOP");
+    assert_eq!(shell.run("status l --json").json()[0]["running"], true);
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    signal(&child, "CONT");
+    await_until(|| shell.read("l").matches("\nrun ").count() > 1);
+    signal(&child, "TERM");
+    finish(child).fails(3, "resume");
+    let status = &shell.run("status l --json").json()[0];
+    assert!(
+        status["running"] == false
+            && status["wall_seconds"].as_f64().unwrap() < began.elapsed().as_secs_f64() - 1.9
+    );
+}
