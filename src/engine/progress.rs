@@ -20,8 +20,8 @@ pub struct Progress {
 type OnProgress = dyn Fn(Progress) + Send + Sync;
 
 /// A pace is trusted once it rests on this share of the work left at the start, or on this long.
-const SETTLED_SHARE: f64 = 0.05;
-const SETTLED_AFTER: Duration = Duration::from_secs(15);
+pub(crate) const SETTLED_SHARE: f64 = 0.02;
+pub(crate) const SETTLED_AFTER: Duration = Duration::from_secs(15);
 
 /// Passes progress on to the caller, some ten times a second.
 pub(crate) struct Reporter<'a> {

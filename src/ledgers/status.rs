@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use crate::engine::progress::{SETTLED_AFTER, SETTLED_SHARE};
 use super::Ledgers;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Layout;
@@ -31,7 +32,8 @@ pub struct Status {
     pub cpu: Duration,
     /// The CPU time left, at the pace so far, once it has one.
     pub cpu_left: Option<Duration>,
-    /// The wall time left for runs like those so far, with all shards side by side.
+    /// The wall time left for runs like those so far, with all shards side by side. It is known
+/// once the pace has settled; until then, `cpu_left` is rough.
     pub wall_left: Option<Duration>,
     /// Whether a process holds the lock to write. Where a file system has no locks, it is false.
     pub is_running: bool,
@@ -62,7 +64,7 @@ impl Ledgers {
             let (own, units) =
                 (Pace::of(std::slice::from_ref(ledger), layout), ledger.header.shard.units(layout));
             wait_for(
-                if own.cpu.is_some() { own } else { pace },
+                if own.is_settled { own } else { pace },
                 units.without(&units.without(&left)).cost(layout),
             );
             unstarted = unstarted.without(&units);
@@ -127,6 +129,8 @@ struct Pace {
     /// CPU seconds for each modelled one.
     cpu: Option<f64>,
     wall_per_cpu: f64,
+/// Whether it rests on enough work to be within a factor of two.
+is_settled: bool,
 }
 
 impl Pace {
@@ -151,7 +155,9 @@ impl Pace {
             .map(|(note, _)| note.threads)
             .max();
         let wall_per_cpu = wall.div_duration_f64(cpu).max(1.0 / threads.unwrap_or(1).max(1) as f64);
-        Self { cpu: (cost > 0.0 && !cpu.is_zero()).then(|| cpu.as_secs_f64() / cost), wall_per_cpu }
+        let own_cost: f64 = ledgers.iter().map(|ledger| layout.cost(0..layout.units()) / f64::from(ledger.header.shard.count())).sum();
+let is_settled = cost >= SETTLED_SHARE * own_cost || wall.min(cpu) >= SETTLED_AFTER;
+Self { is_settled, cpu: (cost > 0.0 && !cpu.is_zero()).then(|| cpu.as_secs_f64() / cost), wall_per_cpu }
     }
 
     fn cpu(self, cost: f64) -> Option<Duration> {
@@ -163,6 +169,6 @@ impl Pace {
     }
 
     fn wall(self, cost: f64) -> Option<Duration> {
-        self.cpu(if cost == 0.0 { 0.0 } else { cost * self.wall_per_cpu })
+        if cost == 0.0 { Some(Duration::ZERO) } else { self.cpu(cost * self.wall_per_cpu).filter(|_| self.is_settled) }
     }
 }
