@@ -100,6 +100,7 @@ fn faults_name_the_line_and_the_cause() {
         (",wall,,\n,,,X\n", "6", "line 1: unknown symbol 'w'"),
         ("Title\n-------\n...\n...\n...\n", "", "line 2: ragged row"),
         ("....\n....\n....\n", "", "line 3: the board is not square"),
+        ("| |Q| |\n| | | |\n", "3", "line 2: the board is not square"),
         (CLEAN, "6", "line 1: the board has size 5, but size 6"),
         (",,\n,,,,Q\n", "4", "line 2: cell 5 of row 2 is off"),
         ("Only a title\n", "", "a board is n lines of n symbols"),

@@ -61,7 +61,7 @@ fn estimates_add_up_and_no_number_of_shards_beats_start_up() {
 fn half_done(index: u32) -> String {
     [
         format!("nqueens-ledger 1 n=8 queens=- blocked=- algorithm=backtrack split-rows=1 symmetry=yes units=4 shard={index}/2"),
-        format!("run version=0.1.0 kernel=avx2 threads=1 host=node{index} started=2026-01-01T00:00:00Z"),
+        format!("run version=0.1.0 kernel=avx2 threads=1 host=nqueens-ledger-{index} started=2026-01-01T00:00:00Z"),
         format!("done {index} 11 0"),
         "wall 11".to_owned(),
     ]
@@ -81,7 +81,7 @@ fn shards_run_side_by_side_and_each_has_its_own_status() {
     );
     let first = &job["ledgers"][0];
     assert!(
-        first["host"] == "node0"
+        first["host"] == "nqueens-ledger-0"
             && first["updated"] == "2026-01-01T00:00:11Z"
             && first["running"] == false
     );

@@ -36,7 +36,7 @@ pub(super) fn parse(text: &str, size: Option<u32>, warn: &mut dyn FnMut(&str)) -
     };
     // Bars show every cell, so a grid with them has lost none.
     if !rows.iter().any(|row| row.cells.contains(&Cell::Empty))
-        || rows.iter().all(|row| row.has_bars) && size.is_none()
+        || rows.iter().all(|row| row.has_bars)
     {
         return build(square_size(&rows, size)?, &rows);
     }

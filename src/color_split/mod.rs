@@ -46,7 +46,7 @@ pub(crate) struct ColorSplit {
 
 /// A term, and where its units and strips start among all.
 struct PlacedTerm {
-    split: Term,
+    term: Term,
     first_unit: u64,
     first_strip: usize,
 }
@@ -57,15 +57,15 @@ impl ColorSplit {
         for board in numbering::terms::boards(board)
             .expect("the terms keep the size and squares of a valid board")
         {
-            let split = Term::new(&board, isa, stop)?;
+            let term = Term::new(&board, isa, stop)?;
             let (first_unit, first_strip) = (layout.units(), layout.strips.len());
-            layout.strips.extend(split.layout.strips.iter().map(|strip| Strip {
+            layout.strips.extend(term.layout.strips.iter().map(|strip| Strip {
                 units: first_unit + strip.units.start..first_unit + strip.units.end,
                 ..*strip
             }));
-            terms.push(PlacedTerm { split, first_unit, first_strip });
+            terms.push(PlacedTerm { term, first_unit, first_strip });
         }
-        let first = &terms[0].split.layout;
+        let first = &terms[0].term.layout;
         (layout.task_block, layout.shard_block) = (first.task_block, first.shard_block);
         Ok(Self { terms, layout })
     }
@@ -73,34 +73,34 @@ impl ColorSplit {
     /// The modelled seconds of the whole count, which are the same for every kernel.
     pub fn cost(&self) -> f64 {
         self.layout.cost(0..self.layout.units())
-            + self.terms.iter().map(|term| term.split.tree_seconds()).sum::<f64>()
+            + self.terms.iter().map(|placed| placed.term.tree_seconds()).sum::<f64>()
     }
 
-    /// A term's number, its color split, and the strip's number within it.
+    /// A term's index, the term, and the strip's number within it.
     fn strip(&self, strip: usize) -> (usize, &Term, usize) {
         let index = self.terms.partition_point(|term| term.first_strip <= strip) - 1;
-        (index, &self.terms[index].split, strip - self.terms[index].first_strip)
+        (index, &self.terms[index].term, strip - self.terms[index].first_strip)
     }
 
     /// Likewise for a unit.
     fn unit(&self, unit: u64) -> (usize, &Term, u64) {
         let index = self.terms.partition_point(|term| term.first_unit <= unit) - 1;
-        (index, &self.terms[index].split, unit - self.terms[index].first_unit)
+        (index, &self.terms[index].term, unit - self.terms[index].first_unit)
     }
 }
 
 impl Countable for ColorSplit {
     fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        let (_, split, unit) = self.unit(unit);
-        split.recount(unit, stop)
+        let (_, term, unit) = self.unit(unit);
+        term.recount(unit, stop)
     }
 
     /// As [`Term::fit`]. The terms' strips mix, so their trees draw on one budget.
     fn fit(&mut self, threads: usize, available: u64) -> u64 {
-        let peak = self.terms.iter_mut().map(|term| term.split.fit(threads, available)).max();
-        let budgets = self.terms.iter().map(|term| &term.split.memory.trees);
+        let peak = self.terms.iter_mut().map(|placed| placed.term.fit(threads, available)).max();
+        let budgets = self.terms.iter().map(|placed| &placed.term.memory.trees);
         if let Some(least) = budgets.min_by_key(|budget| budget.limit).cloned() {
-            self.terms.iter_mut().for_each(|term| term.split.memory.trees = least.clone());
+            self.terms.iter_mut().for_each(|placed| placed.term.memory.trees = least.clone());
         }
         peak.unwrap_or(0)
     }
@@ -139,8 +139,8 @@ impl Work for ColorSplit {
         scratch: &mut TermScratch,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let (term, split, strip) = self.strip(strip);
-        split.set_up(strip, step, shared, scratch.of(term), stop)
+        let (index, term, strip) = self.strip(strip);
+        term.set_up(strip, step, shared, scratch.of(index), stop)
     }
 
     fn count(
@@ -150,20 +150,20 @@ impl Work for ColorSplit {
         scratch: &mut TermScratch,
         stop: &Stop,
     ) -> Result<u128, Stopped> {
-        let (term, split, unit) = self.unit(units.start);
-        split.count(unit..unit + (units.end - units.start), shared, scratch.of(term), stop)
+        let (index, term, unit) = self.unit(units.start);
+        term.count(unit..unit + (units.end - units.start), shared, scratch.of(index), stop)
     }
 }
 
 impl Sampled for ColorSplit {
     fn least_sample_cost(&self, strip: usize) -> f64 {
-        let (_, split, strip) = self.strip(strip);
-        split.least_sample_cost(strip)
+        let (_, term, strip) = self.strip(strip);
+        term.least_sample_cost(strip)
     }
 
     fn recount_cost(&self, strip: usize) -> f64 {
-        let (_, split, strip) = self.strip(strip);
-        split.recount_cost(strip)
+        let (_, term, strip) = self.strip(strip);
+        term.recount_cost(strip)
     }
 
     fn sample(
@@ -174,8 +174,8 @@ impl Sampled for ColorSplit {
         scratch: &mut TermScratch,
         stop: &Stop,
     ) -> Result<Sample, Stopped> {
-        let (sign, (term, split, unit)) = (self.sign(unit), self.unit(unit));
-        let sample = split.sample(unit, seconds, random, scratch.of(term), stop)?;
+        let (sign, (index, term, unit)) = (self.sign(unit), self.unit(unit));
+        let sample = term.sample(unit, seconds, random, scratch.of(index), stop)?;
         Ok(Sample { count: sign as f64 * sample.count, ..sample })
     }
 }

@@ -3,7 +3,7 @@
 /// A set of rows, numbered modulo 64.
 ///
 /// On an empty board, a color's table depends on its rows only through their pattern: sliding them
-/// by two, or turning them upside down about an even row, changes no cell. Neighbours in a ring
+/// by two, or flipping them upside down about an even row, changes no cell. Neighbours in a ring
 /// have one color's pattern in common, and all units of a strip draw on a few patterns of even rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Pattern {
@@ -16,7 +16,7 @@ pub(crate) struct Pattern {
 impl Pattern {
     const EVEN: u64 = 0x5555_5555_5555_5555;
 
-    /// Free rows above those of [`Self::rows`], for another pattern to reach into.
+    /// Spare bits above those of [`Self::rows`], for another pattern to reach into.
     pub const MARGIN: u32 = 16;
 
     /// The rows as a plain set, in which row 0 is bit [`Self::MARGIN`]. A sliding pattern that
@@ -27,7 +27,7 @@ impl Pattern {
         rows.rotate_left(above.next_multiple_of(2) + Self::MARGIN)
     }
 
-    /// What sliding and turning make of [`Self::rows`], as far as the margin allows.
+    /// What sliding and flipping make of [`Self::rows`], as far as the margin allows.
     pub fn moves(self) -> impl Iterator<Item = u64> {
         let to_top = |rows: u64| rows >> (rows.trailing_zeros() & !1);
         let ways = [self.rows(), self.rows().reverse_bits() >> 1].map(to_top);

@@ -1,4 +1,4 @@
-//! An audit's count of one unit. It shares no code with the run that it checks, and has no join,
+//! An audit's count of one unit. Given its rows, it shares no code with the run, and has no join,
 //! tables, bounds, slides, reflections or vectors. Tests hold it to the plain reference.
 //!
 //! ```text

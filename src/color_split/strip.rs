@@ -14,7 +14,7 @@ impl Units {
     /// Each color's pattern, given the dark rows.
     pub fn patterns(&self, rows: Rows) -> [Pattern; 2] {
         let pattern = if self.symmetry.is_some() { Pattern::sliding } else { Pattern::fixed };
-        [rows.joined(), rows.joined() ^ all(self.open.size())].map(|rows| pattern(rows.into()))
+        [rows.as_set(), rows.as_set() ^ all(self.open.size())].map(|rows| pattern(rows.into()))
     }
 
     /// The colors and patterns of even rows that a strip has.

@@ -66,7 +66,7 @@ impl Term {
         }
         let keys =
             self.units.symmetry.as_ref().map(|_| self.keys.get_or_init(|| Keys::new(open.size())));
-        Ok(u128::from(weight) * recount::count(open.rows(), rows.joined(), keys, stop)?)
+        Ok(u128::from(weight) * recount::count(open.rows(), rows.as_set(), keys, stop)?)
     }
 }
 

@@ -49,11 +49,11 @@ fn checked_recount(term: &Term, unit: u64) -> u128 {
     let ((_, rows, weight), open, stop) =
         (term.units.get(unit), &term.units.open, &Stop::default());
     let cell_weight = |columns| match term.units.symmetry {
-        Some(_) => weight * reference::transpose_weight(open.size(), rows.joined(), columns),
+        Some(_) => weight * reference::transpose_weight(open.size(), rows.as_set(), columns),
         None => weight,
     };
     let board: Vec<u32> = (0..open.size()).map(|row| open.row(row)).collect();
-    let plain = reference::count(&board, rows.joined(), cell_weight, stop);
+    let plain = reference::count(&board, rows.as_set(), cell_weight, stop);
     assert_eq!(term.recount(unit, stop), plain, "unit {unit}");
     plain.unwrap()
 }
@@ -157,7 +157,7 @@ fn weights_add_up_to_the_number_of_row_sets() {
             "n = {n}"
         );
         assert_eq!(
-            counted.iter().map(|(_, rows, _)| rows.joined()).collect::<HashSet<_>>().len(),
+            counted.iter().map(|(_, rows, _)| rows.as_set()).collect::<HashSet<_>>().len(),
             counted.len()
         );
     }
@@ -175,7 +175,7 @@ fn the_numbering_of_large_boards_is_fixed() {
             crc32fast::hash(
                 format!(
                     "{:?}",
-                    some.map(|(_, rows, weight)| (rows.joined(), weight)).collect::<Vec<_>>()
+                    some.map(|(_, rows, weight)| (rows.as_set(), weight)).collect::<Vec<_>>()
                 )
                 .as_bytes(),
             ),
@@ -213,15 +213,15 @@ fn cells_of_the_largest_boards_match_the_reference() {
                     even: sides[0].sets[DARK][e].into(),
                     odd: sides[1].sets[DARK][o].into(),
                 }
-                .joined();
+                .as_set();
                 let board: Vec<u32> = (0..n)
                     .map(
                         |row| {
-                            if rows.joined() >> row & 1 == 1 { columns } else { all(n) ^ columns }
+                            if rows.as_set() >> row & 1 == 1 { columns } else { all(n) ^ columns }
                         },
                     )
                     .collect();
-                let cell = reference::count(&board, rows.joined(), |_| weight, &stop).unwrap();
+                let cell = reference::count(&board, rows.as_set(), |_| weight, &stop).unwrap();
                 expected += cell * u128::from(sides[0].classes[e].weight(sides[1].classes[o]));
             }
             for isa in kernels() {

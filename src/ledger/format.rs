@@ -123,7 +123,7 @@ fn with_checksum(line: String) -> String {
 }
 
 /// The line without its checksum, if that is right.
-fn verified(line: &str) -> Option<&str> {
+pub(crate) fn verified(line: &str) -> Option<&str> {
     let (text, checksum) = line.rsplit_once(' ')?;
     (checksum == format!("{:08x}", crc32fast::hash(text.as_bytes()))).then_some(text)
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::format::{CUT_SHORT, Entry, Header, MAGIC, RunNote, Skipped};
+use super::format::{CUT_SHORT, Entry, Header, MAGIC, RunNote, Skipped, verified};
 use crate::error::{Error, Result};
 
 /// No real line comes near this.
@@ -71,6 +71,8 @@ fn read_line(reader: &mut impl BufRead) -> io::Result<Line> {
 /// comes in several pieces if `cat` has glued a header to a line that had no end.
 fn pieces(line: &str) -> impl Iterator<Item = &str> {
     let mut starts: Vec<usize> = line.match_indices(MAGIC).map(|(start, _)| start).collect();
+    // A valid line is whole, whatever its host is called.
+    starts.retain(|_| verified(line.trim()).is_none());
     starts.insert(0, 0);
     starts.push(line.len());
     let trim =

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::engine::progress::{SETTLED_AFTER, SETTLED_SHARE};
 use super::Ledgers;
+use crate::engine::progress::{SETTLED_AFTER, SETTLED_SHARE};
 use crate::engine::units::UnitSet;
 use crate::engine::work::Layout;
 use crate::job::shard::Shard;
@@ -33,7 +33,7 @@ pub struct Status {
     /// The CPU time left, at the pace so far, once it has one.
     pub cpu_left: Option<Duration>,
     /// The wall time left for runs like those so far, with all shards side by side. It is known
-/// once the pace has settled; until then, `cpu_left` is rough.
+    /// once the pace has settled; until then, `cpu_left` is rough.
     pub wall_left: Option<Duration>,
     /// Whether a process holds the lock to write. Where a file system has no locks, it is false.
     pub is_running: bool,
@@ -129,8 +129,8 @@ struct Pace {
     /// CPU seconds for each modelled one.
     cpu: Option<f64>,
     wall_per_cpu: f64,
-/// Whether it rests on enough work to be within a factor of two.
-is_settled: bool,
+    /// Whether it rests on enough work to be within a factor of two.
+    is_settled: bool,
 }
 
 impl Pace {
@@ -155,9 +155,16 @@ impl Pace {
             .map(|(note, _)| note.threads)
             .max();
         let wall_per_cpu = wall.div_duration_f64(cpu).max(1.0 / threads.unwrap_or(1).max(1) as f64);
-        let own_cost: f64 = ledgers.iter().map(|ledger| layout.cost(0..layout.units()) / f64::from(ledger.header.shard.count())).sum();
-let is_settled = cost >= SETTLED_SHARE * own_cost || wall.min(cpu) >= SETTLED_AFTER;
-Self { is_settled, cpu: (cost > 0.0 && !cpu.is_zero()).then(|| cpu.as_secs_f64() / cost), wall_per_cpu }
+        let own_cost: f64 = ledgers
+            .iter()
+            .map(|ledger| layout.cost(0..layout.units()) / f64::from(ledger.header.shard.count()))
+            .sum();
+        let is_settled = cost >= SETTLED_SHARE * own_cost || wall.min(cpu) >= SETTLED_AFTER;
+        Self {
+            is_settled,
+            cpu: (cost > 0.0 && !cpu.is_zero()).then(|| cpu.as_secs_f64() / cost),
+            wall_per_cpu,
+        }
     }
 
     fn cpu(self, cost: f64) -> Option<Duration> {
@@ -169,6 +176,10 @@ Self { is_settled, cpu: (cost > 0.0 && !cpu.is_zero()).then(|| cpu.as_secs_f64()
     }
 
     fn wall(self, cost: f64) -> Option<Duration> {
-        if cost == 0.0 { Some(Duration::ZERO) } else { self.cpu(cost * self.wall_per_cpu).filter(|_| self.is_settled) }
+        if cost == 0.0 {
+            Some(Duration::ZERO)
+        } else {
+            self.cpu(cost * self.wall_per_cpu).filter(|_| self.is_settled)
+        }
     }
 }

@@ -158,7 +158,8 @@ impl Args {
     /// A ledger supplies a size that was not given, and the board of a size that cannot be empty.
     fn board(&self, size: Option<u32>) -> Fallible<Board> {
         let stored = self.ledger.as_ref().filter(|path| path.exists()).or(self.skip.last());
-        let is_needed = !self.constraints.has_file() && size.is_none_or(|size| size > MAX_SIZE);
+        let is_needed = !self.constraints.has_file()
+            && size.is_none_or(|size| size > MAX_SIZE && !self.constraints.are_given());
         let Some(stored) = stored.filter(|_| is_needed).map(Counter::resume).transpose()? else {
             return self.constraints.board(size);
         };

@@ -149,7 +149,15 @@ fn row(name: &Path, status: &Status) -> Vec<String> {
         format!("{}/{}{skipped}", status.units_done, status.units),
     ]
     .into_iter()
-    .chain([Some(status.wall), Some(status.cpu), status.wall_left, status.wall_left.and(status.cpu_left)].map(time))
+    .chain(
+        [
+            Some(status.wall),
+            Some(status.cpu),
+            status.wall_left,
+            status.wall_left.and(status.cpu_left),
+        ]
+        .map(time),
+    )
     .chain(
         [Some(state.to_owned()), status.host.clone(), age]
             .map(|cell| cell.unwrap_or("-".to_owned())),

@@ -13,7 +13,7 @@ pub(crate) struct Rows {
 
 impl Rows {
     /// As one set, with bit `r` for row `r`.
-    pub fn joined(self) -> u32 {
+    pub fn as_set(self) -> u32 {
         let spread = |half: u32| ones(half).fold(0, |rows, i| rows | 1 << (2 * i));
         spread(self.even) | spread(self.odd) << 1
     }

@@ -1,5 +1,5 @@
-//! Fills the tables of a crowded color by search. Few pairs of its quarters' placements match, so
-//! it is cheaper to walk towards those that do than to test all, as the join does.
+//! Fills tables by search. On a color with many queens, few pairs of the quarters' placements match,
+//! so it is cheaper to walk towards those that do than to test all, as the join does.
 //!
 //! ```text
 //! for each column set of the outer quarter:
@@ -70,7 +70,7 @@ pub(crate) struct Search {
 }
 
 impl Search {
-    /// Adds the rows of `groups` to the route's tables. `inner_sets` are the tables' columns.
+    /// Adds the rows of `groups` to the route's tables. A row has a cell for each of `inner_sets`.
     pub fn run(
         &mut self,
         (isa, n): (Isa, u32),

@@ -54,7 +54,7 @@ pub struct Boards<F> {
 struct Open {
     listed: Listed,
     first_row: Vec<Cell>,
-    /// Whether a blank line followed the first row, so that one may follow each.
+    /// Whether a gap followed the first row, so that one may follow each.
     is_spaced: bool,
     /// The line of the latest pair.
     last_line: u64,
@@ -88,6 +88,11 @@ impl<F: FnMut(&Listed) -> Result<(), String>> Boards<F> {
         self.open.is_none() && number == self.count && largest > 1 && (has_end || number > largest)
     }
 
+    /// The size of the latest board, if that was a digit string.
+    pub fn digits_before(&self) -> Option<usize> {
+        self.last.and_then(|(form, size)| (form == Form::Digits).then_some(size))
+    }
+
     /// Whether text that looks like a rule or a blank line is the next row of a grid.
     pub fn continues_grid(&self, text: &str) -> bool {
         let Some(Open { first_row, .. }) =
@@ -107,12 +112,15 @@ impl<F: FnMut(&Listed) -> Result<(), String>> Boards<F> {
             }
             Row::Cells(rows) => self.add_rows(Form::Grid, rows),
             Row::Bits(rows) => self.add_rows(Form::Matrix, rows),
-            Row::Fen(rows) if rows.iter().all(|row| row.len() == rows.len()) => {
-                self.add_rows(Form::Fen, rows)
-            }
-            Row::Fen(rows) => {
-                Err(format!("the FEN has {} rows, so each must have as many squares", rows.len()))
-            }
+            Row::Fen(boards) => boards.into_iter().try_for_each(|rows| {
+                match rows.iter().all(|row| row.len() == rows.len()) {
+                    true => self.add_rows(Form::Fen, rows),
+                    false => Err(format!(
+                        "the FEN has {} rows, so each must have as many squares",
+                        rows.len()
+                    )),
+                }
+            }),
             Row::Digits(digits) => {
                 let distinct = BTreeSet::from_iter(&digits).len();
                 let is_likely = distinct + usize::from(digits.len() >= 6) >= digits.len()
@@ -147,7 +155,8 @@ impl<F: FnMut(&Listed) -> Result<(), String>> Boards<F> {
             numbers.len(),
             self.open.as_ref().is_some_and(|open| open.listed.form == Form::Matrix),
         );
-        let follows_lists = self.last == Some((Form::Columns, len)) && !in_matrix;
+        let is_matrix_row = len > 3 && numbers.iter().filter(|&&number| number != 0).eq(&[1]);
+        let follows_lists = self.last == Some((Form::Columns, len)) && !in_matrix && !is_matrix_row;
         let bits = || Vec::from_iter(numbers.iter().map(|&number| bit(number == 1)));
         match *numbers {
             [0 | 1] if self.open.is_none() => {
@@ -263,12 +272,15 @@ impl<F: FnMut(&Listed) -> Result<(), String>> Boards<F> {
         if self.open.as_ref().is_some_and(is_whole) { self.end_list() } else { Ok(()) }
     }
 
-    pub fn blank_line(&mut self) -> Result<(), String> {
+    /// At a blank line or a rule.
+    pub fn gap(&mut self) -> Result<(), String> {
         match &mut self.open {
             Some(open)
                 if open.listed.form != Form::Pairs
                     && (open.is_spaced
-                        || open.listed.size == 1 && open.listed.queens.len() == 1) =>
+                        || open.listed.size == 1
+                            && (open.listed.form == Form::Grid
+                                || open.listed.queens.len() == 1)) =>
             {
                 open.is_spaced = true;
                 Ok(())

@@ -6,7 +6,8 @@ use super::text::{Cell, fields, has_bars, is_delimiter, is_padding};
 pub enum Row {
     /// One or more rows of a grid.
     Cells(Vec<Vec<Cell>>),
-    Fen(Vec<Vec<Cell>>),
+    /// One or more boards.
+    Fen(Vec<Vec<Vec<Cell>>>),
     /// Rows of 0 and 1 with nothing between them.
     Bits(Vec<Vec<Cell>>),
     Numbers(Vec<i64>),
@@ -23,7 +24,14 @@ pub fn of(text: &str) -> Option<Row> {
     let first = words(text).next().unwrap_or_default();
     let is_digits = |word: &str| word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_digit());
     if is_fen(first) {
-        first.split('/').take(FEN_SIZE + 1).map(fen_row).collect::<Option<_>>().map(Row::Fen)
+        // Other words say whose move it is, and the like.
+        let board =
+            |word: &str| word.split('/').take(FEN_SIZE + 1).map(fen_row).collect::<Option<_>>();
+        words(text)
+            .filter(|word| word.contains('/'))
+            .map(board)
+            .collect::<Option<_>>()
+            .map(Row::Fen)
     } else if words(text).all(|word| is_digits(word) && word.bytes().all(|digit| digit <= b'1'))
         && !first.is_empty()
     {

@@ -118,16 +118,22 @@ pub fn is_rule(text: &str) -> bool {
     })
 }
 
-/// Splits off a label such as `q =`, `Solution 3:` or `3.`, if the line has one.
+/// Splits off a label such as `q =`, `Solution 3:`, `3.` or R's `[1]`, if the line has one.
 pub fn label(text: &str) -> Option<(&str, &str)> {
     let bracket = text.find(['[', '(', '{']);
     let before = &text[..bracket.unwrap_or(text.len())];
     let serial = || {
-        let first = before.split_whitespace().next()?;
-        let number = first.strip_suffix(['.', ')']).or(first.strip_prefix('#'))?;
+        let first = text.split_whitespace().next()?;
+        let number = first
+            .strip_suffix(['.', ')'])
+            .or(first.strip_prefix('#'))
+            .or(first.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')))?;
         let rest = text.trim_start().strip_prefix(first)?;
         // In `0. 1. 0.` it is a fraction's point.
-        (number.parse::<u64>().is_ok() && !rest.trim_end().ends_with('.')).then_some((first, rest))
+        (number.parse::<u64>().is_ok()
+            && !rest.trim_end().ends_with('.')
+            && (!first.starts_with('[') || words(rest).count() > 1))
+            .then_some((first, rest))
     };
     let split = before.rfind([':', '=']).map(|at| (&text[..at], &text[at + 1..]));
     let split = split

@@ -98,12 +98,12 @@ impl<F: FnMut(&Listed) -> Result<(), String>> Rows<F> {
             return if self.boards.continues_grid(text) {
                 Ok(Some(text))
             } else {
-                self.boards.blank_line().map(|()| None)
+                self.boards.gap().map(|()| None)
             };
         };
         if is_frame(text) || is_rule(text) && !self.boards.continues_grid(text) {
             self.skipped += 1;
-            return Ok(None);
+            return self.boards.gap().map(|()| None);
         } else if line_words.next().is_none()
             && first.parse().is_ok_and(|number| self.boards.is_total(number, end == End::Newline))
         {
@@ -125,7 +125,18 @@ impl<F: FnMut(&Listed) -> Result<(), String>> Rows<F> {
                 && !is_digits
         };
         if has_prose(body) || label.is_some_and(is_figure) {
-            if !is_heading(text, self.boards.count == 0) {
+            let is_damaged_digits = |size| {
+                let has_digits = |word: &str| {
+                    !word.contains('.')
+                        && word.len() + 1 >= size
+                        && word.matches(char::is_numeric).count() + 2 >= size
+                };
+                label.is_some_and(names_solution) && words(body).next().is_some()
+                    || size > 4 && words(body).any(has_digits)
+            };
+            if !is_heading(text, self.boards.count == 0)
+                || self.boards.digits_before().is_some_and(is_damaged_digits)
+            {
                 return Err(self.boards.unreadable(text));
             }
             self.skipped += 1;
