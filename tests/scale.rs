@@ -128,6 +128,7 @@ fn projections_share_the_measured_baseline() {
             .abs()
             < 1e-9
     }));
+    assert!(field(1, "efficiency") <= 1.0 && field(2, "efficiency") <= 1.0);
 }
 
 #[test]

@@ -121,12 +121,20 @@ impl Series {
         }
     }
 
+    /// The machine's speed drifts, so the times are scaled to add up to the baseline. Only the color
+    /// split under a fixed schedule may add up to more, since its workers repeat each other's work.
     pub fn add_projection(
         &mut self,
-        Projection { threads, tasks, cpu, wall, memory, timeline, .. }: Projection,
+        Projection { threads, tasks, cpu, wall, memory, mut timeline, .. }: Projection,
     ) -> &Projected {
+        let repeats_work = self.method.algorithm == Algorithm::ColorSplit
+            && self.method.schedule != Schedule::Dynamic;
+        let scale = (self.baseline() / cpu.as_secs_f64().max(1e-9)).max(f64::from(repeats_work));
+        for span in timeline.iter_mut().flatten() {
+            (span.start, span.end) = (span.start.mul_f64(scale), span.end.mul_f64(scale));
+        }
         let busy: Vec<f64> = timeline.iter().map(|spans| seconds(spans)).collect();
-        let timing = Timing::new(wall.as_secs_f64(), cpu.as_secs_f64(), &busy);
+        let timing = Timing::new(scale * wall.as_secs_f64(), scale * cpu.as_secs_f64(), &busy);
         if threads > self.timeline.workers.len() {
             self.timeline = Timeline { workers: timeline, timing, is_projected: true };
         }

@@ -18,7 +18,7 @@ const MOST_PANELS: usize = 64;
 const MOST_ROWS: usize = 64;
 
 /// Above and below a panel's rows.
-const MARGINS: [u32; 2] = [28, 50];
+const MARGINS: [u32; 2] = [36, 42];
 const LEGEND_HEIGHT: u32 = 30;
 
 pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
@@ -26,7 +26,8 @@ pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
     let bars = MOST_BARS / shown.len();
     let rows = |series: &Series| series.timeline.workers.len().min(MOST_ROWS).min(bars / 4);
     let height = |series: &Series| {
-        (256 / rows(series)).clamp(4, 24) as u32 * rows(series) as u32 + MARGINS[0] + MARGINS[1]
+        // A range of `k` pixels has `k - 1` steps, and every row should get as many.
+        ((256 / rows(series)).clamp(4, 24) * rows(series) + 1) as u32 + MARGINS[0] + MARGINS[1]
     };
     let title = if shown.len() < all.len() {
         format!("Workers over time: the first {MOST_PANELS} series")
@@ -59,7 +60,7 @@ pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
                 .fold(1e-6, f64::max);
             let panel;
             (panel, rest) = rest.split_vertically(height(series));
-            panel.draw(&Text::new(caption(series, all, cpus), (75, 8), (FONT, 16)))?;
+            panel.draw(&Text::new(caption(series, all, cpus), (75, 16), (FONT, 16)))?;
             draw_panel(&panel, &series.timeline, end, (rows(series), bars / rows(series)))?;
         }
         Ok(())
@@ -92,9 +93,10 @@ fn draw_panel(
     let (scale, unit) = if end < 2.0 { (1000.0, "Time (ms)") } else { (1.0, "Time (s)") };
     let mut chart = ChartBuilder::on(area)
         .margin_top(MARGINS[0])
+        .margin_left(20)
         .margin_right(25)
         .x_label_area_size(MARGINS[1])
-        .y_label_area_size(75)
+        .y_label_area_size(55)
         .build_cartesian_2d(0.0..scale * end, rows as f64 - 0.5..-0.5)?;
     let first_of = |row: usize| row * workers.len() / rows;
     chart
@@ -104,6 +106,7 @@ fn draw_panel(
         .y_label_formatter(&|row| {
             if row.fract() == 0.0 { first_of(*row as usize).to_string() } else { String::new() }
         })
+        .set_all_tick_mark_size(4)
         .x_desc(unit)
         .y_desc(if rows < workers.len() { "Workers (some)" } else { "Worker" })
         .label_style((FONT, 14))
@@ -111,7 +114,7 @@ fn draw_panel(
     for row in 0..rows {
         let bar = |from: f64, to: f64, color: RGBColor| {
             Rectangle::new(
-                [(scale * from, row as f64 - 0.5), (scale * to, row as f64 + 0.3)],
+                [(scale * from, row as f64 - 0.5), (scale * to, row as f64 + 0.25)],
                 color.filled(),
             )
         };
