@@ -51,6 +51,18 @@ impl Table {
         self.add_at(0, batch, row, addend);
     }
 
+    /// Writes one digit of a batch of cells that are zero.
+    #[inline(always)]
+    pub fn set<V: Vector>(&mut self, digit: usize, batch: usize, row: usize, digits: &Bits512) {
+        if digit >= self.len && !digits.any::<V>() {
+            return;
+        }
+        while digit >= self.len {
+            self.add_plane();
+        }
+        self.digits[digit][batch * self.height + row] = *digits;
+    }
+
     pub fn add_to_cell(&mut self, row: usize, cell: usize, count: u64) {
         for (digit, byte) in
             count.to_le_bytes().into_iter().enumerate().filter(|&(_, byte)| byte != 0)
@@ -63,7 +75,7 @@ impl Table {
 
     /// As [`Self::add`], with the bytes as base-256 digits in the place `digit`.
     #[inline(always)]
-    pub fn add_at(&mut self, mut digit: usize, batch: usize, row: usize, mut addend: Bits512) {
+    fn add_at(&mut self, mut digit: usize, batch: usize, row: usize, mut addend: Bits512) {
         while addend.0.iter().fold(0, |any, byte| any | byte) != 0 {
             while digit >= self.len {
                 self.add_plane();

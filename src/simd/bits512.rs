@@ -39,6 +39,15 @@ impl Bits512 {
         self
     }
 
+    #[inline(always)]
+    pub fn any<V: Vector>(&self) -> bool {
+        let mut bits = V::zero();
+        for part in 0..Self::parts::<V>() {
+            bits = bits | self.part(part);
+        }
+        bits.any()
+    }
+
     /// The positions of the set bits.
     pub fn ones(self) -> impl Iterator<Item = usize> {
         let words: [u64; 8] = bytemuck::cast(self);

@@ -65,6 +65,11 @@ impl Buffer {
         V::load(&self.words[word][at % (2 * FULL)..])
     }
 
+    #[inline(always)]
+    fn load_all<V: Vector>(&self, at: usize) -> [V; 3] {
+        [self.load(CHOICES, at), self.load(RISING, at), self.load(FALLING, at)]
+    }
+
     /// Writes the lanes in `mask` from `at` on, and returns their end.
     #[inline(always)]
     fn pack<V: Vector, const WORDS: usize>(
@@ -163,9 +168,10 @@ fn pass<V: Vector, const FEEDS_LAST: bool>(
     // A blank has one choice, and every diagonal in use.
     let (start, vectors) = parents.take_latest::<V>([1, !0]);
     let (mut kept, mut born) = (start, children.len);
-    for at in (0..vectors).map(|vector| start + vector * V::LANES32) {
-        let parent: [V; 3] =
-            [parents.load(CHOICES, at), parents.load(RISING, at), parents.load(FALLING, at)];
+    let mut ahead = parents.load_all::<V>(start);
+    for vector in 1..vectors + 1 {
+        // Loading early keeps the next parents from waiting for the stores below.
+        let parent = std::mem::replace(&mut ahead, parents.load_all(start + vector * V::LANES32));
         let queen = lowest_bit(parent[CHOICES]);
         let mut taken = parent[CHOICES].shr32(width) | queen;
         if !FEEDS_LAST {

@@ -98,7 +98,7 @@ impl Search {
                               groups: &[Group],
                               cells: [&[u16]; 2],
                               tables: &mut [Table; 2]|
-             -> () { tally.write(groups, cells, tables) });
+             -> () { tally.write::<V>(groups, cells, tables) });
         }
         Ok(())
     }

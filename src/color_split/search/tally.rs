@@ -2,7 +2,7 @@
 
 use super::Group;
 use crate::color_split::table::{BATCH, Table};
-use crate::simd::Bits512;
+use crate::simd::{Bits512, Vector};
 
 /// Each outer group of a descent has a slot, with a total for each inner column set and table.
 ///
@@ -37,15 +37,18 @@ impl Tally {
         self.carried.clear();
     }
 
-    /// Adds 1 to the total at each index.
+    /// Adds 1 to the total at each index. Their number is a multiple of four.
     #[inline(always)]
     pub fn add(&mut self, indexes: &[u32]) {
         let totals = &mut *self.totals;
-        for index in indexes.iter().map(|&index| usize::from(index as u16)) {
-            let total = &mut totals[index];
-            *total = total.wrapping_add(1);
-            if *total == 0 {
-                carry(&mut self.carried, totals.len(), index);
+        // Four loads go ahead of the stores, whose addresses are known late.
+        for &indexes in indexes.as_chunks::<4>().0 {
+            for index in indexes.map(|index| usize::from(index as u16)) {
+                let total = &mut totals[index];
+                *total = total.wrapping_add(1);
+                if *total == 0 {
+                    carry(&mut self.carried, totals.len(), index);
+                }
             }
         }
     }
@@ -53,13 +56,15 @@ impl Tally {
     /// Writes each slot's totals to the rows of its group. `cells` are the inner column sets of a
     /// row, and those of a reflected row.
     #[inline(always)]
-    pub fn write(&self, groups: &[Group], cells: [&[u16]; 2], tables: &mut [Table; 2]) {
+    pub fn write<V: Vector>(&self, groups: &[Group], cells: [&[u16]; 2], tables: &mut [Table; 2]) {
+        let mut lines = [Bits512::ZERO; 4];
         for (slot, group) in groups.iter().enumerate() {
             let first = slot << self.width;
             for (row, cells) in [Some(group.row), group.reflected_row].into_iter().zip(cells) {
                 let Some(row) = row else { continue };
                 for (batch, cells) in cells.chunks(BATCH).enumerate() {
-                    write_batch(&gather(&self.totals[first..], cells), batch, row, tables);
+                    gather(&self.totals, first as u16, cells, &mut lines);
+                    write_batch::<V>(&lines, batch, row, tables);
                 }
                 if self.carried.is_empty() {
                     continue;
@@ -81,29 +86,36 @@ fn carry(carried: &mut Vec<u64>, len: usize, index: usize) {
     carried[index] += 1 << u16::BITS;
 }
 
-/// Both tables' totals for each set. Scalar loads beat vector gathers, so this stays out of the
-/// kernels.
+/// Both tables' totals for each set: that of set `i` in word `i / 4` of line `i % 4`. Scalar loads
+/// beat vector gathers, so this stays out of the kernels.
 #[inline(never)]
-fn gather(totals: &[u16], sets: &[u16]) -> [u32; BATCH] {
-    let (pairs, mut batch) = (totals.as_chunks::<2>().0, [0; BATCH]);
-    for (both, &set) in batch.iter_mut().zip(sets) {
-        *both = bytemuck::cast(pairs[usize::from(set) / 2]);
+fn gather(totals: &[u16; 1 << 16], first: u16, sets: &[u16], lines: &mut [Bits512; 4]) {
+    let words: &mut [[u32; BATCH / 4]; 4] = bytemuck::cast_mut(lines);
+    let pairs = totals.as_chunks::<2>().0;
+    let both = |set: u16| bytemuck::cast(pairs[usize::from(first | set) / 2]);
+    match sets.first_chunk::<BATCH>() {
+        Some(sets) => (0..BATCH).for_each(|i| words[i % 4][i / 4] = both(sets[i])),
+        None => {
+            *words = Default::default();
+            sets.iter().enumerate().for_each(|(i, &set)| words[i % 4][i / 4] = both(set));
+        }
     }
-    batch
 }
 
+/// Transposes gathered lines into the two digits of each table.
 #[inline(always)]
-fn write_batch(totals: &[u32; BATCH], batch: usize, row: usize, tables: &mut [Table; 2]) {
-    let any = totals.iter().fold(0, |any, both| any | both);
-    for (table, digit) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-        let shift = 16 * table + 8 * digit;
-        if (any >> shift) as u8 != 0 {
-            let mut digits = Bits512::ZERO;
-            for i in 0..BATCH {
-                digits.0[i] = (totals[i] >> shift) as u8;
-            }
-            tables[table].add_at(digit, batch, row, digits);
+fn write_batch<V: Vector>(lines: &[Bits512; 4], batch: usize, row: usize, tables: &mut [Table; 2]) {
+    let mut digits = [Bits512::ZERO; 4];
+    for part in 0..Bits512::parts::<V>() {
+        let (a, b) = lines[0].part::<V>(part).exchange::<8>(lines[1].part(part));
+        let (c, d) = lines[2].part::<V>(part).exchange::<8>(lines[3].part(part));
+        let ((a, c), (b, d)) = (a.exchange::<16>(c), b.exchange::<16>(d));
+        for (digits, bytes) in digits.iter_mut().zip([a, b, c, d]) {
+            digits.set_part(part, bytes);
         }
+    }
+    for i in 0..4 {
+        tables[i / 2].set::<V>(i % 2, batch, row, &digits[i]);
     }
 }
 
@@ -111,21 +123,29 @@ fn write_batch(totals: &[u32; BATCH], batch: usize, row: usize, tables: &mut [Ta
 mod tests {
     use super::*;
     use crate::color_split::table::{WeightClass, dot};
+    use crate::simd::vectorised;
     use crate::testing::kernels;
 
     #[test]
     fn totals_carry_past_16_bits() {
-        let (mut tally, set) = (Tally::default(), 0b110);
+        const SET: u32 = 0b110;
+        let mut tally = Tally::default();
         tally.reset(4);
-        tally.add(&vec![1 << 4 | set; 200_000]);
-        tally.add(&vec![1 << 4 | set | 1; 1 << 16]);
-        let (mut tables, mut one): ([Table; 2], Table) = Default::default();
-        tables.iter_mut().chain([&mut one]).for_each(|table| table.reset(0, 2, 1));
+        tally.add(&vec![1 << 4 | SET; 200_000]);
+        tally.add(&vec![1 << 4 | SET | 1; 1 << 16]);
+        let mut one = Table::default();
+        one.reset(0, 2, 1);
         one.add_to_cell(1, 0, 1);
-        let groups = [0, 1].map(|row| Group { set: 0, row, reflected_row: None });
-        tally.write(&groups, [&[set as u16]; 2], &mut tables);
+        let (tally, isa) = (&tally, kernels()[0]);
+        let tables = vectorised!(isa, |V, tally: &Tally| -> [Table; 2] {
+            let mut tables: [Table; 2] = Default::default();
+            tables.iter_mut().for_each(|table| table.reset(0, 2, 1));
+            let groups = [0, 1].map(|row| Group { set: 0, row, reflected_row: None });
+            tally.write::<V>(&groups, [&[SET as u16]; 2], &mut tables);
+            tables
+        });
         let classes = [WeightClass::default(); 2];
-        let cell = |table| dot(kernels()[0], &table, &one, [&classes, &classes[..1]]);
+        let cell = |table| dot(isa, &table, &one, [&classes, &classes[..1]]);
         assert_eq!(tables.map(cell), [200_000, 1 << 16]);
     }
 }
