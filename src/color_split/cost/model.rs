@@ -20,6 +20,8 @@ pub(crate) fn choose(n: u32, k: u32) -> f64 {
 #[derive(Clone, Copy)]
 pub(crate) struct Thinning {
     pub width: u32,
+    /// On an odd board, half of the quarters are one column narrower than `width`.
+    mean_width: f64,
     /// Settled queens, by the parities of their row and column.
     settled: [[u32; 2]; 2],
     /// The share of a free row's squares in free columns that is open.
@@ -35,7 +37,14 @@ impl Thinning {
         let free = open.free_rows().count().max(1) as f64;
         let shares = || open.free_rows().map(|row| f64::from(open.row(row).count_ones()) / free);
         let (mean_open, most_open) = (shares().sum::<f64>() / free, shares().fold(0.0, f64::max));
-        Self { width: open.size().div_ceil(2).max(1), settled, mean_open, most_open }
+        let size = open.size().max(1);
+        Self {
+            width: size.div_ceil(2),
+            mean_width: f64::from(size) / 2.0,
+            settled,
+            mean_open,
+            most_open,
+        }
     }
 
     /// Placements per column set. Two queens in a quarter of width `w` miss each other's diagonals
@@ -121,21 +130,23 @@ impl TableSize {
         usize::from(self.seconds_with_outer(1) < self.seconds_with_outer(0))
     }
 
-    /// One search, by its steps and its cells. Fitted to the tables of n = 18 to 26.
+    /// One search, by its steps, matches and cells. Fitted so that the faster filler is chosen for
+    /// the tables of n = 17 to 26.
     pub fn seconds_with_outer(self, outer: usize) -> f64 {
         let (board, queens) = (self.sliced.board, [self.sliced.queens, self.probing.queens]);
-        let width = f64::from(board.width);
+        let width = board.mean_width;
         let outer_choices = (1..=queens[outer]).rev().map(f64::from);
         let inner_choices = (0..queens[1 - outer]).map(|taken| width - f64::from(taken));
-        let (mut orders, mut steps) = (1.0, 0.0);
+        let (mut orders, mut steps, mut matches) = (1.0, 0.0, 0.0);
         for (choices, placed) in outer_choices.chain(inner_choices).zip(1..) {
             orders *= choices * board.mean_open;
-            // Looking ahead makes triples of queens count for more than pairs.
-            steps += orders
-                * (-(0.3 * choose(placed, 2) + 6.8 * choose(placed, 3) / width) / width).exp();
+            // As in a list, each pair and each triple of queens makes an order less likely to be safe.
+            matches = orders
+                * (-(1.2 * choose(placed, 2) + 2.5 * choose(placed, 3) / width) / width).exp();
+            steps += matches;
         }
         let cells = [self.table_width, self.sliced.groups][outer] as f64;
-        5e-6 + self.searched[outer] as f64 * (0.5e-9 * steps + 1.9e-9 * cells)
+        5e-6 + self.searched[outer] as f64 * (0.2e-9 * steps + 2.1e-9 * matches + 2.2e-9 * cells)
     }
 
     /// `handicap` is how much slower than modelled the search runs, beside the join.
