@@ -7,15 +7,14 @@ use crate::board::open::OpenSquares;
 use crate::board::{Board, MAX_SIZE};
 use crate::color_split::ColorSplit;
 use crate::engine::stop::Stop;
-use crate::sparse::{self, Sparse};
-
 use crate::error::{Error, Result};
 use crate::simd::Isa;
+use crate::sparse::{self, Sparse};
 
 /// Backtracking this short is not worth planning a color split for.
 const BRIEF: f64 = 100e-6;
 /// Nor is a sparse search this short.
-const BRIEF_SEARCH: f64 = 20e-3;
+const BRIEF_SEARCH: f64 = 50e-3;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Request {

@@ -25,10 +25,11 @@ use crate::reference;
 use crate::simd::Isa;
 use crate::system::Stopwatch;
 
-/// Modelled seconds per branch.
-const BRANCH_COST: f64 = 45e-9;
+/// Modelled seconds per branch. Fitted so that `auto` hardly ever takes this search where
+/// backtracking with AVX-512 is faster.
+const BRANCH_COST: f64 = 110e-9;
 /// A unit this long pays well for its planning.
-const UNIT_COST: f64 = 0.4e-3;
+const UNIT_COST: f64 = 1e-3;
 /// The default split goes no deeper once it has this many units.
 const ENOUGH_UNITS: f64 = 4000.0;
 const MAX_UNITS: usize = 1 << 22;
