@@ -189,8 +189,8 @@ impl Sampled for Backtrack {
         self.layout.strips[0].unit_cost.min(1e-3)
     }
 
-    fn recount_cost(&self, _strip: usize) -> f64 {
-        20.0 * self.layout.strips[0].unit_cost
+    fn recount_cost(&self, _strip: usize, pace: f64) -> f64 {
+        20.0 * pace * self.layout.strips[0].unit_cost
     }
 
     fn sample(

@@ -161,9 +161,9 @@ impl Sampled for ColorSplit {
         term.least_sample_cost(strip)
     }
 
-    fn recount_cost(&self, strip: usize) -> f64 {
+    fn recount_cost(&self, strip: usize, pace: f64) -> f64 {
         let (_, term, strip) = self.strip(strip);
-        term.recount_cost(strip)
+        term.recount_cost(strip, pace)
     }
 
     fn sample(

@@ -56,7 +56,8 @@ impl Counter {
                     planning + pace * estimate::longest_block(layout, assumed.threads);
                 let recount_costs = with_work!(&plan, |work| estimate::recount_costs(
                     work,
-                    samples.unwrap_or_default()
+                    samples.unwrap_or_default(),
+                    pace
                 ));
                 Estimate {
                     algorithm: job.method.algorithm(),

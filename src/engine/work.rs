@@ -118,8 +118,9 @@ pub(crate) trait Sampled: Work {
     /// The modelled cost of the smallest sample that a strip allows.
     fn least_sample_cost(&self, strip: usize) -> f64;
 
-    /// The modelled cost of [`Countable::recount`] for a unit of a strip.
-    fn recount_cost(&self, strip: usize) -> f64;
+    /// The modelled cost of [`Countable::recount`] for a unit of a strip. `pace` is the measured
+    /// time of the count over its modelled time.
+    fn recount_cost(&self, strip: usize, pace: f64) -> f64;
 
     /// Runs `unit` with some that follow it, or a random part of it, for about `seconds`. Over all
     /// units of a strip, the expected results add up to the strip's count and time.

@@ -69,11 +69,11 @@ pub(crate) fn longest_block(layout: &Layout, threads: usize) -> f64 {
 
 /// The modelled cost of recounting one unit that is drawn in proportion to its count, by `samples`,
 /// and of one that is drawn evenly.
-pub(crate) fn recount_costs(work: &impl Sampled, samples: &[(u64, Sample)]) -> [f64; 2] {
+pub(crate) fn recount_costs(work: &impl Sampled, samples: &[(u64, Sample)], pace: f64) -> [f64; 2] {
     let layout = work.layout();
     let mean = |weighted: &mut dyn Iterator<Item = (f64, usize)>| {
         let (sum, weights) = weighted.fold((0.0, 0.0), |(sum, weights), (weight, strip)| {
-            (sum + weight * work.recount_cost(strip), weights + weight)
+            (sum + weight * work.recount_cost(strip, pace), weights + weight)
         });
         (weights > 0.0).then_some(sum / weights)
     };

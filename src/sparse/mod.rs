@@ -149,8 +149,9 @@ impl Sampled for Sparse {
         self.layout.strips[0].unit_cost.min(1e-3)
     }
 
-    fn recount_cost(&self, _strip: usize) -> f64 {
-        20.0 * self.layout.strips[0].unit_cost
+    /// The reference is tens of times slower, and an audit favours the largest units.
+    fn recount_cost(&self, _strip: usize, pace: f64) -> f64 {
+        80.0 * pace * self.layout.strips[0].unit_cost
     }
 
     /// Goes down by random choices to a branch that is small enough to search in full.
