@@ -40,7 +40,7 @@ fn types_keep_their_traits() {
         choice::<Format>,
         builder::<Counter>,
         builder::<Lister>,
-        builder::<Auditor>,
+        shared::<Auditor>,
     ];
     let _ = [
         result::<Count>,
