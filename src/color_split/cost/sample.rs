@@ -44,6 +44,7 @@ impl Sampled for Term {
     }
 
     /// An audit searches both colors, without pairs or reflections, and one step at a time.
+    /// That is scalar code, so the pace of a vector kernel says little about it.
     fn recount_cost(&self, strip: usize, _pace: f64) -> f64 {
         const SLOWER: f64 = 9.0;
         self.sizes[strip]
