@@ -1,11 +1,15 @@
+use super::Algorithm;
 use super::checks::{self, CheckOutcome};
 use super::published::{ALL, UNCONFIRMED_29};
+use super::request::Request;
 use super::shard::Shard;
 use crate::board::Board;
 use crate::board::square::Square;
+use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Layout;
 use crate::error::Error;
+use crate::testing::kernels;
 
 #[test]
 fn shards_partition_the_units_and_nest() {
@@ -52,4 +56,56 @@ fn totals_that_cannot_be_right_are_mismatches() {
         checks::total(&Board::new(n).unwrap(), count as i128).unwrap();
     }
     checks::total(&blocked(64), 1 << 100).unwrap();
+}
+
+fn chosen(request: Request) -> String {
+    let choose = |isa| request.plan(isa, &Stop::default()).unwrap().0.method;
+    let kernels = kernels();
+    let method = choose(kernels[0]);
+    assert!(request.board.size() > 20 || kernels.into_iter().all(|isa| choose(isa) == method));
+    format!("{} {}", method.algorithm(), method.split_rows().unwrap_or(0))
+}
+
+/// Shards that start on different machines, or with different releases, must be of one job.
+#[test]
+fn the_choices_for_empty_boards_are_fixed() {
+    let request = |n| Request::new(Board::new(n).unwrap());
+    for n in 0..=32 {
+        let expected = match n {
+            0..=1 => "backtrack 0",
+            2..=13 => "backtrack 2",
+            _ => "color-split 0",
+        };
+        assert_eq!(chosen(request(n)), expected, "n = {n}");
+    }
+    for (n, depths) in
+        [(8, [2, 1]), (12, [2, 2]), (16, [3, 4]), (20, [4, 3]), (26, [5, 3]), (32, [4, 3])]
+    {
+        for (algorithm, depth) in [Algorithm::Backtrack, Algorithm::Sparse].into_iter().zip(depths)
+        {
+            assert_eq!(chosen(Request { algorithm, ..request(n) }), format!("{algorithm} {depth}"));
+        }
+    }
+}
+
+#[test]
+fn the_choices_for_constrained_boards_are_fixed() {
+    for (n, queens, blocked, expected) in [
+        (15, "", "c3", "backtrack 2"),
+        (16, "", "c3", "color-split 0"),
+        (15, "", "a1 b2 c3 d4 e5 f6", "backtrack 2"),
+        (16, "", "a1 b2 c3 d4 e5 f6", "color-split 0"),
+        (17, "a1", "", "backtrack 3"),
+        (18, "a1", "", "color-split 0"),
+        (20, "b4 d5 h8", "", "backtrack 4"),
+        (24, "b4 d5 h8", "", "color-split 0"),
+        (24, "a1 b3 c5 d7 e9 f11 g13 h15", "", "backtrack 3"),
+        (40, "a1", "", "sparse 3"),
+        (64, "e24", "", "sparse 3"),
+    ] {
+        let [queens, blocked] = [queens, blocked]
+            .map(|names| names.split_whitespace().map(|name| Square::from_name(name, n).unwrap()));
+        let board = Board::constrained(n, queens, blocked).unwrap();
+        assert_eq!(chosen(Request::new(board.clone())), expected, "{board}");
+    }
 }
