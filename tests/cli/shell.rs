@@ -1,14 +1,9 @@
 //! Drives the real binary.
 
-#![allow(dead_code)]
-
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 
-mod counts;
-
-#[allow(unused_imports)]
-pub use counts::COUNTS;
+pub use crate::counts::COUNTS;
 
 /// A scratch folder in which commands run. Their arguments are split at spaces.
 pub struct Shell(tempfile::TempDir);
@@ -94,6 +89,27 @@ impl Shell {
             .output()
             .unwrap()
             .into()
+    }
+
+    /// An estimate from at least this many samples, or from the whole count, however slow the
+    /// machine is.
+    pub fn estimate(&self, args: &str, samples: u64) -> serde_json::Value {
+        let runs =
+            (0..8).map(|i| self.run(&format!("estimate {args} --budget {}s --json", 1 << i)));
+        let lines =
+            runs.filter(|ran| !ran.err.contains("too small")).map(|ran| ran.json().remove(0));
+        { lines }
+            .find(|line| line["samples"].as_u64().is_none_or(|taken| taken >= samples))
+            .unwrap()
+    }
+
+    /// Runs a command until `file` holds `text`, and then asks it to stop.
+    #[cfg(unix)]
+    pub fn stop_at(&self, args: &str, file: &str, text: &str) -> Ran {
+        let child = self.spawn(args);
+        await_until(|| self.read(file).contains(text));
+        signal(&child, "TERM");
+        finish(child)
     }
 
     /// Starts a POSIX shell script in which `$0` is the binary.

@@ -1,10 +1,6 @@
 //! Sparse boards up to size 64, through the real binary.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::Shell;
+use crate::shell::Shell;
 use fastrand::Rng;
 
 /// The squares that a board blocks, counted from 1, if it keeps one solution and some more squares.
@@ -51,7 +47,7 @@ fn counts_lists_ledgers_and_audits_agree_on_both_sides_of_32() {
 #[test]
 fn a_hopeless_board_can_be_estimated_listed_from_and_stopped() {
     let shell = Shell::new();
-    let estimate = &shell.run("estimate 64 --queens e24 --budget 2s --json").json()[0];
+    let estimate = shell.estimate("64 --queens e24 --seed 1", 100);
     assert!(estimate["algorithm"] == "sparse" && estimate["count_estimate"].as_f64() > Some(1e50));
     let solution = shell.run("list 64 --queens e24 --any -f algebraic").ok();
     assert!(solution.contains(" e24 ") && shell.pipe(&solution, "check").number() == 1);

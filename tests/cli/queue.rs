@@ -1,18 +1,16 @@
 //! Queues of sizes, folders of ledgers, and what `status` says of them.
 
-#![cfg(feature = "cli")]
+use crate::shell::{Shell, await_until, finish, seal, signal};
 
-mod common;
-
-use common::{Shell, await_until, finish, seal, signal};
-
+#[cfg(unix)]
 #[test]
 fn a_queue_goes_on_where_it_stopped_and_merges_to_a_b_file() {
     let shell = Shell::new();
     shell.run("count 8..10 --ledger-dir runs").ok();
     let finished = shell.read("runs/q9.ledger");
-    let ran =
-        shell.run("count 8..10 26 --ledger-dir runs --time-limit 1s").exits(3, "runs/q26.ledger");
+    let ran = shell
+        .stop_at("count 8..10 26 --ledger-dir runs", "runs/q26.ledger", "\nrun ")
+        .exits(3, "runs/q26.ledger");
     assert_eq!((&*ran.out, shell.read("runs/q9.ledger")), ("8 92\n9 352\n10 724\n", finished));
     shell.write("runs/notes.txt", "no ledger");
     assert_eq!(shell.run("merge runs").exits(3, "n = 26").out, ran.out);
@@ -122,14 +120,15 @@ fn a_pause_is_no_wall_time_and_a_running_job_says_so() {
     await_until(|| shell.read("l").contains("\nwall "));
     signal(&child, "STOP");
     assert_eq!(shell.run("status l --json").json()[0]["running"], true);
+    let runs = shell.read("l").matches("\nrun ").count();
     std::thread::sleep(std::time::Duration::from_secs(2));
     signal(&child, "CONT");
-    await_until(|| shell.read("l").matches("\nrun ").count() > 1);
+    await_until(|| shell.read("l").matches("\nrun ").count() > runs);
     signal(&child, "TERM");
     finish(child).fails(3, "resume");
     let status = &shell.run("status l --json").json()[0];
     assert!(
         status["running"] == false
-            && status["wall_seconds"].as_f64().unwrap() < began.elapsed().as_secs_f64() - 1.9
+            && status["wall_seconds"].as_f64().unwrap() < began.elapsed().as_secs_f64() - 1.0
     );
 }

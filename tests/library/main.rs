@@ -1,7 +1,8 @@
 //! The public interface, and the agreement of its independent paths.
 
-#[path = "common/counts.rs"]
+#[path = "../common/counts.rs"]
 mod counts;
+mod released_86f72d9;
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};

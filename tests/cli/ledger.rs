@@ -1,12 +1,8 @@
 //! Stopping, resuming, shards, merging and audits, through the real binary.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
 use std::time::Duration;
 
-use common::{COUNTS, Shell, await_until, finish, made_up_ledger, seal, signal};
+use crate::shell::{COUNTS, Shell, await_until, finish, made_up_ledger, seal, signal};
 use fastrand::Rng;
 
 /// Every algorithm, on empty and constrained boards.
@@ -33,7 +29,7 @@ fn falsify(ledger: &str) -> (String, usize) {
 fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
     let random = &mut Rng::with_seed(1);
     for (job, expected) in [("19", COUNTS[19]), ("17 --algorithm backtrack", COUNTS[17])] {
-        let shell = Shell::new();
+        let (shell, mut cut_short) = (Shell::new(), 0);
         for round in 0.. {
             let runs = shell.read("l").matches("\nrun ").count();
             let mut child = shell.spawn(&format!("count {job} --ledger l -t {}", random.u32(1..4)));
@@ -41,12 +37,13 @@ fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
                 shell.read("l").matches("\nrun ").count() > runs
                     || child.try_wait().unwrap().is_some()
             });
-            std::thread::sleep(Duration::from_millis(random.u64(..50 + 40 * round)));
+            std::thread::sleep(Duration::from_millis(random.u64(..=60 * round)));
             let name = ["INT", "KILL", "TERM", "HUP", "KILL", "USR1"][round as usize % 6];
             if child.try_wait().unwrap().is_none() {
                 signal(&child, name);
             }
             let ran = finish(child);
+            cut_short += u32::from(ran.out.is_empty());
             match ran.code {
                 Some(0) => {
                     assert_eq!(ran.number(), expected);
@@ -58,6 +55,7 @@ fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
                 _ => drop(ran.fails(3, "resume")),
             }
         }
+        assert!(cut_short > 0, "no run was cut short");
         assert_eq!(shell.run("merge l").number(), expected);
     }
 }
@@ -260,44 +258,4 @@ fn totals_above_64_bits_survive() {
     shell.write("l", made_up_ledger(30, total));
     assert_eq!(shell.run("merge l").number(), total);
     assert_eq!(shell.run("count 30 --ledger l --json").json()[0]["count"], total.to_string());
-}
-
-/// What format 1 stored must keep its meaning. Never regenerate these files.
-#[test]
-fn ledgers_of_format_1_still_open() {
-    let shell = Shell::new();
-    for entry in
-        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1")).unwrap()
-    {
-        let entry = entry.unwrap();
-        std::fs::copy(entry.path(), shell.path().join(entry.file_name())).unwrap();
-    }
-    for name in shell.files() {
-        shell.run(&format!("audit {name} --sample 100000")).ok();
-    }
-    for (name, expected) in [
-        ("color-split-13", 73712),
-        ("backtrack-11", 2680),
-        ("color-split-blocked", 177),
-        ("color-split-difference", 604),
-        ("backtrack-queens", 1214),
-    ] {
-        shell.run(&format!("merge {name}.ledger")).fails(3, "no total");
-        assert_eq!(shell.run(&format!("count --ledger {name}.ledger")).number(), expected);
-    }
-    // The blocks that a shard owns are part of the format.
-    for (name, other, expected) in [("backtrack-shard", "0/1", 14200), ("sparse-shard", "0/2", 88)]
-    {
-        assert_eq!(
-            shell.run(&format!("status {name}.ledger --json")).json()[0]["ledgers"][0]["complete"],
-            true
-        );
-        shell.run(&format!("count --skip {name}.ledger --ledger {name}.rest --shard {other}")).ok();
-        assert_eq!(shell.run(&format!("merge {name}.ledger {name}.rest")).number(), expected);
-    }
-    let shards = "merge shard-0.ledger shard-1.ledger shard-2.ledger";
-    shell.run(shards).fails(3, "left: 1/4 3/4\n");
-    shell.run("count 14 --ledger shard-1.ledger").ok();
-    shell.run("count 14 --ledger shard-3.ledger --shard 3/4 --skip shard-0.ledger").ok();
-    assert_eq!(shell.run(&format!("{shards} shard-3.ledger")).number(), COUNTS[14]);
 }

@@ -1,10 +1,6 @@
 //! What stands behind a total: its checks, audits and the report.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::{Shell, made_up_ledger, seal};
+use crate::shell::{Shell, made_up_ledger, seal};
 
 const Q29: u128 = 28898919943828158328;
 

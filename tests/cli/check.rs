@@ -1,10 +1,6 @@
 //! `check`: a verdict only on what it understood.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::Shell;
+use crate::shell::Shell;
 
 #[test]
 fn check_names_the_first_fault() {

@@ -1,10 +1,6 @@
 //! `list` and `check`.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::{COUNTS, Shell, await_until, finish, signal, utf16};
+use crate::shell::{COUNTS, Shell, await_until, finish, signal, utf16};
 
 #[test]
 fn formats_show_the_same_picture() {

@@ -1,10 +1,6 @@
 //! Board files, as people save them.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::{Shell, utf16};
+use crate::shell::{Shell, utf16};
 use nqueens::{Board, Square};
 
 const CLEAN: &str = ".Q...\n.....\n....X\n.....\n.....\n";

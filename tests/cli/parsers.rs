@@ -1,10 +1,6 @@
 //! Seeded properties of the three parsers: solutions, boards and ledgers.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::{Shell, utf16};
+use crate::shell::{Shell, utf16};
 use nqueens::{Algorithm, Board, Counter, Ledgers, Merged, Square};
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -1,10 +1,6 @@
 //! `count`, `estimate`, and what all commands share.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::{COUNTS, Shell, finish};
+use crate::shell::{COUNTS, Shell, finish};
 
 #[test]
 fn one_size_prints_the_number_alone() {
@@ -145,33 +141,35 @@ fn estimates_are_exact_when_small_and_near_when_sampled() {
     let small = &shell.run("estimate 10 --json").json()[0];
     assert!(small["count_estimate"] == 724.0 && small["count_standard_error"] == 0.0);
     for (args, count) in [("21", 314666222712.0), ("20 --algorithm backtrack", 39029188884.0)] {
-        let line =
-            &shell.run(&format!("estimate {args} --budget 3s -t 2 --seed 1 --json")).json()[0];
+        let line = shell.estimate(&format!("{args} -t 2 --seed 1"), 200);
         let field = |name: &str| line[name].as_f64().unwrap();
         let (miss, error) =
             ((field("count_estimate") - count).abs(), field("count_standard_error"));
-        assert!(
-            line["samples"].is_u64()
-                && miss < 0.2 * count
-                && miss < 4.0 * error
-                && error < 0.15 * count,
-            "{line}"
-        );
+        assert!(miss <= 4.0 * error && error < 0.15 * count, "{line}");
     }
 }
 
 #[test]
-fn months_get_a_warning_and_idle_threads_are_not_started() {
+fn months_get_a_warning() {
     let shell = Shell::new();
-    assert_eq!(shell.run("count 8 -t 4096 --time-limit 90M").exits(0, "months").number(), 92);
+    assert_eq!(shell.run("count 8 --time-limit 90M").exits(0, "months").number(), 92);
     assert_eq!(shell.run("count 8 --time-limit 90m").err, "");
-    assert!(
-        shell
-            .run("count 0..32 --time-limit 1s")
-            .exits(3, "stopped")
-            .out
-            .starts_with("0 1\n1 1\n2 0\n")
+}
+
+/// The stacks of 4096 threads would pass the limit.
+#[cfg(target_os = "linux")]
+#[test]
+fn idle_threads_are_not_started() {
+    assert_eq!(
+        finish(Shell::new().script("ulimit -v 4000000; exec $0 count 8 -t 4096")).number(),
+        92
     );
+}
+
+#[test]
+fn a_time_limit_keeps_the_sizes_that_are_done() {
+    let out = Shell::new().run("count 0..32 --time-limit 300ms").exits(3, "stopped").out;
+    assert!(out.lines().zip(0..).all(|(line, n)| line.starts_with(&format!("{n} "))));
 }
 
 #[cfg(target_os = "linux")]

@@ -1,10 +1,6 @@
 //! `scale`. The statistics and the replay are tested beside their code, with made-up timings.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::{Shell, await_until, finish, signal};
+use crate::shell::{Shell, await_until, finish, signal};
 
 fn column(csv: &str, name: &str) -> Vec<String> {
     let index = csv.lines().next().unwrap().split(',').position(|column| column == name).unwrap();
@@ -103,12 +99,10 @@ fn schedules_and_sizes_are_series_and_identical_ones_run_once() {
     let ran = shell
         .run(&format!("{args} --project 64 --csv runs.csv --plot plot.png --timeline workers.svg"))
         .exits(0, "does not end in .svg");
-    assert!(
-        ran.err.contains("under 50 ms")
-            && ran.out.matches("strong scaling").count() == 6
-            && ran.out.contains("imbalance")
-    );
+    assert!(ran.out.matches("strong scaling").count() == 6 && ran.out.contains("imbalance"));
     let csv = shell.read("runs.csv");
+    let is_short = |seconds: &String| seconds.parse::<f64>().unwrap() < 0.05;
+    assert!(ran.err.contains("under 50 ms") || !column(&csv, "wall_seconds").iter().all(is_short));
     assert!(csv.starts_with("n,algorithm,kernel,split_rows,threads,wall_seconds,cpu_seconds,repeat,count,schedule,imbalance,idle\n"));
     assert_eq!(
         column(&csv, "schedule"),

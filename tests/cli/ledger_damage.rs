@@ -1,10 +1,6 @@
 //! Ledgers that were joined, damaged, saved by other tools, or taken away.
 
-#![cfg(feature = "cli")]
-
-mod common;
-
-use common::{Shell, await_until, finish, utf16};
+use crate::shell::{Shell, await_until, finish, utf16};
 
 /// Both shards of a job, as text.
 fn shards(shell: &Shell, job: &str) -> [String; 2] {

@@ -1,0 +1,19 @@
+//! Tests of the real binary. They share one crate, because each crate takes seconds to build.
+
+#![cfg(feature = "cli")]
+
+mod board_file;
+mod check;
+mod count;
+#[path = "../common/counts.rs"]
+mod counts;
+mod evidence;
+mod fixtures;
+mod ledger;
+mod ledger_damage;
+mod list;
+mod parsers;
+mod queue;
+mod scale;
+mod shell;
+mod sparse;
