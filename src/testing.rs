@@ -33,14 +33,23 @@ pub fn kernels() -> Vec<Isa> {
     Isa::supported().collect()
 }
 
+/// The counts of some units of one strip, as one task.
+pub fn task_counts<W: Work>(work: &W, units: std::ops::Range<u64>) -> Vec<u128> {
+    let (shared, scratch, mut counts) = (&Default::default(), &mut Default::default(), Vec::new());
+    work.count(units.clone(), shared, scratch, &Stop::default(), &mut |unit, count| {
+        counts.push((unit, count))
+    })
+    .unwrap();
+    assert!(counts.iter().map(|&(unit, _)| unit).eq(units));
+    counts.into_iter().map(|(_, count)| count).collect()
+}
+
 /// The count of every unit, from one worker.
 pub fn unit_counts<W: Work>(work: &W) -> Vec<u128> {
     let (mut scratch, mut counts) = (W::Scratch::default(), Vec::new());
     for strip in &work.layout().strips {
-        let shared = W::Shared::default();
-        counts.extend(strip.units.clone().map(|unit| {
-            work.count(unit..strip.units.end, &shared, &mut scratch, &Stop::default()).unwrap()
-        }));
+        let (units, emit) = (strip.units.clone(), &mut |_, count| counts.push(count));
+        work.count(units, &W::Shared::default(), &mut scratch, &Stop::default(), emit).unwrap();
     }
     counts
 }

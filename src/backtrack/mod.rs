@@ -17,7 +17,7 @@ use crate::bits::{all, ones};
 use crate::board::Board;
 use crate::board::open::OpenSquares;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Layout, Sample, Sampled, Work};
+use crate::engine::work::{Countable, Emit, Layout, Sample, Sampled, Work, one_by_one};
 use crate::error::{Error, Result};
 use crate::reference;
 use crate::simd::{Isa, vectorised};
@@ -174,13 +174,22 @@ impl Work for Backtrack {
         _: &(),
         search: &mut Self::Scratch,
         stop: &Stop,
-    ) -> Result<u128, Stopped> {
-        let state = self.subtrees[units.start as usize];
-        if self.mirror && self.depth > 0 && self.is_symmetric(state) {
-            // The middle column of the first row is halved on the second.
-            return Ok(2 * self.search(self.depth, state, self.unmirrored(state), search, stop)?);
-        }
-        Ok(self.weight(state) * self.search(self.depth, state, !0, search, stop)?)
+        emit: Emit,
+    ) -> Result<(), Stopped> {
+        one_by_one(units, stop, emit, |unit| {
+            let state = self.subtrees[unit as usize];
+            if self.mirror && self.depth > 0 && self.is_symmetric(state) {
+                // The middle column of the first row is halved on the second.
+                return Ok(2 * self.search(
+                    self.depth,
+                    state,
+                    self.unmirrored(state),
+                    search,
+                    stop,
+                )?);
+            }
+            Ok(self.weight(state) * self.search(self.depth, state, !0, search, stop)?)
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use crate::bits::{all, ones};
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Layout, Work};
+use crate::engine::work::{Emit, Layout, Work, one_by_one};
 use crate::names::named;
 use crate::system::Stopwatch;
 
@@ -153,8 +153,17 @@ impl Work for Turned {
         &self.layout
     }
 
-    fn count(&self, units: Range<u64>, _: &(), _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
-        let (taken, images) = (self.subtrees[units.start as usize], if self.n < 2 { 1 } else { 2 });
-        Ok(images * self.next_row(taken).map_or(Ok(1), |row| self.search(taken, row, stop))?)
+    fn count(
+        &self,
+        units: Range<u64>,
+        _: &(),
+        _: &mut (),
+        stop: &Stop,
+        emit: Emit,
+    ) -> Result<(), Stopped> {
+        one_by_one(units, stop, emit, |unit| {
+            let (taken, images) = (self.subtrees[unit as usize], if self.n < 2 { 1 } else { 2 });
+            Ok(images * self.next_row(taken).map_or(Ok(1), |row| self.search(taken, row, stop))?)
+        })
     }
 }

@@ -3,10 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::DARK;
-use super::numbering::symmetry::Symmetry;
-use super::numbering::units::{Units, dark_sets};
-use super::spread::moment;
+use super::pattern::DARK;
 use super::table::WeightClass;
 use crate::bits::{all, reverse};
 
@@ -38,8 +35,8 @@ pub(crate) struct ColumnSets {
     /// By color: the set that its queens use.
     pub sets: [Vec<u16>; 2],
     pub classes: Vec<WeightClass>,
-    /// Of the crowded color's sets. They mostly fall along the probed groups, so the spread bound
-    /// cuts off a tail of those.
+    /// The moment of the set that the crowded color uses. Groups come mostly by falling moment, so
+    /// those that the spread bound rules out are the last ones to be probed.
     pub moments: Vec<u32>,
     /// How many groups are copied.
     copies: usize,
@@ -47,12 +44,12 @@ pub(crate) struct ColumnSets {
     pub reversed: Vec<u16>,
 }
 
+/// One set of columns, and what the other color leaves of them.
 #[derive(Clone, Copy)]
-struct Group {
-    sets: [u16; 2],
-    class: WeightClass,
-    moment: u32,
-    role: Role,
+pub(crate) struct Group {
+    pub sets: [u16; 2],
+    pub class: WeightClass,
+    pub moment: u32,
 }
 
 /// Each pair of reflections is named by the lesser set.
@@ -64,13 +61,35 @@ enum Role {
 }
 
 impl ColumnSets {
-    fn new(mut groups: Vec<Group>) -> Self {
-        groups.sort_unstable_by_key(|group| (group.role, Reverse((group.moment, group.sets))));
+    /// Groups of which none is copied.
+    pub fn new(groups: impl Iterator<Item = Group>) -> Self {
+        Self::with_roles(groups.map(|group| (Role::Alone, group)).collect())
+    }
+
+    /// Groups of an empty board of even size, which must hold the reflections of each.
+    pub fn with_copies(n: u32, parity: usize, groups: impl Iterator<Item = Group>) -> Self {
+        let role = |probes: u16| match reflected(n, parity, probes) {
+            Some(twin) if twin < probes => Role::Copy(twin),
+            Some(twin) if twin > probes => Role::Original(probes),
+            _ => Role::Alone,
+        };
+        let side =
+            Self::with_roles(groups.map(|group| (role(group.sets[1 - parity]), group)).collect());
+        let (width, sets) = (width(n, parity), &side.sets[DARK]);
+        let mut position = vec![0; 1 << width];
+        sets.iter().zip(0..).for_each(|(&set, i)| position[usize::from(set)] = i);
+        let reversed =
+            sets.iter().map(|&set| position[reverse(set.into(), width) as usize]).collect();
+        Self { reversed, ..side }
+    }
+
+    fn with_roles(mut groups: Vec<(Role, Group)>) -> Self {
+        groups.sort_unstable_by_key(|&(role, group)| (role, Reverse((group.moment, group.sets))));
         Self {
-            sets: [0, 1].map(|color| groups.iter().map(|group| group.sets[color]).collect()),
-            classes: groups.iter().map(|group| group.class).collect(),
-            moments: groups.iter().map(|group| group.moment).collect(),
-            copies: groups.iter().filter(|group| matches!(group.role, Role::Copy(_))).count(),
+            sets: [0, 1].map(|color| groups.iter().map(|(_, group)| group.sets[color]).collect()),
+            classes: groups.iter().map(|(_, group)| group.class).collect(),
+            moments: groups.iter().map(|(_, group)| group.moment).collect(),
+            copies: groups.iter().filter(|(role, _)| matches!(role, Role::Copy(_))).count(),
             reversed: Vec::new(),
         }
     }
@@ -97,99 +116,14 @@ impl ColumnSets {
         last.map_or(0, |last| last + 1)
     }
 
-    /// Some of the groups, none of them copied.
-    pub fn pick(&self, groups: &[usize]) -> Self {
+    /// Up to `len` random groups among the first `among`, and how many each of them stands for.
+    pub fn thin(&self, among: usize, len: usize, random: &mut fastrand::Rng) -> (Self, f64) {
+        let picked = random.choose_multiple(0..among, len.min(among));
         let group = |&i: &usize| Group {
             sets: [0, 1].map(|color| self.sets[color][i]),
             class: self.classes[i],
             moment: self.moments[i],
-            role: Role::Alone,
         };
-        Self::new(groups.iter().map(group).collect())
+        (Self::new(picked.iter().map(group)), among as f64 / picked.len() as f64)
     }
-}
-
-/// By parity and size: the column sets that dark can use.
-pub(crate) struct Columns([Vec<Vec<u16>>; 2]);
-
-impl Columns {
-    pub fn of(Units { open, .. }: &Units) -> Self {
-        Self([0, 1].map(|parity| dark_sets(open.size(), parity, |column| open.column(column))))
-    }
-
-    /// The dark sets that a strip could have on one side.
-    pub fn candidates(&self, units: &Units, strip: usize, parity: usize) -> &[u16] {
-        &self.0[parity][units.queens(strip)[DARK][parity] as usize]
-    }
-
-    pub fn side(&self, units: &Units, strip: usize, parity: usize) -> ColumnSets {
-        let (n, crowded) = (units.open.size(), units.crowded(strip));
-        let width = width(n, parity);
-        let by_color = |dark: u16| [dark, dark ^ all(width) as u16];
-        let reflects = units.symmetry.as_ref().is_some_and(Symmetry::is_even);
-        let role = |probes: u16| match reflected(n, parity, probes).filter(|_| reflects) {
-            Some(twin) if twin < probes => Role::Copy(twin),
-            Some(twin) if twin > probes => Role::Original(probes),
-            _ => Role::Alone,
-        };
-        // Under constraints, the groups that no tree can fill are zero in every unit.
-        let reachable: Vec<Vec<bool>> = match units.symmetry {
-            Some(_) => Vec::new(),
-            None => {
-                let trees =
-                    units.tree_patterns(strip).into_iter().filter(|&(color, _)| color == parity);
-                trees.map(|(_, rows)| units.quarter(rows, parity).reachable()).collect()
-            }
-        };
-        let group = |&dark: &u16| {
-            let sets = by_color(dark);
-            let class = match &units.symmetry {
-                Some(symmetry) => class(symmetry, units, strip, parity, dark.into())?,
-                None => reachable
-                    .iter()
-                    .any(|reached| reached[usize::from(sets[parity])])
-                    .then(WeightClass::default)?,
-            };
-            Some(Group {
-                sets,
-                class,
-                moment: moment(n, parity as u32, sets[crowded]),
-                role: role(sets[1 - parity]),
-            })
-        };
-        let mut side = ColumnSets::new(
-            self.candidates(units, strip, parity).iter().filter_map(group).collect(),
-        );
-        if reflects {
-            // Reflections keep a set's key, so they are on the side too.
-            let mut position = vec![0; 1 << width];
-            side.sets[DARK].iter().zip(0..).for_each(|(&set, i)| position[usize::from(set)] = i);
-            side.reversed = side.sets[DARK]
-                .iter()
-                .map(|&set| position[reverse(set.into(), width) as usize])
-                .collect();
-        }
-        side
-    }
-}
-
-/// Uses the symmetries that remain once the rows are fixed. Returns `None` for a set of columns
-/// that another one stands for.
-///
-/// Transposing swaps the keys of rows and columns, so columns need a key no less than the rows'.
-/// For odd n only even lines have keys, and the left-right flip halves one side as well. That side
-/// is the one that probes for the crowded color, whose tree gains most from being large.
-fn class(
-    symmetry: &Symmetry,
-    units: &Units,
-    strip: usize,
-    parity: usize,
-    set: u32,
-) -> Option<WeightClass> {
-    let row_key = u32::from(units.strips[strip].evens[0]);
-    let has_key = parity == 0 || symmetry.is_even();
-    let is_halved = !symmetry.is_even() && parity != units.crowded(strip);
-    let mirror = if is_halved { reverse(set, width(units.open.size(), parity)) } else { set };
-    let is_kept = set <= mirror && (!has_key || symmetry.key(set) >= row_key);
-    is_kept.then(|| WeightClass::new(!has_key || symmetry.key(set) > row_key, set != mirror))
 }

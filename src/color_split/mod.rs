@@ -9,34 +9,37 @@
 
 mod columns;
 mod cost;
+pub(crate) mod filler;
 mod join;
+mod kind;
 mod numbering;
 mod pattern;
+mod plan;
 mod quarter;
 mod recount;
+mod sample;
 mod search;
+mod size;
 mod spread;
 mod strip;
 mod table;
 mod term;
 #[cfg(test)]
 mod tests;
-mod worker;
+mod unit;
 
 use std::ops::Range;
 
 use fastrand::Rng;
 
+use self::cost::memory;
+use self::filler::Filler;
 use self::term::Term;
-use self::worker::Scratch;
+use self::unit::Scratch;
 use crate::board::Board;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Layout, Sample, Sampled, Strip, Work};
+use crate::engine::work::{Countable, Emit, Layout, Sample, Sampled, Strip, Work};
 use crate::simd::Isa;
-
-/// The colors, as indexes. Each slices the columns of its own parity, and probes with the others.
-const DARK: usize = 0;
-const LIGHT: usize = 1;
 
 /// The units of all terms, one term after another. All but the first are subtracted.
 pub(crate) struct ColorSplit {
@@ -53,82 +56,75 @@ struct PlacedTerm {
 
 impl ColorSplit {
     pub fn new(board: &Board, isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
-        let (mut terms, mut layout) = (Vec::new(), Layout::default());
-        for board in numbering::terms::boards(board)
-            .expect("the terms keep the size and squares of a valid board")
-        {
+        let boards = numbering::terms::boards(board);
+        let (mut terms, mut first_unit, mut first_strip) = (Vec::new(), 0, 0);
+        for board in boards.expect("the terms keep the size and squares of a valid board") {
             let term = Term::new(&board, isa, stop)?;
-            let (first_unit, first_strip) = (layout.units(), layout.strips.len());
-            layout.strips.extend(term.layout.strips.iter().map(|strip| Strip {
-                units: first_unit + strip.units.start..first_unit + strip.units.end,
-                ..*strip
-            }));
+            let (units, strips) = (term.layout.units(), term.layout.strips.len());
             terms.push(PlacedTerm { term, first_unit, first_strip });
+            (first_unit, first_strip) = (first_unit + units, first_strip + strips);
         }
-        let first = &terms[0].term.layout;
-        (layout.task_block, layout.shard_block) = (first.task_block, first.shard_block);
-        Ok(Self { terms, layout })
+        Ok(Self { layout: lay_out(&terms), terms })
     }
 
     /// The modelled seconds of the whole count, which are the same for every kernel.
     pub fn cost(&self) -> f64 {
-        self.layout.cost(0..self.layout.units())
-            + self.terms.iter().map(|placed| placed.term.tree_seconds()).sum::<f64>()
+        self.terms.iter().map(|placed| placed.term.cost()).sum()
     }
 
-    /// A term's index, the term, and the strip's number within it.
-    fn strip(&self, strip: usize) -> (usize, &Term, usize) {
-        let index = self.terms.partition_point(|term| term.first_strip <= strip) - 1;
-        (index, &self.terms[index].term, strip - self.terms[index].first_strip)
+    /// Uses `filler` wherever it can be used.
+    pub fn force(&mut self, filler: Filler) {
+        self.terms.iter_mut().for_each(|placed| placed.term.force(filler));
+        self.layout = lay_out(&self.terms);
+    }
+
+    /// A strip's term, and its number within that.
+    fn strip(&self, strip: usize) -> (&Term, usize) {
+        let placed = &self.terms[self.terms.partition_point(|term| term.first_strip <= strip) - 1];
+        (&placed.term, strip - placed.first_strip)
     }
 
     /// Likewise for a unit.
-    fn unit(&self, unit: u64) -> (usize, &Term, u64) {
-        let index = self.terms.partition_point(|term| term.first_unit <= unit) - 1;
-        (index, &self.terms[index].term, unit - self.terms[index].first_unit)
+    fn unit(&self, unit: u64) -> (&Term, u64) {
+        let placed = &self.terms[self.terms.partition_point(|term| term.first_unit <= unit) - 1];
+        (&placed.term, unit - placed.first_unit)
     }
+}
+
+fn lay_out(terms: &[PlacedTerm]) -> Layout {
+    let strips = terms.iter().flat_map(|PlacedTerm { term, first_unit, .. }| {
+        let moved = move |units: &Range<u64>| first_unit + units.start..first_unit + units.end;
+        term.layout.strips.iter().map(move |strip| Strip { units: moved(&strip.units), ..*strip })
+    });
+    Layout { strips: strips.collect(), ..terms[0].term.layout }
 }
 
 impl Countable for ColorSplit {
     fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        let (_, term, unit) = self.unit(unit);
+        let (term, unit) = self.unit(unit);
         term.recount(unit, stop)
     }
 
-    /// As [`Term::fit`]. The terms' strips mix, so their trees draw on one budget.
+    /// The terms' strips mix, so they draw on one allowance.
     fn fit(&mut self, threads: usize, available: u64) -> u64 {
-        let peak = self.terms.iter_mut().map(|placed| placed.term.fit(threads, available)).max();
-        let budgets = self.terms.iter().map(|placed| &placed.term.memory.trees);
-        if let Some(least) = budgets.min_by_key(|budget| budget.limit).cloned() {
-            self.terms.iter_mut().for_each(|placed| placed.term.memory.trees = least.clone());
-        }
-        peak.unwrap_or(0)
-    }
-}
-
-/// A worker's buffers, and the term whose tables they hold.
-#[derive(Default)]
-pub(crate) struct TermScratch(Scratch, usize);
-
-impl TermScratch {
-    fn of(&mut self, term: usize) -> &mut Scratch {
-        if std::mem::replace(&mut self.1, term) != term {
-            self.0.forget_tables();
-        }
-        &mut self.0
+        let models = self.terms.iter().flat_map(|placed| &placed.term.models).flatten();
+        let (allowance, peak) =
+            memory::divide(&Vec::from_iter(models.copied()), threads as u64, available);
+        self.terms.iter_mut().for_each(|placed| placed.term.allowance = allowance.clone());
+        peak
     }
 }
 
 impl Work for ColorSplit {
     type Shared = <Term as Work>::Shared;
-    type Scratch = TermScratch;
+    type Scratch = Scratch;
 
     fn layout(&self) -> &Layout {
         &self.layout
     }
 
     fn sign(&self, unit: u64) -> i128 {
-        if self.unit(unit).0 == 0 { 1 } else { -1 }
+        if unit < self.terms[0].term.layout.units() { 1 } else { -1 }
     }
 
     fn set_up(
@@ -136,33 +132,37 @@ impl Work for ColorSplit {
         strip: usize,
         step: usize,
         shared: &Self::Shared,
-        scratch: &mut TermScratch,
+        scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let (index, term, strip) = self.strip(strip);
-        term.set_up(strip, step, shared, scratch.of(index), stop)
+        let (term, strip) = self.strip(strip);
+        term.set_up(strip, step, shared, scratch, stop)
     }
 
     fn count(
         &self,
         units: Range<u64>,
         shared: &Self::Shared,
-        scratch: &mut TermScratch,
+        scratch: &mut Scratch,
         stop: &Stop,
-    ) -> Result<u128, Stopped> {
-        let (index, term, unit) = self.unit(units.start);
-        term.count(unit..unit + (units.end - units.start), shared, scratch.of(index), stop)
+        emit: Emit,
+    ) -> Result<(), Stopped> {
+        let (term, start) = self.unit(units.start);
+        let offset = units.start - start;
+        term.count(start..units.end - offset, shared, scratch, stop, &mut |unit, count| {
+            emit(offset + unit, count)
+        })
     }
 }
 
 impl Sampled for ColorSplit {
     fn least_sample_cost(&self, strip: usize) -> f64 {
-        let (_, term, strip) = self.strip(strip);
+        let (term, strip) = self.strip(strip);
         term.least_sample_cost(strip)
     }
 
     fn recount_cost(&self, strip: usize, pace: f64) -> f64 {
-        let (_, term, strip) = self.strip(strip);
+        let (term, strip) = self.strip(strip);
         term.recount_cost(strip, pace)
     }
 
@@ -171,11 +171,11 @@ impl Sampled for ColorSplit {
         unit: u64,
         seconds: f64,
         random: &mut Rng,
-        scratch: &mut TermScratch,
+        scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<Sample, Stopped> {
-        let (sign, (index, term, unit)) = (self.sign(unit), self.unit(unit));
-        let sample = term.sample(unit, seconds, random, scratch.of(index), stop)?;
+        let (sign, (term, unit)) = (self.sign(unit), self.unit(unit));
+        let sample = term.sample(unit, seconds, random, scratch, stop)?;
         Ok(Sample { count: sign as f64 * sample.count, ..sample })
     }
 }

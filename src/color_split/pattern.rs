@@ -1,5 +1,9 @@
 //! The rows of one color's queens, up to the moves that leave its table unchanged.
 
+/// The colors, as indexes. In even rows, each has the columns of its own parity.
+pub(crate) const DARK: usize = 0;
+pub(crate) const LIGHT: usize = 1;
+
 /// A set of rows, numbered modulo 64.
 ///
 /// On an empty board, a color's table depends on its rows only through their pattern: sliding them

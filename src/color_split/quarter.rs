@@ -1,6 +1,6 @@
 //! Quarters: one parity of rows with one parity of columns.
 
-use crate::bits::ones;
+use crate::bits::{every_other, ones};
 
 /// The most queens that one quarter can hold, by the spread bound at n = 32.
 pub(crate) const MAX_QUEENS: usize = 12;
@@ -15,12 +15,12 @@ pub(crate) struct Quarter {
 }
 
 impl Quarter {
-    /// `open` gives the open columns of a row, as a set of the quarter's.
+    /// `open` gives the open columns of a row of the board.
     pub fn new(n: u32, rows: u64, parity: u32, open: impl Fn(u32) -> u32) -> Self {
         let width = (n + 1 - parity) / 2;
         // From the top, which is row -32: a sliding pattern can reach above row 0.
-        let rows =
-            ones(rows.rotate_left(32)).map(|row| (row + 32, open((row + 32) % 64))).collect();
+        let row = |row: u32| (row + 32, every_other(open((row + 32) % 64) >> parity));
+        let rows = ones(rows.rotate_left(32)).map(row).collect();
         Self { rows, parity, width }
     }
 

@@ -1,72 +1,63 @@
-//! What the units of a strip have in common, and the rows that their tables are filled for.
+//! A board split by colors: what the units of each strip have in common.
 
-use std::ops::Range;
-
-use super::cost::model::Filler;
-use super::numbering::symmetry::{Rows, rotations};
-use super::numbering::units::Units;
-use super::pattern::Pattern;
+use super::columns::{ColumnSets, Group, width};
+use super::kind::{Kind, Side};
+use super::numbering::symmetry::Rows;
+use super::numbering::units::{Units, dark_sets};
+use super::pattern::{DARK, LIGHT, Pattern};
 use super::quarter::Quarter;
-use super::{DARK, LIGHT};
-use crate::bits::{all, every_other};
+use super::size::TableSize;
+use super::spread::{fits_one_color, least_moment, moment};
+use super::table::WeightClass;
+use crate::bits::all;
+use crate::simd::Isa;
 
-impl Units {
+pub(crate) struct Split {
+    pub n: u32,
+    pub isa: Isa,
+    pub units: Units,
+    pub kind: Box<dyn Kind>,
+    /// By parity and size: the column sets that dark can use.
+    columns: [Vec<Vec<u16>>; 2],
+}
+
+/// How many groups a strip has on each side.
+pub(crate) struct Extent {
+    pub groups: [usize; 2],
+    /// Without these, `groups` are upper bounds.
+    pub sides: Option<[ColumnSets; 2]>,
+}
+
+impl Split {
+    pub fn new(units: Units, kind: Box<dyn Kind>, isa: Isa) -> Self {
+        let n = units.open.size();
+        let columns = [0, 1].map(|parity| dark_sets(n, parity, |column| units.open.column(column)));
+        Self { n, isa, units, kind, columns }
+    }
+
     /// Each color's pattern, given the dark rows.
     pub fn patterns(&self, rows: Rows) -> [Pattern; 2] {
-        let pattern = if self.symmetry.is_some() { Pattern::sliding } else { Pattern::fixed };
-        [rows.as_set(), rows.as_set() ^ all(self.open.size())].map(|rows| pattern(rows.into()))
+        [rows.as_set(), rows.as_set() ^ all(self.n)].map(|rows| self.kind.pattern(rows))
     }
 
-    /// The colors and patterns of even rows that a strip has.
-    pub fn tree_patterns(&self, strip: usize) -> Vec<(usize, u64)> {
-        let width = self.open.size().div_ceil(2);
-        let turns = if self.symmetry.is_some() { usize::MAX } else { 1 };
-        let evens = self.strips[strip]
-            .evens
-            .iter()
-            .flat_map(|&even| rotations(even.into(), width).take(turns));
-        let patterns = evens.map(|even| self.patterns(Rows { even, odd: 0 }));
-        let mut trees: Vec<_> = patterns
-            .flat_map(|[dark, light]| [(DARK, dark.sliced), (LIGHT, light.sliced)])
-            .collect();
-        trees.sort_unstable();
-        trees.dedup();
-        trees
-    }
-
-    /// Those of them whose colors are joined.
-    pub fn joined_patterns(
-        &self,
-        strip: usize,
-        fillers: [Filler; 2],
-    ) -> impl Iterator<Item = (usize, u64)> + use<> {
-        self.tree_patterns(strip)
-            .into_iter()
-            .filter(move |&(color, _)| fillers[color] == Filler::Join)
-    }
-
-    /// The patterns of those of `units` that have a weight.
-    pub fn counted_patterns(&self, units: Range<u64>) -> impl Iterator<Item = [Pattern; 2]> {
-        let units = units.map(|unit| self.get(unit));
-        units.filter(|&(.., weight)| weight > 0).map(|(_, rows, _)| self.patterns(rows))
-    }
-
-    /// The open columns of one parity in a row of a pattern, as a set of a quarter's columns.
-    pub fn open_columns(&self, row: u32, parity: usize) -> u32 {
-        let open = if self.symmetry.is_some() { all(self.open.size()) } else { self.open.row(row) };
-        every_other(open >> parity)
+    /// The patterns of even rows that a color has in a strip.
+    pub fn even_patterns(&self, strip: usize, color: usize) -> Vec<u64> {
+        let evens = self.units.strips[strip].evens.iter().flat_map(|&set| self.kind.even_rows(set));
+        let mut patterns: Vec<_> =
+            evens.map(|even| self.patterns(Rows { even, odd: 0 })[color].sliced).collect();
+        patterns.sort_unstable();
+        patterns.dedup();
+        patterns
     }
 
     /// Some rows of a pattern, with the columns of one parity.
     pub fn quarter(&self, rows: u64, column_parity: usize) -> Quarter {
-        Quarter::new(self.open.size(), rows, column_parity as u32, |row| {
-            self.open_columns(row, column_parity)
-        })
+        Quarter::new(self.n, rows, column_parity as u32, |row| self.kind.open_row(row))
     }
 
     /// By color: how many queens a strip has in even rows, and in odd rows.
     pub fn queens(&self, strip: usize) -> [[u32; 2]; 2] {
-        let (n, even) = (self.open.size(), self.strips[strip].evens[0].count_ones());
+        let (n, even) = (self.n, self.units.strips[strip].evens[0].count_ones());
         let odd = even - n % 2;
         [[even, odd], [n.div_ceil(2) - even, n / 2 - odd]]
     }
@@ -75,5 +66,56 @@ impl Units {
     pub fn crowded(&self, strip: usize) -> usize {
         let [dark, light] = self.queens(strip).map(|[even, odd]| even + odd);
         if dark > light { DARK } else { LIGHT }
+    }
+
+    /// The dark sets that a strip could have on one side.
+    fn candidates(&self, strip: usize, parity: usize) -> &[u16] {
+        &self.columns[parity][self.queens(strip)[DARK][parity] as usize]
+    }
+
+    /// The groups of even and of odd columns that index a strip's tables.
+    pub fn sides(&self, strip: usize) -> [ColumnSets; 2] {
+        let (evens, crowded) = (&self.units.strips[strip].evens, self.crowded(strip));
+        [0, 1].map(|parity| {
+            let group = |&dark: &u16| {
+                let sets = [dark, dark ^ all(width(self.n, parity)) as u16];
+                let moment = moment(self.n, parity as u32, sets[crowded]);
+                Group { sets, moment, class: WeightClass::default() }
+            };
+            let groups = &mut self.candidates(strip, parity).iter().map(group);
+            self.kind.side(Side { evens, crowded, parity }, groups)
+        })
+    }
+
+    /// `None` if all units of the strip are zero: a color has too many queens, or a side no group.
+    pub fn extent(&self, strip: usize) -> Option<Extent> {
+        if !self.queens(strip).iter().all(|[even, odd]| fits_one_color(self.n, even + odd)) {
+            return None;
+        }
+        let sides = self.kind.has_few_strips().then(|| self.sides(strip));
+        let groups = [0, 1].map(|parity| match &sides {
+            Some(sides) => sides[parity].len(),
+            None => self.candidates(strip, parity).len(),
+        });
+        (!groups.contains(&0)).then_some(Extent { groups, sides })
+    }
+}
+
+/// The tables of one color in one strip: what every filler is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame<'a> {
+    pub split: &'a Split,
+    pub strip: usize,
+    pub color: usize,
+    /// The even and the odd columns.
+    pub sides: &'a [ColumnSets; 2],
+    pub size: TableSize,
+}
+
+impl Frame<'_> {
+    /// A cell is zero if the moments of its two groups add up to less.
+    pub fn least_moment(self, pattern: Pattern) -> u32 {
+        // The column sets have the moments of the crowded color only.
+        if self.color == self.split.crowded(self.strip) { least_moment(pattern) } else { 0 }
     }
 }

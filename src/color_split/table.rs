@@ -26,6 +26,7 @@ pub(crate) struct Table {
 
 impl Table {
     pub fn reset(&mut self, row_parity: usize, rows: usize, cells_per_row: usize) {
+        assert!(rows.max(cells_per_row) <= MAX_GROUPS);
         self.row_parity = row_parity;
         self.height = rows.next_multiple_of(BATCH);
         self.batches = cells_per_row.div_ceil(BATCH);
@@ -158,7 +159,7 @@ pub(crate) fn dot(isa: Isa, dark: &Table, light: &Table, classes: [&[WeightClass
                                     rows: &[WeightClass],
                                     cells: &[WeightClass]|
          -> u64 { dot_digits::<V>(dark, light, rows, cells) });
-        // The total counts solutions, and there are fewer than 32! < 2^118 of those.
+        // The total counts solutions for n <= 32, and there are fewer than 32! < 2^118 of those.
         if sum != 0 {
             total += u128::from(sum) << (8 * (dark_digit + light_digit));
         }
@@ -166,8 +167,12 @@ pub(crate) fn dot(isa: Isa, dark: &Table, light: &Table, classes: [&[WeightClass
     total
 }
 
-/// There are at most 12870 groups each way, so a `u32` holds a column's 12870 * 255^2 and a `u64`
-/// the weighted sum of 12870 columns.
+/// The most groups on a side: 16 choose 8.
+pub(crate) const MAX_GROUPS: usize = 12870;
+// A `u32` holds a column's products, and a `u64` the sum of all columns with weights up to 8.
+const _: () = assert!(MAX_GROUPS as u64 * 255 * 255 <= u32::MAX as u64);
+const _: () = assert!((8 * MAX_GROUPS as u64).checked_mul(u32::MAX as u64).is_some());
+
 #[inline(always)]
 fn dot_digits<V: Vector>(
     dark: (&Table, usize),

@@ -3,75 +3,123 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::columns::Columns;
-use super::cost::memory::MemoryPlan;
-use super::cost::model::{self, TableSize, Thinning};
+use super::columns::ColumnSets;
+use super::cost::memory;
+use super::cost::model::Model;
+use super::filler::Filler;
+use super::join::Allowance;
+use super::kind::Kind;
+use super::kind::constrained::Constrained;
+use super::kind::empty::Empty;
 use super::numbering::units::Units;
-use super::recount::{self, Keys};
-use super::worker::{Scratch, Shared};
+use super::recount;
+use super::size::Thinning;
+use super::strip::Split;
+use super::unit::{OpenStrip, Scratch};
 use crate::board::Board;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Layout, Work};
+use crate::engine::work::{Emit, Layout, Strip, Work, one_by_one};
 use crate::simd::Isa;
 
+/// The time of a unit of an empty strip.
+const IDLE_SECONDS: f64 = 2e-7;
+
 pub(crate) struct Term {
-    pub isa: Isa,
-    pub units: Units,
-    pub columns: Columns,
+    pub split: Split,
     /// By strip; `None` where there is nothing to count.
-    pub sizes: Vec<Option<[TableSize; 2]>>,
+    pub models: Vec<Option<Model>>,
     pub layout: Layout,
-    pub memory: MemoryPlan,
-    /// For recounts.
-    keys: OnceLock<Keys>,
+    pub allowance: Allowance,
 }
 
 impl Term {
     pub fn new(board: &Board, isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
         let units = Units::of(board, stop)?;
-        let (columns, thinning) = (Columns::of(&units), Thinning::of(&units.open));
-        let (sizes, strips) = (0..units.strips.len())
-            .map(|strip| {
-                stop.check_clock().map(|()| model::strip(&units, &columns, (thinning, isa), strip))
-            })
-            .collect::<Result<_, _>>()?;
-        let layout =
-            Layout { strips, task_block: units.shard_block(), shard_block: units.shard_block() };
-        Ok(Self {
-            isa,
-            units,
-            columns,
-            sizes,
-            layout,
-            memory: MemoryPlan::default(),
-            keys: OnceLock::new(),
-        })
+        let kind: Box<dyn Kind> = match &units.symmetry {
+            Some(symmetry) => Box::new(Empty::new(board.size(), symmetry.clone())),
+            None => Box::new(Constrained(units.open.clone())),
+        };
+        let (thinning, split) = (Thinning::of(&units.open), Split::new(units, kind, isa));
+        let model = |strip| {
+            stop.check_clock()?;
+            Ok(split.extent(strip).map(|extent| Model::new(&split, strip, &extent, thinning)))
+        };
+        let models = (0..split.units.strips.len()).map(model).collect::<Result<_, _>>()?;
+        let mut term =
+            Self { split, models, layout: Layout::default(), allowance: memory::ample() };
+        term.lay_out();
+        Ok(term)
     }
 
-    /// The modelled time to build the trees of the colors that are best joined.
-    pub fn tree_seconds(&self) -> f64 {
-        let strip = |(index, sizes): (usize, &Option<[TableSize; 2]>)| {
-            let joined =
-                self.units.joined_patterns(index, (*sizes)?.map(|size| size.best_filler(1.0)));
-            joined.map(|(color, _)| Some((*sizes)?[color].tree_seconds())).sum::<Option<f64>>()
+    /// The units of each strip, with its model.
+    fn strips(&self) -> impl Iterator<Item = (Range<u64>, Option<Model>)> {
+        self.split
+            .units
+            .strips
+            .iter()
+            .map(|strip| strip.units.clone())
+            .zip(self.models.iter().copied())
+    }
+
+    fn lay_out(&mut self) {
+        let strips = self.strips().map(|(units, model)| match model {
+            Some(model) => model.strip(units),
+            None => Strip { units, unit_cost: IDLE_SECONDS, ..Strip::default() },
+        });
+        let block = self.split.units.shard_block();
+        self.layout = Layout { strips: strips.collect(), task_block: block, shard_block: block };
+    }
+
+    /// The modelled seconds of the whole term, which are the same for every kernel.
+    pub fn cost(&self) -> f64 {
+        let cost = |(units, model): (Range<u64>, Option<Model>)| match model {
+            Some(model) => model.neutral_seconds(units),
+            None => (units.end - units.start) as f64 * IDLE_SECONDS,
         };
-        self.sizes.iter().enumerate().filter_map(strip).sum()
+        self.strips().map(cost).sum()
+    }
+
+    /// Uses `filler` wherever it can be used.
+    pub fn force(&mut self, filler: Filler) {
+        self.models.iter_mut().flatten().for_each(|model| *model = model.forced(filler));
+        self.lay_out();
     }
 
     /// Counts a unit as an audit does.
     pub fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        let ((_, rows, weight), open) = (self.units.get(unit), &self.units.open);
+        let ((_, rows, weight), Split { units, kind, .. }) =
+            (self.split.units.get(unit), &self.split);
         if weight == 0 {
             return Ok(0);
         }
-        let keys =
-            self.units.symmetry.as_ref().map(|_| self.keys.get_or_init(|| Keys::new(open.size())));
-        Ok(u128::from(weight) * recount::count(open.rows(), rows.as_set(), keys, stop)?)
+        Ok(u128::from(weight)
+            * recount::count(units.open.rows(), rows.as_set(), kind.keys(), stop)?)
+    }
+
+    /// `None` if all its units are zero.
+    pub fn open(&self, strip: usize) -> Option<OpenStrip> {
+        self.open_on(strip, self.models[strip]?.fillers, self.split.sides(strip))
+    }
+
+    pub fn open_on(
+        &self,
+        strip: usize,
+        fillers: [Filler; 2],
+        sides: [ColumnSets; 2],
+    ) -> Option<OpenStrip> {
+        OpenStrip::new(
+            &self.split,
+            strip,
+            sides,
+            self.models[strip]?.sizes,
+            fillers,
+            &self.allowance,
+        )
     }
 }
 
 impl Work for Term {
-    type Shared = OnceLock<Shared>;
+    type Shared = OnceLock<Option<OpenStrip>>;
     type Scratch = Scratch;
 
     fn layout(&self) -> &Layout {
@@ -86,8 +134,18 @@ impl Work for Term {
         scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        self.open(strip, shared)
-            .map_or(Ok(()), |strip| strip.shared_trees(step, scratch, stop).map(drop))
+        let step = self.models[strip].and_then(|model| model.steps().nth(step));
+        let (Some(open), Some((color, pattern, _))) =
+            (shared.get_or_init(|| self.open(strip)), step)
+        else {
+            return Ok(());
+        };
+        open.ready[color].set_up(
+            open.frame(&self.split, color),
+            pattern,
+            &mut scratch.buffers,
+            stop,
+        )
     }
 
     fn count(
@@ -96,17 +154,11 @@ impl Work for Term {
         shared: &Self::Shared,
         scratch: &mut Scratch,
         stop: &Stop,
-    ) -> Result<u128, Stopped> {
-        let (strip, rows, weight) = self.units.get(units.start);
-        match self.open(strip, shared).filter(|_| weight > 0) {
-            Some(strip) => Ok(u128::from(weight)
-                * strip.count(
-                    self.units.patterns(rows),
-                    units.start + 1..units.end,
-                    scratch,
-                    stop,
-                )?),
-            None => Ok(0),
+        emit: Emit,
+    ) -> Result<(), Stopped> {
+        match shared.get_or_init(|| self.open(self.split.units.get(units.start).0)) {
+            Some(open) => open.count(&self.split, units, scratch, stop, emit),
+            None => one_by_one(units, stop, emit, |_| Ok(0)),
         }
     }
 }

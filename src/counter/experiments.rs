@@ -35,6 +35,7 @@ impl Counter {
         let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
         let (pool, stop) = (assumed.at_most(system::cpus() as u64), || self.options.stop());
         let (job, mut plan) = self.request.plan(isa, &stop())?;
+        plan.force(self.filler);
         let planning = began.elapsed().as_secs_f64();
         let memory = plan.fit(
             assumed.threads,
@@ -124,6 +125,7 @@ impl Counter {
         let (isa, pool) = self.resolve()?;
         let (threads, watch) = (Pool::new(Some(threads))?.threads, Stopwatch::start());
         let (job, mut plan) = self.request.plan(isa, &self.options.stop())?;
+        plan.force(self.filler);
         let memory = plan.fit(threads, self.memory.or(Some(u64::MAX)))?;
         let planning = watch.elapsed();
         if self.memory.is_none() {

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::board::Board;
+use crate::color_split::filler::Filler;
 use crate::engine::options::{Callback, RunOptions, option_setters};
 use crate::engine::pool::Pool;
 use crate::engine::schedule::Schedule;
@@ -33,6 +34,7 @@ use crate::simd::{Isa, Kernel};
 pub struct Counter {
     request: Request,
     kernel: Kernel,
+    filler: Option<Filler>,
     unique: bool,
     memory: Option<u64>,
     pin: bool,
@@ -64,6 +66,7 @@ impl Counter {
         Self {
             request: Request::new(board),
             kernel: Kernel::Auto,
+            filler: None,
             unique: false,
             memory: None,
             pin: false,
@@ -105,6 +108,14 @@ impl Counter {
     /// Chooses the kernel. One that the CPU lacks is an error.
     pub fn kernel(mut self, kernel: Kernel) -> Self {
         self.kernel = kernel;
+        self
+    }
+
+    /// Makes the color split use this filler wherever it can. It is for tests and benchmarks, and
+    /// may change in any release.
+    #[doc(hidden)]
+    pub fn filler(mut self, filler: Filler) -> Self {
+        self.filler = Some(filler);
         self
     }
 

@@ -115,6 +115,7 @@ impl<'a> Session<'a> {
         if counter.unique {
             header.job.board.allow_unique()?;
         }
+        plan.force(counter.filler);
         plan.fit(pool.threads, counter.memory)?;
 
         Ok(Self { counter, isa, pool, header, plan, locked, resumes, ledgers, began, watch })

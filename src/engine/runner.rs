@@ -38,7 +38,7 @@ impl Record {
 
 /// What a run came to, whether or not it finished.
 pub(crate) struct Totals {
-    /// Of the finished units. What is added, and what is subtracted, is below 32! < 2^118.
+    /// Of the finished units. It cannot overflow: see [`Emit`](super::work::Emit).
     pub sum: i128,
     pub is_finished: bool,
     pub is_pinned: bool,
@@ -87,7 +87,7 @@ pub(crate) fn run<W: Work>(
                     is_set_up: task.is_set_up(),
                 }));
             }
-            worker.report();
+            worker.outbox.send();
             let _ = timeline.lock().map(|mut timeline| timeline[number] = spans);
         },
         |message| {
@@ -105,13 +105,9 @@ pub(crate) fn run<W: Work>(
 
 pub(crate) struct Worker<'a, W: Work> {
     work: &'a W,
-    number: usize,
-    records: &'a Sender<(usize, Record)>,
     stop: &'a Stop,
     scratch: W::Scratch,
-    record: Record,
-    reported: Instant,
-    watch: Stopwatch,
+    outbox: Outbox<'a>,
 }
 
 impl<'a, W: Work> Worker<'a, W> {
@@ -121,50 +117,53 @@ impl<'a, W: Work> Worker<'a, W> {
         records: &'a Sender<(usize, Record)>,
         stop: &'a Stop,
     ) -> Self {
-        let (watch, reported) = (Stopwatch::start(), Instant::now());
-        Self {
-            work,
-            number,
-            records,
-            stop,
-            scratch: Default::default(),
-            record: Record::default(),
-            reported,
-            watch,
-        }
+        let (watch, sent) = (Stopwatch::start(), Instant::now());
+        let outbox = Outbox { number, records, record: Record::default(), sent, watch };
+        Self { work, stop, scratch: Default::default(), outbox }
     }
 
     pub fn run(&mut self, task: &Task<W::Shared>) -> Result<(), Stopped> {
-        self.stop.check()?;
-        let units = match &task.action {
+        let Self { work, stop, scratch, outbox } = self;
+        stop.check()?;
+        match &task.action {
             &Action::SetUp { step } => {
                 let watch = Stopwatch::start();
-                self.work.set_up(task.strip, step, &task.shared, &mut self.scratch, self.stop)?;
-                self.record.set_up += watch.elapsed();
-                return Ok(());
+                work.set_up(task.strip, step, &task.shared, scratch, stop)?;
+                outbox.record.set_up += watch.elapsed();
             }
-            Action::Count { units } => units.clone(),
-        };
-        self.record.first = units.start;
-        for unit in units.clone() {
-            self.stop.check()?;
-            let count =
-                self.work.count(unit..units.end, &task.shared, &mut self.scratch, self.stop)?;
-            self.record.counts.push(self.work.sign(unit) * count.cast_signed());
-            if unit + 1 == units.end
-                || self.record.counts.len() == REPORT_UNITS
-                || self.reported.elapsed() > REPORT_AFTER
-            {
-                self.report();
+            Action::Count { units } => {
+                outbox.record.first = units.start;
+                work.count(units.clone(), &task.shared, scratch, stop, &mut |unit, count| {
+                    outbox.add(work.sign(unit) * count.cast_signed(), unit + 1 == units.end)
+                })?;
             }
         }
         Ok(())
     }
+}
 
-    fn report(&mut self) {
+/// A worker's counts on their way to the calling thread.
+struct Outbox<'a> {
+    number: usize,
+    records: &'a Sender<(usize, Record)>,
+    record: Record,
+    sent: Instant,
+    watch: Stopwatch,
+}
+
+impl Outbox<'_> {
+    fn add(&mut self, count: i128, is_last: bool) {
+        self.record.counts.push(count);
+        if is_last || self.record.counts.len() == REPORT_UNITS || self.sent.elapsed() > REPORT_AFTER
+        {
+            self.send();
+        }
+    }
+
+    fn send(&mut self) {
         let next = Record { first: self.record.units().end, ..Record::default() };
         let record = Record { cpu: self.watch.lap(), ..std::mem::replace(&mut self.record, next) };
-        self.reported = Instant::now();
+        self.sent = Instant::now();
         // Nobody listens only if the run has failed, and then it has been stopped too.
         let _ = self.records.send((self.number, record));
     }

@@ -4,7 +4,7 @@ use super::runner;
 use super::schedule::Schedule;
 use super::stop::{Stop, Stopped};
 use super::units::UnitSet;
-use super::work::{Layout, Strip, Work};
+use super::work::{Emit, Layout, Strip, Work, one_by_one};
 
 fn layout() -> Layout {
     let strip = |units, unit_cost, steps| Strip { units, unit_cost, steps, step_cost: 1e-3 };
@@ -69,11 +69,14 @@ impl Work for Huge {
         _: &(),
         _: &mut (),
         stop: &Stop,
-    ) -> Result<u128, Stopped> {
-        if units.start == 2000 {
-            stop.raise();
-        }
-        Ok(u64::MAX.into())
+        emit: Emit,
+    ) -> Result<(), Stopped> {
+        one_by_one(units, stop, emit, |unit| {
+            if unit == 2000 {
+                stop.raise();
+            }
+            Ok(u64::MAX.into())
+        })
     }
 }
 

@@ -17,6 +17,14 @@ pub(crate) struct Strip {
     pub step_cost: f64,
 }
 
+impl Strip {
+    /// The modelled cost of all its units and their set-up.
+    pub fn total_cost(&self) -> f64 {
+        (self.units.end - self.units.start) as f64 * self.unit_cost
+            + self.steps as f64 * self.step_cost
+    }
+}
+
 /// The numbering of a job's units.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
@@ -51,9 +59,7 @@ impl Layout {
 
     /// The modelled cost of all units and their set-up.
     pub fn total_cost(&self) -> f64 {
-        let set_up: f64 =
-            self.strips.iter().map(|strip| strip.steps as f64 * strip.step_cost).sum();
-        set_up + self.cost(0..self.units())
+        self.strips.iter().map(Strip::total_cost).sum()
     }
 
     /// The modelled cost of some units.
@@ -102,15 +108,32 @@ pub(crate) trait Work: Sync {
         Ok(())
     }
 
-    /// The count of the first of `units`, with its symmetry weight but not its sign. It is below
-    /// 32! < 2^118. The others, all of one strip, are what the worker will ask for next.
+    /// Counts some units of one strip, and emits them in order, each as soon as it is done.
     fn count(
         &self,
         units: Range<u64>,
         shared: &Self::Shared,
         scratch: &mut Self::Scratch,
         stop: &Stop,
-    ) -> Result<u128, Stopped>;
+        emit: Emit,
+    ) -> Result<(), Stopped>;
+}
+
+/// Takes a unit and its count, with its symmetry weight but not its sign.
+///
+/// Any sum of counts is below 2^118. Up to n = 32 it is below 32!. Above that, a search finds
+/// solutions one at a time, and 2^118 of them are out of all reach.
+pub(crate) type Emit<'a> = &'a mut dyn FnMut(u64, u128);
+
+/// [`Work::count`] for units that share nothing.
+pub(crate) fn one_by_one(
+    mut units: Range<u64>,
+    stop: &Stop,
+    emit: Emit,
+    mut count: impl FnMut(u64) -> Result<u128, Stopped>,
+) -> Result<(), Stopped> {
+    units
+        .try_for_each(|unit| stop.check().and_then(|()| count(unit)).map(|count| emit(unit, count)))
 }
 
 /// Work whose cost and count can be estimated from samples.
@@ -122,7 +145,7 @@ pub(crate) trait Sampled: Work {
     /// time of the count over its modelled time.
     fn recount_cost(&self, strip: usize, pace: f64) -> f64;
 
-    /// Runs `unit` with some that follow it, or a random part of it, for about `seconds`. Over all
+    /// Runs `unit` with its neighbours, or a random part of it, for about `seconds`. Over all
     /// units of a strip, the expected results add up to the strip's count and time.
     fn sample(
         &self,

@@ -4,6 +4,7 @@ use super::{Job, Method};
 use crate::backtrack::Backtrack;
 use crate::board::open::OpenSquares;
 use crate::color_split::ColorSplit;
+use crate::color_split::filler::Filler;
 use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
@@ -53,6 +54,12 @@ impl Plan {
 
     pub fn layout(&self) -> &Layout {
         with_work!(self, |work| work.layout())
+    }
+
+    pub fn force(&mut self, filler: Option<Filler>) {
+        if let (Self::ColorSplit(work), Some(filler)) = (self, filler) {
+            work.force(filler);
+        }
     }
 
     /// Fits the work in `limit` bytes, or in what is free. Returns the expected peak.

@@ -17,8 +17,7 @@ const VERSION: u32 = 1;
 /// Closes a line that a crash left unfinished, so that it is not taken for damage.
 pub(crate) const CUT_SHORT: &str = " (cut short)";
 
-/// Bounds any sum of units: those added count distinct solutions, as do those subtracted, and
-/// 32! < 2^118.
+/// Bounds any sum of units: see [`Emit`](crate::engine::work::Emit).
 pub(crate) const MAX_COUNT: u128 = 1 << 118;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -19,7 +19,7 @@ use crate::board::open::Columns;
 use crate::board::open::OpenSquares;
 use crate::board::square::Square;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Layout, Sample, Sampled, Work};
+use crate::engine::work::{Countable, Emit, Layout, Sample, Sampled, Work, one_by_one};
 use crate::error::{Error, Result};
 use crate::reference;
 use crate::simd::Isa;
@@ -137,10 +137,13 @@ impl Work for Sparse {
         _: &(),
         search: &mut Search,
         stop: &Stop,
-    ) -> Result<u128, Stopped> {
-        let (open, mut found) = (self.unit(units.start, search), Found::within(u64::MAX));
-        search.run(self.isa, &open, &mut found, stop).map_err(|_| Stopped)?;
-        Ok(found.count)
+        emit: Emit,
+    ) -> Result<(), Stopped> {
+        one_by_one(units, stop, emit, |unit| {
+            let (open, mut found) = (self.unit(unit, search), Found::within(u64::MAX));
+            search.run(self.isa, &open, &mut found, stop).map_err(|_| Stopped)?;
+            Ok(found.count)
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nqueens::{
-    Algorithm, Board, Counter, Kernel, MAX_CONSTRAINED_SIZE, MAX_SIZE, MAX_THREADS, Square,
+    Algorithm, Board, Counter, Filler, Kernel, MAX_CONSTRAINED_SIZE, MAX_SIZE, MAX_THREADS, Square,
 };
 
 use crate::console::{ProgressLine, note, warn};
@@ -197,6 +197,9 @@ pub struct Method {
     /// The instruction set; auto picks the best that this CPU has
     #[arg(long, default_value = "auto", value_parser = choice(Kernel::ALL, Kernel::name))]
     kernel: Kernel,
+    /// For tests and benchmarks: how the color split fills its tables
+    #[arg(long, hide = true, value_parser = choice(Filler::ALL, Filler::name))]
+    filler: Option<Filler>,
     /// Backtrack, with one subtree per placement of the first K rows; for sparse, K branchings
     #[arg(long, value_name = "K", allow_negative_numbers = true)]
     split_rows: Option<u32>,
@@ -212,6 +215,7 @@ impl Method {
     pub fn counter(&self, board: Board, workers: &Workers) -> Counter {
         let counter = Counter::new(board).algorithm(self.algorithm).kernel(self.kernel);
         let counter = apply(counter, workers.threads, Counter::threads);
+        let counter = apply(counter, self.filler, Counter::filler);
         let counter = apply(counter, self.split_rows, Counter::split_rows);
         let counter = apply(counter, self.no_symmetry.then_some(false), Counter::symmetry);
         apply(counter, self.memory, Counter::memory)

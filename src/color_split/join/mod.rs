@@ -1,170 +1,155 @@
-//! Counts the pairs of a sliced and a probing placement that share no diagonal, by column group.
-//!
-//! ```text
-//! list the probes, and send them down the tree, dropping those that use a branch's diagonal
-//! at each leaf:
-//!     for each pair of probing rows and pair of columns, note the lanes that neither queen attacks
-//!     a probe's matches are the AND of one such entry per pair of rows
-//!     tally the matches, 64 probing groups at a time
-//! ```
+//! Fills a table by joining the placements of its two quarters, a tile of column groups at a time.
 
 pub(crate) mod cache;
+pub(crate) mod cost;
 pub(crate) mod placements;
 mod probe;
 mod safe_lanes;
 mod tally;
 pub(crate) mod tree;
+pub(crate) mod walk;
 
-use bytemuck::zeroed_box;
+use std::sync::Arc;
+use std::time::Duration;
 
-use self::placements::{Placements, SLACK, Wanted};
-use self::probe::{Probes, STRIDE, with_signature};
-use self::safe_lanes::SafeLanes;
-use self::tally::{Cells, Tally};
-use self::tree::{SIGNATURE_BITS, Step, Tree};
-use crate::color_split::table::{BATCH, Table};
+use fastrand::Rng;
+
+use self::cache::{Budget, SharedTrees, Slot};
+use self::cost::{SAMPLED_GROUPS, Tiling};
+use self::placements::{Placements, Wanted};
+use self::tree::Tree;
+use self::walk::{Corner, Walk};
+use super::pattern::Pattern;
+use super::strip::Frame;
+use super::table::{BATCH, Table};
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Bits512, Isa, Vector, outline, vectorised};
+use crate::system::Stopwatch;
 
-/// Where a join's cells lie in the table.
-#[derive(Clone, Copy)]
-pub(crate) struct Corner {
-    pub sliced_group: usize,
-    pub batch: usize,
+/// The memory that joins may take.
+#[derive(Clone)]
+pub(crate) struct Allowance {
+    pub per_worker: u64,
+    pub kept_probes: u64,
+    pub trees: Budget,
 }
 
+/// A worker's buffers.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    placements: Placements,
+    walk: Walk,
+    /// The CPU time spent building trees, which samples account for apart.
+    pub tree_time: Duration,
+}
+
+/// What the joins of one color of a strip share.
 pub(crate) struct Join {
-    probes: Probes,
-    /// The probes that reach each depth of the tree below the root.
-    survivors: [Vec<u64>; SIGNATURE_BITS],
-    safe: Box<SafeLanes>,
-    tally: Box<Tally>,
-    /// [`Cells::recent`] for every batch.
-    recent: Vec<Bits512>,
-}
-
-impl Default for Join {
-    fn default() -> Self {
-        Self {
-            probes: Probes::default(),
-            survivors: Default::default(),
-            safe: zeroed_box(),
-            tally: zeroed_box(),
-            recent: Vec::new(),
-        }
-    }
+    allowance: Allowance,
+    tiling: Tiling,
+    /// One for each pattern of even rows.
+    slots: Vec<(u64, Slot)>,
 }
 
 impl Join {
-    /// Sets how much memory may go to lists of probes that could serve again.
-    pub fn keep_probes(&mut self, bytes: u64) {
-        self.probes.limit = bytes as usize;
+    pub fn new(frame: Frame, allowance: &Allowance) -> Self {
+        let patterns = frame.split.even_patterns(frame.strip, frame.color);
+        Self {
+            allowance: allowance.clone(),
+            tiling: Tiling::within(frame.size, allowance.per_worker),
+            slots: patterns.into_iter().map(|rows| (rows, Slot::default())).collect(),
+        }
     }
 
-    /// Adds the matches between `tree` and the wanted probes to the table.
-    pub fn run(
-        &mut self,
-        isa: Isa,
-        tree: &Tree,
-        wanted: Wanted,
-        placements: &mut Placements,
-        cells: (&mut Table, Corner),
+    pub fn fill(
+        &self,
+        frame: Frame,
+        pattern: Pattern,
+        buffers: &mut Buffers,
+        table: &mut Table,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let join = self;
-        vectorised!(isa, |V,
-                          join: &mut Join,
-                          tree: &Tree,
-                          wanted: Wanted,
-                          placements: &mut Placements,
-                          cells: (&mut Table, Corner),
-                          stop: &Stop|
-         -> Result<(), Stopped> {
-            join.walk::<V>(tree, wanted, placements, cells, stop)
+        let (Frame { split, color, sides, .. }, tiling) = (frame, self.tiling);
+        let (sliced, probing) = (&sides[color], &sides[1 - color]);
+        let quarter = &split.quarter(pattern.probing, 1 - color);
+        let slot = self.slots.iter().position(|&(rows, _)| rows == pattern.sliced);
+        let slot = slot.expect("a strip has a slot for each of its trees");
+
+        buffers.walk.keep_probes(self.allowance.kept_probes);
+        table.reset(color, sliced.len(), probing.len());
+        for (tile, first) in (0..sliced.len()).step_by(tiling.sliced).enumerate() {
+            let moments = &sliced.moments[first..sliced.len().min(first + tiling.sliced)];
+            let possible = probing.possible(moments, frame.least_moment(pattern));
+            if possible == 0 {
+                continue;
+            }
+            let shared_trees = self.shared_trees(frame, slot, buffers, stop)?;
+            let tree = match &shared_trees {
+                Some(shared) => &shared.trees[tile],
+                None => &self.tree(frame, slot, first, buffers, stop)?,
+            };
+            let probing_tiles = probing.sets[color][..possible].chunks(tiling.probing);
+            for (groups, batch) in probing_tiles.zip((0..).step_by(tiling.probing / BATCH)) {
+                let probes = Wanted { quarter, groups, at_once: tiling.at_once };
+                let cells = (&mut *table, Corner { sliced_group: first, batch });
+                buffers.walk.run(split.isa, tree, probes, &mut buffers.placements, cells, stop)?;
+            }
+        }
+        table.reflect(probing.originals(), &sliced.reversed);
+        Ok(())
+    }
+
+    /// The shared trees of one slot, if there is room for them.
+    pub fn shared_trees(
+        &self,
+        frame: Frame,
+        slot: usize,
+        buffers: &mut Buffers,
+        stop: &Stop,
+    ) -> Result<Option<Arc<SharedTrees>>, Stopped> {
+        self.slots[slot].1.share(&self.allowance.trees, cost::tree_bytes(frame.size), || {
+            let tiles = (0..frame.sides[frame.color].len()).step_by(self.tiling.sliced);
+            tiles.map(|first| self.tree(frame, slot, first, buffers, stop)).collect()
         })
     }
 
-    #[inline(always)]
-    fn walk<V: Vector>(
-        &mut self,
-        tree: &Tree,
-        wanted @ Wanted { quarter, groups, .. }: Wanted,
-        placements: &mut Placements,
-        (table, corner): (&mut Table, Corner),
+    /// A slot's tree for the tile of groups from `first` on.
+    fn tree(
+        &self,
+        frame: Frame,
+        slot: usize,
+        first: usize,
+        buffers: &mut Buffers,
         stop: &Stop,
-    ) -> Result<(), Stopped> {
-        if tree.leaves.is_empty() {
-            return Ok(());
-        }
-        let all_probes = self.probes.list::<V>(wanted, tree, placements, stop)?;
-        if all_probes.len() == STRIDE * groups.len() {
-            return Ok(());
-        }
-        let mut lens = [all_probes.len(); SIGNATURE_BITS + 1];
-        self.recent.clear();
-        self.recent.resize(tree.groups * groups.len().div_ceil(BATCH), Bits512::ZERO);
-        let mut leaves = tree.leaves.iter();
-        for &step in &tree.steps {
-            let depth = step.source();
-            let (above, below) = self.survivors.split_at_mut(depth);
-            let probes = above.last().map_or(all_probes, |probes| &probes[..lens[depth]]);
-            if let Step::Branch { to, bits, .. } = step {
-                lens[to] = outline!(
-                    V,
-                    drop_users::<V>(probes, with_signature(bits), &mut below[to - depth - 1])
-                );
-                continue;
-            }
-            stop.check()?;
-            let leaf = leaves.next().expect("a leaf for each leaf step");
-            let (safe, probes) = (&mut *self.safe, &mut &*probes);
-            outline!(V, safe.fill::<V>(leaf, quarter));
-            for (recent, batch) in self.recent.chunks_mut(tree.groups).zip(corner.batch..) {
-                let cells = &mut Cells { recent, table, first_group: corner.sliced_group, batch };
-                match quarter.pairs() {
-                    1 => self.tally.add_batch::<V, 1>(safe, leaf, probes, cells),
-                    2 => self.tally.add_batch::<V, 2>(safe, leaf, probes, cells),
-                    3 => self.tally.add_batch::<V, 3>(safe, leaf, probes, cells),
-                    4 => self.tally.add_batch::<V, 4>(safe, leaf, probes, cells),
-                    5 => self.tally.add_batch::<V, 5>(safe, leaf, probes, cells),
-                    _ => self.tally.add_batch::<V, 6>(safe, leaf, probes, cells),
-                }
-            }
-        }
-        for (recent, batch) in self.recent.chunks(tree.groups).zip(corner.batch..) {
-            for (&counts, group) in recent.iter().zip(corner.sliced_group..) {
-                table.add(batch, group, counts);
-            }
-        }
-        Ok(())
+    ) -> Result<Tree, Stopped> {
+        let (watch, Tiling { sliced, at_once, .. }) = (Stopwatch::start(), self.tiling);
+        let groups = &frame.sides[frame.color].sets[frame.color][first..];
+        let quarter = &frame.split.quarter(self.slots[slot].0, frame.color);
+        let wanted = Wanted { quarter, groups: &groups[..sliced.min(groups.len())], at_once };
+        let tree = Tree::new(frame.split.isa, wanted, &mut buffers.placements, stop);
+        buffers.tree_time += watch.elapsed();
+        tree
     }
-}
 
-/// Copies the probes that have none of `bits` set, and returns their number.
-#[inline(always)]
-fn drop_users<V: Vector>(probes: &[u64], bits: u64, survivors: &mut Vec<u64>) -> usize {
-    if survivors.len() < probes.len() + SLACK {
-        survivors.resize(probes.len() + SLACK, 0);
+    /// The seconds for a table and for its trees, from a tree of full size and a few probing groups.
+    /// Small trees would prune less.
+    pub fn sample(
+        &self,
+        frame: Frame,
+        pattern: Pattern,
+        random: &mut Rng,
+        buffers: &mut Buffers,
+        table: &mut Table,
+        stop: &Stop,
+    ) -> Result<[f64; 2], Stopped> {
+        let (sliced, probing) = (&frame.sides[frame.color], &frame.sides[1 - frame.color]);
+        let (sliced, trees) = sliced.thin(sliced.len(), self.tiling.sliced, random);
+        let (probing, probes) = probing.thin(probing.probed(), SAMPLED_GROUPS, random);
+        let sides = &if frame.color == 0 { [sliced, probing] } else { [probing, sliced] };
+        let part = Frame { sides, ..frame };
+        let join = Self::new(part, &self.allowance);
+        let (watch, earlier_trees) = (Stopwatch::start(), buffers.tree_time);
+        join.fill(part, pattern, buffers, table, stop)?;
+        let building = (buffers.tree_time - earlier_trees).as_secs_f64();
+        Ok([trees * probes * (watch.elapsed().as_secs_f64() - building), trees * building])
     }
-    let mut kept = 0;
-    // Eight vectors a step: loads go ahead of the stores, whose addresses are known late.
-    let mut steps = probes.chunks_exact(8 * V::LANES64);
-    for step in &mut steps {
-        let (mut vectors, mut len) = ([V::zero(); 8], 0);
-        for (vector, probes) in vectors.iter_mut().zip(step.chunks_exact(V::LANES64)) {
-            *vector = V::load(probes);
-        }
-        let room = &mut survivors[kept..][..8 * V::LANES64];
-        for vector in vectors {
-            let clear = (vector & V::splat64(bits)).zero64();
-            vector.pack64(clear, &mut room[len..]);
-            len += clear.count_ones() as usize;
-        }
-        kept += len;
-    }
-    for &probe in steps.remainder() {
-        survivors[kept] = probe;
-        kept += usize::from(probe & bits == 0);
-    }
-    kept
 }

@@ -23,10 +23,14 @@ use crate::simd::{Bits512, Tile, Vector, outline, transpose_bytes};
 /// With fewer words of 64 lanes in use than this, of 512, picking beats transposing.
 const FEW_WORDS: u32 = 80;
 
+/// A recent count is flushed once it has this bit.
+const FLUSH_AT: u8 = 0x80;
+// Before the next look, a byte gains at most a high digit, worth 3 * 4, from each row of a vector.
+const _: () = assert!(FLUSH_AT as usize - 1 + size_of::<Bits512>() / 8 * 12 <= u8::MAX as usize);
+
 /// The cells of one batch of probing groups.
 pub(crate) struct Cells<'a> {
-    /// By sliced group: counts that are not yet in the table. Each byte is below 128 between uses,
-    /// so that eight more counts below 16 cannot carry out of it.
+    /// By sliced group: counts that are not yet in the table. Each is below [`FLUSH_AT`] between uses.
     pub recent: &'a mut [Bits512],
     pub table: &'a mut Table,
     pub first_group: usize,
@@ -39,7 +43,7 @@ impl Cells<'_> {
         self.table.add(self.batch, self.first_group + group, counts);
     }
 
-    /// Adds some transposed rows, which `counts` makes into bytes below 16. Row `i` is for group
+    /// Adds some transposed rows, which `counts` makes into bytes up to 12. Row `i` is for group
     /// `groups[64 * i]`.
     #[inline(always)]
     fn add_rows<V: Vector>(&mut self, groups: &[u16], parts: [V; 8], counts: impl Fn(V) -> V) {
@@ -53,7 +57,7 @@ impl Cells<'_> {
                 sums = sums | sum;
             }
         }
-        if (sums & V::splat32(0x8080_8080)).any() {
+        if (sums & V::splat32(u32::from_ne_bytes([FLUSH_AT; 4]))).any() {
             outline!(V, groups.iter().step_by(64).for_each(|&group| self.flush(group.into())));
         }
     }
@@ -195,7 +199,7 @@ impl Digits {
                     let (probing, sliced) = (word / 8, usize::from(leaf.group[lane]));
                     let cell = &mut cells.recent[sliced].0[probing];
                     *cell += ((tiles[lane % 2][word] >> (bit & !1)) as u8 & 3) << place;
-                    if *cell >= 128 {
+                    if *cell >= FLUSH_AT {
                         cells.flush(sliced);
                     }
                 }

@@ -33,6 +33,7 @@ pub(crate) fn rotations(set: u32, width: u32) -> impl Iterator<Item = u32> {
         .take(width.max(1) as usize)
 }
 
+#[derive(Clone)]
 pub(crate) struct Symmetry {
     evens: u32,
     odds: u32,

@@ -9,14 +9,15 @@
 //! keep the parent, unless that was its last square
 //! ```
 //!
-//! The search goes down when the next buffer is full, and up when this one runs low. Its time goes
-//! to packing lanes, so placements shed a word for the last common row.
+//! The search goes down when the next buffer is full, and up when this one runs low. Most of its time
+//! goes to packing lanes, a word at a time. So once a placement has only its last rows to fill, it keeps
+//! their open squares, in one word, in place of its diagonals, in two.
 
 use bytemuck::{Zeroable, zeroed_vec};
 
-use super::Group;
-use super::route::{Route, Row};
-use super::tally::Tally;
+use super::groups::Group;
+use super::route::{Route, Waypoint};
+use super::totals::Totals;
 use crate::bits::all;
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Vector, outline};
@@ -97,7 +98,7 @@ impl Descent {
         &mut self,
         route: &Route,
         groups: &[Group],
-        tally: &mut Tally,
+        tally: &mut Totals,
         stop: &Stop,
     ) -> Result<(), Stopped> {
         // The last buffer has the leaves.
@@ -201,7 +202,7 @@ fn pass<V: Vector, const FEEDS_LAST: bool>(
 }
 
 #[inline(always)]
-fn open<V: Vector>(row: Row, [taken, rising, falling]: [V; 3]) -> V {
+fn open<V: Vector>(row: Waypoint, [taken, rising, falling]: [V; 3]) -> V {
     V::splat32(row.open).and_not(taken | rising.shr32(row.rising) | falling.shr32(row.falling))
 }
 
@@ -230,7 +231,7 @@ fn finish<V: Vector>(parents: &mut Buffer, leaves: &mut Buffer, route: &Route, w
 
 /// Counts one more open square of each of the latest leaves. A blank counts for the empty set.
 #[inline(always)]
-fn count_squares<V: Vector>(leaves: &mut Buffer, tally: &mut Tally) {
+fn count_squares<V: Vector>(leaves: &mut Buffer, tally: &mut Totals) {
     let (start, vectors) = leaves.take_latest::<V>([0, 0]);
     let (mut kept, len) = (start, vectors * V::LANES32);
     for offset in (0..vectors).map(|vector| vector * V::LANES32) {

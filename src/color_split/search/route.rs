@@ -1,15 +1,15 @@
 //! The rows that one search walks, in order, and the one or two tables that it fills.
 
-use crate::bits::ones;
-use crate::color_split::numbering::units::Units;
+use crate::bits::{every_other, ones};
 use crate::color_split::pattern::Pattern;
+use crate::color_split::strip::Split;
 
 /// The fewest queens in each quarter that a search can handle.
 pub(crate) const LEAST_QUEENS: u32 = 3;
 
-/// One row of a quarter.
+/// One row of a route.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Row {
+pub(super) struct Waypoint {
     /// Its open columns.
     pub open: u32,
     /// Its column `c` lies on rising diagonal `rising + c`, and on falling diagonal `falling + c`.
@@ -22,54 +22,48 @@ pub(crate) struct Route {
     /// The parity of the outer quarter's columns.
     pub outer_parity: usize,
     /// The outer quarter's rows, then those of the inner quarter that both tables have.
-    pub(super) rows: Vec<Row>,
+    pub(super) rows: Vec<Waypoint>,
     pub(super) outer_rows: usize,
     /// By table: its last row. If there is one table, the second has no open square.
-    pub(super) last_rows: [Row; 2],
+    pub(super) last_rows: [Waypoint; 2],
 }
 
 impl Route {
     /// For one table, with the columns of `outer_parity` in the outer quarter.
-    pub fn single(units: &Units, color: usize, pattern: Pattern, outer_parity: usize) -> Self {
-        let rows = pattern.rows();
+    pub fn single(split: &Split, color: usize, rows: u64, outer_parity: usize) -> Self {
         let inner = ones(rows).filter(|&row| column_parity(color, row) != outer_parity);
-        let last = inner.max_by_key(|&row| looseness(units, color, rows, row));
+        let last = inner.max_by_key(|&row| looseness(split, color, rows, row));
         let last = 1 << last.expect("a searched quarter has queens");
-        Self::new(units, color, rows ^ last, [last, 0])
+        Self::new(split, color, rows ^ last, [last, 0])
     }
 
-    /// For two tables, if their rows differ in only one.
-    pub fn pair(units: &Units, color: usize, [first, second]: [Pattern; 2]) -> Option<Self> {
-        let first = first.rows();
-        let is_near =
-            |second: &u64| (first ^ second).count_ones() == 2 && height(first | second) <= 32;
-        let second = match units.symmetry {
-            Some(_) => second.moves().find(is_near)?,
-            None => Some(second.rows()).filter(is_near)?,
-        };
-        Some(Self::new(units, color, first & second, [first & !second, second & !first]))
+    /// For two tables whose rows differ in only one.
+    pub fn pair(split: &Split, color: usize, [first, second]: [u64; 2]) -> Self {
+        Self::new(split, color, first & second, [first & !second, second & !first])
     }
 
     /// `last_rows` are sets of one row, or of none.
-    fn new(units: &Units, color: usize, common: u64, last_rows: [u64; 2]) -> Self {
+    fn new(split: &Split, color: usize, common: u64, last_rows: [u64; 2]) -> Self {
         let all = common | last_rows[0] | last_rows[1];
         let (top, outer_parity) =
             (all.trailing_zeros(), 1 - column_parity(color, last_rows[0].ilog2()));
         // The rows span at most 32, so the diagonals of one color number at most 32 each way.
         let row = |number: u32| {
             let parity = column_parity(color, number) as u32;
-            Row {
-                open: open(units, color, number),
+            Waypoint {
+                open: open(split, color, number),
                 rising: (number - top + parity) / 2,
                 falling: (32 - (number - top) + parity) / 2,
             }
         };
         let is_inner = |&row: &u32| column_parity(color, row) != outer_parity;
         let mut numbers: Vec<u32> = ones(common).collect();
-        numbers.sort_by_key(|row| (is_inner(row), looseness(units, color, all, *row)));
+        numbers.sort_by_key(|row| (is_inner(row), looseness(split, color, all, *row)));
+        let outer_rows = numbers.partition_point(|row| !is_inner(row));
+        assert!(outer_rows.min(numbers.len() + 1 - outer_rows) >= LEAST_QUEENS as usize);
         Self {
             outer_parity,
-            outer_rows: numbers.partition_point(|row| !is_inner(row)),
+            outer_rows,
             rows: numbers.into_iter().map(row).collect(),
             last_rows: last_rows.map(|set| set.checked_ilog2().map(row).unwrap_or_default()),
         }
@@ -80,17 +74,13 @@ fn column_parity(color: usize, row: u32) -> usize {
     (color + row as usize) % 2
 }
 
-fn height(rows: u64) -> u32 {
-    rows.ilog2() - rows.trailing_zeros()
-}
-
-fn open(units: &Units, color: usize, row: u32) -> u32 {
-    units.open_columns(row.wrapping_sub(Pattern::MARGIN), column_parity(color, row))
+fn open(split: &Split, color: usize, row: u32) -> u32 {
+    every_other(split.kind.open_row(row.wrapping_sub(Pattern::MARGIN)) >> column_parity(color, row))
 }
 
 /// Tight rows go first: settled ones, and then those near the middle, whose diagonals are the
 /// most contested.
-fn looseness(units: &Units, color: usize, rows: u64, row: u32) -> (bool, u32) {
+fn looseness(split: &Split, color: usize, rows: u64, row: u32) -> (bool, u32) {
     let from_middle = (2 * row).abs_diff(rows.trailing_zeros() + rows.ilog2());
-    (open(units, color, row).count_ones() > 1, from_middle)
+    (open(split, color, row).count_ones() > 1, from_middle)
 }

@@ -1,6 +1,6 @@
 //! The counts of one descent, from which rows of one or two tables are written.
 
-use super::Group;
+use super::groups::Group;
 use crate::color_split::table::{BATCH, Table};
 use crate::simd::{Bits512, Vector};
 
@@ -8,7 +8,7 @@ use crate::simd::{Bits512, Vector};
 ///
 /// All those sets have one size, so a set's lowest bit follows from the others. In an index, that
 /// bit names the table instead.
-pub(super) struct Tally {
+pub(super) struct Totals {
     /// The bits in a column set.
     pub width: u32,
     /// Only the start is in use, but with this length no index needs a check.
@@ -17,13 +17,13 @@ pub(super) struct Tally {
     carried: Vec<u64>,
 }
 
-impl Default for Tally {
+impl Default for Totals {
     fn default() -> Self {
         Self { width: 0, totals: bytemuck::zeroed_box(), carried: Vec::new() }
     }
 }
 
-impl Tally {
+impl Totals {
     /// How many outer groups one descent takes. More keep its vectors full, but their totals must
     /// stay in the cache. A placement has its slot in the bits that two sets leave over.
     pub fn slots(width: u32) -> usize {
@@ -32,6 +32,7 @@ impl Tally {
 
     /// Starts a descent from zero.
     pub fn reset(&mut self, width: u32) {
+        assert!(Self::slots(width) << width <= self.totals.len(), "an index has 16 bits");
         self.width = width;
         self.totals[..Self::slots(width) << width].fill(0);
         self.carried.clear();
@@ -129,7 +130,7 @@ mod tests {
     #[test]
     fn totals_carry_past_16_bits() {
         const SET: u32 = 0b110;
-        let mut tally = Tally::default();
+        let mut tally = Totals::default();
         tally.reset(4);
         tally.add(&vec![1 << 4 | SET; 200_000]);
         tally.add(&vec![1 << 4 | SET | 1; 1 << 16]);
@@ -137,7 +138,7 @@ mod tests {
         one.reset(0, 2, 1);
         one.add_to_cell(1, 0, 1);
         let (tally, isa) = (&tally, kernels()[0]);
-        let tables = vectorised!(isa, |V, tally: &Tally| -> [Table; 2] {
+        let tables = vectorised!(isa, |V, tally: &Totals| -> [Table; 2] {
             let mut tables: [Table; 2] = Default::default();
             tables.iter_mut().for_each(|table| table.reset(0, 2, 1));
             let groups = [0, 1].map(|row| Group { set: 0, row, reflected_row: None });

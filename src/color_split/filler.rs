@@ -1,0 +1,166 @@
+//! The ways to fill a table. Each has a folder, and every match on them is here.
+
+use fastrand::Rng;
+
+use super::join::cost::Tiling;
+use super::join::{self, Allowance, Join};
+use super::plan::Fill;
+use super::search;
+use super::size::TableSize;
+use super::strip::Frame;
+use super::table::Table;
+use crate::engine::stop::{Stop, Stopped};
+use crate::names::named;
+use crate::simd::Kernel;
+
+/// How the color split fills its tables. It is for tests and benchmarks, and may change in any release.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Filler {
+    /// Tests the placements of one quarter against those of the other.
+    Join,
+    /// Backtracks through both quarters.
+    Search,
+}
+
+named!(Filler, "filler": Join "join", Search "search");
+
+/// The set-up for one pattern of even rows, which all workers share.
+#[derive(Clone, Copy)]
+pub(crate) struct SetUp {
+    pub seconds: f64,
+    pub bytes: u64,
+}
+
+impl Filler {
+    /// The modelled time for one table, if it can fill tables of this size.
+    pub(crate) fn seconds(self, size: TableSize) -> Option<f64> {
+        match self {
+            Self::Join => Some(join::cost::seconds(size)),
+            Self::Search => search::cost::seconds(size),
+        }
+    }
+
+    /// The fastest for a table on its own, and its time.
+    pub(crate) fn best(size: TableSize, kernel: Kernel) -> (Self, f64) {
+        let time = |&filler: &Self| {
+            let handicap = match (filler, kernel) {
+                // Plain Rust packs lanes one by one, which slows the search but hardly the join.
+                (Self::Search, Kernel::Portable) => 3.0,
+                (Self::Join | Self::Search, _) => 1.0,
+            };
+            Some((filler, handicap * filler.seconds(size)?))
+        };
+        let best = Self::ALL.iter().filter_map(time).min_by(|a, b| a.1.total_cmp(&b.1));
+        best.expect("the join fills any table")
+    }
+
+    /// Whether it can fill two tables at once.
+    pub(crate) fn pairs(self) -> bool {
+        match self {
+            Self::Join => false,
+            Self::Search => true,
+        }
+    }
+
+    pub(crate) fn set_up(self, size: TableSize) -> Option<SetUp> {
+        match self {
+            Self::Join => Some(SetUp {
+                seconds: join::cost::tree_seconds(size),
+                bytes: join::cost::tree_bytes(size),
+            }),
+            Self::Search => None,
+        }
+    }
+
+    /// A worker's memory: what it takes of `budget`, or the least that it needs.
+    pub(crate) fn bytes(self, size: TableSize, budget: u64) -> u64 {
+        match self {
+            Self::Join => Tiling::within(size, budget).bytes(size),
+            Self::Search => size.table_bytes(),
+        }
+    }
+
+    /// The modelled time of [`Ready::sample`].
+    pub(crate) fn sample_seconds(self, size: TableSize, budget: u64) -> f64 {
+        match self {
+            Self::Join => join::cost::sample_seconds(size, Tiling::within(size, budget).sliced),
+            Self::Search => search::cost::sample_seconds(size),
+        }
+    }
+
+    pub(crate) fn ready(self, frame: Frame, allowance: &Allowance) -> Ready {
+        match self {
+            Self::Join => Ready::Join(Join::new(frame, allowance)),
+            Self::Search => Ready::Search,
+        }
+    }
+}
+
+/// A worker's buffers for every filler.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    pub join: join::Buffers,
+    search: search::Buffers,
+}
+
+/// A filler with what it shares between the tables of one color of a strip.
+pub(crate) enum Ready {
+    Join(Join),
+    Search,
+}
+
+impl Ready {
+    /// Does the set-up for one of the color's patterns of even rows.
+    pub fn set_up(
+        &self,
+        frame: Frame,
+        pattern: usize,
+        buffers: &mut Buffers,
+        stop: &Stop,
+    ) -> Result<(), Stopped> {
+        match self {
+            Self::Join(join) => {
+                join.shared_trees(frame, pattern, &mut buffers.join, stop).map(drop)
+            }
+            Self::Search => Ok(()),
+        }
+    }
+
+    pub fn fill(
+        &self,
+        frame: Frame,
+        fill: Fill,
+        buffers: &mut Buffers,
+        tables: &mut [Table; 2],
+        stop: &Stop,
+    ) -> Result<(), Stopped> {
+        match self {
+            Self::Join(join) => {
+                join.fill(frame, fill.pattern, &mut buffers.join, &mut tables[0], stop)
+            }
+            Self::Search => search::fill(frame, fill, &mut buffers.search, tables, stop),
+        }
+    }
+
+    /// The seconds of a fill and of its set-up, from a random part of each.
+    pub fn sample(
+        &self,
+        frame: Frame,
+        fill: Fill,
+        random: &mut Rng,
+        buffers: &mut Buffers,
+        tables: &mut [Table; 2],
+        stop: &Stop,
+    ) -> Result<[f64; 2], Stopped> {
+        match self {
+            Self::Join(join) => {
+                join.sample(frame, fill.pattern, random, &mut buffers.join, &mut tables[0], stop)
+            }
+            Self::Search => {
+                Ok([search::sample(frame, fill, random, &mut buffers.search, tables, stop)?, 0.0])
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Whole units of the sizes that people announce. Each count was confirmed once by the audit's
+//! recount. `cargo test -- --ignored` runs the slow ones, and `NQUEENS_SIZE` keeps those to one size.
+
+use crate::board::Board;
+use crate::color_split::filler::Filler;
+use crate::color_split::term::Term;
+use crate::engine::stop::Stop;
+use crate::testing::{kernels, task_counts};
+
+/// By size: units and their counts.
+type Pins = [(u32, &'static [(u64, u128)])];
+
+/// From strips with small tables. The first has as many dark queens as light ones, or nearly, and
+/// the last has the most crowded color.
+const NARROW: &Pins = &[
+    (21, &[(120899, 1463836), (36053, 1401508), (161619, 346320), (6845, 49536)]),
+    (22, &[(158225, 19364060), (51830, 134348), (3572, 10972)]),
+    (23, &[(322163, 115840116), (568955, 12917372), (120380, 1305956), (667247, 53404)]),
+    (24, &[(683494, 24518728), (453939, 39816804), (130210, 980268)]),
+    (25, &[(1954723, 227320668), (1087118, 217427024), (2487283, 48179756), (409971, 7817684)]),
+    (26, &[(2630311, 100626840), (1143244, 5959392), (305264, 7980)]),
+    (
+        27,
+        &[(5769389, 7028296268), (8493224, 1338914016), (2803552, 576084740), (9827321, 195989200)],
+    ),
+    (28, &[(10111762, 763678104), (7139847, 286452600), (2599973, 16212460)]),
+    (
+        29,
+        &[
+            (27914473, 7544748444),
+            (16693624, 39861739220),
+            (35658917, 13797212520),
+            (6835791, 2230469944),
+        ],
+    ),
+    (30, &[(38934475, 928979924), (18168617, 334211708), (5595002, 5365484)]),
+    (
+        31,
+        &[
+            (86221059, 1225630160576),
+            (123465018, 191515729968),
+            (44347202, 650987939436),
+            (143941038, 26041881576),
+        ],
+    ),
+    (32, &[(150653348, 34822544292), (109103678, 2820704156), (43574719, 1075762000)]),
+];
+
+/// From anywhere.
+const WIDE: &Pins = &[
+    (23, &[(273015, 42518320)]),
+    (24, &[(257235, 513172032), (493614, 1213782656)]),
+    (25, &[(1023202, 32879752), (1963442, 23072644)]),
+    (26, &[(974890, 82014884), (1870736, 22031354232)]),
+    (27, &[(3826999, 115568885868), (7343701, 20687048108)]),
+    (28, &[(3742757, 329423591896), (7182047, 680964616152)]),
+    (29, &[(14680715, 305228037504), (28171103, 1251127356808)]),
+    (30, &[(14406456, 1599023519716)]),
+];
+
+/// Holds every filler to the first `len` units of each wanted size.
+fn check(pins: &Pins, len: usize, is_wanted: impl Fn(u32) -> bool) {
+    for &(n, units) in pins.iter().filter(|&&(n, _)| is_wanted(n)) {
+        let (board, isa) = (Board::new(n).unwrap(), *kernels().last().unwrap());
+        let mut term = Term::new(&board, isa, &Stop::default()).unwrap();
+        for &filler in Filler::ALL {
+            term.force(filler);
+            for &(unit, count) in units.iter().take(len) {
+                // With the next unit, the search fills a pair of tables.
+                let end = term.layout.strips[term.layout.strip_of(unit)].units.end.min(unit + 2);
+                assert_eq!(
+                    task_counts(&term, unit..end)[0],
+                    count,
+                    "n = {n}, unit {unit}, {filler}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn every_filler_gives_the_quick_units() {
+    check(NARROW, usize::MAX, |n| n <= 26);
+    check(NARROW, 1, |n| [27, 28, 30].contains(&n));
+}
+
+#[test]
+#[ignore = "takes from seconds to many minutes for each size"]
+fn every_filler_gives_all_units() {
+    let size = std::env::var("NQUEENS_SIZE").ok().map(|size| size.parse::<u32>().unwrap());
+    for pins in [NARROW, WIDE] {
+        check(pins, usize::MAX, |n| size.is_none_or(|size| size == n));
+    }
+}
