@@ -19,9 +19,9 @@ mod color_split;
 mod counter;
 mod engine;
 mod error;
+mod evidence;
 mod job;
 mod ledger;
-mod ledgers;
 mod lister;
 mod measure;
 mod names;
@@ -44,16 +44,16 @@ pub use engine::pool::MAX_THREADS;
 pub use engine::progress::Progress;
 pub use engine::schedule::{Schedule, Span};
 pub use error::{Error, ErrorKind, Result};
+pub use evidence::audit::{Audit, Auditor, Difference, Verdict};
+pub use evidence::report::Report;
+pub use evidence::status::Status;
+pub use evidence::{Ledgers, Merged};
 pub use job::Algorithm;
 pub use job::checks::{Check, CheckOutcome};
 pub use job::published::published_count;
 pub use job::results::{Count, Run};
 pub use job::shard::Shard;
 pub use ledger::format::RunNote;
-pub use ledgers::audit::{Audit, Auditor, Difference, Verdict};
-pub use ledgers::report::Report;
-pub use ledgers::status::Status;
-pub use ledgers::{Ledgers, Merged};
 pub use lister::Lister;
 pub use lister::iter::Solutions;
 pub use lister::solution::{OwnedSolution, Solution};
@@ -61,6 +61,16 @@ pub use measure::estimate::Estimate;
 pub use measure::replay::Projection;
 pub use simd::Kernel;
 pub use system::cpus;
+
+/// What the command shares with the library. It is no part of the public interface.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::board::text::{
+        Cell, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
+    };
+    pub use crate::ledger::sync::cannot_sync;
+}
 
 /// The number of solutions for size `n`, counted on all cores.
 pub fn count(n: u32) -> Result<u128> {

@@ -6,7 +6,7 @@
 //! ```
 
 use super::Board;
-use super::file::{agree, at_line};
+use super::place::{agree, at_line};
 use super::square::Square;
 use super::text::is_padding;
 use crate::error::{Error, Result};

@@ -41,23 +41,17 @@ fn read_text(file: impl Read) -> io::Result<String> {
     Ok(text)
 }
 
-pub(super) fn at_line(line: usize, cause: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("line {line}: {cause}"))
-}
+/// Reads the text of a board file, as [`Board::read`] does.
+///
+/// ```
+/// let board: nqueens::Board = ".Q..\n....\n....\n...X".parse()?;
+/// assert_eq!(board.to_string(), "size 4 with 1 queen (b4) and 1 blocked square (d1)");
+/// # Ok::<(), nqueens::Error>(())
+/// ```
+impl std::str::FromStr for Board {
+    type Err = Error;
 
-/// Fails unless the size that a file has on `line` agrees with the one that was given.
-pub(super) fn agree(line: usize, found: usize, given: Option<u32>) -> Result<u32> {
-    match given {
-        _ if found > super::MAX_CONSTRAINED_SIZE as usize => Err(at_line(
-            line,
-            format!(
-                "the board has size {found}; sizes run from 0 to {}",
-                super::MAX_CONSTRAINED_SIZE
-            ),
-        )),
-        Some(size) if size as usize != found => {
-            Err(at_line(line, format!("the board has size {found}, but size {size} was given")))
-        }
-        _ => Ok(found as u32),
+    fn from_str(text: &str) -> Result<Self> {
+        Self::read(text.as_bytes(), None, |_| {})
     }
 }

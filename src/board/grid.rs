@@ -1,7 +1,7 @@
 //! Board files: a grid of symbols, as editors and spreadsheets save it.
 
 use super::Board;
-use super::file::{agree, at_line};
+use super::place::{agree, at_line};
 use super::square::Square;
 use super::text::{Cell, SYMBOLS, fields, has_bars, has_word, is_delimiter, is_frame, is_padding};
 use crate::error::{Error, Result};

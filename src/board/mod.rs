@@ -5,8 +5,10 @@ mod file;
 mod grid;
 pub(crate) mod notation;
 pub(crate) mod open;
+mod place;
 pub(crate) mod square;
-mod text;
+#[allow(missing_docs)]
+pub(crate) mod text;
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -1,6 +1,4 @@
 //! What the text of a grid means: its encoding, symbols, separators and frame.
-//!
-//! The `check` command compiles this file too, so it must import nothing from the library.
 
 use std::io::{self, Cursor, Read};
 

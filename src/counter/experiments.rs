@@ -10,16 +10,16 @@ use crate::engine::runner::{self, Setting};
 use crate::engine::units::UnitSet;
 use crate::engine::work::Sample;
 use crate::error::{Error, Result};
+use crate::evidence::draw;
 use crate::job::checks;
 use crate::job::plan::with_work;
 use crate::job::results::Run;
-use crate::measure::draw;
 use crate::measure::estimate::{self, Estimate, mean_and_error};
 use crate::measure::replay::{Projection, replay, time_tasks};
 use crate::system::{self, Stopwatch};
 
 /// The result of [`Counter::count_share`]: part of a count, run only to be timed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Share {
     /// The sum of its units, which is the same in every run. Blocked squares can make it negative.

@@ -51,7 +51,7 @@ pub struct Counter {
 type OnWarning = Callback<dyn Fn(&str) + Send + Sync>;
 
 /// How a run that finished its work ended.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Outcome {
     /// The whole job is done.

@@ -7,12 +7,10 @@ use crate::engine::pool::Pool;
 use crate::engine::runner::{self, Setting};
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
+use crate::evidence::coverage::{Coverage, common_plan, recorded, time_spent};
 use crate::job::plan::{Plan, with_work};
-use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::Shard;
-use crate::job::{Algorithm, Job};
-use crate::ledger::coverage::{Coverage, common_plan, recorded, time_spent};
 use crate::ledger::format::{Header, RunNote, Skipped};
 use crate::ledger::read::{Ledger, read_all};
 use crate::ledger::write::{Locked, Writer};
@@ -61,29 +59,8 @@ impl<'a> Session<'a> {
             .stop()
             .until(pool.deadline.and_then(|deadline| deadline.checked_add(PLANNING_GRACE)));
         let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
-        let fragment = locked
-            .as_ref()
-            .filter(|_| !resumes)
-            .map(Locked::fragment)
-            .transpose()?
-            .unwrap_or_default();
-        let header =
-            |(job, plan): (Job, Plan)| (Header { job, units: plan.layout().units(), shard }, plan);
-        let continues = |(header, _): &(Header, Plan)| header.line().starts_with(&fragment);
-        let planned = match ledgers.first() {
-            None => {
-                // A header that a crash cut short may still name the algorithm.
-                let named = Algorithm::ALL.iter().find(|algorithm| {
-                    fragment.contains(&format!("algorithm={}", &algorithm.name()[..1]))
-                });
-                let algorithm = named
-                    .filter(|_| counter.request.algorithm == Algorithm::Auto)
-                    .unwrap_or(&counter.request.algorithm);
-                header(
-                    Request { algorithm: *algorithm, ..counter.request.clone() }
-                        .plan(isa, &stop)?,
-                )
-            }
+        let (job, mut plan) = match ledgers.first() {
+            None => counter.request.plan(isa, &stop)?,
             Some(Ledger { path, header: Header { job, shard, .. }, .. }) => {
                 if let Some(what) = counter.request.conflict(job) {
                     return Err(Error::in_file(
@@ -102,16 +79,11 @@ impl<'a> Session<'a> {
                 } else if job.board != counter.request.board {
                     warn(&format!("the board comes from {}: {job}", path.display()));
                 }
-                header((job.clone(), common_plan(&ledgers, isa, &stop)?))
+                (job.clone(), common_plan(&ledgers, isa, &stop)?)
             }
         };
-        if let Some(path) = counter.ledger.as_ref().filter(|_| !continues(&planned)) {
-            return Err(Error::in_file(
-                path,
-                "this holds the start of another job's header; delete it if that job is not wanted",
-            ));
-        }
-        let (header, mut plan) = planned;
+        let header = Header { job, units: plan.layout().units(), shard };
+        locked.iter().filter(|_| !resumes).try_for_each(|locked| locked.allow(&header))?;
         if counter.unique {
             header.job.board.allow_unique()?;
         }

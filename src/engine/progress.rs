@@ -6,7 +6,7 @@ use super::clock::ActiveClock;
 use super::runner::Record;
 
 /// How far a run has come.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The share of the expected work that is done, from 0 to 1. It includes earlier runs.

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::simd::Kernel;
 
 /// A finished count.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Count {
     /// The number of solutions.
@@ -37,7 +37,7 @@ impl Count {
 }
 
 /// How some work was done, and what it took.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Run {
     /// The algorithm that ran; never `Auto`.

@@ -1,5 +1,4 @@
-//! File systems that cannot sync. The command compiles this file too, so it imports nothing from
-//! the library.
+//! File systems that cannot sync.
 
 use std::io;
 

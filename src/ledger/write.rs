@@ -65,10 +65,19 @@ impl Locked {
         Ok(locked)
     }
 
-    /// All that a file without a whole header holds.
-    pub fn fragment(&self) -> Result<String> {
+    /// A file that ends within its header holds no work, and can start again. But if it names
+    /// another board, it was probably given by mistake.
+    pub fn allow(&self, header: &Header) -> Result<()> {
         let read = |mut file: &File| file.rewind().and_then(|()| io::read_to_string(file));
-        read(&self.file).map_err(|cause| Error::in_file(&self.path, cause))
+        let text = read(&self.file).map_err(|cause| Error::in_file(&self.path, cause))?;
+        let board = text.split_inclusive(" algorithm=").next().unwrap_or_default();
+        match header.line().starts_with(board) {
+            true => Ok(()),
+            false => Err(Error::in_file(
+                &self.path,
+                "this holds the start of another job's header; delete it if that job is not wanted",
+            )),
+        }
     }
 
     /// Fails if the path no longer names this file, or if that is not `len` bytes long.
@@ -126,7 +135,7 @@ pub(crate) struct Writer {
 
 impl Writer {
     /// Notes the start of a run that has been planning for a while. `earlier` is what the file
-    /// holds so far; without it, the file must hold no more than the start of `header`.
+    /// holds so far; without it, the file must hold no more than the start of a header.
     pub fn begin(
         locked: Locked,
         earlier: Option<&Ledger>,
@@ -134,14 +143,16 @@ impl Writer {
         (mut note, planning): (RunNote, Duration),
         warn: &dyn Fn(&str),
     ) -> Result<Self> {
+        let file = &locked.file;
         let len =
-            locked.file.metadata().map_err(|cause| Error::in_file(&locked.path, cause))?.len();
+            if earlier.is_some() { Ok(()) } else { file.set_len(0) }.and_then(|()| file.metadata());
+        let len = len.map_err(|cause| Error::in_file(&locked.path, cause))?.len();
         let start = match earlier {
             Some(ledger) => {
                 let end = ledger.missing_end.map(|end| format!("{end}\n"));
                 end.into_iter().chain(ledger.needs_header.then(|| header.line())).collect()
             }
-            None => header.line().get(len as usize..).unwrap_or_default().to_owned(),
+            None => header.line(),
         };
         note.started = note.started.and_then(|now| now.checked_sub(planning));
         let text = start + &Entry::Run(note.clone()).line();

@@ -1,5 +1,7 @@
 //! A solution, borrowed or owned.
 
+use std::fmt;
+
 /// One way to place the queens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Solution<'a>(pub(super) &'a [u8]);
@@ -38,5 +40,19 @@ impl OwnedSolution {
 impl From<Solution<'_>> for OwnedSolution {
     fn from(solution: Solution) -> Self {
         Self(solution.0.into())
+    }
+}
+
+/// The grid, with no newline after its last row.
+impl fmt::Display for Solution<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.grid().join("\n"))
+    }
+}
+
+/// As for a [`Solution`].
+impl fmt::Display for OwnedSolution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Solution(&self.0).fmt(f)
     }
 }

@@ -21,7 +21,7 @@ const TARGET_SAMPLES: f64 = 1000.0;
 const MAX_SAMPLES: u64 = 1 << 20;
 
 /// What a count is expected to cost and to come to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Estimate {
     /// The algorithm that a count would use.

@@ -17,7 +17,7 @@ use crate::system::Stopwatch;
 
 /// What load balance allows on some number of threads. It is a projection: it ignores memory
 /// bandwidth, shared caches and clock changes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Projection {
     /// The threads that were assumed, each with a core of its own.

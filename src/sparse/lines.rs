@@ -7,7 +7,7 @@
 //! else: branch on a lane with the fewest bits, the one whose masks touch the most tight lanes
 //! ```
 
-use super::search::{Ended, Found};
+use super::found::{Ended, Found};
 use crate::bits::ones;
 use crate::board::open::{Columns, OpenSquares};
 use crate::board::square::Square;

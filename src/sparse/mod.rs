@@ -3,6 +3,7 @@
 //! The branches at some depth are the units.
 
 mod branch;
+mod found;
 mod lines;
 pub(crate) mod list;
 pub(crate) mod search;
@@ -14,7 +15,8 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use self::branch::{Branches, choices};
-use self::search::{Ended, Found, Search};
+use self::found::{Ended, Found};
+use self::search::Search;
 use crate::board::open::Columns;
 use crate::board::open::OpenSquares;
 use crate::board::square::Square;

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::branch::choices;
+use super::found::{Ended, Found};
 use super::lines::InLanes;
 use crate::board::open::{Columns, OpenSquares};
 use crate::engine::stop::{Stop, Stopped};
@@ -12,61 +13,6 @@ use crate::simd::Isa;
 const PLAIN_BRANCH: u64 = 16;
 /// A random try gives up after this many branches: enough to go down a large board a few times.
 const TRY_BRANCHES: u64 = 4000;
-
-/// Why a search did not finish.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Ended {
-    Stopped,
-    EnoughSolutions,
-    OutOfBranches,
-}
-
-/// What a search has found, and when it should give up.
-pub(super) struct Found {
-    pub count: u128,
-    pub branches: u64,
-    most_branches: u64,
-    /// Solutions are kept if a number of them is wanted.
-    wanted: Option<usize>,
-    solutions: Vec<Columns>,
-    /// Tries the squares of each line in random order.
-    random: Option<Rng>,
-}
-
-impl Found {
-    pub fn within(most_branches: u64) -> Self {
-        Self {
-            count: 0,
-            branches: 0,
-            most_branches,
-            wanted: None,
-            solutions: Vec::new(),
-            random: None,
-        }
-    }
-
-    #[inline(always)]
-    pub fn add_branch(&mut self, stop: &Stop) -> Result<(), Ended> {
-        stop.check().map_err(|Stopped| Ended::Stopped)?;
-        self.branches += 1;
-        if self.branches > self.most_branches { Err(Ended::OutOfBranches) } else { Ok(()) }
-    }
-
-    #[inline(always)]
-    pub fn add_solution(&mut self, columns: impl FnOnce() -> Columns) -> Result<(), Ended> {
-        self.count += 1;
-        let Some(wanted) = self.wanted else { return Ok(()) };
-        self.solutions.push(columns());
-        if self.solutions.len() < wanted { Ok(()) } else { Err(Ended::EnoughSolutions) }
-    }
-
-    #[inline(always)]
-    pub fn shuffle<T>(&mut self, choices: &mut [T]) {
-        if let Some(random) = &mut self.random {
-            random.shuffle(choices);
-        }
-    }
-}
 
 /// The result of [`Search::look_for`].
 pub(crate) enum Sighting {

@@ -349,3 +349,14 @@ fn ledgers_resume_merge_and_audit() {
     let missing = Kernel::ALL.iter().find(|kernel| !kernel.is_supported()).unwrap();
     assert_eq!(counter.kernel(*missing).count().unwrap_err().kind(), ErrorKind::UnsupportedKernel);
 }
+
+#[test]
+fn boards_parse_solutions_print_and_results_compare() {
+    let board: Board = ".Q..\n....\n....\n....".parse().unwrap();
+    let solution = Lister::new(board.clone()).iter().next().unwrap().unwrap();
+    assert_eq!(solution.to_string(), ".Q..\n...Q\nQ...\n..Q.");
+    assert_eq!(solution.to_string().parse::<Board>().unwrap().queens().count(), 4);
+    assert!(".Q.\n..".parse::<Board>().is_err());
+    let count = Counter::new(board).count().unwrap();
+    assert_eq!(Merged::Total(count.clone()), Merged::Total(count));
+}

@@ -1,9 +1,6 @@
 //! Files that a command writes. A regular file is replaced only by a whole one; a pipe, a device or
 //! an open descriptor is written through.
 
-#[path = "../../ledger/sync.rs"]
-mod sync;
-
 use std::fs::{self, File, Metadata};
 use std::io;
 #[cfg(unix)]
@@ -65,7 +62,7 @@ impl Output {
     pub fn publish(&mut self) -> Fallible {
         let Some(Draft { path, target, replaces }) = self.draft.take() else { return Ok(()) };
         match self.file.sync_all() {
-            Err(cause) if sync::cannot_sync(&cause) => {
+            Err(cause) if nqueens::internal::cannot_sync(&cause) => {
                 console::warn(&format!(
                     "cannot sync {} ({cause}); a power cut may lose it",
                     self.name

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::forms::{self, Row, bit};
-use super::text::Cell;
+use nqueens::internal::Cell;
 
 pub const FORMS: &str =
     "a list of columns, squares or pairs, a grid of . and Q or of 0 and 1, or FEN";

@@ -1,7 +1,7 @@
 //! The form of one row of input, by its own text alone.
 
 use super::prose::{is_fen, square, words};
-use super::text::{Cell, fields, has_bars, is_delimiter, is_padding};
+use nqueens::internal::{Cell, fields, has_bars, is_delimiter, is_padding};
 
 pub enum Row {
     /// One or more rows of a grid.

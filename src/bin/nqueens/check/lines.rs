@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use super::text::decoded;
+use nqueens::internal::decoded;
 
 /// A line longer than this comes in parts, each of which ends with a closing bracket.
 const LONG: usize = 1 << 16;

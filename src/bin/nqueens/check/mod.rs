@@ -7,9 +7,6 @@ mod lines;
 mod prose;
 mod rows;
 mod rules;
-#[allow(dead_code)]
-#[path = "../../../board/text.rs"]
-mod text;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! What stands around solutions: labels, headings and rules.
 
-use super::text::{Cell, is_delimiter, is_padding};
+use nqueens::internal::{Cell, is_delimiter, is_padding};
 
 /// A line of words alone is a heading only with one of these, or above the first solution.
 /// Elsewhere it is as likely to be an error message.

@@ -7,7 +7,7 @@ use super::lines::{self, End, LONGEST};
 use super::prose::{
     has_prose, is_fen, is_heading, is_rule, is_wrapper, label, names_solution, words,
 };
-use super::text::is_frame;
+use nqueens::internal::is_frame;
 
 /// Calls `visit` with each solution, and returns how many headings and rules it skipped. The error
 /// names the line that cannot be read.

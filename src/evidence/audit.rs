@@ -8,9 +8,9 @@ use std::sync::Mutex;
 use super::Ledgers;
 use crate::engine::options::{RunOptions, option_setters};
 use crate::error::{Error, Result};
-use crate::ledger::coverage::Coverage;
+use crate::evidence::coverage::Coverage;
+use crate::evidence::draw::{DEFAULT_SAMPLE, Draws};
 use crate::ledger::read::{Indexed, Ledger};
-use crate::measure::draw::{DEFAULT_SAMPLE, Draws};
 
 /// Recounts units with scalar code that shares no search with the fast paths. It is made by
 /// [`Ledgers::auditor`].
@@ -25,7 +25,7 @@ pub struct Auditor<'a> {
 }
 
 /// What an audit found.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Audit {
     /// Repeats the choice of units.

@@ -8,12 +8,12 @@ use super::Ledgers;
 use crate::engine::progress::{SETTLED_AFTER, SETTLED_SHARE};
 use crate::engine::units::UnitSet;
 use crate::engine::work::Layout;
+use crate::evidence::coverage::{recorded, time_spent};
 use crate::job::shard::Shard;
-use crate::ledger::coverage::{recorded, time_spent};
 use crate::ledger::read::Ledger;
 
 /// How far a job, or one shard of it, has come.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Status {
     /// The part of the job that this describes.

@@ -8,14 +8,14 @@ use sha2::{Digest, Sha256};
 use super::{Ledgers, Merged};
 use crate::engine::runner::Record;
 use crate::error::{Error, Result};
+use crate::evidence::coverage::{each_unit, in_order, time_spent};
 use crate::job::shard::Shard;
-use crate::ledger::coverage::{each_unit, in_order, time_spent};
 use crate::ledger::format::{Entry, Header, RunNote, Skipped};
 use crate::ledger::read::Indexed;
 use crate::ledger::write::LINE_UNITS;
 
 /// How a finished job was counted.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
     /// The SHA-256, in hex, of every unit's count in order, each in decimal and with a newline. It

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::format::MAX_COUNT;
-use super::read::{Indexed, Ledger, Place};
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::job::plan::Plan;
+use crate::ledger::format::MAX_COUNT;
+use crate::ledger::read::{Indexed, Ledger, Place};
 use crate::simd::Isa;
 
 #[derive(Default)]

@@ -1,6 +1,8 @@
 //! What users do with the ledgers of a job: status, merge, audit and report.
 
 pub(crate) mod audit;
+pub(crate) mod coverage;
+pub(crate) mod draw;
 pub(crate) mod report;
 pub(crate) mod status;
 
@@ -13,11 +15,11 @@ use crate::board::Board;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
+use crate::evidence::coverage::{Coverage, common_plan, time_spent};
 use crate::job::Algorithm;
 use crate::job::plan::Plan;
 use crate::job::results::{Count, Run};
 use crate::job::shard::Shard;
-use crate::ledger::coverage::{Coverage, common_plan, time_spent};
 use crate::ledger::read::{Ledger, looks_like_one, read_all};
 use crate::simd::{Isa, Kernel};
 
@@ -53,7 +55,7 @@ impl fmt::Debug for Ledgers {
 }
 
 /// What ledgers add up to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Merged {
     /// Every unit is covered.
