@@ -6,7 +6,10 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod avx512_line;
 mod bits512;
+mod line;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
@@ -15,6 +18,7 @@ mod tests;
 mod vector;
 
 pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes, transpose_bytes_into};
+pub(crate) use line::Line;
 pub(crate) use vector::Vector;
 
 use crate::error::{Error, Result};
@@ -96,6 +100,23 @@ impl Isa {
             _ => R::with::<portable::Portable>(),
         }
     }
+
+    /// Whether [`Self::compile_lines`] has instructions for a [`Line`], or only its plain form.
+    pub fn has_lines(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self.0 == Kernel::Avx512 && avx512_line::is_supported();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
+    /// As [`Self::compile`], for a routine on lines.
+    pub fn compile_lines<R: LineRoutine>(self) -> R::Function {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_lines() {
+            return R::with::<avx512_line::Avx512Line>();
+        }
+        R::with::<Bits512>()
+    }
 }
 
 /// A function that is generic over [`Vector`]. `vectorised!` writes the implementation.
@@ -103,6 +124,13 @@ pub(crate) trait Routine {
     type Function;
 
     fn with<V: Vector>() -> Self::Function;
+}
+
+/// Likewise over [`Line`].
+pub(crate) trait LineRoutine {
+    type Function;
+
+    fn with<L: Line>() -> Self::Function;
 }
 
 /// Evaluates `$body` with `$V` as the vector type of `$isa`. The body is a function of its own,
@@ -126,7 +154,7 @@ pub(crate) use vectorised;
 /// way, and show up apart in a profile.
 macro_rules! outline {
     ($vector:ty, $body:expr) => {
-        <$vector as $crate::simd::Vector>::outline(
+        <$vector>::outline(
             #[inline(always)]
             || $body,
         )

@@ -111,3 +111,48 @@ fn a_kernel_that_the_cpu_lacks_is_refused() {
         Kernel::ALL.iter().find(|kernel| !kernel.is_supported()).expect("no CPU has them all");
     assert!(Isa::new(*missing).unwrap_err().to_string().contains(missing.name()));
 }
+
+#[test]
+fn line_operations_match_their_plain_form() {
+    use super::{Line, LineRoutine};
+    struct All;
+    impl LineRoutine for All {
+        type Function = fn([Bits512; 3]) -> (Vec<Bits512>, u64, [u16; 8]);
+
+        fn with<L: Line>() -> Self::Function {
+            |lines| {
+                outline!(L, {
+                    let [a, b, c] = [L::of(&lines[0]), L::of(&lines[1]), L::of(&lines[2])];
+                    let (mask, halves) =
+                        (a.disjoint8(b), bytemuck::cast::<_, [[u16; 8]; 4]>(lines[2]));
+                    let mut totals = halves[0];
+                    a.add_saturating(&halves[1], &mut totals);
+                    let results = [
+                        a.or(b),
+                        L::logic::<0x1B>(a, b, c),
+                        a.add32(b),
+                        a.add64(b),
+                        a.popcount64(),
+                        a.swap32(),
+                        L::positions8(mask),
+                        a.lookup8(b),
+                        L::lookup8_in_two([a, b], c),
+                        L::lookup32_in_two([a, b], c),
+                        a.transpose8(),
+                    ];
+                    (results.map(L::bits).to_vec(), mask, totals)
+                })
+            }
+        }
+    }
+    let (random, mut saturated) = (&mut fastrand::Rng::with_seed(3), 0);
+    for _ in 0..200 {
+        let lines = [(); 3].map(|()| Bits512(std::array::from_fn(|_| random.u8(..))));
+        let expected = All::with::<Bits512>()(lines);
+        saturated += expected.2.iter().filter(|&&total| total == u16::MAX).count();
+        for isa in crate::testing::kernels() {
+            assert_eq!(isa.compile_lines::<All>()(lines), expected, "{isa:?}");
+        }
+    }
+    assert!(saturated > 0);
+}

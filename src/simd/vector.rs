@@ -123,7 +123,7 @@ macro_rules! bit_operators {
 macro_rules! checked_cpu {
     ($intrinsics:expr) => {
         // SAFETY: these intrinsics touch no memory, so they need only the CPU's support. A kernel's
-        // vector type is reached only through `Isa::compile`, and an `Isa` proves that support.
+        // vector type is reached only through an `Isa`, which has checked that support.
         unsafe { $intrinsics }
     };
 }
