@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks the ledgers of one job from docs/ledger.md alone, sharing no code with nqueens.
 
-It verifies checksums, the number of units and their coverage, and prints the total and the SHA-256.
+It verifies checksums, the number of units, their shards and their coverage, and prints the total and the SHA-256.
 Recounts visit every solution, so they suit boards up to about n = 14.
 Exit codes: 0 all is well, 1 a check failed, 2 bad input, 3 units are missing.
 """
@@ -28,13 +28,14 @@ def fail(code: int, cause: str) -> NoReturn:
     sys.exit(code)
 
 
-def read(paths: list[Path]) -> tuple[dict[str, str], dict[int, int]]:
-    """The job's header fields, and the count of each recorded unit."""
+def read(paths: list[Path]) -> tuple[dict[str, str], dict[int, int], list[tuple[Path, str, range]]]:
+    """The job's header fields, the count of each recorded unit, and the records of shards that were dealt blocks."""
+    dealt: list[tuple[Path, str, range]] = []
     job: dict[str, str] = {}
     counts: dict[int, int] = {}
     for path in paths:
         lines = path.read_text("utf-8", "replace").split("\n")
-        owned = False
+        owned, shard, deal = False, "", ""
         for number, line in enumerate(lines, 1):
             pieces = [piece.strip(" \t\r\0\ufeff") for piece in re.split("(?=nqueens-ledger)", line)]
             for index, piece in enumerate(pieces, 1):
@@ -45,15 +46,18 @@ def read(paths: list[Path]) -> tuple[dict[str, str], dict[int, int]]:
                     if piece and not is_cut:
                         fail(1, f"{path} line {number}: wrong checksum")
                 elif words[0] == "nqueens-ledger":
-                    fields = dict(word.split("=", 1) for word in words[2:] if not word.startswith("shard="))
+                    fields = dict(word.split("=", 1) for word in words[2:])
+                    shard, deal = fields.pop("shard"), fields.pop("deal", "rings")
                     if words[1] != "1" or fields != (job or fields):
                         fail(2, f"{path} line {number}: another job, or another format")
                     job, owned = fields, True
                 elif words[0] == "done" and owned:
+                    if deal == "blocks":
+                        dealt.append((path, shard, range(int(words[1]), int(words[1]) + len(words) - 3)))
                     for unit, count in enumerate(map(int, words[3:]), int(words[1])):
                         if counts.setdefault(unit, count) != count:
                             fail(1, f"{path} line {number}: unit {unit} disagrees with another record")
-    return (job, counts) if job else fail(2, "there is no ledger header")
+    return (job, counts, dealt) if job else fail(2, "there is no ledger header")
 
 
 def squares(names: str, n: int) -> list[Square]:
@@ -172,12 +176,13 @@ class ColorSplit:
             total += (own < other) + (own <= other) if is_empty else 1
         return weight * total
 
-    def empty_units(self, board: Squares) -> Iterator[Unit]:
+    def rings(self) -> Iterator[list[list[Lines]]]:
+        """For each E that has seeds, their rings."""
         length = max(self.n, 1) if self.is_even else self.widths[0] * max(self.widths[1], 1)
-        seen: set[Lines] = set()
         for size in range(self.n % 2, self.widths[0] + 1):
             odds = self.halves(1, size - self.n % 2)
-            for even in self.halves(0, size):
+            seen: set[Lines] = set()
+            for even in (even for even in self.halves(0, size) if self.key_of(even) == (size, even)):
                 rings = {}
                 for odd in (odd for odd in odds if (even, odd) not in seen):
                     ring = [self.turned(self.turned((even, odd)))]
@@ -185,10 +190,27 @@ class ColorSplit:
                         ring.append(self.turned(ring[-1]))
                     seen.update(*map(self.images, ring))
                     rings[odd] = ring
-                for odd in sorted(rings, key=lambda odd: (self.key_of(odd) if self.is_even else (), odd)):
-                    for j, rows in enumerate(rings[odd]):
-                        weight = 0 if self.images(rows) & set(rings[odd][:j]) else len(self.images(rows))
-                        yield partial(self.count, board, rows, weight, True)
+                yield [rings[odd] for odd in sorted(rings, key=lambda odd: (self.key_of(odd) if self.is_even else (), odd))]
+
+    def empty_units(self, board: Squares) -> Iterator[Unit]:
+        for ring in (ring for rings in self.rings() for ring in rings):
+            for j, rows in enumerate(ring):
+                weight = 0 if self.images(rows) & set(ring[:j]) else len(self.images(rows))
+                yield partial(self.count, board, rows, weight, True)
+
+    def blocks(self) -> tuple[int, dict[int, int]]:
+        """The units in a lap, and the number of each lap's block."""
+        length, most = self.n if self.is_even else self.widths[0], 128 << min((self.n - 25) // 2, 2)
+        block_of: dict[int, int] = {}
+        first = 0
+        for rings in self.rings():
+            odds = [odd for ring in rings for _, odd in ring[::length]]
+            laps = [lap for _, lap in sorted((odd, lap) for lap, odd in enumerate(odds, len(block_of)))]
+            parts = -(-len(laps) // most)
+            for part in range(parts):
+                block_of.update(dict.fromkeys(laps[len(laps) * part // parts : len(laps) * (part + 1) // parts], first + part))
+            first += parts
+        return length, block_of
 
     def constrained_units(self, board: Squares, sign: int) -> Iterator[Unit]:
         colors = {(r, (r + c) % 2) for r, c in board}
@@ -229,7 +251,7 @@ def main() -> None:
     parser.add_argument("--sha256", help="the digest to expect")
     arguments = parser.parse_args()
     try:
-        job, counts = read(arguments.ledgers)
+        job, counts, dealt = read(arguments.ledgers)
         wanted, length = set(counts if arguments.all else arguments.unit), 0
         if not wanted <= counts.keys():
             fail(2, f"no ledger has a record of unit {min(wanted - counts.keys())}")
@@ -239,6 +261,11 @@ def main() -> None:
             length += 1
         if length != int(job["units"]) or not all(0 <= unit < length for unit in counts):
             fail(1, f"the job has {length} units, which the header or a record contradicts")
+        lap, block_of = ColorSplit(int(job["n"])).blocks() if dealt else (1, {})
+        for path, shard, recorded in dealt:
+            index, shards = map(int, shard.split("/"))
+            if any(block_of[unit // lap] % shards != index for unit in recorded):
+                fail(1, f"{path}: the record of unit {recorded[0]} is not within shard {shard}")
     except (OSError, KeyError, IndexError, ValueError) as cause:
         fail(2, f"cannot read the ledgers: {cause!r}")
     print(f"units {len(counts)} of {length}\nrecounted {len(wanted)}")

@@ -52,7 +52,7 @@ pub use job::Algorithm;
 pub use job::checks::{Check, CheckOutcome};
 pub use job::published::published_count;
 pub use job::results::{Count, Run};
-pub use job::shard::Shard;
+pub use job::shard::{Deal, Shard};
 pub use ledger::format::RunNote;
 pub use lister::Lister;
 pub use lister::iter::Solutions;
@@ -60,7 +60,7 @@ pub use lister::solution::{OwnedSolution, Solution};
 pub use measure::estimate::Estimate;
 pub use measure::replay::Projection;
 pub use simd::Kernel;
-pub use system::cpus;
+pub use system::{cpu_model, cpus};
 
 /// What the command shares with the library. It is no part of the public interface.
 #[cfg(feature = "cli")]

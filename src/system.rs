@@ -45,6 +45,15 @@ pub fn cpus() -> usize {
     })
 }
 
+/// The name of the CPU, as in `AMD EPYC 9654 96-Core Processor`.
+pub fn cpu_model() -> String {
+    let mut system = sysinfo::System::new();
+    system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
+    let brand =
+        system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|brand| !brand.is_empty());
+    brand.unwrap_or(std::env::consts::ARCH).to_owned()
+}
+
 /// The bytes that `threads` workers could still take, by the machine, the process's cgroups and its
 /// own limits.
 pub(crate) fn free_memory(threads: usize) -> u64 {

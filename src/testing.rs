@@ -8,7 +8,10 @@ use crate::bits::all;
 use crate::board::Board;
 use crate::board::open::OpenSquares;
 use crate::board::square::Square;
+use crate::engine::pool::Pool;
+use crate::engine::runner;
 use crate::engine::stop::Stop;
+use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::reference;
 use crate::simd::Isa;
@@ -19,11 +22,14 @@ use crate::sparse::search::Search;
 pub fn kernels() -> Vec<Isa> {
     static NOTICE: std::sync::Once = std::sync::Once::new();
     NOTICE.call_once(|| {
-        let missing: Vec<_> = Kernel::ALL
+        let mut missing: Vec<_> = Kernel::ALL
             .iter()
             .filter(|kernel| !kernel.is_supported())
             .map(|kernel| kernel.name())
             .collect();
+        missing.extend(
+            (!Isa::supported().any(Isa::has_lines)).then_some("the popcount filler's AVX-512"),
+        );
         let _ = writeln!(
             std::io::stderr(),
             "\nnote: kernels that this CPU cannot run are NOT tested: {}",
@@ -33,15 +39,17 @@ pub fn kernels() -> Vec<Isa> {
     Isa::supported().collect()
 }
 
-/// The counts of some units of one strip, as one task.
-pub fn task_counts<W: Work>(work: &W, units: std::ops::Range<u64>) -> Vec<u128> {
-    let (shared, scratch, mut counts) = (&Default::default(), &mut Default::default(), Vec::new());
-    work.count(units.clone(), shared, scratch, &Stop::default(), &mut |unit, count| {
-        counts.push((unit, count))
+/// The counts of `todo` in order, from a real run on some threads.
+pub fn run_counts(work: &impl Work, todo: &UnitSet, threads: usize) -> Vec<u128> {
+    let (mut counts, pool) = (Vec::new(), Pool::new(Some(threads)).unwrap());
+    runner::run(work, todo, (pool, Default::default()), &Stop::default(), |record| {
+        counts.extend(record.into_iter().flat_map(|record| record.units().zip(record.counts)));
+        Ok(())
     })
     .unwrap();
-    assert!(counts.iter().map(|&(unit, _)| unit).eq(units));
-    counts.into_iter().map(|(_, count)| count).collect()
+    counts.sort_unstable();
+    assert!(counts.iter().map(|&(unit, _)| unit).eq(todo.ranges().flatten()));
+    counts.into_iter().map(|(_, count)| count.unsigned_abs()).collect()
 }
 
 /// The count of every unit, from one worker.

@@ -6,8 +6,9 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use crate::bits::{all, ones};
+use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Emit, Layout, Work, one_by_one};
+use crate::engine::work::{Emit, Work, one_by_one};
 use crate::names::named;
 use crate::system::Stopwatch;
 

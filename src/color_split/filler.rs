@@ -5,10 +5,10 @@ use fastrand::Rng;
 use super::join::cost::Tiling;
 use super::join::{self, Allowance, Join};
 use super::plan::Fill;
-use super::search;
 use super::size::TableSize;
 use super::strip::Frame;
 use super::table::Table;
+use super::{popcount, search};
 use crate::engine::stop::{Stop, Stopped};
 use crate::names::named;
 use crate::simd::Kernel;
@@ -22,9 +22,11 @@ pub enum Filler {
     Join,
     /// Backtracks through both quarters.
     Search,
+    /// Counts the last two queens in bulk, for a block of laps at once.
+    Popcount,
 }
 
-named!(Filler, "filler": Join "join", Search "search");
+named!(Filler, "filler": Join "join", Search "search", Popcount "popcount");
 
 /// The set-up for one pattern of even rows, which all workers share.
 #[derive(Clone, Copy)]
@@ -39,6 +41,15 @@ impl Filler {
         match self {
             Self::Join => Some(join::cost::seconds(size)),
             Self::Search => search::cost::seconds(size),
+            Self::Popcount => popcount::cost::seconds(size),
+        }
+    }
+
+    /// Whether it fills tables only for whole blocks.
+    pub(crate) fn needs_blocks(self) -> bool {
+        match self {
+            Self::Join | Self::Search => false,
+            Self::Popcount => true,
         }
     }
 
@@ -49,6 +60,7 @@ impl Filler {
                 // Plain Rust packs lanes one by one, which slows the search but hardly the join.
                 (Self::Search, Kernel::Portable) => 3.0,
                 (Self::Join | Self::Search, _) => 1.0,
+                (Self::Popcount, _) => return None,
             };
             Some((filler, handicap * filler.seconds(size)?))
         };
@@ -59,7 +71,7 @@ impl Filler {
     /// Whether it can fill two tables at once.
     pub(crate) fn pairs(self) -> bool {
         match self {
-            Self::Join => false,
+            Self::Join | Self::Popcount => false,
             Self::Search => true,
         }
     }
@@ -70,7 +82,7 @@ impl Filler {
                 seconds: join::cost::tree_seconds(size),
                 bytes: join::cost::tree_bytes(size),
             }),
-            Self::Search => None,
+            Self::Search | Self::Popcount => None,
         }
     }
 
@@ -79,6 +91,7 @@ impl Filler {
         match self {
             Self::Join => Tiling::within(size, budget).bytes(size),
             Self::Search => size.table_bytes(),
+            Self::Popcount => popcount::cost::worker_bytes(size),
         }
     }
 
@@ -87,13 +100,18 @@ impl Filler {
         match self {
             Self::Join => join::cost::sample_seconds(size, Tiling::within(size, budget).sliced),
             Self::Search => search::cost::sample_seconds(size),
+            Self::Popcount => popcount::cost::sample_seconds(size),
         }
     }
 
+    /// For tables on their own.
     pub(crate) fn ready(self, frame: Frame, allowance: &Allowance) -> Ready {
         match self {
             Self::Join => Ready::Join(Join::new(frame, allowance)),
             Self::Search => Ready::Search,
+            Self::Popcount => {
+                Self::best(frame.size, frame.split.isa.kernel()).0.ready(frame, allowance)
+            }
         }
     }
 }
@@ -103,6 +121,7 @@ impl Filler {
 pub(crate) struct Buffers {
     pub join: join::Buffers,
     search: search::Buffers,
+    pub popcount: popcount::Buffers,
 }
 
 /// A filler with what it shares between the tables of one color of a strip.

@@ -5,8 +5,9 @@
 //! ```
 //!
 //! A unit is one `R`. It fills a table over all `C` for each color, and returns their dot product.
-//! `docs/algorithms.md` tells the whole story.
+//! Large boards do that for whole blocks of units at once. `docs/algorithms.md` tells the whole story.
 
+mod block;
 mod columns;
 mod cost;
 pub(crate) mod filler;
@@ -15,6 +16,7 @@ mod kind;
 mod numbering;
 mod pattern;
 mod plan;
+mod popcount;
 mod quarter;
 mod recount;
 mod sample;
@@ -29,22 +31,29 @@ mod tests;
 mod unit;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use fastrand::Rng;
 
+use self::cost::lanes::Limits;
 use self::cost::memory;
+use self::cost::model::Model;
 use self::filler::Filler;
+pub(crate) use self::numbering::laps::Pack;
 use self::term::Term;
 use self::unit::Scratch;
 use crate::board::Board;
+use crate::engine::layout::{Layout, Strip};
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Emit, Layout, Sample, Sampled, Strip, Work};
+use crate::engine::units::UnitSet;
+use crate::engine::work::{Blocks, Countable, Emit, Room, Sample, Sampled, Work};
 use crate::simd::Isa;
 
 /// The units of all terms, one term after another. All but the first are subtracted.
 pub(crate) struct ColorSplit {
     terms: Vec<PlacedTerm>,
     layout: Layout,
+    pack: OnceLock<Pack>,
 }
 
 /// A term, and where its units and strips start among all.
@@ -64,7 +73,7 @@ impl ColorSplit {
             terms.push(PlacedTerm { term, first_unit, first_strip });
             (first_unit, first_strip) = (first_unit + units, first_strip + strips);
         }
-        Ok(Self { layout: lay_out(&terms), terms })
+        Ok(Self { layout: lay_out(&terms), terms, pack: OnceLock::new() })
     }
 
     /// The modelled seconds of the whole count, which are the same for every kernel.
@@ -72,10 +81,37 @@ impl ColorSplit {
         self.terms.iter().map(|placed| placed.term.cost()).sum()
     }
 
-    /// Uses `filler` wherever it can be used.
+    /// From the next [`Countable::fit`] on, uses `filler` wherever it can be used.
     pub fn force(&mut self, filler: Filler) {
-        self.terms.iter_mut().for_each(|placed| placed.term.force(filler));
+        self.terms.iter_mut().for_each(|placed| placed.term.forced = Some(filler));
+    }
+
+    /// Gives the layout the costs of a run with blocks of up to `lanes` laps, on any machine.
+    pub fn assume_blocks(&mut self, lanes: usize) {
+        self.choose(&UnitSet::all(&self.layout), Some(Limits::of_lanes(lanes)));
+    }
+
+    /// Chooses the fillers, and returns the models of all strips.
+    fn choose(&mut self, todo: &UnitSet, limits: Option<Limits>) -> Vec<Model> {
+        for PlacedTerm { term, first_unit, .. } in &mut self.terms {
+            let own = todo.within(*first_unit..*first_unit + term.layout.units());
+            term.choose(
+                &own.map(|units| units.start - *first_unit..units.end - *first_unit).collect(),
+                limits,
+            );
+        }
         self.layout = lay_out(&self.terms);
+        self.terms.iter().flat_map(|placed| &placed.term.models).flatten().copied().collect()
+    }
+
+    /// Whether the shards of this job may be dealt blocks.
+    pub fn has_pack(&self) -> bool {
+        matches!(&self.terms[..], [PlacedTerm { term: Term { split, .. }, .. }] if split.kind.has_laps() && split.n >= Pack::LEAST_SIZE)
+    }
+
+    /// Those blocks.
+    pub fn pack(&self) -> Option<&Pack> {
+        self.has_pack().then(|| self.pack.get_or_init(|| Pack::of(&self.terms[0].term.split.units)))
     }
 
     /// A strip's term, and its number within that.
@@ -105,11 +141,26 @@ impl Countable for ColorSplit {
         term.recount(unit, stop)
     }
 
-    /// The terms' strips mix, so they draw on one allowance.
-    fn fit(&mut self, threads: usize, available: u64) -> u64 {
-        let models = self.terms.iter().flat_map(|placed| &placed.term.models).flatten();
-        let (allowance, peak) =
-            memory::divide(&Vec::from_iter(models.copied()), threads as u64, available);
+    /// Blocks shrink to fit, and then give way to the other fillers, which must always fit.
+    fn fit(&mut self, room: Room) -> u64 {
+        let (Term { split, forced, .. }, threads) = (&self.terms[0].term, room.threads as u64);
+        let has_blocks =
+            room.has_one_queue && forced.map_or(split.isa.has_lines(), Filler::needs_blocks);
+        let limits = Limits::of(split.n, room);
+        let mut models = self.choose(room.todo, None);
+        if has_blocks && memory::least_for_workers(&models, threads) <= room.bytes {
+            models = self.choose(room.todo, Some(limits));
+            // A quarter of what is spare goes to the tiles of the other fillers.
+            let spare = room.bytes.saturating_sub(memory::least_for_workers(&models, threads));
+            if memory::store(&models) > spare / 4 * 3 {
+                models = self.choose(room.todo, Some(Limits { store: spare / 4 * 3, ..limits }));
+            }
+            if memory::store(&models) + memory::least_for_workers(&models, threads) > room.bytes {
+                models = self.choose(room.todo, None);
+            }
+        }
+        // The terms' strips mix, so they draw on one allowance.
+        let (allowance, peak) = memory::divide(&models, threads, room.bytes);
         self.terms.iter_mut().for_each(|placed| placed.term.allowance = allowance.clone());
         peak
     }
@@ -137,6 +188,12 @@ impl Work for ColorSplit {
     ) -> Result<(), Stopped> {
         let (term, strip) = self.strip(strip);
         term.set_up(strip, step, shared, scratch, stop)
+    }
+
+    /// Only an empty board has blocks, and that is the first term.
+    fn blocks<'a>(&'a self, strip: usize, todo: &UnitSet) -> Option<Blocks<'a, Scratch>> {
+        let (term, strip) = self.strip(strip);
+        term.blocks(strip, todo)
     }
 
     fn count(

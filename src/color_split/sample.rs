@@ -4,15 +4,21 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
+use super::block;
 use super::cost::memory::shared_bytes;
+use super::cost::model::Model;
 use super::filler::Filler;
 use super::join::cost::{SAMPLED_GROUPS, sample_seconds};
+use super::numbering::laps::{Lap, cut};
+use super::popcount::store::Store;
+use super::popcount::{self, Block, Geometry};
 use super::search::cost::seconds_with_outer;
 use super::term::Term;
 use super::unit::{OpenStrip, Scratch};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Sample, Sampled};
 use crate::system::Stopwatch;
+use std::sync::Arc;
 
 impl Sampled for Term {
     fn least_sample_cost(&self, strip: usize) -> f64 {
@@ -46,13 +52,19 @@ impl Sampled for Term {
             return Ok(Sample { count: 0.0, seconds: strip.unit_cost });
         };
         let mut sampler = Sampler { term: self, index, open, random, scratch, stop };
-        let mut sample = if (task.end - task.start) as f64 * strip.unit_cost <= seconds {
+        let mut sample = if let Some(model) = self.models[index].filter(|model| model.lanes > 0) {
+            Sample {
+                count: sampler.count_part(unit)?,
+                seconds: sampler.time_in_block(unit, model)?,
+            }
+        } else if (task.end - task.start) as f64 * strip.unit_cost <= seconds {
             sampler.whole(task)?
         } else {
             Sample { count: sampler.count_part(unit)?, seconds: sampler.time_part(unit, task)? }
         };
-        sample.seconds +=
-            strip.steps as f64 * strip.step_cost / (strip.units.end - strip.units.start) as f64;
+        let sharing: u64 =
+            self.todo.within(strip.units.clone()).map(|units| units.end - units.start).sum();
+        sample.seconds += strip.steps as f64 * strip.step_cost / sharing.max(1) as f64;
         Ok(sample)
     }
 }
@@ -61,7 +73,7 @@ impl Term {
     /// The task that a unit of a long run is in.
     fn task_of(&self, unit: u64) -> Range<u64> {
         let (strip, block) =
-            (&self.layout.strips[self.layout.strip_of(unit)].units, self.layout.task_block);
+            (&self.layout.strips[self.layout.strip_of(unit)].units, self.layout.chain);
         let start = unit / block * block;
         start.max(strip.start)..(start + block).min(strip.end)
     }
@@ -115,13 +127,31 @@ impl Sampler<'_> {
         Ok(per_even * per_odd * sum as f64)
     }
 
+    /// A unit's share of the time of its block, from one piece of that.
+    fn time_in_block(&mut self, unit: u64, model: Model) -> Result<f64, Stopped> {
+        /// Far more than a cache holds, and far less than a real store.
+        const STORE_BYTES: u64 = 64 << 20;
+        let Term { split, todo, .. } = self.term;
+        let laps = block::laps_to_do(split, self.index, todo);
+        let has_unit = |laps: &&[Lap]| laps.iter().any(|lap| lap.units().contains(&unit));
+        let laps = cut(&laps, model.lanes).find(has_unit).expect("a unit is in a lap");
+        let (geometry, watch) = (Geometry::new(split, self.index, model.sizes), Stopwatch::start());
+        let block = Block::new(Arc::new(geometry), &block::lanes(laps, todo));
+        let (planning, Scratch { buffers, store, .. }) =
+            (watch.elapsed().as_secs_f64(), &mut *self.scratch);
+        let store = store.get_or_insert_with(|| Store::touched(STORE_BYTES));
+        let seconds =
+            popcount::cost::sample(&block, self.random, &mut buffers.popcount, store, self.stop)?;
+        Ok((planning + seconds) / block.units() as f64)
+    }
+
     /// A unit's time, from a part of each table that it fills. Small blocks of cells would be slow
     /// for their size.
     fn time_part(&mut self, unit: u64, task: Range<u64>) -> Result<f64, Stopped> {
         let (split, repeated, mut seconds) = (&self.term.split, self.share_repeated(), 0.0);
         let step = self.open.plan(split, task.clone())[(unit - task.start) as usize];
         for (color, fill) in (0..2).filter_map(|color| Some((color, step.fills[color]?))) {
-            let (frame, Scratch { buffers, tables }) =
+            let (frame, Scratch { buffers, tables, .. }) =
                 (self.open.frame(split, color), &mut *self.scratch);
             let [filling, set_up] = self.open.ready[color].sample(
                 frame,

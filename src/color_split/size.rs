@@ -74,9 +74,27 @@ pub(crate) struct TableSize {
     pub searched: [usize; 2],
     /// The share of searches that fill a second table.
     pub paired: f64,
+    /// The blocks that the strip could be run in.
+    pub blocks: Option<BlockSize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct BlockSize {
+    /// The most laps in one.
+    pub lanes: usize,
+    /// How many of them differ from a given one in only one odd row.
+    pub neighbours: f64,
 }
 
 impl TableSize {
+    /// The placements on given columns of the whole sliced quarter and some rows of the other. As in
+    /// a list, each pair and each triple of queens makes an order less likely to be safe.
+    pub fn placements(self, odd_rows: u32) -> f64 {
+        let (width, queens) = (self.sliced.board.mean_width, self.sliced.queens + odd_rows);
+        let orders: f64 = (1..=self.sliced.queens).chain(1..=odd_rows).map(f64::from).product();
+        orders * (-(1.2 * choose(queens, 2) + 2.5 * choose(queens, 3) / width) / width).exp()
+    }
+
     /// A worker's tables of both colors, and its buffers of fixed size.
     pub fn table_bytes(self) -> u64 {
         // It holds up to two tables for each color. A cell is a byte for each base-256 digit in use.

@@ -1,9 +1,11 @@
 //! The color split of one board, which is one term of the count.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::block::{self, Running};
 use super::columns::ColumnSets;
+use super::cost::lanes::{FULL_BLOCKS, Limits};
 use super::cost::memory;
 use super::cost::model::Model;
 use super::filler::Filler;
@@ -11,14 +13,19 @@ use super::join::Allowance;
 use super::kind::Kind;
 use super::kind::constrained::Constrained;
 use super::kind::empty::Empty;
+use super::numbering::laps::cut;
 use super::numbering::units::Units;
+use super::popcount::Geometry;
+use super::popcount::store::Store;
 use super::recount;
 use super::size::Thinning;
 use super::strip::Split;
 use super::unit::{OpenStrip, Scratch};
 use crate::board::Board;
+use crate::engine::layout::{Layout, Strip};
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Emit, Layout, Strip, Work, one_by_one};
+use crate::engine::units::UnitSet;
+use crate::engine::work::{Blocks, Emit, Work, one_by_one};
 use crate::simd::Isa;
 
 /// The time of a unit of an empty strip.
@@ -30,6 +37,12 @@ pub(crate) struct Term {
     pub models: Vec<Option<Model>>,
     pub layout: Layout,
     pub allowance: Allowance,
+    /// The filler to use wherever it can be used.
+    pub forced: Option<Filler>,
+    /// The units for which the fillers were chosen.
+    pub todo: UnitSet,
+    /// Made for the first block.
+    pub store: OnceLock<Store>,
 }
 
 impl Term {
@@ -45,8 +58,15 @@ impl Term {
             Ok(split.extent(strip).map(|extent| Model::new(&split, strip, &extent, thinning)))
         };
         let models = (0..split.units.strips.len()).map(model).collect::<Result<_, _>>()?;
-        let mut term =
-            Self { split, models, layout: Layout::default(), allowance: memory::ample() };
+        let mut term = Self {
+            split,
+            models,
+            layout: Layout::default(),
+            allowance: memory::ample(),
+            forced: None,
+            todo: UnitSet::default(),
+            store: OnceLock::new(),
+        };
         term.lay_out();
         Ok(term)
     }
@@ -67,7 +87,7 @@ impl Term {
             None => Strip { units, unit_cost: IDLE_SECONDS, ..Strip::default() },
         });
         let block = self.split.units.shard_block();
-        self.layout = Layout { strips: strips.collect(), task_block: block, shard_block: block };
+        self.layout = Layout { strips: strips.collect(), chain: block, shard_block: block };
     }
 
     /// The modelled seconds of the whole term, which are the same for every kernel.
@@ -79,9 +99,21 @@ impl Term {
         self.strips().map(cost).sum()
     }
 
-    /// Uses `filler` wherever it can be used.
-    pub fn force(&mut self, filler: Filler) {
-        self.models.iter_mut().flatten().for_each(|model| *model = model.forced(filler));
+    /// Chooses the fillers of each strip, for a run of `todo` that may use blocks within `limits`.
+    pub fn choose(&mut self, todo: &UnitSet, limits: Option<Limits>) {
+        let (split, forced) = (&self.split, self.forced);
+        for (strip, model) in self.models.iter_mut().enumerate() {
+            let Some(model) = model else { continue };
+            let choose = |blocks| model.choose(split.isa.kernel(), forced, blocks);
+            // Sorting the laps takes a while, so it is left out where no blocks could win.
+            let limits =
+                limits.filter(|_| split.kind.has_laps() && choose(Some(FULL_BLOCKS)).lanes > 0);
+            let lanes = limits.map(|limits| limits.lanes(model.sizes)).filter(|&lanes| lanes > 0);
+            *model = choose(
+                lanes.and_then(|lanes| block::size(&block::laps_to_do(split, strip, todo), lanes)),
+            );
+        }
+        (self.todo, self.store) = (todo.clone(), OnceLock::new());
         self.lay_out();
     }
 
@@ -146,6 +178,19 @@ impl Work for Term {
             &mut scratch.buffers,
             stop,
         )
+    }
+
+    fn blocks<'a>(&'a self, strip: usize, todo: &UnitSet) -> Option<Blocks<'a, Scratch>> {
+        let model = self.models[strip].filter(|model| model.lanes > 0)?;
+        let geometry = Arc::new(Geometry::new(&self.split, strip, model.sizes));
+        let store = self.store.get_or_init(|| {
+            Store::new(memory::store(&Vec::from_iter(self.models.iter().flatten().copied())))
+        });
+        let laps = block::laps_to_do(&self.split, strip, todo);
+        let blocks = Vec::from_iter(cut(&laps, model.lanes).map(|laps| block::lanes(laps, todo)));
+        Some(Box::new(blocks.into_iter().map(move |lanes| {
+            Arc::new(Running::new(self, Arc::clone(&geometry), &lanes, store)) as Arc<_>
+        })))
     }
 
     fn count(

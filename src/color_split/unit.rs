@@ -6,6 +6,7 @@ use super::columns::ColumnSets;
 use super::filler::{Buffers, Filler, Ready};
 use super::join::Allowance;
 use super::plan::{Step, plan};
+use super::popcount::store::Store;
 use super::size::TableSize;
 use super::strip::{Frame, Split};
 use super::table::{Table, dot};
@@ -17,6 +18,8 @@ pub(crate) struct Scratch {
     pub buffers: Buffers,
     /// By color: the one or two tables of the latest fill.
     pub tables: [[Table; 2]; 2],
+    /// Stands in for the store of a block in samples.
+    pub store: Option<Store>,
 }
 
 /// What the units of a strip share.
@@ -60,7 +63,7 @@ impl OpenStrip {
         &self,
         split: &Split,
         units: Range<u64>,
-        Scratch { buffers, tables }: &mut Scratch,
+        Scratch { buffers, tables, .. }: &mut Scratch,
         stop: &Stop,
         emit: Emit,
     ) -> Result<(), Stopped> {

@@ -6,15 +6,16 @@ use super::Counter;
 use super::session::Session;
 use crate::backtrack::turns::Turned;
 use crate::engine::pool::Pool;
-use crate::engine::runner::{self, Setting};
 use crate::engine::units::UnitSet;
-use crate::engine::work::Sample;
+use crate::engine::work::Room;
 use crate::error::{Error, Result};
 use crate::evidence::draw;
 use crate::job::checks;
 use crate::job::plan::with_work;
 use crate::job::results::Run;
-use crate::measure::estimate::{self, Estimate, mean_and_error};
+use crate::job::shard::{Deal, Shard};
+use crate::ledger::write::expected_bytes;
+use crate::measure::estimate::{self, Estimate, Measured};
 use crate::measure::replay::{Projection, replay, time_tasks};
 use crate::system::{self, Stopwatch};
 
@@ -32,78 +33,70 @@ impl Counter {
     /// Estimates the time, memory and result of the whole count, from about `budget` of real work.
     /// It may assume more threads than this machine has cores. It ignores ledgers and `unique`.
     pub fn estimate(&self, budget: Duration) -> Result<Estimate> {
+        self.estimate_shard(Shard::WHOLE, budget)
+    }
+
+    /// As [`Self::estimate`], for one shard. The count is then that shard's part of the total.
+    pub fn estimate_shard(&self, shard: Shard, budget: Duration) -> Result<Estimate> {
         let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
         let (pool, stop) = (assumed.at_most(system::cpus() as u64), || self.options.stop());
         let (job, mut plan) = self.request.plan(isa, &stop())?;
         plan.force(self.filler);
-        let planning = began.elapsed().as_secs_f64();
-        let memory = plan.fit(
-            assumed.threads,
-            self.memory.or((pool.threads < assumed.threads).then_some(u64::MAX)),
-        )?;
+        let deal = self.deal.unwrap_or(Deal::Blocks);
+        let todo = plan.dealer(if shard == Shard::WHOLE { Deal::Rings } else { deal }).units(shard);
+        let mut room = Room { time_limit: None, ..self.room(&plan, &todo, assumed) };
+        let least_memory = match plan.fit(Room { bytes: 0, ..room }) {
+            Err(Error::Memory { needed, .. }) => needed,
+            other => other?,
+        };
         if pool.threads < assumed.threads {
-            plan.fit(pool.threads, None)?;
+            // The samples must fit on this machine, but take the time that they would on the other.
+            let here = system::free_memory(pool.threads);
+            plan.fit(Room { threads: pool.threads, bytes: here, has_one_queue: false, ..room })?;
+            room.bytes = self.memory.unwrap_or(u64::MAX);
         }
+        let (memory, planning) = (plan.fit(room)?, began.elapsed().as_secs_f64());
+
         let mut reporter = self.options.reporter(0.0);
-        let mut tick = || {
+        let tick = || {
             reporter.done = began.elapsed().div_duration_f64(budget);
             reporter.tick();
         };
         let (layout, seed) = (plan.layout(), self.seed.unwrap_or_else(|| fastrand::u64(..)));
-        let estimate =
-            |cpu_seconds: f64, (count, standard_error), samples: Option<&[(u64, Sample)]>| {
-                let pace = cpu_seconds / layout.total_cost().max(f64::MIN_POSITIVE);
-                let least_wall_seconds =
-                    planning + pace * estimate::longest_block(layout, assumed.threads);
-                let recount_costs = with_work!(&plan, |work| estimate::recount_costs(
-                    work,
-                    samples.unwrap_or_default(),
-                    pace
-                ));
-                Estimate {
-                    algorithm: job.method.algorithm(),
-                    kernel: isa.kernel(),
-                    threads: assumed.threads,
-                    cpu_seconds,
-                    wall_seconds: (cpu_seconds / assumed.threads as f64).max(least_wall_seconds),
-                    memory,
-                    count,
-                    standard_error,
-                    samples: samples.map(<[_]>::len),
-                    least_wall_seconds,
-                    audit_cpu_seconds: draw::default_cost(layout.units(), recount_costs),
-                    unique_cpu_seconds: (!job.board.is_constrained())
-                        .then(|| Turned::seconds(job.board.size(), seed)),
-                }
-            };
-
-        // A count that is likely to fit in half of the budget is simply run.
-        let mut left = budget;
-        if 4.0 * layout.total_cost() <= budget.as_secs_f64() * pool.threads as f64 {
-            let (all, limited) = (
-                UnitSet::all(layout),
-                (pool.with_time_limit(Some(budget / 2)), Setting::default()),
-            );
-            let totals =
-                with_work!(&plan, |work| runner::run(work, &all, limited, &stop(), |_| {
-                    tick();
-                    Ok(())
-                }))?;
-            if totals.is_finished {
-                checks::total(&job.board, totals.sum)?;
-                return Ok(estimate(
-                    totals.busy.iter().sum::<Duration>().as_secs_f64(),
-                    (totals.sum as f64, 0.0),
-                    None,
-                ));
-            }
-            left /= 2;
+        let Measured {
+            cpu: (cpu_seconds, cpu_seconds_standard_error),
+            count: (count, standard_error),
+            samples,
+            sum,
+        } = with_work!(&plan, |work| estimate::measure(
+            work, &todo, budget, seed, pool, stop, tick
+        ))?;
+        if let Some(sum) = sum.filter(|_| shard == Shard::WHOLE) {
+            checks::total(&job.board, sum)?;
         }
-        let samples =
-            with_work!(&plan, |work| estimate::sample(work, (left, seed), pool, &stop(), tick))?;
-        let (cpu_seconds, _) = mean_and_error(samples.iter().map(|(_, sample)| sample.seconds));
-        let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
-        Ok(estimate(cpu_seconds, (count.max(0.0), error), Some(&samples)))
+        let pace = cpu_seconds / todo.cost(layout).max(f64::MIN_POSITIVE);
+        let least_wall_seconds =
+            planning + pace * estimate::longest_dealt(plan.dealer(deal), assumed.threads);
+        let recount_costs = with_work!(&plan, |work| estimate::recount_costs(work, &samples, pace));
+        Ok(Estimate {
+            algorithm: job.method.algorithm(),
+            kernel: isa.kernel(),
+            threads: assumed.threads,
+            cpu_seconds,
+            cpu_seconds_standard_error,
+            cpu_model: system::cpu_model(),
+            wall_seconds: (cpu_seconds / assumed.threads as f64).max(least_wall_seconds),
+            memory,
+            least_memory,
+            ledger_bytes: expected_bytes(layout, &todo, count, pace, assumed.threads),
+            count,
+            standard_error,
+            samples: sum.is_none().then_some(samples.len()),
+            least_wall_seconds,
+            audit_cpu_seconds: draw::default_cost(layout.units(), recount_costs),
+            unique_cpu_seconds: (!job.board.is_constrained())
+                .then(|| Turned::seconds(job.board.size(), seed)),
+        })
     }
 
     /// Runs the first `parts` of `of` equal shards of the count together, for weak scaling. It
@@ -115,7 +108,9 @@ impl Counter {
         let plain =
             Self { ledger: None, shard: None, skip: Vec::new(), unique: false, ..self.clone() };
         let mut session = Session::open(&plain)?;
-        let units = UnitSet::dealt(session.plan.layout(), 0..parts.into(), of.into());
+        let units =
+            session.plan.dealer(self.deal.unwrap_or(Deal::Blocks)).units_of_several(0..parts, of);
+        session.plan.fit(self.room(&session.plan, &units, session.pool))?;
         session.work(&units, &units).map(|(partial_sum, run)| Share { partial_sum, run })
     }
 
@@ -126,10 +121,12 @@ impl Counter {
         let (threads, watch) = (Pool::new(Some(threads))?.threads, Stopwatch::start());
         let (job, mut plan) = self.request.plan(isa, &self.options.stop())?;
         plan.force(self.filler);
-        let memory = plan.fit(threads, self.memory.or(Some(u64::MAX)))?;
+        let all = UnitSet::all(plan.layout());
+        let here = self.room(&plan, &all, pool.at_most(1));
+        let memory = plan.fit(Room { threads, bytes: self.memory.unwrap_or(u64::MAX), ..here })?;
         let planning = watch.elapsed();
         if self.memory.is_none() {
-            plan.fit(1, None)?;
+            plan.fit(here)?;
         }
 
         let (layout, stop) = (plan.layout(), self.options.stop());

@@ -12,13 +12,17 @@ use crate::color_split::filler::Filler;
 use crate::engine::options::{Callback, RunOptions, option_setters};
 use crate::engine::pool::Pool;
 use crate::engine::schedule::Schedule;
+use crate::engine::units::UnitSet;
+use crate::engine::work::Room;
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
+use crate::job::plan::Plan;
 use crate::job::request::Request;
 use crate::job::results::{Count, Run};
-use crate::job::shard::Shard;
+use crate::job::shard::{Deal, Shard};
 use crate::ledger::read::read_header;
 use crate::simd::{Isa, Kernel};
+use crate::system;
 
 /// Counts the solutions of a board.
 ///
@@ -43,6 +47,7 @@ pub struct Counter {
     seed: Option<u64>,
     ledger: Option<PathBuf>,
     shard: Option<Shard>,
+    deal: Option<Deal>,
     skip: Vec<PathBuf>,
     options: RunOptions,
     on_warning: Option<OnWarning>,
@@ -75,6 +80,7 @@ impl Counter {
             seed: None,
             ledger: None,
             shard: None,
+            deal: None,
             skip: Vec::new(),
             options: RunOptions::default(),
             on_warning: None,
@@ -189,6 +195,13 @@ impl Counter {
         self
     }
 
+    /// Chooses how units are dealt to a new shard. By default it follows the ledgers that it skips,
+    /// or else the job's other ledgers in its folder, or else takes blocks.
+    pub fn deal(mut self, deal: Deal) -> Self {
+        self.deal = Some(deal);
+        self
+    }
+
     /// Leaves out the units that another ledger of the job has finished. Call it once per ledger.
     pub fn skip(mut self, ledger: impl Into<PathBuf>) -> Self {
         self.skip.push(ledger.into());
@@ -230,6 +243,18 @@ impl Counter {
     fn resolve(&self) -> Result<(Isa, Pool)> {
         let pool = self.options.pool()?;
         Ok((Isa::new(self.kernel)?, Pool { pin: self.pin, ..pool }))
+    }
+
+    /// What a run of `todo` may use.
+    fn room<'a>(&self, plan: &Plan, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
+        let free = || system::free_memory(pool.for_work(plan.layout(), todo).threads);
+        Room {
+            todo,
+            threads: pool.threads,
+            bytes: self.memory.unwrap_or_else(free),
+            time_limit: self.options.time_limit,
+            has_one_queue: self.schedule == Schedule::Dynamic,
+        }
     }
 
     fn warn(&self, warning: &str) {

@@ -7,12 +7,13 @@ use crate::engine::pool::Pool;
 use crate::engine::runner::{self, Setting};
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
-use crate::evidence::coverage::{Coverage, common_plan, recorded, time_spent};
+use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded, time_spent};
+use crate::job::Job;
 use crate::job::plan::{Plan, with_work};
 use crate::job::results::{Count, Run};
-use crate::job::shard::Shard;
+use crate::job::shard::{Deal, Shard};
 use crate::ledger::format::{Header, RunNote, Skipped};
-use crate::ledger::read::{Ledger, read_all};
+use crate::ledger::read::{Ledger, ledgers_in, read_all, read_header};
 use crate::ledger::write::{Locked, Writer};
 use crate::simd::Isa;
 use crate::system::Stopwatch;
@@ -24,7 +25,7 @@ const PLANNING_GRACE: Duration = Duration::from_millis(500);
 pub(super) struct Session<'a> {
     counter: &'a Counter,
     isa: Isa,
-    pool: Pool,
+    pub pool: Pool,
     header: Header,
     pub plan: Plan,
     /// The run's own ledger file, if it exists.
@@ -82,13 +83,18 @@ impl<'a> Session<'a> {
                 (job.clone(), common_plan(&ledgers, isa, &stop)?)
             }
         };
-        let header = Header { job, units: plan.layout().units(), shard };
+        let deal = match shard != Shard::WHOLE && plan.has_deals() {
+            true => deal_for(counter, &job, shard, &ledgers, resumes)?,
+            false => Deal::Rings,
+        };
+        let header = Header { job, units: plan.layout().units(), shard, deal };
         locked.iter().filter(|_| !resumes).try_for_each(|locked| locked.allow(&header))?;
         if counter.unique {
             header.job.board.allow_unique()?;
         }
         plan.force(counter.filler);
-        plan.fit(pool.threads, counter.memory)?;
+        let todo = plan.dealer(deal).units(shard).without(&recorded(&ledgers));
+        plan.fit(counter.room(&plan, &todo, pool))?;
 
         Ok(Self { counter, isa, pool, header, plan, locked, resumes, ledgers, began, watch })
     }
@@ -99,7 +105,7 @@ impl<'a> Session<'a> {
             .iter()
             .for_each(|ledger| ledger.warn_of_damage(&mut |warning| counter.warn(warning)));
         let earlier = Coverage::of(&self.ledgers)?;
-        let mine = self.header.shard.units(self.plan.layout());
+        let mine = self.plan.dealer(self.header.deal).units(self.header.shard);
         let (sum, run) = self.work(&mine, &mine.without(&earlier.units))?;
         if self.header.shard != Shard::WHOLE {
             return Ok(Outcome::Shard(self.header.shard, run));
@@ -177,8 +183,39 @@ impl<'a> Session<'a> {
         }
         let warn = |warning: &str| self.counter.warn(warning);
         let locked = self.locked.take().map_or_else(|| Locked::create(path, &warn), Ok)?;
-        let note = RunNote::here(self.isa.kernel(), self.pool.threads, skipped);
+        let note =
+            RunNote::here(self.isa.kernel(), self.pool.threads, layout.most_lanes(), skipped);
         Writer::begin(locked, own.first(), &self.header, (note, self.began.elapsed()), &warn)
             .map(Some)
     }
+}
+
+/// How a shard is dealt. If it `resumes`, the first of `ledgers` is its own.
+fn deal_for(
+    counter: &Counter,
+    job: &Job,
+    shard: Shard,
+    ledgers: &[Ledger],
+    resumes: bool,
+) -> Result<Deal> {
+    if let Some(Ledger { path, header, .. }) = ledgers.first().filter(|_| resumes) {
+        return match counter.deal.filter(|&wanted| wanted != header.deal) {
+            Some(wanted) => Err(Error::in_file(
+                path,
+                format!("this shard was dealt {}; give one of {wanted} its own file", header.deal),
+            )),
+            None => Ok(header.deal),
+        };
+    }
+    let in_folder =
+        || {
+            let folder = std::path::absolute(counter.ledger.as_ref()?).ok()?.parent()?.to_owned();
+            let headers =
+                Vec::from_iter(ledgers_in(&folder).ok()?.iter().flat_map(|path| read_header(path)));
+            common_deal(headers.iter().filter(|other| {
+                other.job == *job && shard.count().is_multiple_of(other.shard.count())
+            }))
+        };
+    let skipped = common_deal(ledgers.iter().map(|ledger| &ledger.header));
+    Ok(counter.deal.or(skipped).or_else(in_folder).unwrap_or(Deal::Blocks))
 }

@@ -1,6 +1,8 @@
 //! Runs numbered units of any algorithm on a pool of workers. It knows nothing of queens.
 
 pub(crate) mod clock;
+mod gate;
+pub(crate) mod layout;
 pub(crate) mod options;
 pub(crate) mod pool;
 pub(crate) mod progress;

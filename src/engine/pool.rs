@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use rayon::{BroadcastContext, ThreadPool, ThreadPoolBuilder};
 
+use crate::engine::layout::Layout;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
-use crate::engine::work::Layout;
 use crate::error::{Error, Result};
 use crate::system;
 

@@ -19,9 +19,11 @@ pub struct Progress {
 
 type OnProgress = dyn Fn(Progress) + Send + Sync;
 
-/// A pace is trusted once it rests on this share of the work left at the start, or on this long.
-pub(crate) const SETTLED_SHARE: f64 = 0.02;
-pub(crate) const SETTLED_AFTER: Duration = Duration::from_secs(15);
+/// Whether a pace can be trusted that rests on this share of the work, which was so many units and
+/// took so long. Units of one modelled cost differ several times, so a few say little.
+pub(crate) fn is_settled(share: f64, units: u64, time: Duration) -> bool {
+    share >= 0.02 || units >= 128 && time >= Duration::from_secs(15)
+}
 
 /// Passes progress on to the caller, some ten times a second.
 pub(crate) struct Reporter<'a> {
@@ -31,6 +33,7 @@ pub(crate) struct Reporter<'a> {
     pub clock: ActiveClock,
     done_before: f64,
     pub done: f64,
+    units: u64,
     /// When the latest record came, and the CPU time of all so far: for counting, and in all.
     records: Option<(Duration, Duration, Duration)>,
 }
@@ -38,7 +41,16 @@ pub(crate) struct Reporter<'a> {
 impl<'a> Reporter<'a> {
     pub fn new(callback: Option<&'a OnProgress>, done_before: f64) -> Self {
         let (began, clock) = (Instant::now(), ActiveClock::start(Duration::ZERO));
-        Self { callback, began, shown: began, clock, done_before, done: done_before, records: None }
+        Self {
+            callback,
+            began,
+            shown: began,
+            clock,
+            done_before,
+            done: done_before,
+            units: 0,
+            records: None,
+        }
     }
 
     /// Notes finished units that are `share` of the work.
@@ -51,6 +63,7 @@ impl<'a> Reporter<'a> {
             all + record.cpu,
         ));
         self.done += share;
+        self.units += record.counts.len() as u64;
     }
 
     pub fn tick(&mut self) {
@@ -74,8 +87,10 @@ impl<'a> Reporter<'a> {
                 time.as_secs_f64() * counting.div_duration_f64(all)
             });
         let gained = done - self.done_before;
-        let is_settled = gained >= SETTLED_SHARE * (1.0 - self.done_before)
-            || spent >= SETTLED_AFTER.as_secs_f64();
+        let time = Duration::try_from_secs_f64(spent).unwrap_or_default();
+        // Work that has no records is as good as many units.
+        let units = if self.records.is_some() { self.units } else { u64::MAX };
+        let is_settled = is_settled(gained / (1.0 - self.done_before), units, time);
         let remaining =
             Duration::try_from_secs_f64(spent * (1.0 - done) / gained).ok().filter(|_| is_settled);
         callback(Progress { done, elapsed: self.began.elapsed(), remaining });

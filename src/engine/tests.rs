@@ -1,27 +1,30 @@
+use super::layout::{Layout, Strip};
 use super::pool::Pool;
 use super::queue::{Action, Queue};
 use super::runner;
 use super::schedule::Schedule;
 use super::stop::{Stop, Stopped};
 use super::units::UnitSet;
-use super::work::{Emit, Layout, Strip, Work, one_by_one};
+use super::work::{Emit, Work, one_by_one};
 
 fn layout() -> Layout {
-    let strip = |units, unit_cost, steps| Strip { units, unit_cost, steps, step_cost: 1e-3 };
+    let strip =
+        |units, unit_cost, steps| Strip { units, unit_cost, steps, step_cost: 1e-3, lanes: 0 };
     Layout {
         strips: vec![strip(0..100, 1e-4, 2), strip(100..1000, 1e-2, 3), strip(1000..1003, 1.0, 0)],
-        task_block: 10,
+        chain: 10,
         shard_block: 10,
     }
 }
 
 #[test]
 fn schedules_hand_out_each_unit_once_after_its_set_up_heavy_first() {
-    let layout = layout();
+    let work = Huge(layout());
+    let layout = &work.0;
     for (threads, shards) in [(1, 1), (2, 3), (64, 1), (4096, 2)] {
-        let todo = UnitSet::dealt(&layout, shards - 1..shards, shards);
+        let todo = UnitSet::dealt(layout, shards - 1..shards, shards);
         let (mut steps, mut counted, mut last_cost) = ([0; 3], Vec::new(), f64::MAX);
-        for task in Queue::<()>::new(&layout, &todo, threads) {
+        for task in Queue::new(&work, &todo, threads) {
             let strip = &layout.strips[task.strip];
             match task.action {
                 Action::SetUp { step } => {
@@ -33,6 +36,7 @@ fn schedules_hand_out_each_unit_once_after_its_set_up_heavy_first() {
                     last_cost = strip.unit_cost;
                     counted.extend(units);
                 }
+                _ => panic!("there are no blocks"),
             }
         }
         counted.sort_unstable();

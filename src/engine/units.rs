@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::work::Layout;
+use crate::engine::layout::Layout;
 
 /// Units, as ranges that are sorted, not empty, and do not touch.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,79 +1,12 @@
 //! What an algorithm offers the runner: numbered units whose counts add up to the answer.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
 
+use super::layout::Layout;
+use super::units::UnitSet;
 use crate::engine::stop::{Stop, Stopped};
-
-/// Consecutive units of like cost that share some set-up.
-///
-/// Costs are modelled seconds on a fast core. They order and size tasks, and weight progress and
-/// samples; no count depends on them.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Strip {
-    pub units: Range<u64>,
-    pub unit_cost: f64,
-    /// How many independent steps the set-up has.
-    pub steps: usize,
-    pub step_cost: f64,
-}
-
-impl Strip {
-    /// The modelled cost of all its units and their set-up.
-    pub fn total_cost(&self) -> f64 {
-        (self.units.end - self.units.start) as f64 * self.unit_cost
-            + self.steps as f64 * self.step_cost
-    }
-}
-
-/// The numbering of a job's units.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Layout {
-    /// In order of their units, which run from 0 without a gap.
-    pub strips: Vec<Strip>,
-    /// Units run fastest in aligned blocks of this many. It only sizes tasks.
-    pub task_block: u64,
-    /// Shards own aligned blocks of this many units. Stored ledgers depend on it.
-    pub shard_block: u64,
-}
-
-impl Layout {
-    /// Units of one cost, with no set-up.
-    pub fn uniform(units: u64, unit_cost: f64) -> Self {
-        let strips = vec![Strip { units: 0..units, unit_cost, ..Strip::default() }];
-        Self { strips, task_block: 1, shard_block: 1 }
-    }
-
-    /// The subtrees of a search. Their shard block is part of the stored format, not a tuning knob.
-    pub fn of_subtrees(units: u64, unit_cost: f64) -> Self {
-        let block = (units / 4096).clamp(1, 64);
-        Self { task_block: block, shard_block: block, ..Self::uniform(units, unit_cost) }
-    }
-
-    pub fn units(&self) -> u64 {
-        self.strips.last().map_or(0, |strip| strip.units.end)
-    }
-
-    pub fn strip_of(&self, unit: u64) -> usize {
-        self.strips.partition_point(|strip| strip.units.end <= unit)
-    }
-
-    /// The modelled cost of all units and their set-up.
-    pub fn total_cost(&self) -> f64 {
-        self.strips.iter().map(Strip::total_cost).sum()
-    }
-
-    /// The modelled cost of some units.
-    pub fn cost(&self, units: Range<u64>) -> f64 {
-        let strips = self.strips[self.strip_of(units.start)..].iter();
-        strips
-            .take_while(|strip| strip.units.start < units.end)
-            .map(|strip| {
-                let shared = strip.units.end.min(units.end) - strip.units.start.max(units.start);
-                shared as f64 * strip.unit_cost
-            })
-            .sum()
-    }
-}
 
 /// Guesses at one unit's count, and at the CPU time that it adds to a whole run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -108,6 +41,11 @@ pub(crate) trait Work: Sync {
         Ok(())
     }
 
+    /// The blocks that hold a strip's share of `todo`, if all workers should count those together.
+    fn blocks<'a>(&'a self, _strip: usize, _todo: &UnitSet) -> Option<Blocks<'a, Self::Scratch>> {
+        None
+    }
+
     /// Counts some units of one strip, and emits them in order, each as soon as it is done.
     fn count(
         &self,
@@ -117,6 +55,43 @@ pub(crate) trait Work: Sync {
         stop: &Stop,
         emit: Emit,
     ) -> Result<(), Stopped>;
+}
+
+pub(crate) type Blocks<'a, S> = Box<dyn Iterator<Item = Arc<dyn Block<S> + 'a>> + Send + 'a>;
+
+/// Units that all workers count together, in rounds of pieces. `S` is a worker's scratch.
+///
+/// A worker fills a piece at any time, but deposits it only once all earlier rounds, of any block,
+/// have been deposited. So rounds may pass things on, and all blocks may use the same memory for it.
+pub(crate) trait Block<S>: Send + Sync {
+    /// How many units it has.
+    fn units(&self) -> u64;
+
+    /// By round: how many pieces it has, which is at least one.
+    fn pieces(&self) -> Vec<usize>;
+
+    /// Does a round's set-up ahead of need.
+    fn prepare(&self, round: usize);
+
+    fn fill(&self, round: usize, piece: usize, scratch: &mut S, stop: &Stop)
+    -> Result<(), Stopped>;
+
+    fn deposit(&self, round: usize, piece: usize, scratch: &mut S);
+
+    /// Emits the units that a round completes, once all its pieces are deposited.
+    fn finish(&self, round: usize, scratch: &mut S, stop: &Stop, emit: Emit)
+    -> Result<(), Stopped>;
+}
+
+/// What a run has to do, and what it may use.
+#[derive(Clone, Copy)]
+pub(crate) struct Room<'a> {
+    pub todo: &'a UnitSet,
+    pub threads: usize,
+    pub bytes: u64,
+    pub time_limit: Option<Duration>,
+    /// Whether the workers draw on one queue, as blocks require.
+    pub has_one_queue: bool,
 }
 
 /// Takes a unit and its count, with its symmetry weight but not its sign.
@@ -159,8 +134,9 @@ pub(crate) trait Sampled: Work {
 
 /// All that a job needs of an algorithm.
 pub(crate) trait Countable: Sampled {
-    /// Adapts to `available` bytes as far as it can, and returns the expected peak.
-    fn fit(&mut self, threads: usize, available: u64) -> u64;
+    /// Adapts to its room as far as it can, and returns the expected peak in bytes. It may change
+    /// the costs in the layout.
+    fn fit(&mut self, room: Room) -> u64;
 
     /// Counts a unit as [`Work::count`] does, but with code that shares no search with it.
     fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped>;

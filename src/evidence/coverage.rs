@@ -7,7 +7,8 @@ use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::job::plan::Plan;
-use crate::ledger::format::MAX_COUNT;
+use crate::job::shard::Deal;
+use crate::ledger::format::{Header, MAX_COUNT};
 use crate::ledger::read::{Indexed, Ledger, Place};
 use crate::simd::Isa;
 
@@ -129,4 +130,10 @@ pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<P
         )),
         None => Ok(plan),
     }
+}
+
+/// The deal that goes with these headers of one job, unless none is of a shard. Rings come first,
+/// since older releases know no other.
+pub(crate) fn common_deal<'a>(headers: impl Iterator<Item = &'a Header>) -> Option<Deal> {
+    headers.filter_map(Header::division).min_by_key(|&deal| deal != Deal::Rings)
 }

@@ -7,7 +7,6 @@ pub(crate) mod report;
 pub(crate) mod status;
 
 use std::fmt;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use self::audit::Auditor;
@@ -15,12 +14,12 @@ use crate::board::Board;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
-use crate::evidence::coverage::{Coverage, common_plan, time_spent};
+use crate::evidence::coverage::{Coverage, common_deal, common_plan, time_spent};
 use crate::job::Algorithm;
 use crate::job::plan::Plan;
 use crate::job::results::{Count, Run};
-use crate::job::shard::Shard;
-use crate::ledger::read::{Ledger, looks_like_one, read_all};
+use crate::job::shard::{Deal, Shard};
+use crate::ledger::read::{Ledger, ledgers_in, read_all};
 use crate::simd::{Isa, Kernel};
 
 /// The ledgers of one job, as they were when they were read. Reading never disturbs a running job.
@@ -117,7 +116,9 @@ impl Ledgers {
                 warnings.pop().unwrap_or_else(|| "no ledger was named".to_owned()),
             ));
         }
-        let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
+        let mut plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
+        let latest = ledgers.iter().filter_map(|ledger| ledger.runs.last());
+        plan.assume_blocks(latest.map(|(note, _)| note.lanes).max().unwrap_or(0));
         Ok(Self { ledgers, plan, warnings })
     }
 
@@ -141,7 +142,7 @@ impl Ledgers {
         let (layout, coverage) = (self.plan.layout(), Coverage::of(&self.ledgers)?);
         let missing = UnitSet::all(layout).without(&coverage.units);
         if !missing.is_empty() {
-            return Ok(Merged::Gaps(Shard::owners(&missing, layout, self.most_shards())));
+            return Ok(Merged::Gaps(self.owners(&missing)));
         }
         // A later release may have kernels that this one does not know.
         let latest = self.ledgers.iter().rev().find_map(|ledger| ledger.runs.last());
@@ -153,28 +154,25 @@ impl Ledgers {
         Count::checked(self.board().clone(), coverage.sum, run).map(Merged::Total)
     }
 
-    /// The finest division of the job among the ledgers.
-    fn most_shards(&self) -> u32 {
-        self.ledgers.iter().map(|ledger| ledger.header.shard.count()).max().unwrap_or(1)
+    /// How the shards in [`Merged::Gaps`] are dealt, for a job that has more than one way. It is by
+    /// rings if any of the ledgers is.
+    pub fn deal(&self) -> Option<Deal> {
+        common_deal(self.ledgers.iter().map(|ledger| &ledger.header))
+            .filter(|_| self.plan.has_deals())
+    }
+
+    /// The shards that own `units`, in the finest division among the ledgers of that deal.
+    fn owners(&self, units: &UnitSet) -> Vec<Shard> {
+        let deal = self.deal().unwrap_or(Deal::Rings);
+        let headers =
+            self.ledgers.iter().map(|ledger| &ledger.header).filter(|header| header.deal == deal);
+        self.plan
+            .dealer(deal)
+            .owners(units, headers.map(|header| header.shard.count()).max().unwrap_or(1))
     }
 
     /// Prepares an audit of these ledgers.
     pub fn auditor(&self) -> Auditor<'_> {
         Auditor::new(self)
     }
-}
-
-/// By name. Hidden files are drafts, or what some copying tools leave beside each file.
-fn ledgers_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths =
-        folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| {
-        let is_hidden =
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        !is_hidden
-            && path.is_file()
-            && (path.extension().is_some_and(|end| end == "ledger") || looks_like_one(path))
-    });
-    paths.sort();
-    Ok(paths)
 }

@@ -9,7 +9,7 @@ use super::{Ledgers, Merged};
 use crate::engine::runner::Record;
 use crate::error::{Error, Result};
 use crate::evidence::coverage::{each_unit, in_order, time_spent};
-use crate::job::shard::Shard;
+use crate::job::shard::{Deal, Shard};
 use crate::ledger::format::{Entry, Header, RunNote, Skipped};
 use crate::ledger::read::Indexed;
 use crate::ledger::write::LINE_UNITS;
@@ -67,12 +67,13 @@ impl Ledgers {
         let (mut out, failure) =
             (BufWriter::new(out), |cause| Error::io("cannot write the ledger", cause));
         let mut write = |line: String| out.write_all(line.as_bytes()).map_err(failure);
-        let header = Header { shard: Shard::WHOLE, ..self.ledgers[0].header.clone() };
+        let header =
+            Header { shard: Shard::WHOLE, deal: Deal::Rings, ..self.ledgers[0].header.clone() };
         write(header.line())?;
         for (note, wall) in self.ledgers.iter().flat_map(|ledger| &ledger.runs) {
             write(
                 Entry::Run(RunNote { skipped: Skipped::default(), ..note.clone() }).line()
-                    + &Entry::Wall(*wall).line(),
+                    + &Entry::Wall { time: *wall, set_up: Duration::ZERO }.line(),
             )?;
         }
         let mut line = Record::default();

@@ -5,10 +5,11 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::Ledgers;
-use crate::engine::progress::{SETTLED_AFTER, SETTLED_SHARE};
+use crate::engine::layout::Layout;
+use crate::engine::progress::is_settled;
 use crate::engine::units::UnitSet;
-use crate::engine::work::Layout;
 use crate::evidence::coverage::{recorded, time_spent};
+use crate::job::plan::Plan;
 use crate::job::shard::Shard;
 use crate::ledger::read::Ledger;
 
@@ -48,8 +49,11 @@ impl Ledgers {
     /// the others.
     pub fn status(&self) -> (Status, Vec<(&Path, Status)>) {
         let layout = self.plan.layout();
-        let each: Vec<_> =
-            self.ledgers.iter().map(|ledger| (&*ledger.path, of_ledger(ledger, layout))).collect();
+        let each: Vec<_> = self
+            .ledgers
+            .iter()
+            .map(|ledger| (&*ledger.path, of_ledger(ledger, &self.plan)))
+            .collect();
         let (left, (wall, cpu)) =
             (UnitSet::all(layout).without(&recorded(&self.ledgers)), time_spent(&self.ledgers));
         let (cost_left, pace) = (left.cost(layout), Pace::of(&self.ledgers, layout));
@@ -62,18 +66,14 @@ impl Ledgers {
             |pace: Pace, cost| slowest = slowest.zip(pace.wall(cost)).map(|(a, b)| a.max(b));
         for ledger in &self.ledgers {
             let (own, units) =
-                (Pace::of(std::slice::from_ref(ledger), layout), ledger.header.shard.units(layout));
+                (Pace::of(std::slice::from_ref(ledger), layout), units_of(ledger, &self.plan));
             wait_for(
                 if own.is_settled { own } else { pace },
                 units.without(&units.without(&left)).cost(layout),
             );
             unstarted = unstarted.without(&units);
         }
-        wait_for(
-            pace,
-            unstarted.cost(layout)
-                / Shard::owners(&unstarted, layout, self.most_shards()).len().max(1) as f64,
-        );
+        wait_for(pace, unstarted.cost(layout) / self.owners(&unstarted).len().max(1) as f64);
 
         let hosts = BTreeSet::from_iter(each.iter().map(|(_, status)| &status.host));
         let job = Status {
@@ -94,9 +94,14 @@ impl Ledgers {
     }
 }
 
-fn of_ledger(ledger: &Ledger, layout: &Layout) -> Status {
+fn units_of(ledger: &Ledger, plan: &Plan) -> UnitSet {
+    plan.dealer(ledger.header.deal).units(ledger.header.shard)
+}
+
+fn of_ledger(ledger: &Ledger, plan: &Plan) -> Status {
+    let layout = plan.layout();
     let (own, skipped, units) =
-        (std::slice::from_ref(ledger), ledger.skipped(), ledger.header.shard.units(layout));
+        (std::slice::from_ref(ledger), ledger.skipped(), units_of(ledger, plan));
     let (left, cost, pace) =
         (units.without(&recorded(own)), units.cost(layout), Pace::of(own, layout));
     let cost_left = match left.len() > skipped.units {
@@ -129,25 +134,18 @@ struct Pace {
     /// CPU seconds for each modelled one.
     cpu: Option<f64>,
     wall_per_cpu: f64,
-    /// Whether it rests on enough work to be within a factor of two.
+    /// Whether it rests on enough work to be shown.
     is_settled: bool,
 }
 
 impl Pace {
     fn of(ledgers: &[Ledger], layout: &Layout) -> Self {
-        let (mut cost, (wall, cpu)) = (0.0, time_spent(ledgers));
-        for ledger in ledgers {
-            cost +=
-                ledger.records.iter().map(|record| layout.cost(record.units.clone())).sum::<f64>();
-            // The recorded time includes the set-up of every strip that was begun.
-            let strips = BTreeSet::from_iter(
-                ledger.records.iter().map(|record| layout.strip_of(record.units.start)),
-            );
-            cost += strips
-                .into_iter()
-                .map(|strip| layout.strips[strip].steps as f64 * layout.strips[strip].step_cost)
-                .sum::<f64>();
-        }
+        let (records, (wall, cpu)) =
+            (|| ledgers.iter().flat_map(|ledger| &ledger.records), time_spent(ledgers));
+        let cost: f64 = records().map(|record| layout.cost(record.units.clone())).sum();
+        let units = records().map(|record| record.units.end - record.units.start).sum();
+        // Every run repeats its set-up, which then serves far more units than a short one finishes.
+        let counting = ledgers.iter().fold(cpu, |cpu, ledger| cpu.saturating_sub(ledger.set_up));
         // A run that was killed early has recorded work but no wall time.
         let threads = ledgers
             .iter()
@@ -159,10 +157,10 @@ impl Pace {
             .iter()
             .map(|ledger| layout.cost(0..layout.units()) / f64::from(ledger.header.shard.count()))
             .sum();
-        let is_settled = cost >= SETTLED_SHARE * own_cost || wall.min(cpu) >= SETTLED_AFTER;
+        let is_settled = is_settled(cost / own_cost, units, wall.min(counting));
         Self {
             is_settled,
-            cpu: (cost > 0.0 && !cpu.is_zero()).then(|| cpu.as_secs_f64() / cost),
+            cpu: (cost > 0.0 && !counting.is_zero()).then(|| counting.as_secs_f64() / cost),
             wall_per_cpu,
         }
     }

@@ -1,18 +1,18 @@
 //! The units of a job, ready to run.
 
+use super::shard::{Deal, Dealer};
 use super::{Job, Method};
 use crate::backtrack::Backtrack;
 use crate::board::open::OpenSquares;
 use crate::color_split::ColorSplit;
 use crate::color_split::filler::Filler;
+use crate::engine::layout::Layout;
 use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::units::UnitSet;
-use crate::engine::work::{Countable, Layout, Work};
+use crate::engine::work::{Countable, Room, Work};
 use crate::error::{Error, Result};
 use crate::simd::Isa;
 use crate::sparse::{self, Sparse};
-use crate::system;
 
 /// The program itself, and a thread's stack and allocator arena.
 const BASE_BYTES: u64 = 6 << 20;
@@ -56,20 +56,38 @@ impl Plan {
         with_work!(self, |work| work.layout())
     }
 
+    /// Whether the job's shards can be dealt in more than one way.
+    pub fn has_deals(&self) -> bool {
+        matches!(self, Self::ColorSplit(work) if work.has_pack())
+    }
+
+    pub fn dealer(&self, deal: Deal) -> Dealer<'_> {
+        let pack = match (self, deal) {
+            (Self::ColorSplit(work), Deal::Blocks) => work.pack(),
+            (Self::Backtrack(_) | Self::Sparse(_), _) | (_, Deal::Rings) => None,
+        };
+        Dealer { layout: self.layout(), pack }
+    }
+
+    /// Gives the layout the costs of runs that had blocks of up to this many lanes.
+    pub fn assume_blocks(&mut self, lanes: usize) {
+        if let (Self::ColorSplit(work), 1..) = (self, lanes) {
+            work.assume_blocks(lanes);
+        }
+    }
+
     pub fn force(&mut self, filler: Option<Filler>) {
         if let (Self::ColorSplit(work), Some(filler)) = (self, filler) {
             work.force(filler);
         }
     }
 
-    /// Fits the work in `limit` bytes, or in what is free. Returns the expected peak.
-    pub fn fit(&mut self, threads: usize, limit: Option<u64>) -> Result<u64> {
-        let threads =
-            Pool::new(Some(threads))?.for_work(self.layout(), &UnitSet::all(self.layout())).threads;
-        let available = limit.unwrap_or_else(|| system::free_memory(threads));
-        let base = BASE_BYTES + THREAD_BYTES * threads as u64;
-        let needed =
-            base + with_work!(self, |work| work.fit(threads, available.saturating_sub(base)));
+    /// Fits the work in its room, and returns the expected peak in bytes.
+    pub fn fit(&mut self, room: Room) -> Result<u64> {
+        let threads = Pool::new(Some(room.threads))?.for_work(self.layout(), room.todo).threads;
+        let (base, available) = (BASE_BYTES + THREAD_BYTES * threads as u64, room.bytes);
+        let room = Room { threads, bytes: available.saturating_sub(base), ..room };
+        let needed = base + with_work!(self, |work| work.fit(room));
         if needed <= available { Ok(needed) } else { Err(Error::Memory { needed, available }) }
     }
 

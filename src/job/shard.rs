@@ -1,16 +1,19 @@
 //! The parts into which a job is dealt for several machines.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
+use crate::color_split::Pack;
+use crate::engine::layout::Layout;
 use crate::engine::units::UnitSet;
-use crate::engine::work::Layout;
 use crate::error::{Error, Result};
+use crate::names::named;
 
 /// One of several parts of a job, written `I/K`.
 ///
-/// Blocks of consecutive units are dealt to the shards in turn, so shard `I/K` is exactly shards
+/// Runs of units are dealt to the shards in turn, so shard `I/K` is exactly shards
 /// `I/2K` and `(I+K)/2K` together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shard {
@@ -41,20 +44,75 @@ impl Shard {
     pub fn count(self) -> u32 {
         self.count
     }
+}
 
-    pub(crate) fn units(self, layout: &Layout) -> UnitSet {
-        UnitSet::dealt(layout, self.index.into()..u64::from(self.index) + 1, self.count.into())
+/// What the shards of an empty board of size 25 or more are dealt. Other jobs have only one way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Deal {
+    /// One ring of units at a time, as the first releases did. It makes the most even shards.
+    Rings,
+    /// Blocks of similar rings, which a CPU with AVX-512 can count several times as fast.
+    Blocks,
+}
+
+named!(Deal, "deal": Rings "rings", Blocks "blocks");
+
+/// Says which shard owns which units.
+#[derive(Clone, Copy)]
+pub(crate) struct Dealer<'a> {
+    pub layout: &'a Layout,
+    /// Without it, runs of consecutive units are dealt.
+    pub pack: Option<&'a Pack>,
+}
+
+impl Dealer<'_> {
+    pub fn units(self, shard: Shard) -> UnitSet {
+        self.units_of_several(shard.index..shard.index + 1, shard.count)
+    }
+
+    /// The units of some consecutive shards of `count`.
+    pub fn units_of_several(self, indexes: Range<u32>, count: u32) -> UnitSet {
+        let Some(&Pack { lap, ref blocks }) = self.pack else {
+            return UnitSet::dealt(
+                self.layout,
+                indexes.start.into()..indexes.end.into(),
+                count.into(),
+            );
+        };
+        let own = blocks.iter().zip(0..).filter(|(_, number)| indexes.contains(&(number % count)));
+        let mut laps = Vec::from_iter(own.flat_map(|(laps, _)| laps).copied());
+        laps.sort_unstable();
+        laps.into_iter()
+            .map(|number| lap * u64::from(number)..lap * u64::from(number + 1))
+            .collect()
     }
 
     /// The shards of `count` that own any of `units`.
-    pub(crate) fn owners(units: &UnitSet, layout: &Layout, count: u32) -> Vec<Self> {
-        let blocks = |range: Range<u64>| {
-            (range.start / layout.shard_block..range.end.div_ceil(layout.shard_block))
-                .take(count as usize)
+    pub fn owners(self, units: &UnitSet, count: u32) -> Vec<Shard> {
+        let owner = |dealt: u64| Shard { count, index: (dealt % u64::from(count)) as u32 };
+        let owners: BTreeSet<Shard> = match self.pack {
+            Some(&Pack { lap, ref blocks }) => {
+                let has_any = |&number: &u32| {
+                    units
+                        .within(lap * u64::from(number)..lap * u64::from(number + 1))
+                        .next()
+                        .is_some()
+                };
+                (0..)
+                    .zip(blocks)
+                    .filter(|(_, laps)| laps.iter().any(has_any))
+                    .map(|(number, _)| owner(number))
+                    .collect()
+            }
+            None => {
+                let len = self.layout.shard_block;
+                let runs = |range: Range<u64>| {
+                    (range.start / len..range.end.div_ceil(len)).take(count as usize)
+                };
+                units.ranges().flat_map(runs).map(owner).collect()
+            }
         };
-        let owner = |block| Self { count, index: (block % u64::from(count)) as u32 };
-        let owners: std::collections::BTreeSet<Self> =
-            units.ranges().flat_map(blocks).map(owner).collect();
         owners.into_iter().collect()
     }
 }

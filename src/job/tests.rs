@@ -2,33 +2,51 @@ use super::Algorithm;
 use super::checks::{self, CheckOutcome};
 use super::published::{ALL, UNCONFIRMED_29};
 use super::request::Request;
-use super::shard::Shard;
+use super::shard::{Deal, Dealer, Shard};
 use crate::board::Board;
 use crate::board::square::Square;
+use crate::engine::layout::Layout;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
-use crate::engine::work::Layout;
 use crate::error::Error;
 use crate::testing::kernels;
 
 #[test]
 fn shards_partition_the_units_and_nest() {
     let layout = Layout { shard_block: 10, ..Layout::uniform(1003, 1.0) };
+    let dealer = Dealer { layout: &layout, pack: None };
     for count in [1, 2, 7, 101, 5000] {
         let shards: Vec<_> =
-            (0..count).map(|index| Shard::new(index, count).unwrap().units(&layout)).collect();
+            (0..count).map(|index| dealer.units(Shard::new(index, count).unwrap())).collect();
         assert_eq!(shards.iter().map(UnitSet::len).sum::<u64>(), 1003);
         assert!(
             shards.iter().fold(UnitSet::all(&layout), |left, shard| left.without(shard)).is_empty()
         );
     }
-    let units = |text: &str| text.parse::<Shard>().unwrap().units(&layout);
+    let units = |text: &str| dealer.units(text.parse().unwrap());
     assert_eq!(units("1/3").ranges().take(2).collect::<Vec<_>>(), [10..20, 40..50]);
     assert_eq!(units("1/3").without(&units("1/6")), units("4/6"));
-    assert_eq!(
-        Shard::owners(&units("1/3"), &layout, 6),
-        ["1/6".parse().unwrap(), "4/6".parse().unwrap()]
-    );
+    assert_eq!(dealer.owners(&units("1/3"), 6), ["1/6".parse().unwrap(), "4/6".parse().unwrap()]);
+}
+
+/// Stored ledgers depend on the checksums, of units that `scripts/verify-ledger.py` deals alike.
+#[test]
+fn blocks_partition_the_units_and_nest() {
+    let checksum = |n| {
+        let (_, plan) =
+            Request::new(Board::new(n).unwrap()).plan(kernels()[0], &Stop::default()).unwrap();
+        let (dealer, all) = (plan.dealer(Deal::Blocks), UnitSet::all(plan.layout()));
+        let units = |text: &str| dealer.units(text.parse().unwrap());
+        assert_eq!(units("0/2").len() + units("1/2").len(), all.len());
+        assert_eq!(all.without(&units("0/2")), units("1/2"));
+        assert_eq!(units("1/3").without(&units("1/6")), units("4/6"));
+        assert_eq!(
+            dealer.owners(&units("1/3"), 6),
+            ["1/6", "4/6"].map(|text| text.parse().unwrap())
+        );
+        crc32fast::hash(format!("{:?}", units("7/100")).as_bytes())
+    };
+    assert_eq!([25, 26, 27, 30].map(checksum), [316233068, 1709997769, 1127817124, 1289961276]);
 }
 
 #[test]

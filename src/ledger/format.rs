@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use crate::board::Board;
 use crate::board::square::Square;
 use crate::engine::runner::Record;
-use crate::job::shard::Shard;
+use crate::job::shard::{Deal, Shard};
 use crate::job::{Algorithm, Job, Method};
 use crate::simd::Kernel;
 
@@ -26,6 +26,8 @@ pub(crate) struct Header {
     /// Redundant: it catches a reader that would number the units differently.
     pub units: u64,
     pub shard: Shard,
+    /// `Rings` wherever it makes no difference.
+    pub deal: Deal,
 }
 
 /// What a run, or its part after a pause, noted as it began.
@@ -45,6 +47,8 @@ pub struct RunNote {
     /// When it began, to the second. The first release did not note it.
     pub started: Option<SystemTime>,
     pub(crate) skipped: Skipped,
+    /// The most lanes in its blocks, which change the cost of units.
+    pub(crate) lanes: usize,
 }
 
 /// The part of its shard that a run left to other ledgers.
@@ -56,7 +60,7 @@ pub(crate) struct Skipped {
 }
 
 impl RunNote {
-    pub(crate) fn here(kernel: Kernel, threads: usize, skipped: Skipped) -> Self {
+    pub(crate) fn here(kernel: Kernel, threads: usize, lanes: usize, skipped: Skipped) -> Self {
         let word = |text: &str| text.replace(|c: char| !c.is_ascii_graphic(), "_");
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -66,11 +70,12 @@ impl RunNote {
             host: word(&sysinfo::System::host_name().unwrap_or_default()),
             started: Some(SystemTime::now()),
             skipped,
+            lanes,
         }
     }
 
     fn text(&self) -> String {
-        let Self { version, commit, kernel, threads, host, started, skipped } = self;
+        let Self { version, commit, kernel, threads, host, started, skipped, lanes } = self;
         let mut text =
             format!("run version={version} kernel={kernel} threads={threads} host={host}");
         text.extend(
@@ -83,6 +88,7 @@ impl RunNote {
             (skipped.units > 0)
                 .then(|| format!(" skipped={} skipped-share={:.6}", skipped.units, skipped.share)),
         );
+        text.extend((*lanes > 0).then(|| format!(" lanes={lanes}")));
         text
     }
 
@@ -100,6 +106,7 @@ impl RunNote {
             kernel: text("kernel")?,
             threads: text("threads")?.parse().ok()?,
             host: text("host").unwrap_or_default(),
+            lanes: text("lanes").and_then(|lanes| lanes.parse::<u16>().ok()).unwrap_or(0).into(),
             started: text("started").and_then(|time| humantime::parse_rfc3339(&time).ok()),
             skipped: skipped()
                 .filter(|skipped| (0.0..=1.0).contains(&skipped.share))
@@ -113,8 +120,11 @@ impl RunNote {
 pub(crate) enum Entry {
     Run(RunNote),
     Done(Record),
-    /// Wall time since the run's last such line.
-    Wall(Duration),
+    /// The wall time since the run's last such line, and the set-up in the CPU time of its records.
+    Wall {
+        time: Duration,
+        set_up: Duration,
+    },
 }
 
 fn with_checksum(line: String) -> String {
@@ -141,6 +151,11 @@ fn seconds(word: &str) -> Option<Duration> {
 }
 
 impl Header {
+    /// How its job was dealt, unless it is the whole job.
+    pub fn division(&self) -> Option<Deal> {
+        (self.shard != Shard::WHOLE).then_some(self.deal)
+    }
+
     pub fn line(&self) -> String {
         let Job { board, method } = &self.job;
         let (algorithm, split_rows) = (method.algorithm(), method.split_rows());
@@ -150,13 +165,14 @@ impl Header {
             _ => squares.iter().map(|square| square.name(n)).collect::<Vec<_>>().join(","),
         };
         with_checksum(format!(
-            "{MAGIC} {VERSION} n={n} queens={} blocked={} algorithm={algorithm} split-rows={} symmetry={} units={} shard={}",
+            "{MAGIC} {VERSION} n={n} queens={} blocked={} algorithm={algorithm} split-rows={} symmetry={} units={} shard={}{}",
             names(board.queens().collect()),
             names(board.blocked().collect()),
             split_rows.map_or("-".to_owned(), |rows| rows.to_string()),
             if self.job.uses_symmetry() { "yes" } else { "no" },
             self.units,
             self.shard,
+            if self.deal == Deal::Rings { String::new() } else { format!(" deal={}", self.deal) },
         ))
     }
 
@@ -222,7 +238,8 @@ _ if line.contains('\r') => Err("the ledger's lines end in carriage returns alon
         let (job, units, shard) =
             (Job { board, method }, get("units")?.parse().ok()?, get("shard")?.parse().ok()?);
         let is_sound = (method.split_rows(), job.uses_symmetry()) == (split_rows, symmetry);
-        is_sound.then_some(Self { job, units, shard })
+        let deal = get("deal").map_or(Ok(Deal::Rings), str::parse).ok()?;
+        is_sound.then_some(Self { job, units, shard, deal })
     }
 }
 
@@ -235,7 +252,10 @@ impl Entry {
                 counts.iter().for_each(|count| _ = write!(line, " {count}"));
                 line
             }
-            Self::Wall(time) => format!("wall {}", brief(*time)),
+            Self::Wall { time, set_up: Duration::ZERO } => format!("wall {}", brief(*time)),
+            Self::Wall { time, set_up } => {
+                format!("wall {} set-up={}", brief(*time), brief(*set_up))
+            }
         })
     }
 
@@ -254,7 +274,11 @@ impl Entry {
                 let fits = !counts.is_empty() && first.checked_add(counts.len() as u64)? <= units;
                 fits.then_some(Self::Done(Record { first, counts, cpu, ..Record::default() }))
             }
-            "wall" => seconds(words.next()?).map(Self::Wall),
+            "wall" => {
+                let (time, set_up) =
+                    (seconds(words.next()?)?, settings(words).get("set-up").copied());
+                Some(Self::Wall { time, set_up: set_up.and_then(seconds).unwrap_or_default() })
+            }
             _ => None,
         }
     }

@@ -34,6 +34,8 @@ pub(crate) struct Ledger {
     /// The numbers of the lines that fail their checksum.
     pub damaged: Vec<u64>,
     pub cpu: Duration,
+    /// The part of `cpu` that is known to have been set-up.
+    pub set_up: Duration,
     pub wall: Duration,
     /// Each run, with its wall time.
     pub runs: Vec<(RunNote, Duration)>,
@@ -151,6 +153,7 @@ impl Ledger {
             records: Vec::new(),
             damaged: Vec::new(),
             cpu: Duration::ZERO,
+            set_up: Duration::ZERO,
             wall: Duration::ZERO,
             runs: Vec::new(),
             updated: None,
@@ -191,7 +194,8 @@ impl Ledger {
         match Entry::parse(text, self.header.units) {
             Some(_) if self.needs_header => {}
             Some(Entry::Run(note)) => self.runs.push((note, Duration::ZERO)),
-            Some(Entry::Wall(time)) => {
+            Some(Entry::Wall { time, set_up }) => {
+                self.set_up = self.set_up.saturating_add(set_up);
                 self.wall = self.wall.saturating_add(time);
                 if let Some((note, wall)) = self.runs.last_mut() {
                     *wall = wall.saturating_add(time);
@@ -303,4 +307,19 @@ impl Ledger {
             ));
         }
     }
+}
+
+/// The ledgers in a folder, by name. Hidden files are drafts, or what some copying tools leave beside each file.
+pub(crate) fn ledgers_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths =
+        folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| {
+        let is_hidden =
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden
+            && path.is_file()
+            && (path.extension().is_some_and(|end| end == "ledger") || looks_like_one(path))
+    });
+    paths.sort();
+    Ok(paths)
 }

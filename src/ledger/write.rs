@@ -11,18 +11,53 @@ use super::format::{Entry, Header, RunNote};
 use super::read::{Ledger, refuse_special_file};
 use super::sync::cannot_sync;
 use crate::engine::clock::ActiveClock;
+use crate::engine::layout::{Layout, Strip};
 use crate::engine::runner::Record;
+use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 
 /// Finished work is saved after an eighth of the run's age, within these limits. A short run then
 /// loses little to a crash, and in a long one neighbouring units get to share a line.
 const SAVE_AFTER: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(8)];
 
+/// Blocks finish units from many places at once, so their neighbours take longer to come.
+const SAVE_BLOCKS_AFTER: Duration = Duration::from_secs(120);
+
 /// The most units on a line, which is the most that one damaged byte can cost.
 pub(crate) const LINE_UNITS: usize = 512;
 
 const LOCK_TRIES: u32 = 6;
 const LOCK_RETRY: Duration = Duration::from_millis(10);
+
+fn longest_wait(lanes: usize) -> Duration {
+    if lanes > 0 { SAVE_BLOCKS_AFTER } else { SAVE_AFTER[1] }
+}
+
+/// About how large the ledgers of a job get, given its count and the real time of a modelled second.
+pub(crate) fn expected_bytes(
+    layout: &Layout,
+    todo: &UnitSet,
+    count: f64,
+    pace: f64,
+    threads: usize,
+) -> u64 {
+    /// A record without its counts, and a share of a `wall` line.
+    const LINE_BYTES: f64 = 36.0;
+    const HEAD_BYTES: f64 = 300.0;
+    let wait = longest_wait(layout.most_lanes()).as_secs_f64();
+    let lines = |strip: &Strip| {
+        // Units come from as many places at once as there are threads, or lanes.
+        let places = if strip.lanes > 0 { strip.lanes } else { threads } as f64;
+        let in_row = (wait * threads as f64 / places / (pace * strip.unit_cost))
+            .clamp(1.0, LINE_UNITS as f64);
+        let in_row = if strip.lanes > 0 { in_row.min(layout.chain.min(16) as f64) } else { in_row };
+        todo.within(strip.units.clone())
+            .map(|units| ((units.end - units.start) as f64 / in_row).ceil())
+            .sum::<f64>()
+    };
+    let (units, lines) = (todo.len() as f64, layout.strips.iter().map(lines).sum::<f64>());
+    (HEAD_BYTES + lines * LINE_BYTES + units * ((count / units).log10() + 1.0).max(2.0)) as u64
+}
 
 /// A ledger file that no other process is writing.
 pub(crate) struct Locked {
@@ -206,7 +241,8 @@ impl Writer {
             self.clock.look();
         }
         self.pending.extend(record);
-        let interval = (self.clock.elapsed() / 8).clamp(SAVE_AFTER[0], SAVE_AFTER[1]);
+        let interval =
+            (self.clock.elapsed() / 8).clamp(SAVE_AFTER[0], longest_wait(self.note.lanes));
         if self.pending.is_empty() || self.clock.elapsed() - self.saved < interval {
             Ok(())
         } else {
@@ -216,6 +252,7 @@ impl Writer {
 
     /// Puts all finished work, and the time so far, on the disk.
     pub fn save(&mut self) -> Result<()> {
+        let set_up = self.pending.iter().map(|record| record.set_up).sum();
         self.pending.sort_by_key(|record| record.first);
         self.pending.dedup_by(|next, record| {
             let joins = record.units().end == next.first
@@ -228,7 +265,7 @@ impl Writer {
         });
         self.clock.look();
         let now = self.clock.elapsed();
-        let wall = Entry::Wall(now - std::mem::replace(&mut self.saved, now));
+        let wall = Entry::Wall { time: now - std::mem::replace(&mut self.saved, now), set_up };
         let lines: String = self
             .pending
             .drain(..)

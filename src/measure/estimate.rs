@@ -4,14 +4,20 @@
 //! modelled cost, and its result is divided by that chance. A poor model widens the error, but
 //! does not bias the estimate.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use crate::color_split::Pack;
+use crate::engine::layout::{Layout, Strip};
 use crate::engine::pool::Pool;
+use crate::engine::runner::{self, Setting};
 use crate::engine::stop::Stop;
-use crate::engine::work::{Layout, Sample, Sampled, Strip};
+use crate::engine::units::UnitSet;
+use crate::engine::work::{Sample, Sampled};
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
+use crate::job::shard::Dealer;
 use crate::simd::Kernel;
 
 /// Fewer samples than this give no usable standard error.
@@ -32,10 +38,18 @@ pub struct Estimate {
     pub threads: usize,
     /// CPU time on cores like this machine's.
     pub cpu_seconds: f64,
+    /// Its standard error. That is the error of sampling, and leaves out the machine's own noise.
+    pub cpu_seconds_standard_error: f64,
+    /// The CPU that the times hold for, as it names itself.
+    pub cpu_model: String,
     /// Wall time on those threads.
     pub wall_seconds: f64,
     /// Peak memory in bytes, from a model that errs on the high side.
     pub memory: u64,
+    /// The fewest bytes with which the count runs on those threads, though more slowly.
+    pub least_memory: u64,
+    /// About how large its ledgers get, together.
+    pub ledger_bytes: u64,
     /// The number of solutions.
     pub count: f64,
     /// The standard error of `count`.
@@ -57,14 +71,70 @@ impl Estimate {
     }
 }
 
-/// The modelled wall time of a shard that has only one block of the heaviest units.
-pub(crate) fn longest_block(layout: &Layout, threads: usize) -> f64 {
-    let rounds = |tasks: u64| tasks.div_ceil(threads as u64) as f64;
-    let block = |strip: &Strip| {
-        let units = layout.shard_block.min(strip.units.end - strip.units.start);
-        rounds(strip.steps as u64) * strip.step_cost + rounds(units) * strip.unit_cost
+/// The modelled wall time of a shard that has been dealt only once, and the heaviest units.
+pub(crate) fn longest_dealt(Dealer { layout, pack }: Dealer, threads: usize) -> f64 {
+    let waves = |tasks: u64| tasks.div_ceil(threads as u64) as f64;
+    let time = |strip: &Strip, units: u64| {
+        let counting = if strip.lanes > 0 { units as f64 / threads as f64 } else { waves(units) };
+        waves(strip.steps as u64) * strip.step_cost + counting * strip.unit_cost
     };
-    layout.strips.iter().map(block).fold(0.0, f64::max)
+    let times: Vec<f64> = match pack {
+        Some(Pack { lap, blocks }) => {
+            let strip = |laps: &[u32]| &layout.strips[layout.strip_of(lap * u64::from(laps[0]))];
+            blocks.iter().map(|laps| time(strip(laps), lap * laps.len() as u64)).collect()
+        }
+        None => {
+            let units = |strip: &Strip| layout.shard_block.min(strip.units.end - strip.units.start);
+            layout.strips.iter().map(|strip| time(strip, units(strip))).collect()
+        }
+    };
+    times.into_iter().fold(0.0, f64::max)
+}
+
+/// The CPU seconds and the count of some units, each with its standard error.
+pub(crate) struct Measured {
+    pub cpu: (f64, f64),
+    pub count: (f64, f64),
+    /// With their units, in the order of those.
+    pub samples: Vec<(u64, Sample)>,
+    /// The exact count, if all units were run.
+    pub sum: Option<i128>,
+}
+
+/// Measures the units `todo` within `budget`. Each of its runs takes a new `stop`.
+pub(crate) fn measure<W: Sampled>(
+    work: &W,
+    todo: &UnitSet,
+    mut budget: Duration,
+    seed: u64,
+    pool: Pool,
+    stop: impl Fn() -> Stop,
+    mut tick: impl FnMut(),
+) -> Result<Measured> {
+    // A count that is likely to fit in half of the budget is simply run.
+    let cost = todo.cost(work.layout());
+    if 4.0 * cost <= budget.as_secs_f64() * pool.threads as f64 {
+        budget /= 2;
+        let limited = (pool.with_time_limit(Some(budget)), Setting::default());
+        let totals = runner::run(work, todo, limited, &stop(), |_| {
+            tick();
+            Ok(())
+        })?;
+        if totals.is_finished {
+            let cpu = totals.busy.iter().sum::<Duration>().as_secs_f64();
+            return Ok(Measured {
+                cpu: (cpu, 0.0),
+                count: (totals.sum as f64, 0.0),
+                samples: Vec::new(),
+                sum: Some(totals.sum),
+            });
+        }
+    }
+    let samples =
+        sample(work, &CostSampler::new(work.layout(), todo), budget, seed, pool, &stop(), tick)?;
+    let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
+    let cpu = mean_and_error(samples.iter().map(|(_, sample)| sample.seconds));
+    Ok(Measured { cpu, count: (count.max(0.0), error), samples, sum: None })
 }
 
 /// The modelled cost of recounting one unit that is drawn in proportion to its count, by `samples`,
@@ -93,20 +163,23 @@ pub(crate) fn recount_costs(work: &impl Sampled, samples: &[(u64, Sample)], pace
 
 /// Samples until the pool's deadline, `budget` from now. Each result estimates the whole work.
 /// They come with their units, in the order of those.
-pub(crate) fn sample<W: Sampled>(
+fn sample<W: Sampled>(
     work: &W,
-    (budget, seed): (Duration, u64),
+    sampler: &CostSampler,
+    budget: Duration,
+    seed: u64,
     pool: Pool,
     stop: &Stop,
     mut tick: impl FnMut(),
 ) -> Result<Vec<(u64, Sample)>> {
     let start = fastrand::Rng::with_seed(seed).u64(..);
-    let sampler = CostSampler::new(work.layout());
     let seconds = budget.as_secs_f64() * pool.threads as f64 / TARGET_SAMPLES;
-    let strips = work.layout().strips.iter().enumerate();
-    let weighted = strips
-        .map(|(i, strip)| work.layout().cost(strip.units.clone()) * work.least_sample_cost(i));
-    let modelled = weighted.sum::<f64>() / sampler.total() / pool.threads as f64;
+    const POINTS: u32 = 64;
+    let strips = (0..POINTS)
+        .map(|i| work.layout().strip_of(sampler.draw((f64::from(i) + 0.5) / f64::from(POINTS)).0));
+    let modelled = strips.map(|strip| work.least_sample_cost(strip)).sum::<f64>()
+        / f64::from(POINTS)
+        / pool.threads as f64;
     if MIN_SAMPLES as f64 * modelled > budget.as_secs_f64() {
         return Err(too_small(budget, 2.0 * modelled));
     }
@@ -171,35 +244,30 @@ pub(crate) fn mean_and_error(values: impl ExactSizeIterator<Item = f64> + Clone)
     (values.sum::<f64>() / len, (squares.sum::<f64>() / (2.0 * (len - 1.0) * len)).sqrt())
 }
 
-/// The units, laid end to end by their modelled cost.
-struct CostSampler<'a> {
-    layout: &'a Layout,
-    /// By strip: the cost up to its end.
-    ends: Vec<f64>,
+/// Some units, laid end to end by their modelled cost.
+struct CostSampler {
+    /// Runs of units, each with the cost of one, and the cost of all up to its end.
+    runs: Vec<(Range<u64>, f64, f64)>,
 }
 
-impl<'a> CostSampler<'a> {
-    fn new(layout: &'a Layout) -> Self {
-        let ends = layout.strips.iter().scan(0.0, |end, strip| {
-            *end += layout.cost(strip.units.clone());
-            Some(*end)
+impl CostSampler {
+    fn new(layout: &Layout, todo: &UnitSet) -> Self {
+        let runs = layout.strips.iter().flat_map(|strip| {
+            todo.within(strip.units.clone()).map(|units| (units, strip.unit_cost))
         });
-        Self { layout, ends: ends.collect() }
-    }
-
-    fn total(&self) -> f64 {
-        self.ends.last().copied().unwrap_or(0.0)
+        let runs = runs.scan(0.0, |end, (units, cost)| {
+            *end += (units.end - units.start) as f64 * cost;
+            Some((units, cost, *end))
+        });
+        Self { runs: runs.collect() }
     }
 
     /// The unit at a point from 0 to 1, and its chance of being drawn.
     fn draw(&self, point: f64) -> (u64, f64) {
-        let point = point * self.total();
-        let index = self.ends.partition_point(|&end| end < point).min(self.ends.len() - 1);
-        let strip = &self.layout.strips[index];
-        let from_end = ((self.ends[index] - point) / strip.unit_cost) as u64;
-        (
-            (strip.units.end - 1).saturating_sub(from_end).max(strip.units.start),
-            strip.unit_cost / self.total(),
-        )
+        let total = self.runs.last().map_or(0.0, |&(.., end)| end);
+        let index = self.runs.partition_point(|&(.., end)| end < point * total);
+        let (units, cost, end) = &self.runs[index.min(self.runs.len() - 1)];
+        let from_end = ((end - point * total) / cost) as u64;
+        ((units.end - 1).saturating_sub(from_end).max(units.start), cost / total)
     }
 }

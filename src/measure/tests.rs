@@ -19,6 +19,7 @@ fn replay_waits_for_set_up_and_for_the_longest_task() {
         strip,
         is_set_up,
         time: Duration::from_secs(seconds),
+        ..TimedTask::default()
     };
     let tasks = [
         task(0, true, 2),
@@ -32,6 +33,18 @@ fn replay_waits_for_set_up_and_for_the_longest_task() {
     assert_eq!(end(&[task(0, false, 1); 12], 5), 3);
     let owned = |owner, seconds| TimedTask { owner: Some(owner), ..task(0, false, seconds) };
     assert_eq!(end(&[owned(0, 1), owned(1, 4), owned(1, 5)], 3), 9);
+}
+
+#[test]
+fn replay_deposits_a_piece_only_after_the_round_before() {
+    let piece = |starts_round, seconds| TimedTask {
+        starts_round,
+        time: Duration::from_secs(seconds),
+        deposit: Duration::from_secs(1),
+        ..TimedTask::default()
+    };
+    let tasks = [piece(true, 10), piece(false, 2), piece(true, 3), piece(false, 3), piece(true, 2)];
+    assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [20, 14, 12]);
 }
 
 #[test]

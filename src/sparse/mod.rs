@@ -20,8 +20,9 @@ use self::search::Search;
 use crate::board::open::Columns;
 use crate::board::open::OpenSquares;
 use crate::board::square::Square;
+use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Emit, Layout, Sample, Sampled, Work, one_by_one};
+use crate::engine::work::{Countable, Emit, Room, Sample, Sampled, Work, one_by_one};
 use crate::error::{Error, Result};
 use crate::reference;
 use crate::simd::Isa;
@@ -193,7 +194,7 @@ impl Sampled for Sparse {
 
 impl Countable for Sparse {
     /// A worker's masks and its stack of branches stay under a megabyte.
-    fn fit(&mut self, threads: usize, _available: u64) -> u64 {
+    fn fit(&mut self, Room { threads, .. }: Room) -> u64 {
         (self.branches.bytes() + (threads << 20)) as u64
     }
 

@@ -140,6 +140,7 @@ fn estimates_are_exact_when_small_and_near_when_sampled() {
     let shell = Shell::new();
     let small = &shell.run("estimate 10 --json").json()[0];
     assert!(small["count_estimate"] == 724.0 && small["count_standard_error"] == 0.0);
+    assert!(small["cpu_seconds_standard_error"] == 0.0 && small["cpu_model"].is_string());
     for (args, count) in [("21", 314666222712.0), ("20 --algorithm backtrack", 39029188884.0)] {
         let line = shell.estimate(&format!("{args} -t 2 --seed 1"), 200);
         let field = |name: &str| line[name].as_f64().unwrap();
@@ -184,4 +185,29 @@ fn limits_on_address_space_are_kept_or_named() {
         finish(shell.script(&format!("ulimit {limit}; exec $0 count 28 -t 2")))
             .fails(2, "needs about");
     }
+}
+
+#[test]
+fn the_least_memory_is_the_least_and_the_ledger_is_as_large_as_said() {
+    let shell = Shell::new();
+    let line = shell.estimate("18 -t 3", 16);
+    let [least, ledger] =
+        ["least_memory_bytes", "ledger_bytes"].map(|name| line[name].as_u64().unwrap());
+    shell.run(&format!("count 18 -t 3 --memory {}", least - 1)).fails(2, "needs about");
+    assert_eq!(
+        shell.run(&format!("count 18 -t 3 --memory {least} --ledger l")).number(),
+        COUNTS[18]
+    );
+    assert!((ledger / 2..2 * ledger).contains(&(shell.read("l").len() as u64)), "{line}");
+    assert!(shell.run("estimate 10").ok().contains("core-hours"));
+}
+
+#[test]
+fn the_estimates_of_shards_add_up() {
+    let part = |shard| {
+        Shell::new().estimate(&format!("14 --shard {shard}/2"), u64::MAX)["count_estimate"]
+            .as_f64()
+            .unwrap()
+    };
+    assert_eq!(part(0) + part(1), COUNTS[14] as f64);
 }

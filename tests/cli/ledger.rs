@@ -259,3 +259,38 @@ fn totals_above_64_bits_survive() {
     assert_eq!(shell.run("merge l").number(), total);
     assert_eq!(shell.run("count 30 --ledger l --json").json()[0]["count"], total.to_string());
 }
+
+/// Shards this small are dealt one block or none, and the first units are all zero.
+#[test]
+fn a_large_job_keeps_its_deal_and_merge_names_shards_by_it() {
+    let shell = Shell::new();
+    let count =
+        |shard: u32, more: &str| shell.run(&format!("count 26 --shard {shard}/200000 {more}"));
+    let has_blocks =
+        |name: &str| shell.read(name).lines().next().unwrap().contains(" deal=blocks ");
+    std::fs::create_dir(shell.path().join("old")).unwrap();
+    count(0, "--ledger new").ok();
+    count(0, "--ledger old/first --deal rings").ok();
+    count(1, "--ledger old/second").ok();
+    count(2, "--ledger split --skip old/first").ok();
+    assert_eq!(
+        ["new", "old/first", "old/second", "split"].map(has_blocks),
+        [true, false, false, false]
+    );
+    count(0, "--ledger new --deal rings").fails(2, "was dealt blocks");
+    count(0, "--ledger new").ok();
+
+    let gaps = |ledgers: &str| {
+        let out = shell.run(&format!("merge {ledgers} --json")).exits(3, "no total").out;
+        let job: serde_json::Value = serde_json::from_str(&out).unwrap();
+        (
+            job["deal"].as_str().unwrap().to_owned(),
+            job["unfinished_shards"].as_array().unwrap().len(),
+        )
+    };
+    let (rings, blocks) = (gaps("old"), gaps("new"));
+    assert_eq!(rings, ("rings".to_owned(), 2634840 / 26 - 2));
+    assert!(blocks.0 == "blocks" && (800..1200).contains(&blocks.1));
+    assert!(gaps("old/first new").0 == "rings");
+    shell.run("merge old/first new").exits(3, "--deal rings");
+}

@@ -132,3 +132,22 @@ fn a_pause_is_no_wall_time_and_a_running_job_says_so() {
             && status["wall_seconds"].as_f64().unwrap() < began.elapsed().as_secs_f64() - 1.0
     );
 }
+
+#[test]
+fn a_few_units_give_no_time_left_and_set_up_is_no_part_of_the_pace() {
+    let shell = Shell::new();
+    let status = |units: usize, wall: &str| {
+        let lines = [
+            "nqueens-ledger 1 n=20 queens=- blocked=- algorithm=backtrack split-rows=4 symmetry=yes units=30880 shard=0/1".to_owned(),
+            "run version=0.1.0 kernel=avx2 threads=1 host=example".to_owned(),
+            format!("done 0 100{}", " 0".repeat(units)),
+            format!("wall {wall}"),
+        ];
+        shell.write("l", lines.map(|line| seal(&line)).concat());
+        shell.run("status l --json").json()[0]["wall_seconds_left"].as_f64().map(f64::round)
+    };
+    assert_eq!(status(4, "100"), None);
+    assert_eq!(status(200, "100"), Some(15340.0));
+    assert_eq!(status(200, "100 set-up=50"), Some(7670.0));
+    assert_eq!(status(200, "100 set-up=95"), None);
+}

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nqueens::{Board, Counter, MAX_SIZE, Outcome, Shard, Turn};
+use nqueens::{Board, Counter, Deal, MAX_SIZE, Outcome, Shard, Turn};
 use serde::Serialize;
 
 use crate::args::{self, Constraints, Deadline, Method, Span, Workers, apply, choice};
@@ -60,6 +60,9 @@ pub struct Args {
     /// Run only part I of K, counting from 0; needs --ledger or --ledger-dir
     #[arg(long, value_name = "I/K", help_heading = "Long runs")]
     shard: Option<Shard>,
+    /// From n = 25: deal blocks, which are faster, or rings [default: as the job's other ledgers, or blocks]
+    #[arg(long, value_parser = choice(Deal::ALL, Deal::name), requires = "shard", help_heading = "Long runs")]
+    deal: Option<Deal>,
     /// Leave out what these ledgers have finished
     #[arg(long, value_name = "LEDGER", num_args = 1.., help_heading = "Long runs")]
     skip: Vec<PathBuf>,
@@ -176,7 +179,7 @@ impl Args {
         let counter = self.method.counter(board, &self.workers).unique(self.unique);
         let counter = counter.exact_board(self.constraints.has_file() || self.ledger_dir.is_some());
         let counter = apply(apply(counter, ledger, Counter::ledger), self.shard, Counter::shard);
-        self.skip.iter().fold(counter, Counter::skip)
+        self.skip.iter().fold(apply(counter, self.deal, Counter::deal), Counter::skip)
     }
 
     fn ledger_of(&self, n: u32) -> Option<PathBuf> {

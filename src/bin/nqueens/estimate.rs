@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use nqueens::{Board, Counter, Estimate};
+use nqueens::{Board, Counter, Estimate, Shard};
 use serde::Serialize;
 
 use crate::args::{self, Constraints, Method, Span, Workers, apply};
@@ -30,6 +30,9 @@ pub struct Args {
     /// Give the wall time of K shards that run at once, each with the chosen threads
     #[arg(long, value_name = "K", default_value = "1", value_parser = args::positive::<u32>)]
     shards: u32,
+    /// Estimate only part I of K
+    #[arg(long, value_name = "I/K", conflicts_with = "shards")]
+    shard: Option<Shard>,
     /// Fix the choice of samples [default: random]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
@@ -44,12 +47,18 @@ pub struct Args {
     method: Method,
 }
 
+const NOISE: &str =
+    "The standard error is that of sampling; it leaves out the machine's own noise.";
+
 /// What one size or several would cost.
 #[derive(Clone, Copy, Default, Serialize)]
 struct Cost {
     cpu_seconds: f64,
     wall_seconds: f64,
     memory_bytes: u64,
+    cpu_seconds_standard_error: f64,
+    least_memory_bytes: u64,
+    ledger_bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -65,6 +74,7 @@ struct Fields {
     count_standard_error: f64,
     audit_cpu_seconds: f64,
     unique_cpu_seconds: Option<f64>,
+    cpu_model: String,
 }
 
 #[derive(Serialize)]
@@ -94,7 +104,9 @@ pub fn run(args: Args) -> Fallible {
             ProgressLine::new(format!("sampling n = {}", board.size()), args.workers.quiet);
         estimates.insert(
             index,
-            args.counter(board).on_progress(progress_line.callback()).estimate(args.budget)?,
+            args.counter(board)
+                .on_progress(progress_line.callback())
+                .estimate_shard(args.shard.unwrap_or(Shard::WHOLE), args.budget)?,
         );
     }
 
@@ -104,6 +116,11 @@ pub fn run(args: Args) -> Fallible {
             cpu_seconds: a.cpu_seconds + b.cpu_seconds,
             wall_seconds: a.wall_seconds + b.wall_seconds,
             memory_bytes: a.memory_bytes.max(b.memory_bytes),
+            cpu_seconds_standard_error: a
+                .cpu_seconds_standard_error
+                .hypot(b.cpu_seconds_standard_error),
+            least_memory_bytes: a.least_memory_bytes.max(b.least_memory_bytes),
+            ledger_bytes: a.ledger_bytes.saturating_add(b.ledger_bytes),
         });
     match (&all[..], args.json) {
         ([(board, estimate)], false) => console::print(args.page(board, estimate)),
@@ -133,6 +150,9 @@ impl Args {
             cpu_seconds: estimate.cpu_seconds,
             wall_seconds: estimate.wall_seconds_in_shards(self.shards),
             memory_bytes: estimate.memory,
+            cpu_seconds_standard_error: estimate.cpu_seconds_standard_error,
+            least_memory_bytes: estimate.least_memory,
+            ledger_bytes: estimate.ledger_bytes,
         }
     }
 
@@ -148,6 +168,7 @@ impl Args {
             count_standard_error: estimate.standard_error,
             audit_cpu_seconds: estimate.audit_cpu_seconds,
             unique_cpu_seconds: estimate.unique_cpu_seconds,
+            cpu_model: estimate.cpu_model.clone(),
         }
     }
 
@@ -168,9 +189,13 @@ impl Args {
             ""
         };
         let rows = [
-            ("Board", board.to_string()),
+            (
+                "Board",
+                self.shard.map_or(board.to_string(), |shard| format!("{board}, shard {shard}")),
+            ),
             ("Method", format!("{}, {} kernel; {basis}", estimate.algorithm, estimate.kernel)),
-            ("CPU time", brief(estimate.cpu_seconds)),
+            ("CPU", estimate.cpu_model.clone()),
+            ("CPU time", cpu_time(estimate)),
             (
                 "Wall time",
                 format!(
@@ -179,7 +204,15 @@ impl Args {
                     counted(estimate.threads, "thread")
                 ),
             ),
-            ("Memory", format!("up to {}{per_shard}", ByteSize(estimate.memory))),
+            (
+                "Memory",
+                format!(
+                    "up to {}{per_shard}; it can run, more slowly, in {}",
+                    ByteSize(estimate.memory),
+                    ByteSize(estimate.least_memory)
+                ),
+            ),
+            ("Ledgers", format!("about {} of disk", ByteSize(estimate.ledger_bytes))),
             ("Count", count(estimate)),
             (
                 "Audit",
@@ -192,7 +225,8 @@ impl Args {
         let unique = estimate.unique_cpu_seconds.map(|seconds| {
             ("Unique", format!("about {} of CPU time more, for --unique", brief(seconds)))
         });
-        console::page(rows.into_iter().chain(unique))
+        let noise = estimate.samples.map(|_| ("", NOISE.to_owned()));
+        console::page(rows.into_iter().chain(unique).chain(noise))
     }
 
     fn table(&self, all: &[(&Board, Estimate)], total: Cost) -> String {
@@ -200,15 +234,30 @@ impl Args {
             vec![
                 name,
                 brief(cost.cpu_seconds),
+                format!(
+                    "{:.1}%",
+                    100.0 * cost.cpu_seconds_standard_error
+                        / cost.cpu_seconds.max(f64::MIN_POSITIVE)
+                ),
+                core_hours(cost.cpu_seconds),
                 brief(cost.wall_seconds),
-                ByteSize(cost.memory_bytes).to_string(),
+                format!("{} to {}", ByteSize(cost.least_memory_bytes), ByteSize(cost.memory_bytes)),
+                ByteSize(cost.ledger_bytes).to_string(),
             ]
         };
-        let mut rows = vec![
-            ["n", "CPU time", "wall time", "memory", "audit", "--unique", "count"]
-                .map(String::from)
-                .to_vec(),
+        let names = [
+            "n",
+            "CPU time",
+            "error",
+            "core-hours",
+            "wall time",
+            "memory",
+            "ledgers",
+            "audit",
+            "--unique",
+            "count",
         ];
+        let mut rows = vec![names.map(String::from).to_vec()];
         for (board, estimate) in all {
             let more = [
                 brief(estimate.audit_cpu_seconds),
@@ -219,12 +268,35 @@ impl Args {
         }
         rows.push(row("total".to_owned(), total));
         format!(
-            "{}\nTimes are projections unless the count is exact. Wall time is on {}{}.",
+            "{}\nTimes are projections unless the count is exact. Wall time is on {}{}.\nThe CPU is {}. {NOISE}",
             console::table(&rows, 1),
             counted(all[0].1.threads, "thread"),
-            self.per_shard()
+            self.per_shard(),
+            all[0].1.cpu_model
         )
     }
+}
+
+fn core_hours(seconds: f64) -> String {
+    match seconds / 3600.0 {
+        hours @ ..10.0 => format!("{hours:.2}"),
+        hours @ ..1e9 => format!("{hours:.0}"),
+        hours => format!("{hours:.1e}"),
+    }
+}
+
+fn cpu_time(
+    &Estimate { cpu_seconds, cpu_seconds_standard_error: error, samples, .. }: &Estimate,
+) -> String {
+    let error = samples
+        .filter(|_| cpu_seconds > 0.0)
+        .map(|_| format!(", standard error {:.1}%", 100.0 * error / cpu_seconds));
+    format!(
+        "{} ({} core-hours){}",
+        brief(cpu_seconds),
+        core_hours(cpu_seconds),
+        error.unwrap_or_default()
+    )
 }
 
 fn count(&Estimate { count, standard_error, samples, .. }: &Estimate) -> String {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use nqueens::{Count, Counter, Ledgers, Merged, Report, RunNote, Shard};
+use nqueens::{Count, Counter, Deal, Ledgers, Merged, Report, RunNote, Shard};
 use serde::Serialize;
 
 use crate::args::{self, Deadline, Workers, apply};
@@ -64,6 +64,7 @@ struct ReportFields<'a> {
 struct Gaps {
     complete: bool,
     unfinished_shards: Vec<String>,
+    deal: Option<&'static str>,
 }
 
 pub fn run(args: Args) -> Fallible {
@@ -92,12 +93,16 @@ pub fn run(args: Args) -> Fallible {
                 // A closed pipe must not hide the verdict.
                 let _ = json::print_with_board(
                     ledgers.board(),
-                    Gaps { complete: false, unfinished_shards },
+                    Gaps { complete: false, unfinished_shards, deal: ledgers.deal().map(Deal::name) },
                 );
             }
+            let advice = match ledgers.deal() {
+                Some(Deal::Rings) => "it is dealt by rings, so give a new shard --deal rings, a ledger of its own, and --skip with these; ",
+                _ => "",
+            };
             let done = console::percent(ledgers.status().0.done);
             Err(Failure::Unfinished(format!(
-                "the job is {done} done, so there is no total; shards with work left: {}",
+                "the job is {done} done, so there is no total; {advice}shards with work left: {}",
                 ranges(&shards)
             )))
         }

@@ -3,6 +3,7 @@
 use super::model::Model;
 use crate::color_split::join::Allowance;
 use crate::color_split::join::cache::Budget;
+use crate::color_split::popcount::cost::store_bytes;
 
 /// Larger tiles than this gain little, so a worker takes no more unless it must.
 const AMPLE_PER_WORKER: u64 = 768 << 20;
@@ -32,9 +33,32 @@ fn worker_bytes(models: &[Model], budget: u64) -> u64 {
     models.iter().flat_map(bytes).max().unwrap_or(0)
 }
 
+/// The store that the largest block needs.
+pub(crate) fn store(models: &[Model]) -> u64 {
+    models.iter().map(|model| store_bytes(model.sizes[0], model.lanes)).max().unwrap_or(0)
+}
+
+/// What the workers need at least. Each keeps its buffers for blocks and for single units.
+pub(crate) fn least_for_workers(models: &[Model], threads: u64) -> u64 {
+    by_blocks(models).iter().map(|models| threads * worker_bytes(models, 0)).sum()
+}
+
+/// The strips that run in blocks, and the others.
+fn by_blocks(models: &[Model]) -> [Vec<Model>; 2] {
+    let parts: (Vec<_>, Vec<_>) = models.iter().partition(|model| model.lanes > 0);
+    parts.into()
+}
+
 /// Divides `available` bytes. Also returns the expected peak, which is more than that only if the
 /// smallest tiles do not fit.
 pub(crate) fn divide(models: &[Model], threads: u64, available: u64) -> (Allowance, u64) {
+    let [in_blocks, models] = &by_blocks(models);
+    let for_blocks = store(in_blocks) + least_for_workers(in_blocks, threads);
+    let (allowance, peak) = divide_for_units(models, threads, available.saturating_sub(for_blocks));
+    (allowance, for_blocks + peak)
+}
+
+fn divide_for_units(models: &[Model], threads: u64, available: u64) -> (Allowance, u64) {
     let least = worker_bytes(models, 0);
     if least * threads > available {
         return (ample(), least * threads);

@@ -4,23 +4,30 @@ use crate::color_split::filler::{Filler, SetUp};
 use crate::color_split::pattern::{DARK, LIGHT};
 use crate::color_split::plan::plan;
 use crate::color_split::search::groups::groups;
-use crate::color_split::size::{ListSize, TableSize, Thinning};
+use crate::color_split::size::{BlockSize, ListSize, TableSize, Thinning};
 use crate::color_split::spread::least_moment;
 use crate::color_split::strip::{Extent, Split};
-use crate::engine::work::Strip;
+use crate::engine::layout::Strip;
 use crate::simd::Kernel;
+
+/// Blocks take more memory, and lose more at a stop, so they must be expected to win by this much.
+const WORTH_BLOCKS: f64 = 0.85;
 
 /// A strip that has something to count. Its arrays are by color.
 #[derive(Clone, Copy)]
 pub(crate) struct Model {
     pub sizes: [TableSize; 2],
     pub fillers: [Filler; 2],
+    /// How many laps a block has at most, where the popcount filler is used.
+    pub lanes: usize,
     /// How many new tables a unit needs.
     tables: [f64; 2],
     /// How many patterns of even rows there are.
     patterns: [usize; 2],
     /// The share of the work that the spread bound leaves.
     unbounded: f64,
+    /// How much longer than their own models the join and the search take.
+    drift: f64,
 }
 
 impl Model {
@@ -44,22 +51,52 @@ impl Model {
                 None => lens[parity],
             }),
             paired: reuse[color].1,
+            blocks: None,
         });
         Self {
             sizes,
             fillers: sizes.map(|size| Filler::best(size, split.isa.kernel()).0),
+            lanes: 0,
             tables: reuse.map(|(tables, _)| tables),
             patterns: [DARK, LIGHT].map(|color| split.even_patterns(strip, color).len()),
             unbounded: unbounded(split, strip, extent),
+            drift: if split.kind.has_laps() { drift(split.n, sizes) } else { 1.0 },
         }
     }
 
-    /// With `filler` for each color that it can fill.
-    pub fn forced(self, filler: Filler) -> Self {
-        let or = |color: usize| {
-            filler.seconds(self.sizes[color]).map_or(self.fillers[color], |_| filler)
+    /// With the fastest fillers, or with `forced` wherever that can be used. `blocks` are those that
+    /// the strip could be run in.
+    pub fn choose(self, kernel: Kernel, forced: Option<Filler>, blocks: Option<BlockSize>) -> Self {
+        let sizes = self.sizes.map(|size| TableSize { blocks, ..size });
+        let can_fill = |filler: Filler, color: usize| filler.seconds(sizes[color]).is_some();
+        let alone = |color: usize| {
+            let forced = forced.filter(|&filler| !filler.needs_blocks() && can_fill(filler, color));
+            forced.unwrap_or(Filler::best(sizes[color], kernel).0)
         };
-        Self { fillers: [DARK, LIGHT].map(or), ..self }
+        let alone = Self { sizes, fillers: [DARK, LIGHT].map(alone), lanes: 0, ..self };
+        // The lanes of a block store one color's table for the other, so both have the same filler.
+        let together = blocks.map(|blocks| Self {
+            fillers: [Filler::Popcount; 2],
+            lanes: blocks.lanes,
+            ..alone
+        });
+        let is_wanted = |together: &Self| match forced {
+            Some(filler) => filler.needs_blocks(),
+            None => together.unit_seconds() < WORTH_BLOCKS * alone.unit_seconds(),
+        };
+        let is_possible = [DARK, LIGHT].into_iter().all(|color| can_fill(Filler::Popcount, color));
+        together.filter(|together| is_possible && is_wanted(together)).unwrap_or(alone)
+    }
+
+    pub fn unit_seconds(self) -> f64 {
+        let table = |color: usize| {
+            self.tables[color] * self.fillers[color].seconds(self.sizes[color]).unwrap_or(0.0)
+        };
+        let cells = (self.sizes[DARK].sliced.groups * self.sizes[DARK].table_width) as f64;
+        1e-6 + match self.lanes {
+            0 => self.drift * self.unbounded * (table(DARK) + table(LIGHT) + 1e-10 * cells),
+            _ => table(DARK) + table(LIGHT),
+        }
     }
 
     /// Each step of the set-up: its color, and the number of its pattern.
@@ -73,14 +110,12 @@ impl Model {
 
     /// The costs of the strip of `units`.
     pub fn strip(self, units: std::ops::Range<u64>) -> Strip {
-        let table =
-            |color: usize| self.tables[color] * Filler::best(self.sizes[color], Kernel::Auto).1;
-        let cells = (self.sizes[DARK].sliced.groups * self.sizes[DARK].table_width) as f64;
         let (steps, set_up) = (self.steps().count(), self.steps().map(|(.., step)| step.seconds));
         Strip {
             units,
-            unit_cost: 1e-6 + self.unbounded * (table(DARK) + table(LIGHT) + 1e-10 * cells),
+            unit_cost: self.unit_seconds(),
             steps,
+            lanes: self.lanes,
             step_cost: set_up.sum::<f64>() / steps.max(1) as f64,
         }
     }
@@ -88,8 +123,7 @@ impl Model {
     /// The time of the strip with its set-up. It does not depend on the kernel or on the fillers
     /// in use: `auto` must choose one algorithm on all the machines of a job.
     pub fn neutral_seconds(self, units: std::ops::Range<u64>) -> f64 {
-        let fillers = self.sizes.map(|size| Filler::best(size, Kernel::Auto).0);
-        Self { fillers, ..self }.strip(units).total_cost()
+        self.choose(Kernel::Auto, None, None).strip(units).total_cost()
     }
 }
 
@@ -121,4 +155,11 @@ fn unbounded(split: &Split, strip: usize, extent: &Extent) -> f64 {
     };
     let left = 1 + (0..SAMPLES).map(left).sum::<usize>();
     (left as f64 / (1 + SAMPLES * sides[1 - crowded].probed()) as f64).max(0.01)
+}
+
+/// Both pay more for full cells than the small boards showed, to which their models were fitted.
+/// This is fitted to the empty boards of n = 23 to 30.
+fn drift(n: u32, sizes: [TableSize; 2]) -> f64 {
+    let [dark, light] = sizes.map(|size| size.placements(size.probing.queens));
+    ([0.95, 0.7][n as usize % 2] * (dark * light).powf(0.145)).max(1.0)
 }

@@ -55,6 +55,10 @@ impl Kind for Constrained {
         1
     }
 
+    fn has_laps(&self) -> bool {
+        false
+    }
+
     fn keys(&self) -> Option<&Keys> {
         None
     }

@@ -77,6 +77,10 @@ impl Kind for Empty {
         self.symmetry.ring_length().into()
     }
 
+    fn has_laps(&self) -> bool {
+        true
+    }
+
     fn keys(&self) -> Option<&Keys> {
         Some(self.keys.get_or_init(|| Keys::new(self.n)))
     }

@@ -42,6 +42,9 @@ pub(crate) trait Kind: Send + Sync {
     /// How many consecutive units pass tables on to each other, as a rule.
     fn chain(&self) -> u64;
 
+    /// Whether its units come in laps, which can be run in blocks.
+    fn has_laps(&self) -> bool;
+
     /// What an audit weights cells by.
     fn keys(&self) -> Option<&Keys>;
 }

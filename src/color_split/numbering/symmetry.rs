@@ -28,7 +28,7 @@ fn rotate(set: u32, width: u32) -> u32 {
 }
 
 /// Every rotation of a set of `width` lines, itself first.
-pub(crate) fn rotations(set: u32, width: u32) -> impl Iterator<Item = u32> {
+pub(crate) fn rotations(set: u32, width: u32) -> impl Iterator<Item = u32> + Clone {
     std::iter::successors(Some(set), move |&set| Some(rotate(set, width)))
         .take(width.max(1) as usize)
 }

@@ -68,7 +68,8 @@ impl Units {
         // Counting lines shows that dark has one more even row than odd rows if n is odd.
         for (evens, odds) in evens.iter().skip(n as usize % 2).zip(odds) {
             if let Some(symmetry) = &symmetry {
-                for &key in evens.iter().filter(|&&set| symmetry.key(set.into()) == set.into()) {
+                for &key in evens.iter().filter(|&&set| symmetry.key(set.into()) == u32::from(set))
+                {
                     stop.check_clock()?;
                     add(
                         &[key],

@@ -1,7 +1,8 @@
+mod blocks;
 mod parts;
 mod pinned;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use fastrand::Rng;
@@ -15,21 +16,44 @@ use crate::bits::all;
 use crate::board::square::Square;
 use crate::job::published;
 use crate::reference::color_split as reference;
+use crate::simd::Kernel;
 use crate::testing::{
-    kernels, plain_count, random_board, random_solution, task_counts, unit_counts,
+    kernels, plain_count, random_board, random_solution, run_counts, unit_counts,
 };
 
-/// The board with every kernel, and with each filler wherever that can be used.
-fn every_way(board: &Board) -> Vec<Term> {
-    let with = |isa, &filler| {
-        let mut term = Term::new(board, isa, &Stop::default()).unwrap();
-        term.force(filler);
-        term
+/// Makes a term use `filler` wherever it can, for the units `todo`.
+fn force(term: &mut Term, filler: Filler, todo: &UnitSet, lanes: usize) {
+    term.forced = Some(filler);
+    term.choose(todo, Some(Limits::of_lanes(lanes)));
+}
+
+fn term(board: &Board, isa: Isa) -> Term {
+    Term::new(board, isa, &Stop::default()).unwrap()
+}
+
+/// Each kernel with each filler. The popcount filler has only two forms.
+fn every_way() -> Vec<(Isa, Filler)> {
+    let ways =
+        kernels().into_iter().flat_map(|isa| Filler::ALL.iter().map(move |&filler| (isa, filler)));
+    let is_own = |&(isa, filler): &(Isa, Filler)| {
+        !filler.needs_blocks() || isa.has_lines() || isa.kernel() == Kernel::Portable
     };
-    kernels()
-        .into_iter()
-        .flat_map(|isa| Filler::ALL.iter().map(move |filler| with(isa, filler)))
-        .collect()
+    ways.filter(is_own).collect()
+}
+
+/// Holds the units `todo` to the reference in every way, and returns their total.
+fn checked_sum(board: &Board, todo: impl Fn(&Layout) -> UnitSet) -> u128 {
+    let mut term = term(board, kernels()[0]);
+    let todo = todo(&term.layout);
+    let expected = Vec::from_iter(todo.ranges().flatten().map(|unit| checked_recount(&term, unit)));
+    for (isa, filler) in every_way() {
+        if !filler.needs_blocks() || !board.is_constrained() {
+            term.split.isa = isa;
+            force(&mut term, filler, &todo, 512);
+            assert_eq!(run_counts(&term, &todo, 2), expected, "{board}, {isa:?}, {filler}");
+        }
+    }
+    expected.iter().sum()
 }
 
 /// A unit's count by the plain reference. The audit's method must agree.
@@ -46,15 +70,8 @@ fn checked_recount(term: &Term, unit: u64) -> u128 {
     plain.unwrap()
 }
 
-/// Holds every unit of every kernel to the reference, and returns the total.
 fn checked_total(board: &Board) -> u128 {
-    let works = every_way(board);
-    let recount = |unit| checked_recount(&works[0], unit);
-    let expected: Vec<u128> = (0..works[0].layout.units()).map(recount).collect();
-    for work in &works {
-        assert_eq!(unit_counts(work), expected, "{board:?}, {:?}", work.split.isa);
-    }
-    expected.iter().sum()
+    checked_sum(board, UnitSet::all)
 }
 
 #[test]
@@ -96,18 +113,12 @@ fn a_few_blocked_squares_are_subtracted_from_the_empty_board() {
 fn random_units_of_middling_boards_match_the_reference() {
     let random = &mut Rng::with_seed(5);
     for n in 17..=20 {
-        let works = every_way(&Board::new(n).unwrap());
-        for _ in 0..8 {
-            let unit = random.u64(..works[0].layout.units());
-            let strip = &works[0].layout.strips[works[0].layout.strip_of(unit)].units;
-            let units = unit..strip.end.min(unit + 3);
-            let expected = checked_recount(&works[0], unit);
-            let counts = Vec::from_iter(works.iter().map(|work| task_counts(work, units.clone())));
-            assert!(
-                counts.iter().all(|other| other[0] == expected && *other == counts[0]),
-                "n = {n}, unit {unit}"
-            );
-        }
+        let starts = Vec::from_iter((0..4).map(|_| random.f64()));
+        let todo = |layout: &Layout| {
+            let starts = starts.iter().map(|start| (start * (layout.units() - 2) as f64) as u64);
+            BTreeSet::from_iter(starts).into_iter().map(|start| start..start + 2).collect()
+        };
+        assert!(checked_sum(&Board::new(n).unwrap(), todo) > 0);
     }
 }
 
@@ -243,9 +254,22 @@ fn whole_units_of_the_largest_boards_match_the_reference_under_constraints() {
 }
 
 #[test]
-fn tiles_shrink_to_fit_the_memory() {
-    let mut work =
-        ColorSplit::new(&Board::new(28).unwrap(), kernels()[0], &Stop::default()).unwrap();
-    assert!(work.fit(2, 2_000_000_000) <= 2_000_000_000);
-    assert!(work.fit(2, 1 << 20) > 1 << 20);
+fn tiles_and_blocks_shrink_to_fit_the_memory() {
+    for filler in [Filler::Join, Filler::Popcount] {
+        let mut work =
+            ColorSplit::new(&Board::new(28).unwrap(), kernels()[0], &Stop::default()).unwrap();
+        work.force(filler);
+        let todo = &UnitSet::all(&work.layout);
+        let room = Room { todo, threads: 2, bytes: 0, time_limit: None, has_one_queue: true };
+        let (least, mut lanes) = (work.fit(room), Vec::new());
+        for bytes in [least, 2_000_000_000, 100_000_000_000] {
+            assert!(work.fit(Room { bytes, ..room }) <= bytes);
+            lanes.push(work.layout.strips.iter().map(|strip| strip.lanes).sum::<usize>());
+        }
+        assert_eq!(filler.needs_blocks(), lanes.is_sorted_by(|a, b| a < b), "{lanes:?}");
+        assert!(
+            memory::store(&Vec::from_iter(work.terms[0].term.models.iter().flatten().copied()))
+                <= 4_000_000_000
+        );
+    }
 }

@@ -1,11 +1,7 @@
 //! Whole units of the sizes that people announce. Each count was confirmed once by the audit's
 //! recount. `cargo test -- --ignored` runs the slow ones, and `NQUEENS_SIZE` keeps those to one size.
 
-use crate::board::Board;
-use crate::color_split::filler::Filler;
-use crate::color_split::term::Term;
-use crate::engine::stop::Stop;
-use crate::testing::{kernels, task_counts};
+use super::*;
 
 /// By size: units and their counts.
 type Pins = [(u32, &'static [(u64, u128)])];
@@ -61,27 +57,26 @@ const WIDE: &Pins = &[
 /// Holds every filler to the first `len` units of each wanted size.
 fn check(pins: &Pins, len: usize, is_wanted: impl Fn(u32) -> bool) {
     for &(n, units) in pins.iter().filter(|&&(n, _)| is_wanted(n)) {
-        let (board, isa) = (Board::new(n).unwrap(), *kernels().last().unwrap());
-        let mut term = Term::new(&board, isa, &Stop::default()).unwrap();
-        for &filler in Filler::ALL {
-            term.force(filler);
-            for &(unit, count) in units.iter().take(len) {
-                // With the next unit, the search fills a pair of tables.
-                let end = term.layout.strips[term.layout.strip_of(unit)].units.end.min(unit + 2);
-                assert_eq!(
-                    task_counts(&term, unit..end)[0],
-                    count,
-                    "n = {n}, unit {unit}, {filler}"
-                );
-            }
+        let mut term = term(&Board::new(n).unwrap(), *kernels().last().unwrap());
+        for (&filler, &(unit, count)) in Filler::ALL
+            .iter()
+            .flat_map(|filler| units.iter().take(len).map(move |pin| (filler, pin)))
+        {
+            // With the next unit, the search fills a pair of tables, and a lane stores one.
+            let todo =
+                &UnitSet::from_iter(std::iter::once(unit..term.layout.units().min(unit + 2)));
+            force(&mut term, filler, todo, 512);
+            assert_eq!(run_counts(&term, todo, 1)[0], count, "n = {n}, unit {unit}, {filler}");
         }
     }
 }
 
 #[test]
 fn every_filler_gives_the_quick_units() {
-    check(NARROW, usize::MAX, |n| n <= 26);
-    check(NARROW, 1, |n| [27, 28, 30].contains(&n));
+    let has_lines = kernels().iter().any(|isa| isa.has_lines());
+    check(NARROW, usize::MAX, |n| n <= if has_lines { 26 } else { 24 });
+    // The plain form of the popcount filler would take minutes.
+    check(NARROW, 1, |n| [27, 28, 30].contains(&n) && has_lines);
 }
 
 #[test]

@@ -1,0 +1,62 @@
+//! How many laps a block may have. More are faster, but take more memory, and a stop loses more.
+
+use std::time::Duration;
+
+use crate::color_split::popcount::cost::{ROUND_TABLES, seconds, store_bytes, worker_bytes};
+use crate::color_split::popcount::store::LINE_LANES;
+use crate::color_split::size::{BlockSize, TableSize};
+use crate::engine::work::Room;
+
+/// The best that blocks can be.
+pub(crate) const FULL_BLOCKS: BlockSize = BlockSize { lanes: 512, neighbours: 35.0 };
+/// The store takes no more than this up to n = 28, where it holds 160 of the largest tables.
+const AMPLE_STORE: u64 = 3_900_000_000;
+/// A round is meant to last no longer than this, nor than such a share of a time limit.
+const LONGEST_ROUND: Duration = Duration::from_secs(300);
+const ROUNDS_IN_LIMIT: u32 = 10;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub lanes: usize,
+    /// The bytes of the store, and of one worker's lists.
+    pub store: u64,
+    pub worker: u64,
+    /// The CPU seconds of a round.
+    pub round: f64,
+}
+
+impl Limits {
+    pub fn of_lanes(lanes: usize) -> Self {
+        Self { lanes, store: u64::MAX, worker: u64::MAX, round: f64::INFINITY }
+    }
+
+    pub fn of(n: u32, room: Room) -> Self {
+        let round = room
+            .time_limit
+            .map_or(LONGEST_ROUND, |limit| LONGEST_ROUND.min(limit / ROUNDS_IN_LIMIT));
+        // Two sizes further, tables are nearly four times as large, and blocks gain more from lanes.
+        let store = AMPLE_STORE << (3 * n.saturating_sub(28) / 2);
+        Self {
+            lanes: FULL_BLOCKS.lanes,
+            store,
+            worker: room.bytes / 3 / room.threads as u64,
+            round: round.as_secs_f64() * room.threads as f64,
+        }
+    }
+
+    /// For a strip's tables. It is 0 if a line of lanes, or a worker's lists, would not fit.
+    pub fn lanes(self, sizes: [TableSize; 2]) -> usize {
+        let table = sizes
+            .map(|size| seconds(TableSize { blocks: Some(FULL_BLOCKS), ..size }).unwrap_or(0.0));
+        let in_time = (self.round / ROUND_TABLES / table[0].max(table[1])) as usize;
+        let lines =
+            (self.store / store_bytes(sizes[0], LINE_LANES)).min(self.lanes as u64) as usize;
+        let lanes = self.lanes.min(lines * LINE_LANES).min(in_time.max(1));
+        let blocks = Some(BlockSize { lanes, ..FULL_BLOCKS });
+        if sizes.iter().all(|&size| worker_bytes(TableSize { blocks, ..size }) <= self.worker) {
+            lanes
+        } else {
+            0
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The table that each lane stores, and its product with the next one.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::cover::PASS;
+use super::pairs::Totals;
+use super::rounds::{LAYERS, Visit};
+use super::window::{NO_CELL, Piece, Window};
+use crate::color_split::strip::Frame;
+use crate::color_split::table::MAX_GROUPS;
+use crate::simd::{Isa, Line, LineRoutine, outline};
+
+/// Lanes come in groups of this many, which fill a cache line.
+pub(crate) const LINE_LANES: usize = 32;
+/// A cell that has this value may be too small.
+const SATURATED: u16 = u16::MAX;
+// A product has at most this many terms, with weights up to 8.
+const _: () = assert!(8 * (MAX_GROUPS as u128 * SATURATED as u128).pow(2) <= u64::MAX as u128);
+
+/// By set of even columns, set of odd columns and lane. Its words are atomic only so that workers
+/// may share it: within a round, each cell belongs to one piece, and the engine orders the rounds.
+pub(crate) struct Store {
+    words: Box<[AtomicU64]>,
+}
+
+impl Store {
+    /// The memory is taken only as it is used.
+    pub fn new(bytes: u64) -> Self {
+        Self { words: bytemuck::zeroed_slice_box(bytes as usize / 8 + 8) }
+    }
+
+    /// With all its memory taken.
+    pub fn touched(bytes: u64) -> Self {
+        let store = Self::new(bytes);
+        store.lines().iter().for_each(|line| line[0].store(0, Relaxed));
+        store
+    }
+
+    #[cfg(test)]
+    pub fn saturate_first_cell(&self) {
+        self.lines()[0].iter().for_each(|word| word.store(u64::MAX, Relaxed));
+    }
+
+    pub fn bytes(&self) -> u64 {
+        8 * (self.words.len() as u64 - 8)
+    }
+
+    fn lines(&self) -> &[[AtomicU64; 8]] {
+        self.words[self.words.as_ptr().align_offset(64).min(8)..][..self.words.len() - 8]
+            .as_chunks()
+            .0
+    }
+}
+
+/// What a round does in one line of lanes.
+#[derive(Clone, Default)]
+struct Lanes {
+    /// By layer and lane: the place of the new table among the totals of all passes.
+    places: [[u16; LINE_LANES]; LAYERS],
+    /// Likewise: all ones if it is to be stored.
+    stored: [[u16; LINE_LANES]; LAYERS],
+    /// How many layers are in use.
+    layers: usize,
+}
+
+/// Where the tables of a round's passes go.
+pub(super) struct Routing(Vec<Lanes>);
+
+impl Routing {
+    /// `place` finds a visit's table among the totals. Other lanes take the zero at `none`.
+    pub fn new(
+        lanes: usize,
+        visits: &[Visit],
+        none: usize,
+        place: impl Fn(&Visit) -> usize,
+    ) -> Self {
+        let idle = Lanes { places: [[none as u16; _]; _], ..Lanes::default() };
+        let mut lines = vec![idle; lanes.div_ceil(LINE_LANES)];
+        for visit in visits {
+            let (line, lane) = (&mut lines[visit.lane / LINE_LANES], visit.lane % LINE_LANES);
+            line.places[visit.layer][lane] = place(visit) as u16;
+            line.stored[visit.layer][lane] = if visit.is_stored { !0 } else { 0 };
+            line.layers = line.layers.max(visit.layer + 1);
+        }
+        Self(lines)
+    }
+}
+
+/// For one line of lanes, by layer and lane.
+#[derive(Clone, Default)]
+pub(super) struct Products {
+    /// The weighted sum of the new cells times the stored ones.
+    sums: [[u64; LINE_LANES]; LAYERS],
+    largest: [[u16; LINE_LANES]; LAYERS],
+}
+
+impl Products {
+    pub fn add(&mut self, other: &Self) {
+        for (layer, lane) in
+            (0..LAYERS).flat_map(|layer| (0..LINE_LANES).map(move |lane| (layer, lane)))
+        {
+            self.sums[layer][lane] += other.sums[layer][lane];
+            self.largest[layer][lane] = self.largest[layer][lane].max(other.largest[layer][lane]);
+        }
+    }
+
+    /// A visit's product, unless a cell of either table is saturated.
+    pub fn of(all: &[Self], visit: &Visit) -> Option<u64> {
+        let (line, lane) = (&all[visit.lane / LINE_LANES], visit.lane % LINE_LANES);
+        (line.largest[visit.layer][lane] < SATURATED).then_some(line.sums[visit.layer][lane])
+    }
+}
+
+/// A piece's totals, and all that says where they go.
+pub(super) struct Deposit<'a> {
+    pub frame: Frame<'a>,
+    pub piece: &'a Piece,
+    pub window: &'a Window,
+    pub routing: &'a Routing,
+    pub totals: &'a [Totals],
+}
+
+impl Deposit<'_> {
+    /// Multiplies the new cells by the stored ones, and stores those that are needed again.
+    ///
+    /// A sample may give it a store that is too small. The cells then wrap around, which takes the
+    /// same time and gives no count.
+    pub fn run(&self, isa: Isa, store: &Store) -> Vec<Products> {
+        struct Run;
+        impl LineRoutine for Run {
+            type Function = fn(&Deposit, &Store) -> Vec<Products>;
+
+            fn with<L: Line>() -> Self::Function {
+                |deposit, store| outline!(L, deposit.multiply::<L>(store))
+            }
+        }
+        isa.compile_lines::<Run>()(self, store)
+    }
+
+    #[inline(always)]
+    fn multiply<L: Line>(&self, store: &Store) -> Vec<Products> {
+        /// How many cells ahead the store is prefetched.
+        const AHEAD: usize = 2;
+        let Self {
+            frame: Frame { sides, color, .. },
+            piece,
+            window,
+            routing: Routing(lines),
+            totals,
+        } = *self;
+        let (store, cells) = (store.lines(), window.cells.len());
+        let room = store.len() / lines.len();
+        // A cell of the window is in several rows: where each is stored, and its weight.
+        let targets = |cell: usize| {
+            let places = window.cells.get(cell).copied().unwrap_or([NO_CELL; _]);
+            piece.rows.iter().filter(move |&&(_, view)| places[view] != NO_CELL).map(
+                move |&(row, view)| {
+                    let [even, odd] =
+                        [[row, places[view].into()], [places[view].into(), row]][color];
+                    let weight = sides[0].classes[even].weight(sides[1].classes[odd]);
+                    (
+                        &store[(even * sides[1].len() + odd) % room * lines.len()..][..lines.len()],
+                        weight.ilog2(),
+                    )
+                },
+            )
+        };
+
+        let (mut products, mut found) = (vec![Products::default(); lines.len()], Vec::new());
+        let mut by_place: Box<[Totals; (1 << 16) / PASS]> = bytemuck::zeroed_box();
+        for cell in 0..cells {
+            for (lines, _) in targets(cell + AHEAD) {
+                lines.iter().for_each(|line| L::prefetch(line.as_ptr().cast()));
+            }
+            found.clear();
+            found.extend(targets(cell));
+            for (pass, totals) in totals[cell..].iter().step_by(cells).enumerate() {
+                by_place[pass] = *totals;
+            }
+            let by_place = by_place.as_flattened();
+            for (line, (lanes, products)) in lines.iter().zip(&mut products).enumerate() {
+                let mut new = [[0; LINE_LANES]; LAYERS];
+                for layer in 0..lanes.layers.min(LAYERS) {
+                    for lane in 0..LINE_LANES {
+                        new[layer][lane] = by_place[usize::from(lanes.places[layer][lane])];
+                    }
+                }
+                for &(lines, shift) in found.iter().filter(|_| lanes.layers > 0) {
+                    let words: [u64; 8] = std::array::from_fn(|i| lines[line][i].load(Relaxed));
+                    let old: [u16; LINE_LANES] = bytemuck::cast(words);
+                    let mut kept = old;
+                    for layer in 0..LAYERS {
+                        for lane in 0..LINE_LANES {
+                            let (new, stored) = (new[layer][lane], lanes.stored[layer][lane]);
+                            let product = u64::from(u32::from(new) * u32::from(old[lane])) << shift;
+                            products.sums[layer][lane] =
+                                products.sums[layer][lane].wrapping_add(product);
+                            products.largest[layer][lane] =
+                                products.largest[layer][lane].max(new.max(old[lane]));
+                            kept[lane] = kept[lane] & !stored | new & stored;
+                        }
+                    }
+                    let words: [u64; 8] = bytemuck::cast(kept);
+                    lines[line]
+                        .iter()
+                        .zip(words)
+                        .for_each(|(word, kept)| word.store(kept, Relaxed));
+                }
+            }
+        }
+        products
+    }
+}

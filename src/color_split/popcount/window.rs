@@ -1,0 +1,188 @@
+//! Pieces of a round, and the inner columns that each looks at.
+//!
+//! Only distances matter to queens. So the slides and mirror images of one set of outer columns,
+//! its *shape*, differ only in which inner columns are on the board. A piece fills the table rows
+//! of several at once, from a *window* of inner columns that is a little wider than the board.
+
+use crate::bits::{all, ones, reverse};
+use crate::color_split::columns::width;
+use crate::color_split::strip::Frame;
+
+/// How many columns wider than the board a window may be.
+pub(super) const MAX_EXTRA: usize = 3;
+/// Stands for an inner set that a table does not have.
+pub(super) const NO_CELL: u16 = u16::MAX;
+
+/// Some rows of a color's tables.
+pub(super) struct Piece {
+    /// The board columns of the outer queens, modulo 64, where the window starts at column 0 or 1.
+    pub outer_columns: Vec<u32>,
+    pub extra: usize,
+    /// Each row, and its view.
+    pub rows: Vec<(usize, usize)>,
+}
+
+/// The number of a way to see the board in a window: from its column `offset` on, perhaps mirrored.
+fn view(offset: usize, is_mirrored: bool) -> usize {
+    2 * offset + usize::from(is_mirrored)
+}
+
+/// The pieces that fill a table, widest first.
+pub(super) fn pieces(frame: Frame) -> Vec<Piece> {
+    let (parity, inner_width) = (frame.color as i32, width(frame.split.n, 1 - frame.color) as i32);
+    // A row's shape, and where the board's inner columns start if the shape starts at 0.
+    let place = |(row, &set): (usize, &u16)| {
+        let (slide, top) = (set.trailing_zeros(), set.ilog2());
+        let upright = (u32::from(set) >> slide, -(slide as i32), false, row);
+        let mirrored =
+            (reverse(set.into(), top + 1), top as i32 + 2 * parity - inner_width, true, row);
+        upright.min(mirrored)
+    };
+    let mut rows: Vec<_> =
+        frame.sides[frame.color].sets[frame.color].iter().enumerate().map(place).collect();
+    rows.sort_unstable();
+    let mut pieces = Vec::new();
+    for rows in rows.chunk_by(|a, b| a.0 == b.0) {
+        let (shape, first, starts) =
+            (rows[0].0, rows[0].1, (rows[rows.len() - 1].1 - rows[0].1 + 1) as usize);
+        let parts = starts.div_ceil(MAX_EXTRA + 1);
+        let part = |start: i32| (start - first) as usize * parts / starts;
+        pieces.extend(rows.chunk_by(|a, b| part(a.1) == part(b.1)).map(|rows| {
+            let offset = |start: i32| (start - rows[0].1) as usize;
+            Piece {
+                outer_columns: ones(shape)
+                    .map(|column| (2 * (column as i32 - rows[0].1) + parity) as u32 % 64)
+                    .collect(),
+                extra: offset(rows[rows.len() - 1].1),
+                rows: rows
+                    .iter()
+                    .map(|&(_, start, is_mirrored, row)| (row, view(offset(start), is_mirrored)))
+                    .collect(),
+            }
+        }));
+    }
+    pieces.sort_by_key(|piece| std::cmp::Reverse(piece.extra));
+    pieces
+}
+
+/// A list of the level below, and the column that a new queen adds to it.
+#[derive(Clone, Copy)]
+pub(super) struct Parent {
+    pub list: u16,
+    pub column: u8,
+}
+
+/// A free column of a stem's set, and how many pairs it makes with earlier ones.
+#[derive(Clone, Copy)]
+pub(super) struct Free {
+    pub column: u8,
+    pub pairs: u8,
+}
+
+/// Two free columns, and the cell that they complete.
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub cell: u16,
+    /// The place of the lesser column among the free ones.
+    pub first: u8,
+    pub distance: u8,
+}
+
+/// The sets of inner columns that lead to a cell, and how each is made of smaller ones.
+pub(super) struct Window {
+    /// By number of columns, from 1 to that of a stem: that many parents for each set.
+    pub levels: Vec<Vec<Parent>>,
+    /// For each set of a stem: where its free columns and its pairs end.
+    ends: Vec<[usize; 2]>,
+    free: Vec<Free>,
+    pairs: Vec<Pair>,
+    /// By cell and view: its place in a row of the table.
+    pub cells: Vec<[u16; 2 * MAX_EXTRA + 2]>,
+}
+
+impl Window {
+    pub fn new(frame: Frame, extra: usize) -> Self {
+        let (inner, width) = (
+            &frame.sides[1 - frame.color].sets[frame.color],
+            width(frame.split.n, 1 - frame.color),
+        );
+        let columns = all(width + extra as u32);
+        let mut numbers = Numbers(vec![NO_CELL; columns as usize + 1]);
+        let seen = || {
+            let views = (0..=extra).flat_map(|offset| [(offset, false), (offset, true)]);
+            views.flat_map(move |(offset, is_mirrored)| {
+                let set =
+                    move |set: u32| if is_mirrored { reverse(set, width) } else { set } << offset;
+                inner.iter().zip(0..).map(move |(&inner, place)| {
+                    (set(inner.into()), view(offset, is_mirrored), place)
+                })
+            })
+        };
+        let mut sets = vec![numbers.add(seen().map(|(set, ..)| set))];
+        let mut cells = vec![[NO_CELL; _]; sets[0].len()];
+        seen().for_each(|(set, view, place)| cells[usize::from(numbers.of(set))][view] = place);
+        for _ in 0..inner[0].count_ones() {
+            let smaller =
+                sets[0].iter().flat_map(|&set| ones(set).map(move |column| set ^ 1 << column));
+            sets.insert(0, numbers.add(smaller));
+        }
+        sets.truncate(sets.len() - 2);
+
+        let numbers = &numbers;
+        let parents = |&set: &u32| {
+            ones(set).map(move |column| Parent {
+                list: numbers.of(set ^ 1 << column),
+                column: column as u8,
+            })
+        };
+        let levels = sets[1..].iter().map(|sets| sets.iter().flat_map(parents).collect()).collect();
+        let (mut ends, mut free, mut pairs) = (Vec::new(), Vec::<Free>::new(), Vec::new());
+        for &set in &sets[sets.len() - 1] {
+            let start = free.len();
+            for column in
+                ones(columns & !set).filter(|column| numbers.of(set | 1 << column) != NO_CELL)
+            {
+                let before = pairs.len();
+                pairs.extend(free[start..].iter().zip(0..).filter_map(|(earlier, first)| {
+                    let cell = numbers.of(set | 1 << column | 1 << earlier.column);
+                    (cell != NO_CELL).then_some(Pair {
+                        cell,
+                        first,
+                        distance: column as u8 - earlier.column,
+                    })
+                }));
+                free.push(Free { column: column as u8, pairs: (pairs.len() - before) as u8 });
+            }
+            ends.push([free.len(), pairs.len()]);
+        }
+        Self { levels, ends, free, pairs, cells }
+    }
+
+    /// The free columns and the pairs of one of a stem's sets.
+    #[inline(always)]
+    pub fn endings(&self, set: usize) -> (&[Free], &[Pair]) {
+        let (start, end) =
+            (set.checked_sub(1).map_or([0; 2], |before| self.ends[before]), self.ends[set]);
+        (&self.free[start[0]..end[0]], &self.pairs[start[1]..end[1]])
+    }
+}
+
+/// By set of columns: its number among the sets of its size that are in use.
+struct Numbers(Vec<u16>);
+
+impl Numbers {
+    fn of(&self, set: u32) -> u16 {
+        self.0[set as usize]
+    }
+
+    /// Numbers sets of a new size, and returns them in order and without repeats.
+    fn add(&mut self, sets: impl Iterator<Item = u32>) -> Vec<u32> {
+        let mut sets: Vec<u32> = sets
+            .filter(|&set| std::mem::replace(&mut self.0[set as usize], 0) == NO_CELL)
+            .collect();
+        sets.sort_unstable();
+        assert!(sets.len() <= NO_CELL.into());
+        sets.iter().zip(0..).for_each(|(&set, number)| self.0[set as usize] = number);
+        sets
+    }
+}

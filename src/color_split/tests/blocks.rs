@@ -1,0 +1,63 @@
+//! Blocks of the popcount filler.
+
+use std::time::Duration;
+
+use super::*;
+
+/// A stop leaves laps in pieces, and a shard has only some.
+#[test]
+fn any_units_in_blocks_of_any_size_match_the_join() {
+    let random = &mut Rng::with_seed(1);
+    for (n, lanes, threads) in
+        [(15, 1, 1), (15, 33, 7), (16, 5, 2), (16, 512, 40), (17, 70, 3), (18, 100, 2)]
+    {
+        let isa = *kernels().last().unwrap();
+        let mut term = term(&Board::new(n).unwrap(), isa);
+        // The plain form is slow.
+        let (units, gap) = (term.layout.units(), if isa.has_lines() { 60 } else { 600 });
+        let run = |start: u64| start + random.u64(..10)..units.min(start + random.u64(..70));
+        let todo: UnitSet = (0..units).step_by(gap).map(run).collect();
+        force(&mut term, Filler::Join, &todo, 0);
+        let expected = run_counts(&term, &todo, 2);
+        force(&mut term, Filler::Popcount, &todo, lanes);
+        assert!(term.layout.most_lanes() > 0 && expected.iter().any(|&count| count > 0));
+        assert_eq!(run_counts(&term, &todo, threads), expected, "n = {n}, {lanes} lanes");
+    }
+}
+
+#[test]
+fn units_that_meet_a_saturated_cell_are_counted_another_way() {
+    let (mut term, stop) =
+        (term(&Board::new(14).unwrap(), *kernels().last().unwrap()), &Stop::default());
+    let (expected, all) = (unit_counts(&term), UnitSet::all(&term.layout));
+    force(&mut term, Filler::Popcount, &all, 512);
+    let (scratch, mut counted) = (&mut Scratch::default(), 0);
+    for block in (0..term.models.len()).filter_map(|strip| term.blocks(strip, &all)).flatten() {
+        for (round, pieces) in block.pieces().into_iter().enumerate() {
+            for piece in 0..pieces {
+                block.fill(round, piece, scratch, stop).unwrap();
+                block.deposit(round, piece, scratch);
+            }
+            term.store.get().unwrap().saturate_first_cell();
+            let check = &mut |unit, count| {
+                assert_eq!(count, expected[unit as usize], "unit {unit}");
+                counted += count;
+            };
+            block.finish(round, scratch, stop, check).unwrap();
+        }
+    }
+    assert!(counted > 0);
+}
+
+#[test]
+fn a_short_time_limit_makes_smaller_blocks() {
+    let mut work =
+        ColorSplit::new(&Board::new(26).unwrap(), kernels()[0], &Stop::default()).unwrap();
+    work.force(Filler::Popcount);
+    let todo = &UnitSet::all(&work.layout);
+    let [short, long] = [Some(Duration::from_secs(5)), None].map(|time_limit| {
+        work.fit(Room { todo, threads: 2, bytes: u64::MAX, time_limit, has_one_queue: true });
+        work.layout.strips.iter().max_by(|a, b| a.unit_cost.total_cmp(&b.unit_cost)).unwrap().lanes
+    });
+    assert!(0 < short && 4 * short < long, "{short}, {long}");
+}

@@ -1,0 +1,75 @@
+//! The numbering of a job's units, and their modelled costs.
+
+use std::ops::Range;
+
+/// Consecutive units of like cost that share some set-up.
+///
+/// Costs are modelled seconds on a fast core. They order and size tasks, and weight progress and
+/// samples; no count depends on them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Strip {
+    pub units: Range<u64>,
+    pub unit_cost: f64,
+    /// How many independent steps the set-up has.
+    pub steps: usize,
+    pub step_cost: f64,
+    /// If it runs in blocks, how many units those advance side by side; otherwise 0.
+    pub lanes: usize,
+}
+
+impl Strip {
+    /// The modelled cost of all its units and their set-up.
+    pub fn total_cost(&self) -> f64 {
+        (self.units.end - self.units.start) as f64 * self.unit_cost
+            + self.steps as f64 * self.step_cost
+    }
+}
+
+/// The numbering of a job's units.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Layout {
+    /// In order of their units, which run from 0 without a gap.
+    pub strips: Vec<Strip>,
+    /// Units run fastest in aligned runs of this many. It only sizes tasks.
+    pub chain: u64,
+    /// Shards own aligned blocks of this many units. Stored ledgers depend on it.
+    pub shard_block: u64,
+}
+
+impl Layout {
+    /// Units of one cost, with no set-up.
+    pub fn uniform(units: u64, unit_cost: f64) -> Self {
+        let strips = vec![Strip { units: 0..units, unit_cost, ..Strip::default() }];
+        Self { strips, chain: 1, shard_block: 1 }
+    }
+
+    /// The subtrees of a search. Their shard block is part of the stored format, not a tuning knob.
+    pub fn of_subtrees(units: u64, unit_cost: f64) -> Self {
+        let block = (units / 4096).clamp(1, 64);
+        Self { chain: block, shard_block: block, ..Self::uniform(units, unit_cost) }
+    }
+
+    pub fn units(&self) -> u64 {
+        self.strips.last().map_or(0, |strip| strip.units.end)
+    }
+
+    pub fn most_lanes(&self) -> usize {
+        self.strips.iter().map(|strip| strip.lanes).max().unwrap_or(0)
+    }
+
+    pub fn strip_of(&self, unit: u64) -> usize {
+        self.strips.partition_point(|strip| strip.units.end <= unit)
+    }
+
+    /// The modelled cost of some units.
+    pub fn cost(&self, units: Range<u64>) -> f64 {
+        let strips = self.strips[self.strip_of(units.start)..].iter();
+        strips
+            .take_while(|strip| strip.units.start < units.end)
+            .map(|strip| {
+                let shared = strip.units.end.min(units.end) - strip.units.start.max(units.start);
+                shared as f64 * strip.unit_cost
+            })
+            .sum()
+    }
+}
