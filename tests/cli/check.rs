@@ -70,7 +70,9 @@ fn what_solvers_print_is_understood() {
             "{text}"
         );
     }
-    shell.pipe("Solution 1\n2 4 1 3\n-----\nTotal: 1\n", "check").exits(0, "skipped 3 lines");
+    shell
+        .pipe("Solution 1\n2 4 1 3\n-----\nTotal: 1\n", "check")
+        .exits(0, r#"skipped 3 lines: "Solution 1", "-----", "Total: 1""#);
     assert_eq!(shell.pipe("", "check").exits(0, "empty").number(), 0);
 }
 
@@ -155,4 +157,81 @@ fn distinct_names_both_lines_and_knows_a_whole_list() {
         .pipe(shell.run("list 11 -f leetcode").ok(), "check --distinct")
         .exits(0, "2680 is the published count");
     shell.pipe("1 3 0 2\n", "check --distinct").exits(0, "1 of the 2 solutions");
+}
+
+#[test]
+fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
+    let shell = Shell::new();
+    for text in [
+        "[1, 3, 0, 2]\n[0, 2, None, None]\n",
+        "1 3 0 2\n[np.int64(0), np.int64(1), np.int64(2), np.int64(3)]\n",
+        "Solution 1: [1, 3, 0, 2]\nSolution 2: None\n",
+        "Solution 1: [1, 3, 0, 2]\nSolution 2: missing\n",
+        "Solution 1\n1 3 0 2\nSolution 2\n",
+        "Attempt 1\nAttempt 2\n1 3 0 2\n",
+        "Solution 1\nno luck today\n1 3 0 2\n",
+        "Board 1:\nBoard 2: 1 3 0 2\n",
+        "1 3 0 2\nq = 7\n",
+        "1 3 0 2\nTraceback (most recent call last):\n",
+        "1 3 0 2\nIndexError: list index out of range\n",
+        "1 3 0 2\ntime (s): 4\n",
+        "0100\n0001\n1000\n0010\n\n0001\n",
+        "1 3 0 2\n2 0 3 1\n02\n",
+        "[1,3,0,2]\n[]\n",
+        "[[],[1,3,0,2]]\n",
+        "1Q2/3Q/Q3/2Q1 None\n",
+        "_ _ _ _\n_ _ _ _\n_ _ _ _\n_ _ _ _\n\n_ Q _ _\n_ _ _ Q\nQ _ _ _\n_ _ Q _\n",
+    ] {
+        shell.pipe(text, "check").fails(2, "line ");
+    }
+    for text in [
+        "Board 1: 12345678\nSolution 2: 15863724\n",
+        "_ Q _ _\n_ _ _ Q\nQ _ _ _\n_ _ Q _\n\n_ _ _ _\n_ _ _ _\n_ _ _ _\n_ _ _ _\n",
+        ",Q,,\n,,,Q\nQ,,,\n,,Q,\n,,,\n,,,\n,,,\n,,,\n",
+    ] {
+        assert_eq!(shell.pipe(text, "check").exits(1, "1 of 2").out, "1\n");
+    }
+    for text in [
+        "00010\n01000\n00001\n00100\n10000\n\n00001\n00100\n10000\n00010\n01000\n",
+        "# made by me [v2]\n=== Solution 1 ===\n1 3 0 2\n% time elapsed: 0.1 s\nSolution 2 of 2:\nq = [3, 1, 4, 2];\n",
+        "Solving 4-Queens on a 4x4 board...\n#1 2413\n#2 3142\nFound 2 solutions in 3ms.\n  - conflicts : 0\nStatus: OPTIMAL\nTotal 2\nResult: 2\n",
+    ] {
+        assert_eq!(shell.pipe(text, "check").number(), 2, "{text}");
+    }
+    assert_eq!(shell.pipe("\n1 3 0 2\n\nq = [3, 1, 4, 2];\n", "check --strict").number(), 2);
+    for line in ["# note", "-----", "Total: 1", "1"] {
+        shell.pipe(format!("1 3 0 2\n{line}\n"), "check --strict").fails(2, "line 2");
+    }
+}
+
+#[test]
+fn a_solution_must_keep_the_constraints() {
+    let shell = Shell::new();
+    shell.write("puzzle", ".Q..\n....\n....\n...X\n");
+    shell.write("padded.csv", ",Q,\n");
+    for flags in ["--board puzzle", "--board padded.csv", "--queens b4", "--blocked c4"] {
+        assert_eq!(shell.pipe("1 3 0 2\n", &format!("check {flags}")).number(), 1);
+        shell
+            .pipe("1 3 0 2\n2 0 3 1\n", &format!("check {flags}"))
+            .exits(1, "line 2 (solution 2): it ");
+    }
+    shell.pipe("0 2 4 1 3\n", "check --board puzzle").exits(1, "the board has size 4");
+    shell.pipe("1 3 0 2\n", "check --queens h8").fails(2, "off the 4 by 4 board");
+    shell.pipe("1 3 0 2\n", "check --board -").fails(2, "both");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_longest_lines_need_little_memory() {
+    let shell = Shell::new();
+    let check = |text: String| {
+        shell.write("long", text);
+        crate::shell::finish(shell.script("ulimit -v 250000; exec $0 check long"))
+    };
+    for entry in ["2 ", "a1 ", "7", "Q ", ".. ", "word "] {
+        check(entry.repeat(16_000_000 / entry.len())).fails(2, "line 1");
+    }
+    // The even columns and then the odd ones solve this size.
+    let columns = (1..1_000_000).step_by(2).chain((0..1_000_000).step_by(2));
+    assert_eq!(check(columns.map(|column| format!("{column} ")).collect()).number(), 1);
 }

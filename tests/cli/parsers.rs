@@ -106,6 +106,34 @@ proptest! {
     }
 
     #[test]
+    fn check_never_passes_a_damaged_board(
+        boards in vec(nearly_solved(), 2..4),
+        form in 0..15_usize,
+        heading in select(&["", "\n", "Solution 7\n", "Try 7:\n", "time: 0.5 s\n", "=====\n"][..]),
+        (which, at, damage) in any::<(Index, Index, Index)>(),
+    ) {
+        let spell = |columns: &Vec<usize>| if form < 14 { spell(columns, form) } else { format!("{columns:?}\n").replace(['[', ']', ','], "") };
+        let mut texts = Vec::from_iter(boards.iter().map(spell));
+        let text = which.get_mut(&mut texts);
+        let is_entry = |c: char| c.is_ascii_digit() || matches!(c, 'Q' | '♛');
+        let (at, entry) = *at.get(&Vec::from_iter(text.match_indices(is_entry)));
+        let (before, after) = (&text[..at], &text[at + entry.len()..]);
+        *text = match damage.index(6) {
+            0 => format!("{before}\n"),
+            1 => format!("{before}?{after}"),
+            2 => format!("{before}None{after}"),
+            3 => format!("{before}oops{after}"),
+            _ => text.replace(is_entry, form.checked_sub(7).and_then(|style| STYLES.get(style)).map_or("", |style| style[3])),
+        };
+        // A board of which no trace is left can be missed only if nothing promised it.
+        prop_assume!(heading.contains('7') || !text.trim().is_empty() && text.trim() != "oops");
+        let text: String = texts.iter().map(|text| format!("{heading}{text}")).collect();
+        let ran = Shell::new().pipe(&text, "check");
+        // A cut can leave a smaller solution, which is then read as one.
+        prop_assert!(ran.code != Some(0) || damage.index(6) == 0 && ran.out == format!("{}\n", boards.len()), "{}\n{}", text, ran.err);
+    }
+
+    #[test]
     fn check_never_panics(text in r"[0-9Qq.xab ,|/:=\[\]()\n♛-]{0,40}|\PC{0,30}") {
         let ran = Shell::new().pipe(&text, "check");
         prop_assert!(matches!(ran.code, Some(0 | 1)) || ran.code == Some(2) && ran.out.is_empty() && ran.err.contains("line "), "{}", ran.err);

@@ -30,6 +30,13 @@ impl Failure {
         }
     }
 
+    pub fn cause(&self) -> &str {
+        match self {
+            Self::ClosedPipe => "the output was closed",
+            Self::Failed(cause) | Self::BadInput(cause) | Self::Unfinished(cause) => cause,
+        }
+    }
+
     /// The exit code, and the line for stderr.
     pub fn explain(&self) -> (u8, Option<String>) {
         match self {

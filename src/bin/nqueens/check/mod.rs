@@ -11,14 +11,19 @@ mod rules;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
+use nqueens::Board;
 use sha2::{Digest, Sha256};
 
-use self::boards::{Form, Listed};
-use self::rules::Lines;
-use crate::args;
+use self::boards::Boards;
+use self::rows::Rows;
+use self::rules::{Form, Listed, breach, fault};
+use crate::args::{self, Constraints};
 use crate::console::{self, counted, note};
 use crate::failure::{Failure, Fallible, bad_input};
 
+/// By [`Form`].
+const FORMS: [&str; 7] =
+    ["columns", "digit strings", "squares", "pairs", "grids", "0/1 matrices", "FEN"];
 /// The most solutions that `--distinct` remembers. It is enough for n = 16, and takes 1.3 GB.
 const MOST_DISTINCT: usize = 20_000_000;
 
@@ -28,7 +33,8 @@ const MOST_DISTINCT: usize = 20_000_000;
 Examples:
   nqueens list 8 | nqueens check
   echo 1,5,8,6,3,7,2,4 | nqueens check
-  python my_solver.py | nqueens check --distinct")]
+  python my_solver.py | nqueens check --distinct
+  nqueens check answer.txt --board puzzle.txt")]
 pub struct Args {
     /// The file to read, or - for stdin
     #[arg(default_value = "-")]
@@ -39,11 +45,17 @@ pub struct Args {
     /// Also fail if a solution is repeated; up to 20 million of them, in 1.3 GB of memory
     #[arg(long)]
     distinct: bool,
+    /// Skip no heading, comment, rule or total: only blank lines
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    constraints: Constraints,
 }
 
 #[derive(Default)]
 struct Tally {
-    lines: Lines,
+    /// By size: the board that the constraints make.
+    puzzles: HashMap<usize, Board>,
     forms: BTreeSet<Form>,
     /// By size: how many were read, and how many of those are valid.
     sizes: BTreeMap<usize, (u64, u64)>,
@@ -57,31 +69,35 @@ struct Tally {
 pub fn run(args: Args) -> Fallible {
     let (file, name) = args::open_input(&args.file)?;
     let mut tally = Tally { seen: args.distinct.then(HashMap::new), ..Tally::default() };
-    let skipped = rows::read(file, args.base, |listed| tally.add(listed))
-        .or_else(|cause| bad_input(format!("{name}: {cause}")))?;
-    tally.describe(&name, skipped);
-    let printed = console::print(tally.valid);
+    if args.file.as_os_str() == "-" && args.constraints.reads_stdin() {
+        return bad_input("stdin cannot carry both the board and the solutions");
+    }
+    let visit = &mut |listed: &Listed| tally.add(listed, &args.constraints);
+    let mut rows = Rows::new(Boards::new(args.base, visit), args.strict);
+    let read = lines::each(file, |line, text, end| rows.take_line(line, text, end));
+    let skipped = read.and_then(|()| rows.finish());
+    tally.describe(&name, skipped.or_else(|cause| bad_input(format!("{name}: {cause}")))?);
+    let (printed, read, valid) = (console::print(tally.valid), tally.read, tally.valid);
     let what = if args.distinct { "not valid or repeated" } else { "not valid" };
     // A closed pipe must not hide the verdict.
-    tally.first_fault.map_or(printed, |fault| {
-        Err(Failure::Failed(format!(
-            "{name}: {fault}; {} of {} {what}",
-            tally.read - tally.valid,
-            tally.read
-        )))
-    })
+    let Some(fault) = tally.first_fault else { return printed };
+    Err(Failure::Failed(format!("{name}: {fault}; {} of {read} {what}", read - valid)))
 }
 
 impl Tally {
-    fn add(&mut self, listed: &Listed) -> Result<(), String> {
-        let fault = match self.lines.fault(listed) {
-            None => self
-                .earlier_line(listed)?
-                .map(|line| format!("it repeats the solution on line {line}")),
-            fault => fault,
-        };
-        let (is_valid, of_size) =
-            (u64::from(fault.is_none()), self.sizes.entry(listed.size).or_default());
+    fn add(&mut self, listed: &Listed, constraints: &Constraints) -> Result<(), String> {
+        if constraints.are_given() && !self.puzzles.contains_key(&listed.size) {
+            let board = constraints.board_or_of_size(listed.size as u32);
+            self.puzzles.insert(listed.size, board.map_err(|failure| failure.cause().to_owned())?);
+        }
+        let mut fault = fault(listed).or_else(|| breach(listed, self.puzzles.get(&listed.size)?));
+        if fault.is_none()
+            && let Some(line) = self.earlier_line(listed)?
+        {
+            fault = Some(format!("it repeats the solution on line {line}"));
+        }
+        let is_valid = u64::from(fault.is_none());
+        let of_size = self.sizes.entry(listed.size).or_default();
         *of_size = (of_size.0 + 1, of_size.1 + is_valid);
         (self.read, self.valid) = (self.read + 1, self.valid + is_valid);
         self.forms.insert(listed.form);
@@ -96,10 +112,9 @@ impl Tally {
     fn earlier_line(&mut self, listed: &Listed) -> Result<Option<u64>, String> {
         let Some(seen) = &mut self.seen else { return Ok(None) };
         let mut columns = vec![[0; 4]; listed.size];
-        listed
-            .queens
-            .iter()
-            .for_each(|&(row, column)| columns[row as usize] = (column as u32).to_le_bytes());
+        for &(row, column) in &listed.queens {
+            columns[row as usize] = (column as u32).to_le_bytes();
+        }
         let digest = Sha256::digest(columns.as_flattened());
         let key = std::array::from_fn(|i| digest[i]);
         if let Some(&line) = seen.get(&key) {
@@ -110,53 +125,34 @@ impl Tally {
         Ok(seen.insert(key, listed.line))
     }
 
-    fn describe(&self, name: &str, skipped: u64) {
-        const NAMED: usize = 12;
-        let form = |form: &Form| match form {
-            Form::Columns => "lists of columns",
-            Form::Digits => "digit strings",
-            Form::Squares => "lists of squares",
-            Form::Pairs => "coordinate pairs",
-            Form::Grid => "grids",
-            Form::Matrix => "0/1 matrices",
-            Form::Fen => "FEN",
-        };
-        let sizes = self
-            .sizes
-            .iter()
-            .take(NAMED)
-            .map(|(size, (read, _))| format!("{} of size {size}", counted(read, "board")));
-        let sizes: Vec<String> =
-            sizes.chain((self.sizes.len() > NAMED).then(|| "and more".to_owned())).collect();
+    fn describe(&self, name: &str, (lines, first): (u64, Vec<String>)) {
+        let size = |(size, &(read, _))| format!("{} of size {size}", counted(read, "board"));
+        let more = if self.sizes.len() > 12 { " and more" } else { "" };
+        let sizes = Vec::from_iter(self.sizes.iter().take(12).map(size)).join(", ");
+        let forms = Vec::from_iter(self.forms.iter().map(|&form| FORMS[form as usize]));
         note(&match self.read {
             0 => format!("note: {name} is empty: it holds no solution"),
-            _ => format!(
-                "note: read {}, as {}",
-                sizes.join(", "),
-                Vec::from_iter(self.forms.iter().map(form)).join(" and ")
-            ),
+            _ => format!("note: read {sizes}{more}, as {}", forms.join(" and ")),
         });
-        if skipped > 0 {
-            note(&format!(
-                "note: skipped {} of headings, rules and totals",
-                counted(skipped, "line")
-            ));
+        if lines > 0 {
+            let first = Vec::from_iter(first.iter().map(|line| format!("{line:?}"))).join(", ");
+            let more = if lines > 3 { ", ..." } else { "" };
+            note(&format!("note: skipped {}: {first}{more}", counted(lines, "line")));
         }
-        for (&n, &(_, valid)) in self.sizes.iter().filter(|_| self.first_fault.is_none()) {
-            match nqueens::published_count(n as u32)
-                .map(|published| (published == valid.into(), published))
-            {
-                Some((true, _)) if self.seen.is_some() => note(&format!(
-                    "note: these are all the solutions for n = {n}: {valid} is the published count"
-                )),
-                Some((true, 2..)) => note(&format!(
-                    "note: {valid} is the published count for n = {n}; --distinct would show that none is repeated"
-                )),
-                Some((false, published)) if self.seen.is_some() => note(&format!(
-                    "note: these are {valid} of the {published} solutions for n = {n}"
-                )),
-                _ => {}
-            }
+        let is_plain = self.first_fault.is_none() && self.puzzles.is_empty();
+        for (&n, &(_, valid)) in self.sizes.iter().filter(|_| is_plain) {
+            let Some(all) = nqueens::published_count(n as u32) else { continue };
+            let is_all = format!("{valid} is the published count for n = {n}");
+            note(&match (all == valid.into(), self.seen.is_some()) {
+                (true, true) => format!("note: these are all the solutions: {is_all}"),
+                (true, _) if all > 1 => {
+                    format!("note: {is_all}; --distinct would rule out repeats")
+                }
+                (false, true) => {
+                    format!("note: these are {valid} of the {all} solutions for n = {n}")
+                }
+                _ => continue,
+            });
         }
     }
 }

@@ -1,20 +1,27 @@
-//! What stands around solutions: labels, headings and rules.
+//! The grammar of what may stand around solutions. `docs/formats.md` states it in full.
 
-use nqueens::internal::{Cell, is_delimiter, is_padding};
+use nqueens::internal::{Cell, is_delimiter, is_frame, is_padding};
 
-/// A line of words alone is a heading only with one of these, or above the first solution.
-/// Elsewhere it is as likely to be an error message.
-const KEYWORDS: [&str; 9] =
+/// A label that ends in one of these names a solution.
+const NAMES: [&str; 8] =
+    ["solution", "board", "output", "answer", "result", "placement", "q", "qs"];
+/// After one of these, a number is a figure and no serial number.
+const FIGURES: [&str; 6] = ["total", "found", "solutions", "count", "size", "n"];
+/// Below the first solution, a line of words alone needs one of these.
+const TOPICS: [&str; 9] =
     ["solution", "board", "queen", "statistic", "satisfiable", "result", "answer", "total", "done"];
+/// What programs print in place of a value. They are no words.
+const BLANKS: [&str; 7] = ["none", "null", "nil", "nan", "undefined", "true", "false"];
+/// Nor are those that end in one of these.
+const FAILURES: [&str; 5] = ["error", "exception", "failed", "killed", "aborted"];
+const UNITS: [&str; 10] = ["", "%", "s", "ms", "us", "µs", "ns", "min", "kb", "mb"];
+const RULES: [char; 6] = ['-', '_', '=', '*', '#', '~'];
+const BRACKETS: [char; 3] = ['[', '(', '{'];
+/// No heading or label is longer, in bytes.
+const LONGEST: usize = 1000;
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.split(|c| is_padding(c) || is_delimiter(c)).filter(|word| !word.is_empty())
-}
-
-fn tokens(text: &str) -> impl Iterator<Item = &str> + Clone {
-    words(text)
-        .flat_map(|word| word.split(['[', ']', '(', ')', '{', '}', ':', '=']))
-        .filter(|token| !token.is_empty())
 }
 
 /// A square's file and rank, as in `b4`.
@@ -24,130 +31,125 @@ pub fn square(word: &str) -> Option<(i64, i64)> {
         .parse::<u32>()
         .ok()
         .filter(|_| (1..=5).contains(&file.len()) && !rank.starts_with('+'))?;
-    Some((
-        file.bytes()
-            .fold(0, |file, letter| 26 * file + i64::from(letter.to_ascii_lowercase() - b'a') + 1),
-        rank.into(),
-    ))
+    let letter = |letter: u8| i64::from(letter.to_ascii_lowercase() - b'a') + 1;
+    Some((file.bytes().fold(0, |file, next| 26 * file + letter(next)), rank.into()))
 }
 
-pub fn is_fen(word: &str) -> bool {
-    word.contains('/')
-        && word.contains(['Q', 'q'])
-        && word.chars().all(|c| c.is_ascii_digit() || matches!(c, 'Q' | 'q' | '/'))
+/// Whether a line has none of the marks of a label or a heading, as most have not.
+pub fn is_bare(text: &str) -> bool {
+    let is_mark = |c: char| c.is_alphabetic() && Cell::from_symbol(c).is_none() || ":=".contains(c);
+    !text.contains(is_mark) && serial(text).is_none()
 }
 
-/// Names that Python and MiniZinc print around a list, and that mean nothing here.
-pub fn is_wrapper(token: &str) -> bool {
-    let is_index_set = token
-        .split_once("..")
-        .is_some_and(|(low, high)| low.parse::<u8>().is_ok() && high.parse::<u32>().is_ok());
-    is_index_set
-        || token.starts_with("dtype")
-        || ["array", "np.array", "array1d", "array2d"].contains(&token)
+pub fn is_comment(text: &str) -> bool {
+    let is_text = |c: char| !is_padding(c) && !is_delimiter(c) && Cell::from_symbol(c).is_none();
+    let text = text.trim_matches(is_padding);
+    text == "#"
+        || text.starts_with('%')
+        || text.starts_with('#') && text.contains(is_text) && serial(text).is_none()
 }
 
-fn is_symbols(token: &str) -> bool {
-    token.chars().all(|c| Cell::from_symbol(c).is_some())
-}
-
-fn is_prose(token: &str) -> bool {
-    let is_data = || {
-        is_symbols(token)
-            || square(token).is_some()
-            || is_wrapper(token)
-            || ["true", "false"].iter().any(|bit| token.eq_ignore_ascii_case(bit))
-    };
-    token.contains(char::is_alphabetic) && !is_data()
-}
-
-pub fn has_prose(text: &str) -> bool {
-    text.contains(char::is_alphabetic)
-        && !words(text).next().is_some_and(is_fen)
-        && tokens(text).any(is_prose)
-}
-
-/// Whether a line holds enough of a solution to be a damaged one.
-fn could_be_solution(text: &str) -> bool {
-    let is_entry = |token: &&str| {
-        token.parse::<i64>().is_ok()
-            || square(token).is_some()
-            || token.chars().count() == 1 && is_symbols(token)
-    };
-    let has_queen = |token: &str| token.chars().any(|c| Cell::from_symbol(c) == Some(Cell::Queen));
-    let is_row = |token: &&str| {
-        let symbols = token.chars().filter(|&c| Cell::from_symbol(c).is_some() || c == '/').count();
-        has_queen(token) && symbols >= 3 && 2 * symbols > token.chars().count()
-            || token.matches('/').count() >= 3 && has_queen(token)
-    };
-    let tokens: Vec<&str> = tokens(text).collect();
-    let has_run = tokens.windows(3).any(|run| {
-        run.iter().all(is_entry) && run.iter().any(|token| !is_symbols(token) || has_queen(token))
+/// Whether a line is three or more of one character, a frame, or only delimiters.
+pub fn is_rule(text: &str) -> bool {
+    let mut chars = text.chars().filter(|&c| !is_padding(c));
+    let is_run = chars.next().is_some_and(|first| {
+        RULES.contains(&first) && chars.clone().count() >= 2 && chars.all(|c| c == first)
     });
-    let entries = tokens
-        .iter()
-        .filter(|token| is_entry(token) && (!is_symbols(token) || has_queen(token)))
-        .count();
-    let is_garbled_digits = |token: &&str| {
-        token.bytes().filter(u8::is_ascii_digit).count() >= 3
-            && !token.contains('.')
-            && token.contains(char::is_alphabetic)
-    };
-    has_run
-        || tokens.iter().any(is_row)
-        || entries >= 3 && 2 * entries > tokens.len()
-        || tokens.len() == 1 && tokens.iter().all(is_garbled_digits)
+    is_run || is_frame(text) || words(text).next().is_none()
+}
+
+/// In lower case, without a bullet or the rules at either end.
+fn tokens(text: &str) -> Vec<String> {
+    let text = text[..text.floor_char_boundary(LONGEST)]
+        .trim_matches(|c| is_padding(c) || RULES.contains(&c));
+    let tokens =
+        words(text).flat_map(|word| word.split([':', '='])).filter(|token| !token.is_empty());
+    tokens.map(|token| token.trim_end_matches(['.', '!']).to_lowercase()).collect()
+}
+
+fn is_number(token: &str) -> bool {
+    let unit = token.trim_start_matches(|c: char| c.is_ascii_digit() || "#./:e+-".contains(c));
+    token.trim_start_matches('#').starts_with(|c: char| c.is_ascii_digit()) && UNITS.contains(&unit)
+}
+
+fn is_word(token: &str) -> bool {
+    // As in `8-queens` and `8x8`.
+    let word =
+        token.split_once('-').filter(|(size, _)| is_number(size)).map_or(token, |(_, word)| word);
+    token.split_once('x').is_some_and(|(a, b)| a == b && is_number(a))
+        || word.starts_with(char::is_alphabetic)
+            && word.chars().all(|c| c.is_alphabetic() || "-_'’/".contains(c))
+            && (word.len() == 1 || word.chars().any(|c| Cell::from_symbol(c).is_none()))
+            && !BLANKS.contains(&word)
+            && !FAILURES.iter().any(|end| word.ends_with(end))
+}
+
+/// Whether some text is words and numbers, with a word between any two numbers.
+fn is_prose(text: &str) -> bool {
+    let tokens = tokens(text);
+    let is_apart = tokens.windows(2).all(|two| two.iter().any(|token| is_word(token)));
+    text.len() <= LONGEST
+        && is_apart
+        && tokens.iter().all(|token| is_word(token) || is_number(token))
 }
 
 pub fn is_heading(text: &str, is_above_all: bool) -> bool {
-    let (lower, start) = (text.to_lowercase(), text.trim_start_matches(is_padding));
-    let has_word = lower.split(|c: char| !c.is_alphabetic()).any(|word| word.chars().count() >= 3)
-        || text.contains(['=', ':'])
-        || start.starts_with('#');
-    let is_marked = text.contains(|c: char| c.is_ascii_digit() || c == ':')
-        || start.starts_with(['%', '#'])
-        || KEYWORDS.iter().any(|word| lower.contains(word));
-    has_word && (is_marked || is_above_all) && !could_be_solution(text)
+    let tokens = tokens(text);
+    let is_long = |token: &String| is_word(token) && (token.len() >= 3 || text.contains('='));
+    let has_topic = tokens.iter().any(|token| TOPICS.iter().any(|topic| token.contains(topic)));
+    let has_value = text.contains(':') || tokens.iter().skip(1).any(|token| is_number(token));
+    let is_title = is_above_all && tokens.first().is_some_and(|first| is_word(first));
+    is_prose(text) && tokens.iter().any(is_long) && (has_topic || has_value || is_title)
 }
 
-/// Whether a line is three or more of one character, as in `----------`.
-pub fn is_rule(text: &str) -> bool {
-    let mut chars = text.chars().filter(|&c| !is_padding(c));
-    chars.next().is_some_and(|first| {
-        "-_=*#~".contains(first) && chars.clone().count() >= 2 && chars.all(|c| c == first)
-    })
+/// Splits off a serial number such as `3.`, `3)`, `#3` or R's `[1]`.
+fn serial(text: &str) -> Option<(&str, &str)> {
+    let first = text.split_whitespace().next()?;
+    let in_brackets = first.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let number = first.strip_suffix(['.', ')']).or(first.strip_prefix('#')).or(in_brackets)?;
+    let rest = text.trim_start().strip_prefix(first)?;
+    // In `0. 1. 0.` it is a fraction's point.
+    let is_serial =
+        !rest.trim_end().ends_with('.') && (in_brackets.is_none() || words(rest).nth(1).is_some());
+    (number.trim_end_matches(':').parse::<u64>().is_ok() && is_serial).then_some((first, rest))
 }
 
-/// Splits off a label such as `q =`, `Solution 3:`, `3.` or R's `[1]`, if the line has one.
+/// Splits off a label: prose up to the last `:` or `=` before any bracket, or else up to a bracket.
 pub fn label(text: &str) -> Option<(&str, &str)> {
-    let bracket = text.find(['[', '(', '{']);
-    let before = &text[..bracket.unwrap_or(text.len())];
-    let serial = || {
-        let first = text.split_whitespace().next()?;
-        let number = first
-            .strip_suffix(['.', ')'])
-            .or(first.strip_prefix('#'))
-            .or(first.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')))?;
-        let rest = text.trim_start().strip_prefix(first)?;
-        // In `0. 1. 0.` it is a fraction's point.
-        (number.parse::<u64>().is_ok()
-            && !rest.trim_end().ends_with('.')
-            && (!first.starts_with('[') || words(rest).count() > 1))
-            .then_some((first, rest))
-    };
-    let split = before.rfind([':', '=']).map(|at| (&text[..at], &text[at + 1..]));
-    let split = split
-        .or_else(|| bracket.filter(|_| has_prose(before)).map(|at| text.split_at(at)))
-        .or_else(serial);
-    split.filter(|(label, _)| tokens(label).next().is_some() && !could_be_solution(label))
+    let (before, rest) = text.split_at(text.find(BRACKETS).unwrap_or(text.len()));
+    let marked = before.rfind([':', '=']).map(|at| (&text[..at], &text[at + 1..]));
+    let bare =
+        Some((before, rest)).filter(|_| !rest.is_empty() && before.contains(char::is_alphabetic));
+    marked
+        .or(bare)
+        .filter(|(label, _)| is_prose(label) && words(label).next().is_some())
+        .or_else(|| serial(text))
 }
 
-/// Whether a label promises a solution, and so not a total or a statistic.
-pub fn names_solution(label: &str) -> bool {
-    let label = label.to_lowercase();
-    let is_name = |token: &str| {
-        token.starts_with(|c: char| c.is_ascii_digit() || c == '#')
-            || ["solution", "output", "q", "qs"].contains(&token)
+/// What the first clause of a label or heading says of the next board.
+#[derive(PartialEq)]
+pub enum Promise {
+    Nothing,
+    /// As in `q =`.
+    Named,
+    /// As in `Board 3`.
+    Numbered,
+}
+
+pub fn promise(text: &str) -> Promise {
+    let tokens =
+        tokens(text.trim_start_matches(RULES).split([',', ':', '=']).next().unwrap_or_default());
+    let is_serial = |token: &str| {
+        token.split('/').all(|part| part.trim_matches(['#', ')', '[', ']']).parse::<u64>().is_ok())
     };
-    tokens(&label).all(is_name)
+    let (words, rest) = tokens.split_at(tokens.iter().take_while(|token| is_word(token)).count());
+    let is_named = words.last().is_some_and(|last| NAMES.contains(&&**last) && words[0] != "no");
+    let is_bare =
+        rest.len() == 1 && words.len() <= 1 && !words.iter().any(|word| FIGURES.contains(&&**word));
+    match rest {
+        [] if is_named => Promise::Named,
+        [_, times, ..] if times == "x" => Promise::Nothing,
+        [serial, ..] if is_serial(serial) && (is_named || is_bare) => Promise::Numbered,
+        _ => Promise::Nothing,
+    }
 }

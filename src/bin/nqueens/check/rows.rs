@@ -1,85 +1,52 @@
 //! From lines to rows. A row is what one pair of brackets holds or, outside brackets, one line.
 
-use std::io::Read;
+use nqueens::internal::{is_frame, is_padding};
 
-use super::boards::{Boards, Listed};
-use super::lines::{self, End, LONGEST};
-use super::prose::{
-    has_prose, is_fen, is_heading, is_rule, is_wrapper, label, names_solution, words,
-};
-use nqueens::internal::is_frame;
+use super::boards::{Boards, FORMS, unreadable};
+use super::forms::{self, is_wrapper};
+use super::lines::{End, LONGEST};
+use super::prose::{Promise, is_bare, is_comment, is_heading, is_rule, label, promise, words};
 
-/// Calls `visit` with each solution, and returns how many headings and rules it skipped. The error
-/// names the line that cannot be read.
-pub fn read(
-    file: impl Read,
-    base: Option<i64>,
-    visit: impl FnMut(&Listed) -> Result<(), String>,
-) -> Result<u64, String> {
-    let mut rows = Rows {
-        boards: Boards::new(base, visit),
-        depth: 0,
-        row: String::new(),
-        is_innermost: false,
-        skipped: 0,
-        total: None,
-    };
-    lines::each(file, |line, text, end| rows.take_line(line, text, end))?;
-    let line = rows.boards.line;
-    let ended = if rows.depth > 0 {
-        Err("the input ends inside brackets".to_owned())
-    } else {
-        rows.boards.end()
-    };
-    match ended {
-        Err(cause) => Err(format!("line {line}: {cause}")),
-        Ok(()) if rows.skipped > 0 && rows.boards.count == 0 => Err(format!(
-            "line {line}: there is text, but no solution; expected {}",
-            super::boards::FORMS
-        )),
-        Ok(()) => Ok(rows.skipped),
-    }
-}
-
-struct Rows<F> {
-    boards: Boards<F>,
-    /// Open brackets, and the text since the last bracket.
+#[derive(Default)]
+pub struct Rows<'a> {
+    boards: Boards<'a>,
+    is_strict: bool,
+    /// Open brackets, the text since the last bracket, and whether that one opened.
     depth: u64,
     row: String,
-    /// Whether that bracket opened.
     is_innermost: bool,
-    skipped: u64,
-    /// The line of a bare number that equalled the solutions before it.
+    /// How many lines were skipped that are not blank, and the first few.
+    skipped: (u64, Vec<String>),
+    /// The latest rule, and how often it has come in a row.
+    rules: (String, usize),
+    /// The line of the closing total.
     total: Option<u64>,
+    /// The line of the latest label, and how many boards came before it.
+    promise: Option<(u64, u64)>,
 }
 
-impl<F: FnMut(&Listed) -> Result<(), String>> Rows<F> {
-    fn take_line(&mut self, line: u64, mut text: &str, end: End) -> Result<(), String> {
-        (self.boards.line, self.boards.may_be_cut) =
-            (line, end == End::Input && !text.contains([']', ')', '}']));
-        if self.depth == 0 {
-            match self.strip_prose(text, end)? {
-                Some(body) => text = body,
-                None => return Ok(()),
-            }
-        }
+impl<'a> Rows<'a> {
+    pub fn new(boards: Boards<'a>, is_strict: bool) -> Self {
+        Self { boards, is_strict, ..Self::default() }
+    }
+
+    pub fn take_line(&mut self, line: u64, text: &str, end: End) -> Result<(), String> {
+        self.boards.line = line;
+        self.boards.may_be_cut = end == End::Input && !text.contains([']', ')', '}']);
+        let body = if self.depth > 0 { Some(text) } else { self.strip_prose(text, end)? };
+        let Some(body) = body else { return self.skip(text.trim_matches(is_padding)) };
         if let Some(total) = self.total {
-            return Err(format!(
-                "the number on line {total} was taken for the closing total, but more follows it"
-            ));
+            return Err(format!("line {total} was taken for the closing total, but more follows"));
         }
-        for part in text.split_inclusive(['[', '(', '{', ']', ')', '}']) {
-            self.row += part;
+        self.rules.1 = 0;
+        for part in body.split_inclusive(['[', '(', '{', ']', ')', '}']) {
+            self.row += part.trim_end_matches(['[', '(', '{', ']', ')', '}']);
             if self.row.len() > LONGEST {
-                return Err(
-                    "this is no list of solutions: a bracket stays open for over 16 MiB".to_owned()
-                );
+                return Err("a bracket stays open for over 16 MiB".to_owned());
             } else if part.ends_with(['[', '(', '{']) {
-                self.row.pop();
                 self.end_row(false)?;
                 (self.depth, self.is_innermost) = (self.depth + 1, true);
             } else if part.ends_with([']', ')', '}']) {
-                self.row.pop();
                 self.close()?;
             }
         }
@@ -91,70 +58,70 @@ impl<F: FnMut(&Listed) -> Result<(), String>> Rows<F> {
         if end == End::Part { Ok(()) } else { self.boards.end_line() }
     }
 
-    /// The part of a line that holds solutions; `None` for a blank line, a heading or a rule.
-    fn strip_prose<'a>(&mut self, text: &'a str, end: End) -> Result<Option<&'a str>, String> {
-        let mut line_words = words(text);
-        let Some(first) = line_words.next() else {
-            return if self.boards.continues_grid(text) {
-                Ok(Some(text))
-            } else {
-                self.boards.gap().map(|()| None)
-            };
-        };
-        if is_frame(text) || is_rule(text) && !self.boards.continues_grid(text) {
-            self.skipped += 1;
+    /// The part of a line that holds solutions, unless the whole line is to be skipped.
+    fn strip_prose<'t>(&mut self, text: &'t str, end: End) -> Result<Option<&'t str>, String> {
+        let is_gap = is_rule(text) || is_comment(text);
+        if is_gap && !self.boards.is_grid_row(text) {
             return self.boards.gap().map(|()| None);
-        } else if line_words.next().is_none()
-            && first.parse().is_ok_and(|number| self.boards.is_total(number, end == End::Newline))
-        {
+        } else if self.boards.is_total(text.trim_matches(is_padding), end == End::Newline) {
             self.total = Some(self.boards.line);
-            self.skipped += 1;
             return self.boards.end().map(|()| None);
+        } else if is_gap || is_bare(text) {
+            return Ok(Some(text));
         }
-        let (label, body) = label(text)
-            .filter(|_| !is_fen(first))
-            .map_or((None, text), |(label, body)| (Some(label), body));
-        let is_figure = |label| {
-            let mut values = words(body);
-            let Some(value) = values.next() else { return true };
-            let is_digits = value.len() >= 4
-                && value.bytes().all(|byte| byte.is_ascii_digit())
-                && names_solution(label);
-            values.next().is_none()
-                && value.trim_end_matches(['.', '%']).parse::<f64>().is_ok()
-                && !is_digits
-        };
-        if has_prose(body) || label.is_some_and(is_figure) {
-            let is_damaged_digits = |size| {
-                let has_digits = |word: &str| {
-                    !word.contains('.')
-                        && word.len() + 1 >= size
-                        && word.matches(char::is_numeric).count() + 2 >= size
-                };
-                label.is_some_and(names_solution) && words(body).next().is_some()
-                    || size > 4 && words(body).any(has_digits)
-            };
-            if !is_heading(text, self.boards.count == 0)
-                || self.boards.digits_before().is_some_and(is_damaged_digits)
-            {
-                return Err(self.boards.unreadable(text));
-            }
-            self.skipped += 1;
-            return self.boards.end().map(|()| None);
-        } else if label.is_some() {
-            self.boards.end()?;
+        let (labelled, promised) = (label(text), promise(text));
+        // After a label that promises a board, even a lone figure is one, unless it is the total.
+        let has_board = labelled.is_some_and(|(label, body)| {
+            let is_total = promised == Promise::Named && self.boards.is_total(body.trim(), true);
+            let is_plain = !label.contains([',', ':', '=']) && words(body).next().is_some();
+            promised != Promise::Nothing && is_plain && !is_total
+        });
+        if !has_board && is_heading(text, self.boards.count == 0) {
+            let is_figure = promised == Promise::Named && text.contains(char::is_numeric);
+            self.require_board()?;
+            let promise = (self.boards.line, self.boards.count);
+            self.promise = Some(promise).filter(|_| promised != Promise::Nothing && !is_figure);
+            return Ok(None);
         }
-        Ok(Some(body))
+        let Some((label, body)) = labelled else { return Ok(Some(text)) };
+        // A label without a number may be a second one for the same board.
+        if promise(label) == Promise::Numbered { self.require_board() } else { self.boards.end() }?;
+        self.promise = Some((self.boards.line, self.boards.count));
+        Ok(words(body).next().map(|_| body))
+    }
+
+    fn skip(&mut self, text: &str) -> Result<(), String> {
+        if !text.is_empty() && !is_frame(text) {
+            self.rules = (text.to_owned(), if self.rules.0 == text { self.rules.1 + 1 } else { 1 });
+        }
+        if self.rules.1 > 1 && forms::cells(text).is_some_and(|(_, width)| width == self.rules.1) {
+            return Err("these rules could be a grid without queens".to_owned());
+        } else if self.is_strict && !text.is_empty() {
+            return Err(unreadable(text));
+        } else if !text.is_empty() {
+            self.skipped.0 += 1;
+            self.skipped.1.extend((self.skipped.0 <= 3).then(|| text.chars().take(40).collect()));
+        }
+        Ok(())
+    }
+
+    /// Ends the board in hand. The latest label must have had its own.
+    fn require_board(&mut self) -> Result<(), String> {
+        self.boards.end()?;
+        let broken = self.promise.filter(|&(_, before)| before == self.boards.count);
+        broken.map_or(Ok(()), |(line, _)| {
+            Err(format!("no solution follows the label on line {line}"))
+        })
     }
 
     fn close(&mut self) -> Result<(), String> {
         self.depth = self.depth.checked_sub(1).ok_or("a bracket closes that was not opened")?;
         if !std::mem::take(&mut self.is_innermost) {
-            self.end_row(false)?;
-            self.boards.end_list()
-        } else if self.row.is_empty() && self.depth > 0 {
+            self.end_row(false).and_then(|()| self.boards.end_list())
+        } else if words(&self.row).next().is_none() && !self.boards.is_grid_row(&self.row) {
+            self.row.clear();
             // `[]` alone is a list without solutions; inside a list, it is the solution for n = 0.
-            self.boards.empty_solution()
+            self.boards.take_empty_list(self.depth > 0)
         } else {
             self.end_row(true)
         }
@@ -162,13 +129,24 @@ impl<F: FnMut(&Listed) -> Result<(), String>> Rows<F> {
 
     fn end_row(&mut self, is_bracketed: bool) -> Result<(), String> {
         // Between brackets there are commas, which are no row.
-        let is_whole = is_bracketed || self.depth == 0;
-        if words(&self.row).any(|word| !is_wrapper(word))
-            || is_whole && self.boards.continues_grid(&self.row)
-        {
+        let is_empty_row =
+            || (is_bracketed || self.depth == 0) && self.boards.is_grid_row(&self.row);
+        if words(&self.row).any(|word| !is_wrapper(word)) || is_empty_row() {
             self.boards.take_row(&self.row, is_bracketed)?;
         }
         self.row.clear();
         Ok(())
+    }
+
+    /// Returns what was skipped.
+    pub fn finish(mut self) -> Result<(u64, Vec<String>), String> {
+        let ended = match self.require_board() {
+            _ if self.depth > 0 => Err("the input ends inside brackets".to_owned()),
+            Ok(()) if self.skipped.0 > 0 && self.boards.count == 0 => {
+                Err(format!("there is text, but no solution; expected {FORMS}"))
+            }
+            ended => ended.map(|()| self.skipped),
+        };
+        ended.map_err(|cause| format!("line {}: {cause}", self.boards.line))
     }
 }
