@@ -69,6 +69,7 @@ pub mod internal {
     pub use crate::board::text::{
         Cell, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
     };
+    pub use crate::ledger::read::holds_work;
     pub use crate::ledger::sync::cannot_sync;
 }
 

@@ -12,14 +12,18 @@ impl Board {
     /// Reads a board file: a grid with `Q` for a queen, `.` `-` `_` for open squares and `X` `#` `*`
     /// for blocked ones, or the Essence parameters of CSPLib's problem 80. `size` must agree with
     /// the file; a grid with empty cells needs it, and is padded to it. `warn` hears of each line
-    /// that could have meant something else. `docs/formats.md` has the details.
+    /// that could have meant something else, and of a row or column that is shut. `docs/formats.md` has the details.
     pub fn read(file: impl Read, size: Option<u32>, mut warn: impl FnMut(&str)) -> Result<Self> {
         let text = read_text(file).map_err(|cause| Error::invalid(cause.to_string()))?;
-        if essence::is_one(&text) {
-            essence::parse(&text, size)
-        } else {
-            grid::parse(&text, size, &mut warn)
+        let (board, symbols) = match essence::is_one(&text) {
+            true => (essence::parse(&text, size)?, String::new()),
+            false => grid::parse(&text, size, &mut warn)
+                .map(|board| (board, grid::blocked_symbols(&text)))?,
+        };
+        if let Some(line) = board.shut_line() {
+            warn(&format!("there is no solution, since {line} has no open square{symbols}"));
         }
+        Ok(board)
     }
 
     /// As [`Self::read`], without warnings.

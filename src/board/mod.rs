@@ -125,6 +125,25 @@ impl Board {
         })
     }
 
+    /// Names a row or column in which blocked squares, with the placed queens, leave no square open.
+    fn shut_line(&self) -> Option<String> {
+        if self.conflict().is_some() {
+            return None;
+        }
+        let is_closed = |square: Square| {
+            self.blocked.contains(&square) || self.queens().any(|queen| queen.attacks(square))
+        };
+        let is_shut = |at: &dyn Fn(u32) -> Square| {
+            (0..self.n).all(|i| is_closed(at(i)))
+                && (0..self.n).any(|i| self.blocked.contains(&at(i)))
+        };
+        let lines = || 0..self.n;
+        let row = lines().find(|&row| is_shut(&|column| Square::new(row, column)));
+        let column = || lines().find(|&column| is_shut(&|row| Square::new(row, column)));
+        let row = row.map(|row| format!("row {} from the top", row + 1));
+        row.or_else(|| column().map(|column| format!("column {} from the left", column + 1)))
+    }
+
     /// Rotations and reflections map the solutions of a board onto each other only if it is empty.
     pub(crate) fn allow_unique(&self) -> Result<()> {
         if self.is_constrained() {

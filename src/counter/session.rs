@@ -137,7 +137,9 @@ impl<'a> Session<'a> {
                     .for_each(|record| reporter.add(record, layout.cost(record.units()) / cost));
                 reporter.tick();
                 has_advanced |= record.is_some();
-                writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
+                let saved = writer.as_mut().map_or(Ok(()), |writer| writer.tick(record));
+                reporter.clock.catch_up();
+                saved
             }
         ))?;
         reporter.clock.look();

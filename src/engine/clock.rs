@@ -27,8 +27,29 @@ impl ActiveClock {
         gap.max(self.looked.1.duration_since(before.1).unwrap_or_default()) >= PAUSE
     }
 
+    /// Moves the clock on after a wait that was no pause, however long: the workers ran on.
+    pub fn catch_up(&mut self) {
+        let before = std::mem::replace(&mut self.looked, (Instant::now(), SystemTime::now()));
+        self.elapsed += self.looked.0 - before.0;
+    }
+
     /// As of the last look.
     pub fn elapsed(&self) -> Duration {
         self.elapsed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_gap_counts_only_if_it_is_caught_up() {
+        let mut clock = ActiveClock::start(Duration::ZERO);
+        clock.looked.0 -= 2 * PAUSE;
+        assert!(clock.look() && clock.elapsed().is_zero());
+        clock.looked.0 -= 2 * PAUSE;
+        clock.catch_up();
+        assert!(clock.elapsed() >= 2 * PAUSE);
     }
 }

@@ -82,7 +82,11 @@ impl Pool {
                 .num_threads(THREADS_PER_POOL.min(self.threads - first))
                 .build();
             let pool = pool.map_err(|cause| {
-                Error::io(format!("cannot start {} threads", self.threads), io::Error::other(cause))
+                let limits = "`ulimit -v`, `ulimit -u` or a cgroup's pids.max";
+                Error::io(
+                    format!("cannot start {} threads within {limits}", self.threads),
+                    io::Error::other(cause),
+                )
             })?;
             let pin = |thread: BroadcastContext| {
                 system::pin(cores[(first + thread.index()) % cores.len()]).is_ok()

@@ -1,16 +1,15 @@
 //! Recounting recorded units by another method.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::Ledgers;
+use super::places::Places;
 use crate::engine::options::{RunOptions, option_setters};
 use crate::error::{Error, Result};
-use crate::evidence::coverage::Coverage;
 use crate::evidence::draw::{DEFAULT_SAMPLE, Draws};
-use crate::ledger::read::{Indexed, Ledger};
 
 /// Recounts units with scalar code that shares no search with the fast paths. It is made by
 /// [`Ledgers::auditor`].
@@ -32,7 +31,9 @@ pub struct Audit {
     pub seed: u64,
     /// How many units the ledgers record, with repeats.
     pub recorded: u64,
-    /// How many of them were recounted.
+    /// Likewise without repeats.
+    pub distinct: u64,
+    /// How many of those were recounted. Each is held to all its records.
     pub checked: u64,
     /// The numbers of those, in order and without repeats.
     pub units: Vec<u64>,
@@ -107,7 +108,7 @@ impl<'a> Auditor<'a> {
         self
     }
 
-    /// Fixes the choice of units. The default is random.
+    /// Fixes the choice of units, which then depends only on the recorded counts. The default is random.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = Some(seed);
         self
@@ -124,8 +125,11 @@ impl<'a> Auditor<'a> {
     /// Runs the audit.
     pub fn audit(&self) -> Result<Audit> {
         let (pool, stop, places) =
-            (self.options.pool()?, self.options.stop(), Places::of(&self.ledgers.ledgers));
-        let chosen = places.of_units(&self.units)?;
+            (self.options.pool()?, self.options.stop(), Places::of(&self.ledgers.ledgers)?);
+        let chosen = Vec::from_iter(BTreeSet::from_iter(self.units.iter().copied()));
+        if let Some(unit) = chosen.iter().find(|&&unit| places.records_of(unit).next().is_none()) {
+            return Err(Error::invalid(format!("no ledger has a record of unit {unit}")));
+        }
         let default = if self.options.time_limit.is_some() { places.len } else { DEFAULT_SAMPLE };
         let wanted = if chosen.is_empty() {
             self.sample.unwrap_or(default).min(places.len)
@@ -136,9 +140,13 @@ impl<'a> Auditor<'a> {
         // The order matters only if some may be left out.
         let is_weighted = wanted < places.len || self.options.time_limit.is_some();
         let mut draws = Draws::new(places.len, seed);
-        let order = Mutex::new((0..wanted as usize).map(|i| match chosen.get(i) {
-            Some(&place) => Ok(place),
-            None => draws.next(|point| if is_weighted { places.by_count(point) } else { Ok(None) }),
+        let order = Mutex::new((0..wanted as usize).map(|i| {
+            match chosen.get(i) {
+                Some(&unit) => Ok(unit),
+                None => draws
+                    .next(|point| if is_weighted { places.by_count(point) } else { Ok(None) })
+                    .map(|place| places.unit(place)),
+            }
         }));
 
         let mut reporter = self.options.reporter(0.0);
@@ -146,29 +154,30 @@ impl<'a> Auditor<'a> {
         pool.at_most(wanted).run(
             &stop,
             |_, results| {
-                while let Some(place) = order.lock().ok().and_then(|mut order| order.next())
+                while let Some(unit) = order.lock().ok().and_then(|mut order| order.next())
                     && stop.check().is_ok()
                 {
-                    let recounted = place.map(|place| {
-                        (place, self.ledgers.plan.recount(places.get(place).2, &stop))
-                    });
-                    let _ = results.send(recounted);
+                    let _ = results
+                        .send(unit.map(|unit| (unit, self.ledgers.plan.recount(unit, &stop))));
                 }
             },
             |result| {
-                if let Some((place, Ok(recounted))) = result.transpose()? {
-                    let (ledger, record, unit) = places.get(place);
-                    let recorded = ledger.counts(record)?[(unit - record.units.start) as usize];
-                    if recorded != recounted {
-                        wrong.push(Difference {
+                if let Some((unit, Ok(recounted))) = result.transpose()? {
+                    for (ledger, record) in places.records_of(unit) {
+                        let (recorded, line) = (
+                            ledger.counts(record)?[(unit - record.units.start) as usize],
+                            record.line,
+                        );
+                        let difference = || Difference {
                             path: ledger.path.clone(),
-                            line: record.line,
+                            line,
                             unit,
                             recorded,
                             recounted,
-                        });
+                        };
+                        wrong.extend((recorded != recounted).then(difference));
+                        sizes.insert(unit, recorded.unsigned_abs() as f64);
                     }
-                    sizes.insert(unit, recorded.unsigned_abs() as f64);
                     checked += 1;
                 }
                 reporter.done = checked as f64 / wanted.max(1) as f64;
@@ -189,9 +198,7 @@ impl<'a> Auditor<'a> {
             }
             [] => Verdict::Passed,
         };
-        // Ledgers that disagree have no one total, but can still be audited.
-        let size = Coverage::of(&self.ledgers.ledgers)
-            .map_or(places.size, |coverage| coverage.size as f64);
+        let size = places.size as f64;
         let share = if size > 0.0 {
             (sizes.values().fold(0.0, |sum, size| sum + size) / size).min(1.0)
         } else {
@@ -201,7 +208,8 @@ impl<'a> Auditor<'a> {
             (sizes.into_keys().collect(), wrong.iter().map(Difference::to_string).collect());
         Ok(Audit {
             seed,
-            recorded: places.len,
+            recorded: places.with_repeats(),
+            distinct: places.len,
             checked,
             units,
             share,
@@ -210,65 +218,5 @@ impl<'a> Auditor<'a> {
             differences,
             verdict,
         })
-    }
-}
-
-/// All recorded counts in a row, repeats included. A place is an index into that row.
-struct Places<'a> {
-    /// Each with the place of its first count, and the size of all counts before it.
-    records: Vec<(u64, f64, &'a Ledger, &'a Indexed)>,
-    len: u64,
-    size: f64,
-}
-
-impl<'a> Places<'a> {
-    fn of(ledgers: &'a [Ledger]) -> Self {
-        let mut places = Self { records: Vec::new(), len: 0, size: 0.0 };
-        for (ledger, record) in ledgers
-            .iter()
-            .flat_map(|ledger| ledger.records.iter().map(move |record| (ledger, record)))
-        {
-            places.records.push((places.len, places.size, ledger, record));
-            places.len += record.units.end - record.units.start;
-            places.size += record.size as f64;
-        }
-        places
-    }
-
-    /// A place's ledger, record and unit.
-    fn get(&self, place: u64) -> (&'a Ledger, &'a Indexed, u64) {
-        let (first, _, ledger, record) =
-            self.records[self.records.partition_point(|&(first, ..)| first <= place) - 1];
-        (ledger, record, record.units.start + place - first)
-    }
-
-    fn of_units(&self, units: &[u64]) -> Result<Vec<u64>> {
-        let mut places = Vec::new();
-        for unit in units {
-            let holding = self.records.iter().filter(|(.., record)| record.units.contains(unit));
-            let before = places.len();
-            places.extend(holding.map(|(first, .., record)| first + unit - record.units.start));
-            if places.len() == before {
-                return Err(Error::invalid(format!("no ledger has a record of unit {unit}")));
-            }
-        }
-        places.sort_unstable();
-        places.dedup();
-        Ok(places)
-    }
-
-    /// The place at a point from 0 to 1 of the counts laid end to end.
-    fn by_count(&self, point: f64) -> Result<Option<u64>> {
-        let point = point * self.size;
-        let Some(&(first, mut size, ledger, record)) =
-            self.records[..self.records.partition_point(|&(_, size, ..)| size <= point)].last()
-        else {
-            return Ok(None);
-        };
-        let passes = |count: &i128| {
-            size += count.unsigned_abs() as f64;
-            size > point
-        };
-        Ok(ledger.counts(record)?.iter().position(passes).map(|i| first + i as u64))
     }
 }

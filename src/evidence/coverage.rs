@@ -17,17 +17,12 @@ pub(crate) struct Coverage {
     pub units: UnitSet,
     /// Each unit counts once, however often it was run.
     pub sum: i128,
-    /// The sum without signs.
-    pub size: u128,
 }
 
 impl Coverage {
     /// Fails if two records disagree about a unit.
     pub fn of(ledgers: &[Ledger]) -> Result<Self> {
-        let (mut sum, mut size) = (0_i128, 0_u128);
-        let mut add = |more: i128, more_size| {
-            (sum, size) = (sum.saturating_add(more), size.saturating_add(more_size))
-        };
+        let mut sum = 0_i128;
         // Only records that overlap need to be read again.
         let records = in_order(ledgers);
         let (mut overlapping, mut end) = (Vec::new(), 0);
@@ -36,12 +31,12 @@ impl Coverage {
             if record.units.start < end || next_start < record.units.end {
                 overlapping.push((ledger, record));
             } else {
-                add(record.sum, record.size);
+                sum = sum.saturating_add(record.sum);
             }
             end = end.max(record.units.end);
         }
         each_unit(&overlapping, |_, count, _| {
-            add(count, count.unsigned_abs());
+            sum = sum.saturating_add(count);
             Ok(())
         })?;
         if sum.unsigned_abs() >= MAX_COUNT {
@@ -49,7 +44,7 @@ impl Coverage {
                 "the ledgers add up to more solutions than any board has".to_owned(),
             ));
         }
-        Ok(Self { units: recorded(ledgers), sum, size })
+        Ok(Self { units: recorded(ledgers), sum })
     }
 }
 

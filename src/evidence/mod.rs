@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod coverage;
 pub(crate) mod draw;
+mod places;
 pub(crate) mod report;
 pub(crate) mod status;
 
@@ -15,10 +16,10 @@ use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::evidence::coverage::{Coverage, common_deal, common_plan, time_spent};
-use crate::job::Algorithm;
 use crate::job::plan::Plan;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
+use crate::job::{Algorithm, Job};
 use crate::ledger::read::{Ledger, ledgers_in, read_all};
 use crate::simd::{Isa, Kernel};
 
@@ -41,6 +42,7 @@ use crate::simd::{Isa, Kernel};
 /// # Ok::<(), nqueens::Error>(())
 /// ```
 pub struct Ledgers {
+    job: Job,
     ledgers: Vec<Ledger>,
     plan: Plan,
     warnings: Vec<String>,
@@ -119,17 +121,17 @@ impl Ledgers {
         let mut plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
         let latest = ledgers.iter().filter_map(|ledger| ledger.runs.last());
         plan.assume_blocks(latest.map(|(note, _)| note.lanes).max().unwrap_or(0));
-        Ok(Self { ledgers, plan, warnings })
+        Ok(Self { job: ledgers[0].header.job.clone(), ledgers, plan, warnings })
     }
 
     /// The board that the job counts.
     pub fn board(&self) -> &Board {
-        &self.ledgers[0].header.job.board
+        &self.job.board
     }
 
     /// The job's algorithm.
     pub fn algorithm(&self) -> Algorithm {
-        self.ledgers[0].header.job.method.algorithm()
+        self.job.method.algorithm()
     }
 
     /// A message for each damaged line, whose work is left out.
@@ -150,7 +152,7 @@ impl Ledgers {
             .map(|(note, _)| (note.kernel.parse().unwrap_or_default(), note.threads))
             .unwrap_or_default();
         let (wall, cpu) = time_spent(&self.ledgers);
-        let run = Run { wall, cpu, ..Run::new(&self.ledgers[0].header.job, kernel, threads) };
+        let run = Run { wall, cpu, ..Run::new(&self.job, kernel, threads) };
         Count::checked(self.board().clone(), coverage.sum, run).map(Merged::Total)
     }
 

@@ -1,6 +1,7 @@
 //! What to hand over with a finished count: one ledger of it all, and how it was made.
 
 use std::io::{BufWriter, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::evidence::coverage::{each_unit, in_order, time_spent};
 use crate::job::shard::{Deal, Shard};
 use crate::ledger::format::{Entry, Header, RunNote, Skipped};
-use crate::ledger::read::Indexed;
+use crate::ledger::read::{Indexed, Ledger};
 use crate::ledger::write::LINE_UNITS;
 
 /// How a finished job was counted.
@@ -45,6 +46,10 @@ impl Ledgers {
         let records = self.ledgers.iter().flat_map(|ledger| &ledger.records);
         let repeated_units =
             records.map(|record| record.units.end - record.units.start).sum::<u64>() - units;
+        let repeated_units = self
+            .ledgers
+            .iter()
+            .fold(repeated_units, |sum, ledger| sum.saturating_add(ledger.repeated));
         let repeated_cpu = time_spent(&self.ledgers).1.saturating_sub(needed_cpu);
         Ok(Report {
             sha256: format!("{:x}", digest.finalize()),
@@ -61,9 +66,9 @@ impl Ledgers {
     }
 
     /// Writes one ledger of a job that [`Self::merge`] has a total for: the notes of all its runs,
-    /// and then each unit once and in order.
+    /// how much was counted twice, and then each unit once and in order.
     pub fn write_merged(&self, out: impl Write) -> Result<()> {
-        self.require_total()?;
+        let Report { repeated_units, repeated_cpu, .. } = self.report()?;
         let (mut out, failure) =
             (BufWriter::new(out), |cause| Error::io("cannot write the ledger", cause));
         let mut write = |line: String| out.write_all(line.as_bytes()).map_err(failure);
@@ -75,6 +80,9 @@ impl Ledgers {
                 Entry::Run(RunNote { skipped: Skipped::default(), ..note.clone() }).line()
                     + &Entry::Wall { time: *wall, set_up: Duration::ZERO }.line(),
             )?;
+        }
+        if repeated_units > 0 {
+            write(Entry::Repeated { units: repeated_units, cpu: repeated_cpu }.line())?;
         }
         let mut line = Record::default();
         each_unit(&in_order(&self.ledgers), |unit, count, record| {
@@ -92,6 +100,29 @@ impl Ledgers {
             )
         })?;
         out.flush().map_err(failure)
+    }
+
+    /// Fails unless [`Self::write_merged`] would keep all that the ledger at `path` holds: that must
+    /// be of this job, undamaged and in agreement with these, and no process may be writing it.
+    pub fn may_replace(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let refuse =
+            |why: String| Err(Error::in_file(path, format!("this ledger is not replaced: {why}")));
+        let Some(old) = Ledger::open(path)? else {
+            return refuse("its job has yet to begin".to_owned());
+        };
+        let mut records = in_order(&self.ledgers);
+        records.extend(old.records.iter().map(|record| (&old, record)));
+        records.sort_by_key(|(_, record)| record.units.start);
+        if old.is_locked {
+            Err(Error::locked(path))
+        } else if old.header.job != self.job {
+            refuse(format!("it is of another job ({})", old.header.job))
+        } else if let Some(line) = old.damaged.first() {
+            refuse(format!("line {line} is damaged, and may hold other work"))
+        } else {
+            each_unit(&records, |_, _, _| Ok(())).or_else(|cause| refuse(cause.to_string()))
+        }
     }
 
     fn require_total(&self) -> Result<()> {

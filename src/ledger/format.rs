@@ -125,6 +125,11 @@ pub(crate) enum Entry {
         time: Duration,
         set_up: Duration,
     },
+    /// Units that the ledgers behind a merged one had more than once, and their CPU time.
+    Repeated {
+        units: u64,
+        cpu: Duration,
+    },
 }
 
 fn with_checksum(line: String) -> String {
@@ -252,6 +257,10 @@ impl Entry {
                 counts.iter().for_each(|count| _ = write!(line, " {count}"));
                 line
             }
+            // To older readers, it is a `wall` line.
+            Self::Repeated { units, cpu } => {
+                format!("wall 0 repeated={units} repeated-cpu={}", brief(*cpu))
+            }
             Self::Wall { time, set_up: Duration::ZERO } => format!("wall {}", brief(*time)),
             Self::Wall { time, set_up } => {
                 format!("wall {} set-up={}", brief(*time), brief(*set_up))
@@ -275,9 +284,13 @@ impl Entry {
                 fits.then_some(Self::Done(Record { first, counts, cpu, ..Record::default() }))
             }
             "wall" => {
-                let (time, set_up) =
-                    (seconds(words.next()?)?, settings(words).get("set-up").copied());
-                Some(Self::Wall { time, set_up: set_up.and_then(seconds).unwrap_or_default() })
+                let (time, settings) = (seconds(words.next()?)?, settings(words));
+                let more =
+                    |name| settings.get(name).and_then(|word| seconds(word)).unwrap_or_default();
+                Some(match settings.get("repeated").and_then(|units| units.parse().ok()) {
+                    Some(units) => Self::Repeated { units, cpu: more("repeated-cpu") },
+                    None => Self::Wall { time, set_up: more("set-up") },
+                })
             }
             _ => None,
         }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::format::{CUT_SHORT, Entry, Header, MAGIC, RunNote, Skipped, verified};
+use crate::board::text::decoded;
 use crate::error::{Error, Result};
 
 /// No real line comes near this.
@@ -36,6 +37,8 @@ pub(crate) struct Ledger {
     pub cpu: Duration,
     /// The part of `cpu` that is known to have been set-up.
     pub set_up: Duration,
+    /// How many repeats of units were left out when it was merged.
+    pub repeated: u64,
     pub wall: Duration,
     /// Each run, with its wall time.
     pub runs: Vec<(RunNote, Duration)>,
@@ -96,6 +99,28 @@ pub(crate) fn looks_like_one(path: &Path) -> bool {
     start.is_some_and(|(.., text)| pieces(&text).next().is_some_and(Header::is_one))
 }
 
+/// Whether a file holds work or is about to: it has a line of a ledger or of a queue near its start,
+/// however it was saved or damaged, or a process has locked it.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+pub fn holds_work(path: &Path) -> bool {
+    let Ok(file) = open(path) else { return false };
+    let mut start = Vec::new();
+    let _ = decoded((&file).take(1 << 16)).and_then(|mut text| text.read_to_end(&mut start));
+    let is_ours = |line: &str| {
+        let line = line.trim_matches(|c: char| !c.is_ascii_graphic());
+        line.starts_with(MAGIC) || verified(line).is_some_and(|text| text.contains(' '))
+    };
+    String::from_utf8_lossy(&start).split(['\n', '\r']).any(is_ours) || is_locked(&file)
+}
+
+/// A writer that is just starting waits for this moment's lock.
+fn is_locked(file: &File) -> bool {
+    matches!(
+        file.try_lock_shared().and_then(|()| file.unlock().map_err(TryLockError::Error)),
+        Err(TryLockError::WouldBlock)
+    )
+}
+
 fn holds_no_work(path: &Path) -> String {
     format!("{} has no complete header, so it holds no work", path.display())
 }
@@ -106,7 +131,17 @@ fn open(path: &Path) -> Result<File> {
 }
 
 fn cannot_read(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::io(format!("cannot read {}", path.display()), cause)
+    move |cause| {
+        // Access was checked when the file was opened.
+        let cause = match cause.kind() {
+            kind @ io::ErrorKind::PermissionDenied => io::Error::new(
+                kind,
+                "a running job has locked it, and on SMB a lock keeps readers out too",
+            ),
+            _ => cause,
+        };
+        Error::io(format!("cannot read {}", path.display()), cause)
+    }
 }
 
 /// The first line and its header, which is `None` if the file ends before that does.
@@ -136,11 +171,7 @@ impl Ledger {
     /// `None` if the file ends before its header does, as after a crash: it holds no work.
     pub fn open(path: &Path) -> Result<Option<Self>> {
         let file = open(path)?;
-        // A writer that is just starting waits for this moment's lock.
-        let is_locked = matches!(
-            file.try_lock_shared().and_then(|()| file.unlock().map_err(TryLockError::Error)),
-            Err(TryLockError::WouldBlock)
-        );
+        let is_locked = is_locked(&file);
         Ok(Self::read(path, &file)?.map(|ledger| Self { is_locked, ..ledger }))
     }
 
@@ -154,6 +185,7 @@ impl Ledger {
             damaged: Vec::new(),
             cpu: Duration::ZERO,
             set_up: Duration::ZERO,
+            repeated: 0,
             wall: Duration::ZERO,
             runs: Vec::new(),
             updated: None,
@@ -205,6 +237,10 @@ impl Ledger {
                             .max(note.started.and_then(|started| started.checked_add(*wall)));
                     }
                 }
+            }
+            Some(Entry::Repeated { units, cpu }) => {
+                (self.repeated, self.cpu) =
+                    (self.repeated.saturating_add(units), self.cpu.saturating_add(cpu));
             }
             Some(Entry::Done(record)) => {
                 let sum =

@@ -204,6 +204,7 @@ impl Writer {
                 writer.can_sync = synced.map(|()| true).map_err(|cause| writer.failure(cause))?
             }
         }
+        writer.clock.catch_up();
         Ok(writer)
     }
 
@@ -226,7 +227,9 @@ impl Writer {
             }
             self.locked.verify(self.len)
         };
-        write().map_err(|cause| self.failure(cause))
+        let written = write();
+        self.clock.catch_up();
+        written.map_err(|cause| self.failure(cause))
     }
 
     /// Takes a finished record, if there is one, and saves whatever is due.
@@ -238,7 +241,6 @@ impl Writer {
                 &Entry::Run(RunNote { started: Some(SystemTime::now()), ..self.note.clone() })
                     .line(),
             )?;
-            self.clock.look();
         }
         self.pending.extend(record);
         let interval =
@@ -273,9 +275,6 @@ impl Writer {
             .chain([wall])
             .map(|entry| entry.line())
             .collect();
-        self.append(&lines)?;
-        // A slow disk is no pause.
-        self.clock.look();
-        Ok(())
+        self.append(&lines)
     }
 }

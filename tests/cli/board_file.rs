@@ -163,3 +163,17 @@ fn a_padded_grid_says_which_line_it_took_for_what() {
     );
     assert!(!shell.pipe(",Q,,,\n,,,,X\n", "count 8 --board -").err.contains("warning"));
 }
+
+#[test]
+fn a_shut_line_is_named_with_the_symbol_that_shut_it() {
+    let shell = Shell::new();
+    for (text, cause) in [
+        (
+            "Puzzle #1\n.*..\n****\n....\n....\n",
+            "row 2 from the top has no open square; '*' was read as blocked",
+        ),
+        ("Q...\n...X\n...X\n....\n", "column 4 from the left has no open square; 'X'"),
+    ] {
+        assert_eq!(shell.pipe(text, "count --board -").exits(0, cause).number(), 0);
+    }
+}

@@ -68,6 +68,7 @@ fn bad_input_is_one_line_and_exit_2() {
         ("count 8 --time-limit 5", "30s"),
         ("count 8 --queens i1", "off the 8 by 8 board"),
         ("count 8 --blocked 44", "not a square"),
+        ("count 8 --queens a\x1b[2J", r"'a\u{1b}[2J' is not"),
         ("count 8 --queens a1 --unique", "unique"),
         ("list 8 --queens a1 --unique", "unique"),
         ("count 8 9 --queens a1", "one size"),
@@ -177,6 +178,10 @@ fn a_time_limit_keeps_the_sizes_that_are_done() {
 #[test]
 fn limits_on_address_space_are_kept_or_named() {
     let shell = Shell::new();
+    assert_eq!(
+        finish(shell.script("ulimit -v 1000000; exec $0 count 18 -t 64")).number(),
+        COUNTS[18]
+    );
     for limit in ["-v 70000", "-d 40000"] {
         assert_eq!(
             finish(shell.script(&format!("ulimit {limit}; exec $0 count 19 -t 2"))).number(),

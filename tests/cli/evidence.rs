@@ -1,6 +1,6 @@
 //! What stands behind a total: its checks, audits and the report.
 
-use crate::shell::{Shell, made_up_ledger, seal};
+use crate::shell::{Shell, await_until, finish, made_up_ledger, seal, signal, utf16};
 
 const Q29: u128 = 28898919943828158328;
 
@@ -114,9 +114,87 @@ fn the_digest_and_the_merged_ledger_do_not_depend_on_the_shards() {
     }
     let merged = &shell.run("merge merged --report --json").json()[0];
     assert!(
-        merged["repeated_units"] == 0
+        merged["repeated_units"].as_u64() > Some(0)
+            && merged["repeated_units"]
+                == shell.run("merge a b again --report --json").json()[0]["repeated_units"]
             && merged["runs"] == 3
             && merged["units"] == counts(&shell.read("merged")).len()
     );
     assert_eq!(shell.run("count 13 --ledger merged").number(), 73712);
+}
+
+#[test]
+fn an_audit_draws_the_same_units_however_the_job_is_stored() {
+    let shell = Shell::new();
+    std::fs::create_dir(shell.path().join("runs")).unwrap();
+    for (shard, name) in [("0/2", "a"), ("1/2", "b"), ("1/3", "c")] {
+        shell.run(&format!("count 15 --shard {shard} --ledger runs/{name}")).ok();
+    }
+    shell.run("merge runs -o merged").ok();
+    shell.run("count 15 --ledger whole -t 1").ok();
+    let audit = |input: &str| {
+        shell.run(&format!("audit {input} --sample 12 --seed 7")).ok().replace("n = 15: ", "")
+    };
+    for input in ["runs", "runs/c runs/b runs/a", "merged"] {
+        assert_eq!(audit(input), audit("whole"), "{input}");
+    }
+}
+
+#[test]
+fn no_output_replaces_a_ledger() {
+    let shell = Shell::new();
+    for args in ["8 --ledger a", "9 --ledger b", "8 --shard 0/2 --ledger half"] {
+        shell.run(&format!("count {args}")).ok();
+    }
+    let (ledger, half) = (shell.read("b"), shell.read("half"));
+    let saved = [ledger.clone().into(), ledger.replace("nqueens", "nquens").into(), utf16(&ledger)];
+    for (bytes, command) in saved.iter().flat_map(|bytes| {
+        ["merge a -o", "list 30 -o", "scale 26 --csv", "scale 26 --plot", "scale 26 --timeline"]
+            .map(|command| (bytes, command))
+    }) {
+        shell.write("b", bytes);
+        shell.run(&format!("{command} b")).fails(2, "ledger");
+        assert_eq!(&std::fs::read(shell.path().join("b")).unwrap(), bytes);
+    }
+    // Of the same job: one that disagrees, one that is in use, and one that may go.
+    shell.write("half", half.clone() + &seal("done 1 1 99"));
+    shell.run("merge a -o half").fails(2, "disagree");
+    shell.write("half", half);
+    let held = std::fs::File::open(shell.path().join("half")).unwrap();
+    held.lock().unwrap();
+    shell.run("merge a -o half").fails(2, "another process");
+    held.unlock().unwrap();
+    shell.run("merge a -o half").ok();
+    assert_eq!((shell.run("merge half").number(), shell.files().len()), (92, 3));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_draft_that_cannot_take_its_name_is_kept() {
+    let shell = Shell::new();
+    let child = shell.spawn("scale 8 -t 1 --repeat 1000000000 --csv runs --plot out.svg");
+    await_until(|| !shell.read("runs").is_empty());
+    std::fs::create_dir(shell.path().join("out.svg")).unwrap();
+    signal(&child, "TERM");
+    let (ran, draft) = (finish(child), &shell.files()[0]);
+    assert!(ran.exits(1, draft).err.contains("is kept in") && shell.read(draft).contains("</svg>"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_access_control_list_outlasts_its_file() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    // Version 2, then the owner rw, user 1234 rw, the group nothing, the mask rw and others nothing.
+    let entries = [(1, 6, !0), (2, 6, 1234), (4, 0, !0), (16, 6, !0), (32, 0, !0)];
+    let words =
+        entries.into_iter().flat_map(|(tag, rights, id): (u32, u32, u32)| [tag | rights << 16, id]);
+    let list: Vec<u8> = [2].into_iter().chain(words).flat_map(u32::to_le_bytes).collect();
+    let (shell, name, mut kept) = (Shell::new(), "system.posix_acl_access", [0; 100]);
+    shell.write("out", "old");
+    if setxattr(shell.path().join("out"), name, &list, XattrFlags::empty()).is_err() {
+        return eprintln!("NOT tested: this file system has no access control lists");
+    }
+    shell.run("list 4 -o out").ok();
+    let len = getxattr(shell.path().join("out"), name, &mut kept[..]).unwrap();
+    assert!(kept[..len] == list && shell.read("out").starts_with(".Q.."));
 }

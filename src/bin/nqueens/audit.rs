@@ -112,11 +112,11 @@ impl Args {
 
     fn summary(
         &self,
-        Audit { seed, recorded, checked, units, share, wrong, .. }: &Audit,
+        Audit { seed, distinct, checked, units, share, wrong, .. }: &Audit,
     ) -> String {
         const NAMED: usize = 64;
         let seed = if self.unit.is_empty() { format!(" (seed {seed})") } else { String::new() };
-        let start = format!("recounted {checked} of {recorded} recorded units{seed}");
+        let start = format!("recounted {checked} of {distinct} recorded units{seed}");
         if *checked == 0 {
             return format!("{start}: nothing was checked");
         }

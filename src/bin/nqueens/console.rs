@@ -16,8 +16,9 @@ pub fn print(line: impl std::fmt::Display) -> Fallible {
     writeln!(stdout, "{line}").and_then(|()| stdout.flush()).map_err(Failure::on_stdout)
 }
 
+/// All of stderr goes through here, so users' text in a message is always one line of plain text.
 pub fn note(line: &str) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    let _ = io::stderr().write_all(format!("{}\n", escaped(line)).as_bytes());
 }
 
 pub fn warn(warning: &str) {
@@ -44,9 +45,13 @@ pub fn note_checks(count: &Count) {
 
 /// A file's name on one line.
 pub fn file_name(path: &Path) -> String {
-    let escaped =
-        |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
-    path.to_string_lossy().chars().map(escaped).collect()
+    escaped(&path.to_string_lossy())
+}
+
+pub fn escaped(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().collect() } else { c.to_string() })
+        .collect()
 }
 
 /// A number with its noun.

@@ -12,6 +12,7 @@ mod json;
 mod list;
 mod merge;
 mod output;
+mod permissions;
 mod scale;
 mod signals;
 mod status;
@@ -64,9 +65,20 @@ enum Command {
 
 fn main() -> ExitCode {
     signals::survive_file_size_limit();
+    spare_address_space();
     match Cli::try_parse().map_or_else(explain, run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => ExitCode::from(console::report(&failure)),
+    }
+}
+
+/// glibc reserves 64 MB of address space for each thread's allocations, which `ulimit -v` counts.
+fn spare_address_space() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+        // SAFETY: it only sets a number in the allocator, and no other thread has started.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
     }
 }
 
@@ -95,7 +107,8 @@ fn explain(error: clap::Error) -> Fallible {
             error.print().map_err(Failure::on_stdout)
         }
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            Err(Failure::BadInput(format!("name a command\n\n{}", error.to_string().trim_end())))
+            let _ = error.print();
+            Err(Failure::BadInput("name a command".to_owned()))
         }
         _ => {
             let text = error.to_string();

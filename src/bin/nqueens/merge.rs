@@ -1,9 +1,10 @@
 //! `nqueens merge`
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use nqueens::internal::holds_work;
 use nqueens::{Count, Counter, Deal, Ledgers, Merged, Report, RunNote, Shard};
 use serde::Serialize;
 
@@ -77,6 +78,8 @@ pub fn run(args: Args) -> Fallible {
     } else if args.output.as_ref().is_some_and(|path| path == "-") {
         return bad_input("stdout carries the total, so - is no output file here");
     }
+    let mut output =
+        args.output.as_deref().zip(jobs.first()).map(|(path, job)| open(path, job)).transpose()?;
     let mut totals = HashMap::new();
     args.input.each(&jobs, |ledgers| match ledgers.merge()? {
         Merged::Total(count) => match totals.insert(count.board.clone(), count.total) {
@@ -85,7 +88,7 @@ pub fn run(args: Args) -> Fallible {
                 count.total
             ))),
             Some(_) if !args.input.json && !args.report => Ok(()),
-            _ => args.finish(ledgers, count, deadline),
+            _ => args.finish(ledgers, count, output.take(), deadline),
         },
         Merged::Gaps(shards) => {
             if args.input.json {
@@ -110,10 +113,26 @@ pub fn run(args: Args) -> Fallible {
     })
 }
 
+/// A ledger is replaced only by one that holds all its work.
+fn open(path: &Path, ledgers: &Ledgers) -> Fallible<Output> {
+    match path.is_file() && holds_work(path) {
+        true => ledgers
+            .may_replace(path)
+            .map_err(Failure::from)
+            .and_then(|()| Output::open_over_ledger(path)),
+        false => Output::open(path),
+    }
+}
+
 impl Args {
-    fn finish(&self, ledgers: &Ledgers, count: Count, deadline: Deadline) -> Fallible {
+    fn finish(
+        &self,
+        ledgers: &Ledgers,
+        count: Count,
+        mut output: Option<Output>,
+        deadline: Deadline,
+    ) -> Fallible {
         let (all, n) = (count.total, count.board.size());
-        let mut output = self.output.as_deref().map(Output::open).transpose()?;
         let count = if self.unique {
             let progress_line =
                 ProgressLine::new(format!("turned solutions of n = {n}"), self.workers.quiet);

@@ -1,16 +1,17 @@
 //! Files that a command writes. A regular file is replaced only by a whole one; a pipe, a device or
-//! an open descriptor is written through.
+//! an open descriptor is written through. A ledger is never written over.
 
 use std::fs::{self, File, Metadata};
 use std::io;
 #[cfg(unix)]
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use nqueens::internal::{cannot_sync, holds_work};
 use tempfile::TempPath;
 
-use crate::failure::{Failure, Fallible};
-use crate::{console, signals};
+use crate::failure::{Failure, Fallible, bad_input};
+use crate::{console, permissions, signals};
 
 /// As many links as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -20,6 +21,8 @@ pub struct Output {
     file: File,
     /// Dropping it removes the draft.
     draft: Option<Draft>,
+    /// Whether a ledger there has been found to be of no further use.
+    replaces_ledger: bool,
 }
 
 struct Draft {
@@ -31,9 +34,20 @@ struct Draft {
 impl Output {
     /// Leaves any file at `path` as it is. Once there is a draft, signals only set the stop flag.
     pub fn open(path: &Path) -> Fallible<Self> {
+        if holds_work(path) {
+            return bad_input(format!(
+                "{} is a ledger, so it is not replaced; choose another name",
+                path.display()
+            ));
+        }
+        Self::open_over_ledger(path).map(|output| Self { replaces_ledger: false, ..output })
+    }
+
+    /// For a caller that has checked the ledger.
+    pub fn open_over_ledger(path: &Path) -> Fallible<Self> {
         let name = path.display().to_string();
         match open(path) {
-            Ok((file, draft)) => Ok(Self { name, file, draft }),
+            Ok((file, draft)) => Ok(Self { name, file, draft, replaces_ledger: true }),
             Err(cause)
                 if matches!(
                     cause.kind(),
@@ -62,7 +76,7 @@ impl Output {
     pub fn publish(&mut self) -> Fallible {
         let Some(Draft { path, target, replaces }) = self.draft.take() else { return Ok(()) };
         match self.file.sync_all() {
-            Err(cause) if nqueens::internal::cannot_sync(&cause) => {
+            Err(cause) if cannot_sync(&cause) => {
                 console::warn(&format!(
                     "cannot sync {} ({cause}); a power cut may lose it",
                     self.name
@@ -71,8 +85,17 @@ impl Output {
             synced => synced.map_err(|cause| self.failure(cause))?,
         }
         // A file system without permissions may refuse, which leaves the file private.
-        let _ = replaces.map(|old| take_permissions(&self.file, &old));
-        path.persist(target).map_err(|cause| self.failure(cause.error))
+        let _ = replaces.map(|old| permissions::take(&self.file, &target, &old));
+        let (path, cause) = match !self.replaces_ledger && holds_work(&target) {
+            true => (path, "it has become a ledger".to_owned()),
+            false => match path.persist(target) {
+                Ok(()) => return Ok(()),
+                Err(failed) => (failed.path, failed.error.to_string()),
+            },
+        };
+        // A mount point, or another user's file in a sticky folder, can be opened but not replaced.
+        let kept = path.keep().map(|path| format!("; the output is kept in {}", path.display()));
+        Err(self.failure(cause + &kept.unwrap_or_default()))
     }
 }
 
@@ -154,20 +177,4 @@ fn own_descriptor(path: &Path) -> Option<io::Result<File>> {
     Some(
         unsafe { std::os::fd::BorrowedFd::borrow_raw(number) }.try_clone_to_owned().map(File::from),
     )
-}
-
-/// The old group's rights go to no other group.
-#[cfg(unix)]
-fn take_permissions(file: &File, old: &Metadata) -> io::Result<()> {
-    let has_group = fchown(file, Some(old.uid()), Some(old.gid()))
-        .or_else(|_| fchown(file, None, Some(old.gid())))
-        .is_ok();
-    file.set_permissions(fs::Permissions::from_mode(
-        old.mode() & if has_group { 0o777 } else { 0o707 },
-    ))
-}
-
-#[cfg(not(unix))]
-fn take_permissions(file: &File, old: &Metadata) -> io::Result<()> {
-    file.set_permissions(old.permissions())
 }
