@@ -5,9 +5,10 @@ set -euo pipefail
 
 usage() {
     cat >&2 <<'USAGE'
-usage: slurm-submit.sh FOLDER SHARDS SIZE [COUNT OPTIONS...] [-- SBATCH OPTIONS...]
+usage: slurm-submit.sh FOLDER SHARDS [SIZE...] [COUNT OPTIONS...] [-- SBATCH OPTIONS...]
 
     slurm-submit.sh q26 64 26 -- --time=12:00:00 --cpus-per-task=32 --mem=16G
+    slurm-submit.sh row23 8 23 --by-column
 
 FOLDER, on a shared file system, gets the ledgers, the logs and at last total.txt.
 --array=%8 runs eight shards at a time, and --array=3,7 only those two.
@@ -22,7 +23,7 @@ refuse() {
 }
 
 records() {
-    grep -c '^done ' "$1" 2>/dev/null || true
+    cat -- "$@" 2>/dev/null | grep -c '^done ' || true
 }
 
 # Whether any of the arguments after the first matches that pattern.
@@ -37,20 +38,25 @@ has() {
 # One task of the array. Slurm sends it SIGUSR1 when its time is nearly up, and SIGTERM when it is
 # cancelled or preempted. Once this shell has gone, Slurm kills the count, so it must wait.
 run_shard() {
-    local folder=$1 shards=$2 index=$SLURM_ARRAY_TASK_ID
-    shift 2
-    local ledger=$folder/shard-$index.ledger before signal='' pid='' code=0
+    local folder=$1 shards=$2 kind=$3 index=$SLURM_ARRAY_TASK_ID
+    shift 3
+    local place=(--ledger "$folder/shard-$index.ledger") own=shard-$index.ledger before signal='' pid='' code=0
     local cpus=${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}
     local mebibytes=${SLURM_MEM_PER_NODE:-$((${SLURM_MEM_PER_CPU:-0} * cpus))}
     has '^(-q?t|-q?t=?[0-9]+|--threads(=.*)?)$' "$@" || set -- "$@" --threads "$cpus"
     # Slurm need not enforce --mem through a cgroup, so the count may not see it. 0 means the whole node.
     has '^--memory(=.*)?$' "$@" || ((mebibytes == 0)) || set -- "$@" --memory "${mebibytes}M"
 
-    before=$(records "$ledger")
+    if [[ $kind == family ]]; then
+        place=(--ledger-dir "$folder") own=*-shard-$index-of-$shards.ledger
+        ((shards > 1)) || own='*.ledger'
+    fi
+    # shellcheck disable=SC2086
+    before=$(records "$folder"/$own)
     trap 'signal=${signal:-USR1}; [[ -z $pid ]] || kill -USR1 "$pid" 2>/dev/null || true' USR1
     trap 'signal=TERM; [[ -z $pid ]] || kill -TERM "$pid" 2>/dev/null || true' TERM
     echo "shard $index/$shards: count $*" >&2
-    "$NQUEENS" count "$@" --shard "$index/$shards" --ledger "$ledger" &
+    "$NQUEENS" count "$@" --shard "$index/$shards" "${place[@]}" &
     pid=$!
     [[ -z $signal ]] || kill "-$signal" "$pid"
     # A trapped signal ends `wait` early, so wait until the count itself has gone.
@@ -58,7 +64,8 @@ run_shard() {
     wait "$pid" || code=$?
 
     if [[ $code == 3 && $signal == USR1 ]]; then
-        if (($(records "$ledger") > ${before:-0})); then
+        # shellcheck disable=SC2086
+        if (($(records "$folder"/$own) > ${before:-0})); then
             echo "requeueing shard $index/$shards" >&2
             scontrol requeue "${SLURM_ARRAY_JOB_ID}_$index"
         else
@@ -69,9 +76,10 @@ run_shard() {
 }
 
 run_merge() {
-    local folder=$1 total
-    shift
-    total=$("$NQUEENS" merge "$@" --threads "${SLURM_CPUS_PER_TASK:-1}" "$folder"/shard-*.ledger)
+    local folder=$1 ledgers=("$1") total
+    [[ $2 == family ]] || ledgers=("$folder"/shard-*.ledger)
+    shift 2
+    total=$("$NQUEENS" merge "$@" --threads "${SLURM_CPUS_PER_TASK:-1}" "${ledgers[@]}")
     echo "$total" | tee "$folder/total.txt"
 }
 
@@ -101,7 +109,12 @@ sort_sbatch_options() {
 submit() {
     [[ $# -ge 3 && $2 =~ ^[1-9][0-9]*$ ]] || usage
     local folder=$1 shards=$2 count=() unique=() tasks='' array merge
-    local for_shards=(--job-name=nqueens --signal=B:USR1@120) for_merge=(--job-name=nqueens-merge)
+    [[ $folder == /* ]] || folder=$PWD/$folder
+    # The user's options follow these, and so win. In a log's name, % is special. Without
+    # --propagate=NONE, the limits of this shell, such as a login node's, would bind every job.
+    local kind=single always=(--propagate=NONE --open-mode=append)
+    local for_shards=(--job-name=nqueens "${always[@]}" --signal=B:USR1@120 --output="${folder//%/%%}/shard-%a.log")
+    local for_merge=(--job-name=nqueens-merge "${always[@]}" --output="${folder//%/%%}/merge.log")
     shift 2
     while [[ $# -gt 0 && $1 != -- ]]; do
         [[ $1 != --unique ]] || unique=(--unique)
@@ -119,19 +132,20 @@ submit() {
     # The jobs may start in another folder, so they are given this one, and whole paths.
     NQUEENS=$(command -v "${NQUEENS:-nqueens}") || refuse "nqueens is not on the PATH; set NQUEENS"
     [[ $NQUEENS == /* ]] || NQUEENS=$PWD/$NQUEENS
-    [[ $folder == /* ]] || folder=$PWD/$folder
     check_count_options "$folder" "$shards" "${count[@]}"
-    mkdir -p "$folder"
 
-    # The jobs run this same file, which sbatch copies. In a log's name, % is special.
-    array=$(sbatch --parsable "${for_shards[@]}" \
-        --array="$tasks" --requeue --open-mode=append --output="${folder//%/%%}/shard-%a.log" \
-        "$0" --as-shard "$PWD" "$NQUEENS" "$folder" "$shards" "${count[@]}")
+    # The jobs run this same file, which sbatch copies.
+    local submit_array=(sbatch --parsable "${for_shards[@]}" --array="$tasks" --requeue
+        "$0" --as-shard "$PWD" "$NQUEENS" "$folder" "$shards" "$kind" "${count[@]}")
+    # A test submits nothing, so there is no job for a merge to follow.
+    ! has '^--test' "$@" || exec "${submit_array[@]}"
+    mkdir -p "$folder"
+    array=$("${submit_array[@]}")
     array=${array%%;*}
     merge=$(env -u SBATCH_ARRAY_INX -u SBATCH_MEM_PER_NODE -u SBATCH_MEM_PER_CPU -u SBATCH_EXCLUSIVE \
         sbatch --parsable "${for_merge[@]}" \
-        --dependency="afterany:$array" --output="${folder//%/%%}/merge.log" \
-        "$0" --as-merge "$PWD" "$NQUEENS" "$folder" ${unique[@]+"${unique[@]}"}) || {
+        --dependency="afterany:$array" \
+        "$0" --as-merge "$PWD" "$NQUEENS" "$folder" "$kind" ${unique[@]+"${unique[@]}"}) || {
         echo "$array"
         echo "error: the shards are queued as job $array, but their merge was refused;" \
             "run nqueens merge on $folder when they have ended, or scancel $array" >&2
@@ -141,11 +155,17 @@ submit() {
 }
 
 # The nodes may have other CPUs and more memory than this machine, so those are left to them.
+# It sets `kind` to family if the options ask for more than one ledger can hold.
 check_count_options() {
     local folder=$1 shards=$2 said
     shift 2
-    said=$("$NQUEENS" count "$@" --shard "0/$shards" --ledger "$folder/shard-0.ledger" --dry-run 2>&1 </dev/null) ||
-        has 'error: this CPU cannot run|another process is writing' "$said" ||
+    local dry_run=("$NQUEENS" count "$@" --shard "0/$shards" --dry-run)
+    said=$("${dry_run[@]}" --ledger "$folder/shard-0.ledger" 2>&1 </dev/null) && return
+    if has 'error: .*--ledger-dir FOLDER keeps' "$said"; then
+        kind=family
+        said=$("${dry_run[@]}" --ledger-dir "$folder" 2>&1 </dev/null) && return
+    fi
+    has 'error: this CPU cannot run|another process is writing' "$said" ||
         { has 'error: this needs about' "$said" && ! has '^--memory(=.*)?$' "$@"; } ||
         refuse "${said##*error: }"
 }

@@ -7,7 +7,8 @@
 //! ```
 //!
 //! [`Counter`] and [`Lister`] take options, and a [`Board`] may have placed queens and blocked
-//! squares. [`Ledgers`] reads what long counts have stored.
+//! squares. A [`Family`] asks for several counts, such as a table by square. [`Ledgers`] and [`Queue`]
+//! read what long counts have stored.
 //!
 //! Every call runs on a thread pool of its own, so calls from several threads at once are fine, and
 //! rayon's global pool is left alone. The library never prints or exits.
@@ -20,6 +21,7 @@ mod counter;
 mod engine;
 mod error;
 mod evidence;
+mod family;
 mod job;
 mod ledger;
 mod lister;
@@ -45,9 +47,12 @@ pub use engine::progress::Progress;
 pub use engine::schedule::{Schedule, Span};
 pub use error::{Error, ErrorKind, Result};
 pub use evidence::audit::{Audit, Auditor, Difference, Verdict};
+pub use evidence::queue::Queue;
 pub use evidence::report::Report;
 pub use evidence::status::Status;
 pub use evidence::{Ledgers, Merged};
+pub use family::Family;
+pub use family::question::{Answer, Member, Question, Shape};
 pub use job::Algorithm;
 pub use job::checks::{Check, CheckOutcome};
 pub use job::published::published_count;

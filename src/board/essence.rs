@@ -1,9 +1,13 @@
-//! Blocked squares as CSPLib's problem 80 gives them, with rows and columns counted from 1:
+//! The parameter files of CSPLib. Problem 80 counts rows and columns from 1, and problem 79 from 0:
 //!
 //! ```text
 //! letting n = 4
-//! letting blocks = [[1,1], [2,3],]
+//! letting blocks = [[1,1], [2,3],]    $ 80: blocked squares
+//! letting init = [[0,1]]              $ 79: placed queens
+//! diags = [[3,1], [2,0]]              $ 79: excluded diagonals, and numdiags = 2
 //! ```
+
+use std::collections::HashMap;
 
 use super::Board;
 use super::place::{agree, at_line};
@@ -11,48 +15,94 @@ use super::square::Square;
 use super::text::is_padding;
 use crate::error::{Error, Result};
 
+const NUMBERS: [&str; 2] = ["n", "numdiags"];
+const LISTS: [&str; 3] = ["blocks", "init", "diags"];
+
 pub(super) fn is_one(text: &str) -> bool {
     let is_statement = |line: &str| {
         let mut words = line.split(|c| is_padding(c) || c == '=').filter(|word| !word.is_empty());
-        words.next() == Some("letting")
-            && (line.contains('=') || matches!(words.next(), Some("n" | "blocks")))
+        match words.next() {
+            Some("letting") => {
+                line.contains('=')
+                    || words.next().is_some_and(|name| name == "n" || LISTS.contains(&name))
+            }
+            // A bare `n = 8` could be the title of a grid.
+            first => {
+                line.contains('=')
+                    && first.is_some_and(|name| name == "numdiags" || LISTS.contains(&name))
+            }
+        }
     };
     text.lines().any(is_statement)
 }
 
 pub(super) fn parse(text: &str, size: Option<u32>) -> Result<Board> {
-    let mut tokens = Tokens::of(text);
-    let (mut n, mut blocks) = (None, None);
+    let (mut tokens, mut numbers, mut lists) = (Tokens::of(text), HashMap::new(), HashMap::new());
     while !tokens.rest.is_empty() {
-        tokens.expect(&["letting"])?;
-        let name = tokens.expect(&["n", "blocks"])?;
-        let line = tokens.line;
+        tokens.rest.pop_if(|(_, token)| *token == "letting");
+        let (name, line) = (tokens.expect(&[&NUMBERS[..], &LISTS].concat())?, tokens.line);
         tokens.expect(&["=", "be"])?;
-        let is_repeat = match name {
-            "n" => n.replace((line, agree(line, tokens.number()? as usize, size)?)).is_some(),
-            _ => blocks.replace(tokens.pairs()?).is_some(),
+        let is_repeat = match NUMBERS.contains(&name) {
+            true => numbers.insert(name, (line, tokens.number()?)).is_some(),
+            false => lists.insert(name, tokens.pairs()?).is_some(),
         };
         if is_repeat {
             return Err(at_line(line, format!("{name} is given twice")));
         }
     }
-    let (Some((line, n)), Some(blocks)) = (n, blocks) else {
+    let n = numbers
+        .get("n")
+        .map(|&(line, n)| agree(line, n as usize, size).map(|n| (line, n)))
+        .transpose()?;
+    let Some((line, n)) = n.filter(|_| !lists.is_empty()) else {
         return Err(at_line(
             tokens.line,
-            "expected both `letting n = 8` and `letting blocks = [[1,1], ...]`",
+            "expected both `letting n = 8` and `letting blocks = [[1,1], ...]`, or `init` or `diags`",
         ));
     };
-    let square = |(line, [row, column]): (usize, [u32; 2])| match (1..=n).contains(&row)
-        && (1..=n).contains(&column)
+    let [blocks, init, diags] = LISTS.map(|name| lists.remove(name).unwrap_or_default());
+    if let Some((line, said)) =
+        numbers.get("numdiags").filter(|(_, said)| *said as usize != diags.len())
     {
-        true => Ok(Square::new(row - 1, column - 1)),
-        false => Err(at_line(
-            line,
-            format!("[{row},{column}] is off the board, whose rows and columns run from 1 to {n}"),
-        )),
+        return Err(at_line(*line, format!("numdiags is {said}, but diags has {}", diags.len())));
+    }
+
+    let squares = |pairs: Vec<(usize, [u32; 2])>, first: u32| {
+        let square = |(line, pair @ [row, column]): (usize, [u32; 2])| match pair
+            .iter()
+            .all(|at| (first..first + n).contains(at))
+        {
+            true => Ok(Square::new(row - first, column - first)),
+            false => Err(at_line(
+                line,
+                format!(
+                    "[{row},{column}] is off the board, whose rows and columns run from {first} to {}",
+                    i64::from(first + n) - 1
+                ),
+            )),
+        };
+        pairs.into_iter().map(square).collect::<Result<Vec<_>>>()
     };
-    let blocked = blocks.into_iter().map(square).collect::<Result<Vec<_>>>()?;
-    Board::constrained(n, [], blocked).map_err(|cause| at_line(line, cause))
+    let mut blocked = squares(blocks, 1)?;
+    for (line, [diagonal, way]) in diags {
+        if diagonal >= (2 * n).saturating_sub(1) || way > 1 {
+            return Err(at_line(
+                line,
+                format!(
+                    "[{diagonal},{way}] is no diagonal: they run from 0 to 2n - 2, and their ways are 0 and 1"
+                ),
+            ));
+        }
+        // Way 1 has row + column = diagonal, and way 0 is its mirror image.
+        let columns = (0..n)
+            .filter_map(|row| Some((row, diagonal.checked_sub(row).filter(|&column| column < n)?)));
+        blocked.extend(
+            columns.map(|(row, column)| {
+                Square::new(row, if way == 1 { column } else { n - 1 - column })
+            }),
+        );
+    }
+    Board::constrained(n, squares(init, 0)?, blocked).map_err(|cause| at_line(line, cause))
 }
 
 struct Tokens<'a> {

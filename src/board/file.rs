@@ -10,7 +10,7 @@ const MAX_BYTES: u64 = 1_000_000;
 
 impl Board {
     /// Reads a board file: a grid with `Q` for a queen, `.` `-` `_` for open squares and `X` `#` `*`
-    /// for blocked ones, or the Essence parameters of CSPLib's problem 80. `size` must agree with
+    /// for blocked ones, or the Essence parameters of CSPLib's problems 79 and 80. `size` must agree with
     /// the file; a grid with empty cells needs it, and is padded to it. `warn` hears of each line
     /// that could have meant something else, and of a row or column that is shut. `docs/formats.md` has the details.
     pub fn read(file: impl Read, size: Option<u32>, mut warn: impl FnMut(&str)) -> Result<Self> {

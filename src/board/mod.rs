@@ -16,7 +16,7 @@ use std::fmt;
 use self::square::Square;
 use crate::error::{Error, Result};
 
-/// The largest size of an empty board.
+/// The largest size of an empty board that can be counted.
 pub const MAX_SIZE: u32 = 32;
 /// The largest size of a board with placed queens or blocked squares.
 pub const MAX_CONSTRAINED_SIZE: u32 = 64;
@@ -50,8 +50,8 @@ impl Board {
         Ok(Self { n, queens: BTreeSet::new(), blocked: BTreeSet::new() })
     }
 
-    /// A board with placed queens and blocked squares. If it has any, its size may run to
-    /// [`MAX_CONSTRAINED_SIZE`].
+    /// A board with placed queens and blocked squares. Its size may run to [`MAX_CONSTRAINED_SIZE`].
+    /// Without any, one above [`MAX_SIZE`] can be listed but not counted.
     pub fn constrained(
         n: u32,
         queens: impl IntoIterator<Item = Square>,
@@ -59,10 +59,8 @@ impl Board {
     ) -> Result<Self> {
         let board =
             Self { n, queens: BTreeSet::from_iter(queens), blocked: BTreeSet::from_iter(blocked) };
-        if n > MAX_CONSTRAINED_SIZE || n > MAX_SIZE && !board.is_constrained() {
-            return Err(Error::invalid(format!(
-                "size {n} is too large; sizes run from 0 to {MAX_SIZE}, or to {MAX_CONSTRAINED_SIZE} with placed queens or blocked squares"
-            )));
+        if n > MAX_CONSTRAINED_SIZE {
+            return Err(too_large(n));
         }
         board
             .queens()
@@ -153,6 +151,12 @@ impl Board {
         }
         Ok(())
     }
+}
+
+pub(crate) fn too_large(n: u32) -> Error {
+    Error::invalid(format!(
+        "size {n} is too large; sizes run from 0 to {MAX_SIZE}, or to {MAX_CONSTRAINED_SIZE} for a list or with placed queens or blocked squares"
+    ))
 }
 
 /// A short description, such as `size 8 with 2 queens (d5,b4) and 0 blocked squares`.

@@ -36,6 +36,28 @@ impl Square {
         }
     }
 
+    /// Reads one name, or a line of squares along a row, a column or a diagonal, such as `a1-h8`.
+    pub fn from_line(text: &str, n: u32) -> Result<Vec<Self>> {
+        let (first, last) = text
+            .split_once('-')
+            .filter(|(a, b)| !a.is_empty() && !b.is_empty())
+            .unwrap_or((text, text));
+        let (first, last) = (Self::from_name(first, n)?, Self::from_name(last, n)?);
+        if first != last && !first.attacks(last) {
+            return Err(Error::invalid(format!(
+                "{text} is not along a row, a column or a diagonal"
+            )));
+        }
+        let toward =
+            |from: u32, to: u32, steps| if to < from { from - steps } else { to.min(from + steps) };
+        let steps = first.row.abs_diff(last.row).max(first.column.abs_diff(last.column));
+        Ok((0..=steps)
+            .map(|i| {
+                Self::new(toward(first.row, last.row, i), toward(first.column, last.column, i))
+            })
+            .collect())
+    }
+
     /// The chess name of this square on a board of size `n`.
     pub fn name(self, n: u32) -> String {
         format!("{}{}", File(self.column), i64::from(n) - i64::from(self.row))
@@ -76,6 +98,28 @@ mod tests {
             assert_eq!(Square::from_name(name, n).unwrap(), Square::new(row, column));
             assert_eq!(Square::from_name(&name.to_uppercase(), n).unwrap().name(n), name);
         }
+    }
+
+    #[test]
+    fn lines_run_either_way() {
+        let names = |text| {
+            Square::from_line(text, 8)
+                .map(|line| Vec::from_iter(line.iter().map(|square| square.name(8))).join(" "))
+        };
+        for (text, line) in [
+            ("c3", "c3"),
+            ("a1-c3", "a1 b2 c3"),
+            ("c1-a3", "c1 b2 a3"),
+            ("h8-h7", "h8 h7"),
+            ("b2-a2", "b2 a2"),
+        ] {
+            assert_eq!(names(text).unwrap(), line);
+        }
+        assert!(
+            ["a1-b3", "a1-", "-a1", "a1-i9", "a1-b2-c3"]
+                .into_iter()
+                .all(|text| names(text).is_err())
+        );
     }
 
     #[test]

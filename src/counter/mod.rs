@@ -4,7 +4,7 @@ pub(crate) mod experiments;
 mod session;
 mod symmetric;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::board::Board;
@@ -15,11 +15,11 @@ use crate::engine::schedule::Schedule;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Room;
 use crate::error::{Error, Result};
-use crate::job::Algorithm;
 use crate::job::plan::Plan;
 use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
+use crate::job::{Algorithm, Job};
 use crate::ledger::read::read_header;
 use crate::simd::{Isa, Kernel};
 use crate::system;
@@ -54,6 +54,15 @@ pub struct Counter {
 }
 
 type OnWarning = Callback<dyn Fn(&str) + Send + Sync>;
+
+/// The options that say which job a board becomes, and what is made of its total.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct MethodOptions {
+    pub algorithm: Algorithm,
+    pub split_rows: Option<u32>,
+    pub symmetry: Option<bool>,
+    pub unique: bool,
+}
 
 /// How a run that finished its work ended.
 #[derive(Clone, Debug, PartialEq)]
@@ -237,6 +246,36 @@ impl Counter {
     /// Gives the error, if any, that a run would give before it starts. It writes nothing.
     pub fn validate(&self) -> Result<()> {
         session::Session::open(self).map(drop)
+    }
+
+    pub(crate) fn method(&self) -> MethodOptions {
+        let Request { algorithm, split_rows, symmetry, .. } = self.request;
+        MethodOptions { algorithm, split_rows, symmetry, unique: self.unique }
+    }
+
+    pub(crate) fn with_method(
+        self,
+        MethodOptions { algorithm, split_rows, symmetry, unique }: MethodOptions,
+    ) -> Self {
+        Self {
+            request: Request { algorithm, split_rows, symmetry, ..self.request },
+            unique,
+            ..self
+        }
+    }
+
+    pub(crate) fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// Fails unless it could go on with the job of the ledger at `path`.
+    pub(crate) fn allow_job(&self, path: &Path, job: &Job) -> Result<()> {
+        self.request.conflict(job).map_or(Ok(()), |what| {
+            Err(Error::in_file(
+                path,
+                format!("this is the ledger of another job ({job}), which differs in its {what}"),
+            ))
+        })
     }
 
     /// The kernel and the workers. The time limit runs from now.

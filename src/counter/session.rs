@@ -63,14 +63,8 @@ impl<'a> Session<'a> {
         let (job, mut plan) = match ledgers.first() {
             None => counter.request.plan(isa, &stop)?,
             Some(Ledger { path, header: Header { job, shard, .. }, .. }) => {
-                if let Some(what) = counter.request.conflict(job) {
-                    return Err(Error::in_file(
-                        path,
-                        format!(
-                            "this is the ledger of another job ({job}), which differs in its {what}"
-                        ),
-                    ));
-                } else if resumes && counter.shard.is_some_and(|wanted| wanted != *shard) {
+                counter.allow_job(path, job)?;
+                if resumes && counter.shard.is_some_and(|wanted| wanted != *shard) {
                     return Err(Error::in_file(
                         path,
                         format!(

@@ -13,7 +13,7 @@ use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::error::{Error, Result};
 use crate::job::results::{Count, Run};
-use crate::job::{Job, Method, checks, published};
+use crate::job::{Algorithm, Job, Method, checks, published};
 use crate::simd::Kernel;
 
 impl Count {
@@ -45,6 +45,7 @@ impl Counter {
                 "turned solutions are counted only on a board without placed queens or blocked squares",
             ));
         }
+        Algorithm::Auto.allow(&self.request.board)?;
         self.count_turned(turn, self.options.pool()?)
     }
 

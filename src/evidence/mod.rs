@@ -3,7 +3,9 @@
 pub(crate) mod audit;
 pub(crate) mod coverage;
 pub(crate) mod draw;
+mod pace;
 mod places;
+pub(crate) mod queue;
 pub(crate) mod report;
 pub(crate) mod status;
 
@@ -11,6 +13,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use self::audit::Auditor;
+use self::pace::Pace;
 use crate::board::Board;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
@@ -20,7 +23,7 @@ use crate::job::plan::Plan;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
 use crate::job::{Algorithm, Job};
-use crate::ledger::read::{Ledger, ledgers_in, read_all};
+use crate::ledger::read::{Ledger, ledgers_in, read_all, read_each};
 use crate::simd::{Isa, Kernel};
 
 /// The ledgers of one job, as they were when they were read. Reading never disturbs a running job.
@@ -46,6 +49,8 @@ pub struct Ledgers {
     ledgers: Vec<Ledger>,
     plan: Plan,
     warnings: Vec<String>,
+    /// That of another job of its queue, for as long as it has none of its own.
+    borrowed_pace: Option<Pace>,
 }
 
 impl fmt::Debug for Ledgers {
@@ -78,10 +83,20 @@ impl Ledgers {
     /// As [`Self::read`], but a path may also be a folder, whose ledgers may be of several jobs. The
     /// jobs come by size. In a folder, a ledger is a file that starts like one or is named `*.ledger`.
     pub fn read_jobs(paths: &[impl AsRef<Path>]) -> Result<Vec<Self>> {
+        let (jobs, mut faults) = Self::read_folders(paths)?;
+        match (jobs.is_empty(), faults.is_empty()) {
+            (_, false) => Err(faults.remove(0)),
+            (true, _) => Err(no_ledger(paths)),
+            (false, _) => Ok(jobs),
+        }
+    }
+
+    /// As [`Self::read_jobs`], but it goes on past a file of a folder that cannot be read.
+    fn read_folders(paths: &[impl AsRef<Path>]) -> Result<(Vec<Self>, Vec<Error>)> {
         let (folders, named): (Vec<&Path>, Vec<&Path>) =
             paths.iter().map(AsRef::as_ref).partition(|path| path.is_dir());
         if folders.is_empty() {
-            return Ok(vec![Self::read(paths)?]);
+            return Ok((vec![Self::read(paths)?], Vec::new()));
         } else if named.len() > 1 {
             Self::read(&named)?;
         }
@@ -89,24 +104,21 @@ impl Ledgers {
         for folder in &folders {
             files.extend(ledgers_in(folder).map_err(|cause| Error::cannot_open(folder, &cause))?);
         }
-        let (mut warnings, mut jobs) = (Vec::new(), Vec::<Vec<Ledger>>::new());
-        for ledger in read_all(files.iter().map(|path| &**path), None, &mut |warning| {
+        let (mut warnings, mut faults, mut jobs) =
+            (Vec::new(), Vec::new(), Vec::<Vec<Ledger>>::new());
+        for read in read_each(files.iter().map(|path| &**path), None, &mut |warning| {
             warnings.push(warning.to_owned())
-        })? {
+        }) {
+            let Some(ledger) = read.map_err(|fault| faults.push(fault)).ok() else { continue };
             match jobs.iter_mut().find(|job| job[0].header.job == ledger.header.job) {
                 Some(job) => job.push(ledger),
                 None => jobs.push(vec![ledger]),
             }
         }
-        if jobs.is_empty() {
-            return Err(warnings.pop().map_or_else(
-                || Error::in_file(folders[0], "there is no ledger in this folder"),
-                Error::invalid,
-            ));
-        }
         jobs.sort_by_key(|job| job[0].header.job.board.size());
         jobs.iter_mut().for_each(|job| job.sort_by_key(|ledger| ledger.header.shard));
-        jobs.into_iter().map(|job| Self::of_job(job, std::mem::take(&mut warnings))).collect()
+        let jobs = jobs.into_iter().map(|job| Self::of_job(job, std::mem::take(&mut warnings)));
+        Ok((jobs.filter_map(|job| job.map_err(|fault| faults.push(fault)).ok()).collect(), faults))
     }
 
     fn of_job(ledgers: Vec<Ledger>, mut warnings: Vec<String>) -> Result<Self> {
@@ -121,7 +133,13 @@ impl Ledgers {
         let mut plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
         let latest = ledgers.iter().filter_map(|ledger| ledger.runs.last());
         plan.assume_blocks(latest.map(|(note, _)| note.lanes).max().unwrap_or(0));
-        Ok(Self { job: ledgers[0].header.job.clone(), ledgers, plan, warnings })
+        Ok(Self {
+            job: ledgers[0].header.job.clone(),
+            ledgers,
+            plan,
+            warnings,
+            borrowed_pace: None,
+        })
     }
 
     /// The board that the job counts.
@@ -134,6 +152,11 @@ impl Ledgers {
         self.job.method.algorithm()
     }
 
+    /// False for a member of a [`Queue`](crate::Queue) that has no ledger yet.
+    pub fn has_begun(&self) -> bool {
+        !self.ledgers.is_empty()
+    }
+
     /// A message for each damaged line, whose work is left out.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -143,7 +166,9 @@ impl Ledgers {
     pub fn merge(&self) -> Result<Merged> {
         let (layout, coverage) = (self.plan.layout(), Coverage::of(&self.ledgers)?);
         let missing = UnitSet::all(layout).without(&coverage.units);
-        if !missing.is_empty() {
+        if self.ledgers.is_empty() {
+            return Ok(Merged::Gaps(vec![Shard::WHOLE]));
+        } else if !missing.is_empty() {
             return Ok(Merged::Gaps(self.owners(&missing)));
         }
         // A later release may have kernels that this one does not know.
@@ -177,4 +202,8 @@ impl Ledgers {
     pub fn auditor(&self) -> Auditor<'_> {
         Auditor::new(self)
     }
+}
+
+fn no_ledger(paths: &[impl AsRef<Path>]) -> Error {
+    Error::in_file(paths[0].as_ref(), "there is no ledger with a whole header in this folder")
 }

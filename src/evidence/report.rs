@@ -72,8 +72,12 @@ impl Ledgers {
         let (mut out, failure) =
             (BufWriter::new(out), |cause| Error::io("cannot write the ledger", cause));
         let mut write = |line: String| out.write_all(line.as_bytes()).map_err(failure);
-        let header =
-            Header { shard: Shard::WHOLE, deal: Deal::Rings, ..self.ledgers[0].header.clone() };
+        let header = Header {
+            shard: Shard::WHOLE,
+            deal: Deal::Rings,
+            job: self.job.clone(),
+            units: self.plan.layout().units(),
+        };
         write(header.line())?;
         for (note, wall) in self.ledgers.iter().flat_map(|ledger| &ledger.runs) {
             write(

@@ -5,8 +5,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::Ledgers;
-use crate::engine::layout::Layout;
-use crate::engine::progress::is_settled;
+use super::pace::Pace;
 use crate::engine::units::UnitSet;
 use crate::evidence::coverage::{recorded, time_spent};
 use crate::job::plan::Plan;
@@ -57,6 +56,7 @@ impl Ledgers {
         let (left, (wall, cpu)) =
             (UnitSet::all(layout).without(&recorded(&self.ledgers)), time_spent(&self.ledgers));
         let (cost_left, pace) = (left.cost(layout), Pace::of(&self.ledgers, layout));
+        let pace = self.borrowed_pace.filter(|_| !pace.is_settled).unwrap_or(pace);
 
         // Shards run side by side, so the job ends with the slowest. One that has no pace of its
         // own, or has not started, is taken to run as the others do.
@@ -126,58 +126,4 @@ fn of_ledger(ledger: &Ledger, plan: &Plan) -> Status {
 
 fn share_done(cost_left: f64, cost: f64) -> f64 {
     if cost_left == 0.0 { 1.0 } else { (1.0 - cost_left / cost).max(0.0) }
-}
-
-/// How fast some ledgers' runs went.
-#[derive(Clone, Copy)]
-struct Pace {
-    /// CPU seconds for each modelled one.
-    cpu: Option<f64>,
-    wall_per_cpu: f64,
-    /// Whether it rests on enough work to be shown.
-    is_settled: bool,
-}
-
-impl Pace {
-    fn of(ledgers: &[Ledger], layout: &Layout) -> Self {
-        let (records, (wall, cpu)) =
-            (|| ledgers.iter().flat_map(|ledger| &ledger.records), time_spent(ledgers));
-        let cost: f64 = records().map(|record| layout.cost(record.units.clone())).sum();
-        let units = records().map(|record| record.units.end - record.units.start).sum();
-        // Every run repeats its set-up, which then serves far more units than a short one finishes.
-        let counting = ledgers.iter().fold(cpu, |cpu, ledger| cpu.saturating_sub(ledger.set_up));
-        // A run that was killed early has recorded work but no wall time.
-        let threads = ledgers
-            .iter()
-            .filter_map(|ledger| ledger.runs.last())
-            .map(|(note, _)| note.threads)
-            .max();
-        let wall_per_cpu = wall.div_duration_f64(cpu).max(1.0 / threads.unwrap_or(1).max(1) as f64);
-        let own_cost: f64 = ledgers
-            .iter()
-            .map(|ledger| layout.cost(0..layout.units()) / f64::from(ledger.header.shard.count()))
-            .sum();
-        let is_settled = is_settled(cost / own_cost, units, wall.min(counting));
-        Self {
-            is_settled,
-            cpu: (cost > 0.0 && !counting.is_zero()).then(|| counting.as_secs_f64() / cost),
-            wall_per_cpu,
-        }
-    }
-
-    fn cpu(self, cost: f64) -> Option<Duration> {
-        if cost == 0.0 {
-            Some(Duration::ZERO)
-        } else {
-            Duration::try_from_secs_f64(cost * self.cpu?).ok()
-        }
-    }
-
-    fn wall(self, cost: f64) -> Option<Duration> {
-        if cost == 0.0 {
-            Some(Duration::ZERO)
-        } else {
-            self.cpu(cost * self.wall_per_cpu).filter(|_| self.is_settled)
-        }
-    }
 }

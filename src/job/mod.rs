@@ -15,7 +15,7 @@ mod tests;
 
 use std::fmt;
 
-use crate::board::{Board, MAX_CONSTRAINED_SIZE, MAX_SIZE};
+use crate::board::{Board, MAX_CONSTRAINED_SIZE, MAX_SIZE, too_large};
 use crate::error::{Error, Result};
 use crate::names::named;
 
@@ -43,7 +43,9 @@ impl Algorithm {
             Self::ColorSplit | Self::Backtrack => MAX_SIZE,
             Self::Auto | Self::Sparse => MAX_CONSTRAINED_SIZE,
         };
-        if board.size() > largest {
+        if board.size() > MAX_SIZE && !board.is_constrained() {
+            return Err(too_large(board.size()));
+        } else if board.size() > largest {
             return Err(Error::invalid(format!(
                 "{self} takes sizes up to {largest}; for size {}, choose sparse",
                 board.size()

@@ -132,7 +132,7 @@ pub(crate) enum Entry {
     },
 }
 
-fn with_checksum(line: String) -> String {
+pub(crate) fn with_checksum(line: String) -> String {
     format!("{line} {:08x}\n", crc32fast::hash(line.as_bytes()))
 }
 
@@ -142,7 +142,7 @@ pub(crate) fn verified(line: &str) -> Option<&str> {
     (checksum == format!("{:08x}", crc32fast::hash(text.as_bytes()))).then_some(text)
 }
 
-fn settings<'a>(words: impl Iterator<Item = &'a str>) -> HashMap<&'a str, &'a str> {
+pub(crate) fn settings<'a>(words: impl Iterator<Item = &'a str>) -> HashMap<&'a str, &'a str> {
     words.filter_map(|word| word.split_once('=')).collect()
 }
 
@@ -155,6 +155,28 @@ fn seconds(word: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(word.parse().ok()?).ok().filter(|time| time.as_secs() < 1 << 35)
 }
 
+pub(crate) fn board_fields(board: &Board) -> String {
+    let n = board.size();
+    let names = |squares: Vec<Square>| match &squares[..] {
+        [] => "-".to_owned(),
+        _ => squares.iter().map(|square| square.name(n)).collect::<Vec<_>>().join(","),
+    };
+    format!(
+        "n={n} queens={} blocked={}",
+        names(board.queens().collect()),
+        names(board.blocked().collect())
+    )
+}
+
+pub(crate) fn board_of(settings: &HashMap<&str, &str>) -> Option<Board> {
+    let n = settings.get("n")?.parse().ok()?;
+    let squares = |field| {
+        let names = settings.get(field)?.split(',').filter(|&name| name != "-");
+        names.map(|name| Square::from_name(name, n).ok()).collect::<Option<Vec<_>>>()
+    };
+    Board::constrained(n, squares("queens")?, squares("blocked")?).ok()
+}
+
 impl Header {
     /// How its job was dealt, unless it is the whole job.
     pub fn division(&self) -> Option<Deal> {
@@ -164,15 +186,9 @@ impl Header {
     pub fn line(&self) -> String {
         let Job { board, method } = &self.job;
         let (algorithm, split_rows) = (method.algorithm(), method.split_rows());
-        let n = board.size();
-        let names = |squares: Vec<Square>| match &squares[..] {
-            [] => "-".to_owned(),
-            _ => squares.iter().map(|square| square.name(n)).collect::<Vec<_>>().join(","),
-        };
         with_checksum(format!(
-            "{MAGIC} {VERSION} n={n} queens={} blocked={} algorithm={algorithm} split-rows={} symmetry={} units={} shard={}{}",
-            names(board.queens().collect()),
-            names(board.blocked().collect()),
+            "{MAGIC} {VERSION} {} algorithm={algorithm} split-rows={} symmetry={} units={} shard={}{}",
+            board_fields(board),
             split_rows.map_or("-".to_owned(), |rows| rows.to_string()),
             if self.job.uses_symmetry() { "yes" } else { "no" },
             self.units,
@@ -222,12 +238,7 @@ _ if line.contains('\r') => Err("the ledger's lines end in carriage returns alon
     fn parse_settings(text: &str) -> Option<Self> {
         let settings = settings(text.split(' '));
         let get = |name| settings.get(name).copied();
-        let n = get("n")?.parse().ok()?;
-        let squares = |field| {
-            let names = get(field)?.split(',').filter(|&name| name != "-");
-            names.map(|name| Square::from_name(name, n).ok()).collect::<Option<Vec<_>>>()
-        };
-        let board = Board::constrained(n, squares("queens")?, squares("blocked")?).ok()?;
+        let board = board_of(&settings)?;
         let (algorithm, split_rows) =
             (get("algorithm")?.parse().ok()?, get("split-rows")?.parse().ok());
         let symmetry = get("symmetry")? == "yes";

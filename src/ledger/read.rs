@@ -312,16 +312,25 @@ pub(crate) fn read_all<'a>(
     except: Option<&Path>,
     warn: &mut dyn FnMut(&str),
 ) -> Result<Vec<Ledger>> {
+    read_each(paths, except, warn).into_iter().collect()
+}
+
+/// As [`read_all`], with a result for each file.
+pub(crate) fn read_each<'a>(
+    paths: impl IntoIterator<Item = &'a Path>,
+    except: Option<&Path>,
+    warn: &mut dyn FnMut(&str),
+) -> Vec<Result<Ledger>> {
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut seen: HashSet<PathBuf> = except.map(identity).into_iter().collect();
     let mut ledgers = Vec::new();
     for path in paths.into_iter().filter(|path| seen.insert(identity(path))) {
-        match Ledger::open(path)? {
+        match Ledger::open(path).transpose() {
             Some(ledger) => ledgers.push(ledger),
             None => warn(&holds_no_work(path)),
         }
     }
-    Ok(ledgers)
+    ledgers
 }
 
 impl Ledger {

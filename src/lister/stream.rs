@@ -121,7 +121,7 @@ impl Lister {
 
 /// Whether no rotation or reflection of a solution comes before it.
 fn is_least_of_class(columns: &[u8]) -> bool {
-    let (mut rows, last) = ([0; 32], (columns.len() as u8).wrapping_sub(1));
+    let (mut rows, last) = ([0; 64], (columns.len() as u8).wrapping_sub(1));
     columns.iter().zip(0..).for_each(|(&column, row)| rows[usize::from(column)] = row);
     [columns, &rows[..columns.len()]].into_iter().all(|image| {
         let (straight, mirrored) =

@@ -8,6 +8,7 @@ mod count;
 #[path = "../common/counts.rs"]
 mod counts;
 mod evidence;
+mod family;
 mod fixtures;
 mod ledger;
 mod ledger_damage;

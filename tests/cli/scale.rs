@@ -21,7 +21,7 @@ fn an_experiment_gives_a_table_a_csv_and_a_plot() {
     assert_eq!(column(&csv, "split_rows"), ["1", "1", "1", "2", "2", "2"].repeat(2));
     assert_eq!(column(&csv, "count"), ["14200"; 12]);
     assert!(
-        ["<svg", "Speed-up", "Efficiency", "ideal", "projection"]
+        ["<svg", "Wall time (s)", "Speed-up", "Efficiency", "ideal", "projection"]
             .iter()
             .all(|part| shell.read("plot.svg").contains(part))
     );
@@ -47,6 +47,11 @@ fn weak_rows_carry_a_share_and_no_count() {
     assert!(lines.iter().all(|line| line.get("count").is_none()));
     assert_eq!(column(&shell.read("runs.csv"), "share"), ["0.25", "0.5", "1.0"].repeat(2));
     assert_eq!(column(&shell.read("runs.csv"), "count"), [""; 6]);
+    let table = shell.run("scale 12 -t 2 --repeat 1 --weak --plot plot.svg").ok();
+    assert!(
+        ["scaled speed-up", "weak efficiency", "Gustafson"].iter().all(|name| table.contains(name))
+    );
+    assert!(!table.contains("Karp") && shell.read("plot.svg").contains("Weak efficiency"));
 }
 
 #[test]
@@ -103,7 +108,7 @@ fn schedules_and_sizes_are_series_and_identical_ones_run_once() {
     let csv = shell.read("runs.csv");
     let is_short = |seconds: &String| seconds.parse::<f64>().unwrap() < 0.05;
     assert!(ran.err.contains("under 50 ms") || !column(&csv, "wall_seconds").iter().all(is_short));
-    assert!(csv.starts_with("n,algorithm,kernel,split_rows,threads,wall_seconds,cpu_seconds,repeat,count,schedule,imbalance,idle\n"));
+    assert!(csv.starts_with("n,algorithm,kernel,split_rows,threads,wall_seconds,cpu_seconds,repeat,count,schedule,imbalance,idle,cpu_model\n"));
     assert_eq!(
         column(&csv, "schedule"),
         [["static"; 3], ["cyclic"; 3], ["dynamic"; 3]].concat().repeat(2)

@@ -54,7 +54,11 @@ fn a_hopeless_board_can_be_estimated_listed_from_and_stopped() {
     shell.run("count 64 --queens e24 --time-limit 200ms").fails(3, "stopped");
     shell.run("list 64 --queens e24 --time-limit 200ms").fails(3, "stopped");
     shell.run("count 65 --queens e24").fails(2, "64");
-    shell.run("list 40").fails(2, "0 to 32");
+    shell.run("count 40").fails(2, "0 to 32");
+    for n in [33, 50, 64] {
+        let any = shell.run(&format!("list {n} --any -f columns")).ok();
+        assert!(any.split(' ').count() == n && shell.pipe(any, "check").number() == 1);
+    }
 }
 
 #[test]

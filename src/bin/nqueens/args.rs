@@ -19,7 +19,7 @@ use crate::signals;
 
 pub fn size(text: &str) -> Result<u32, String> {
     let size = text.trim().parse().ok().filter(|&size| size <= MAX_CONSTRAINED_SIZE);
-    size.ok_or_else(|| format!("a size is a whole number from 0 to {MAX_SIZE}, or to {MAX_CONSTRAINED_SIZE} with constraints"))
+    size.ok_or_else(|| format!("a size is a whole number from 0 to {MAX_SIZE}, or to {MAX_CONSTRAINED_SIZE} for a list or with constraints"))
 }
 
 /// One number, or a range such as `8..12` that includes both ends.
@@ -130,10 +130,10 @@ pub struct Constraints {
     /// Queens that are already placed, such as b4,d5
     #[arg(long, value_name = "SQUARES")]
     queens: Vec<String>,
-    /// Squares on which no queen may stand, such as c3,f6
+    /// Squares on which no queen may stand, such as c3,f6, or lines of them, such as a1-h8
     #[arg(long, value_name = "SQUARES")]
     blocked: Vec<String>,
-    /// Read a grid of Q (queen), X (blocked) and . (open), or CSPLib 80 parameters, from a file, or - for stdin
+    /// Read a grid of Q (queen), X (blocked) and . (open), or CSPLib 79 or 80 parameters, from a file, or - for stdin
     #[arg(long, value_name = "FILE")]
     board: Option<PathBuf>,
 }
@@ -175,11 +175,18 @@ impl Constraints {
             (None, Some(size)) => (size, None),
             (None, None) => return bad_input("give the board's size, such as 8, or --board FILE"),
         };
-        let [queens, blocked] = [&self.queens, &self.blocked]
-            .map(|lists| squares(lists, n).collect::<Result<Vec<_>, _>>());
-        let queens = read.iter().flat_map(Board::queens).chain(queens?);
-        let board =
-            Board::constrained(n, queens, read.iter().flat_map(Board::blocked).chain(blocked?))?;
+        let queens = names(&self.queens)
+            .map(|name| Square::from_name(name, n))
+            .collect::<Result<Vec<_>, _>>()?;
+        let lines = names(&self.blocked)
+            .map(|line| Square::from_line(line, n))
+            .collect::<Result<Vec<_>, _>>()?;
+        let queens = read.iter().flat_map(Board::queens).chain(queens);
+        let board = Board::constrained(
+            n,
+            queens,
+            read.iter().flat_map(Board::blocked).chain(lines.concat()),
+        )?;
         if let Some(conflict) = board.conflict() {
             note(&format!("note: there is no solution: {conflict}"));
         }
@@ -196,9 +203,9 @@ pub fn read_board(path: &Path, size: Option<u32>) -> Fallible<(Board, String)> {
     }
 }
 
-fn squares(lists: &[String], n: u32) -> impl Iterator<Item = nqueens::Result<Square>> {
+fn names(lists: &[String]) -> impl Iterator<Item = &str> {
     let names = lists.iter().flat_map(|list| list.split(|c: char| c == ',' || c.is_whitespace()));
-    names.filter(|name| !name.is_empty()).map(move |name| Square::from_name(name, n))
+    names.filter(|name| !name.is_empty())
 }
 
 #[derive(clap::Args)]
@@ -225,8 +232,10 @@ pub struct Method {
 }
 
 impl Method {
-    pub fn counter(&self, board: Board, workers: &Workers) -> Counter {
-        let counter = Counter::new(board).algorithm(self.algorithm).kernel(self.kernel);
+    /// The counter with those of the options that were given.
+    pub fn apply(&self, counter: Counter, workers: &Workers) -> Counter {
+        let algorithm = Some(self.algorithm).filter(|&algorithm| algorithm != Algorithm::Auto);
+        let counter = apply(counter.kernel(self.kernel), algorithm, Counter::algorithm);
         let counter = apply(counter, workers.threads, Counter::threads);
         let counter = apply(counter, self.filler, Counter::filler);
         let counter = apply(counter, self.split_rows, Counter::split_rows);

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::args::{self, Deadline, Workers, apply};
 use crate::console::{self, ProgressLine, note};
 use crate::failure::{Failure, Fallible};
-use crate::jobs::Input;
+use crate::jobs::{self, Input};
 use crate::{json, signals};
 
 /// Recount random units of ledgers by a slower, independent method
@@ -44,20 +44,24 @@ struct Fields<'a> {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let (deadline, jobs) = (Deadline::after(args.time_limit), args.input.read()?);
-    let mut jobs_left = jobs.len() as u32;
-    args.input.each(&jobs, |ledgers| {
+    let (deadline, queue) = (Deadline::after(args.time_limit), args.input.read()?);
+    let begun = queue.jobs().iter().filter(|job| job.has_begun()).count();
+    let mut jobs_left = begun as u32;
+    jobs::worst(args.input.each(&queue, |ledgers, label| {
+        if !ledgers.has_begun() && begun > 0 {
+            return Ok(());
+        }
         // An audit without a set sample uses all the time that it gets.
-        let shares = if args.sample.is_none() && args.unit.is_empty() { jobs_left } else { 1 };
-        jobs_left -= 1;
-        args.audit(ledgers, deadline.left().map(|left| left / shares))
-    })
+        let shares =
+            if args.sample.is_none() && args.unit.is_empty() { jobs_left.max(1) } else { 1 };
+        jobs_left = jobs_left.saturating_sub(1);
+        args.audit(ledgers, label, deadline.left().map(|left| left / shares))
+    }))
 }
 
 impl Args {
-    fn audit(&self, ledgers: &Ledgers, time_limit: Option<Duration>) -> Fallible {
-        let n = ledgers.board().size();
-        let progress_line = ProgressLine::new(format!("audit of n = {n}"), self.workers.quiet);
+    fn audit(&self, ledgers: &Ledgers, label: &str, time_limit: Option<Duration>) -> Fallible {
+        let progress_line = ProgressLine::new(format!("audit of {label}"), self.workers.quiet);
         let auditor =
             ledgers.auditor().cancel_on(signals::stop_flag()).on_progress(progress_line.callback());
         let auditor = apply(apply(auditor, self.sample, Auditor::sample), self.seed, Auditor::seed);
@@ -91,7 +95,7 @@ impl Args {
             };
             json::print_with_board(ledgers.board(), fields)
         } else {
-            let job = if self.input.has_folder() { format!("n = {n}: ") } else { String::new() };
+            let job = if self.input.has_folder() { format!("{label}: ") } else { String::new() };
             console::print(job + &self.summary(&audit))
         };
         audit.differences.iter().for_each(|difference| note(difference));

@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use nqueens::{CheckOutcome, Count, Progress};
 
 use crate::failure::{Failure, Fallible};
+use crate::log;
 
 pub fn print(line: impl std::fmt::Display) -> Fallible {
     let mut stdout = io::stdout().lock();
@@ -119,7 +120,6 @@ struct Shown {
 
 impl ProgressLine {
     const BAR_AFTER: Duration = Duration::from_millis(500);
-    const FIRST_LINE: Duration = Duration::from_secs(5);
     const LINE_AT_LEAST_EVERY: Duration = Duration::from_secs(600);
 
     pub fn new(label: impl Into<String>, quiet: bool) -> Self {
@@ -128,9 +128,19 @@ impl ProgressLine {
         let due = match (quiet, is_terminal) {
             (true, _) => Duration::MAX,
             (_, true) => Self::BAR_AFTER,
-            (_, false) => Self::FIRST_LINE,
+            (_, false) => log::LONG,
         };
         Self(Arc::new(Mutex::new(Shown { label: label.into(), is_terminal, bar: None, due })))
+    }
+
+    /// Logs what has become of the run, if it is shown as lines.
+    pub fn log(&self, event: &str) {
+        if let Ok(state) = self.0.lock()
+            && !state.is_terminal
+            && state.due < Duration::MAX
+        {
+            log::event(&format!("{}: {event}", state.label));
+        }
     }
 
     /// Takes the bar off the screen for good.
@@ -167,7 +177,7 @@ impl Shown {
             bar.set_message(text);
             bar.set_position((1000.0 * done) as u64);
         } else if done < 1.0 {
-            note(&format!("{}: {text}", self.label));
+            log::event(&format!("{}: {text}", self.label));
             self.due = elapsed + elapsed.min(ProgressLine::LINE_AT_LEAST_EVERY);
         }
     }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use nqueens::{Board, Counter, Estimate, Shard};
+use nqueens::{Board, Counter, Error, Estimate, Shard};
 use serde::Serialize;
 
 use crate::args::{self, Constraints, Method, Span, Workers, apply};
 use crate::console::{self, ProgressLine, brief, counted};
 use crate::failure::{Fallible, bad_input};
+use crate::family::{Families, label};
 use crate::{json, signals};
 
 /// Estimate the time, memory and result of a count from a sample of it
@@ -19,6 +20,7 @@ use crate::{json, signals};
 Examples:
   nqueens estimate 24
   nqueens estimate 20..25
+  nqueens estimate 23 --by-column
   nqueens estimate 27 --budget 2m --threads 64 --shards 100")]
 pub struct Args {
     /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 20..25
@@ -44,9 +46,13 @@ pub struct Args {
     #[command(flatten)]
     constraints: Constraints,
     #[command(flatten)]
+    families: Families,
+    #[command(flatten)]
     method: Method,
 }
 
+/// The members of a table share the budget of its size, but each gets this much.
+const LEAST_BUDGET: Duration = Duration::from_millis(500);
 const NOISE: &str =
     "The standard error is that of sampling; it leaves out the machine's own noise.";
 
@@ -87,30 +93,38 @@ struct TotalFields {
 
 pub fn run(args: Args) -> Fallible {
     let sizes = args::numbers(&args.sizes);
-    let boards = match sizes[..] {
-        [] | [_] => vec![args.constraints.board(sizes.first().copied())?],
-        _ if args.constraints.are_given() => {
-            return bad_input("--queens, --blocked and --board need one size, not several");
-        }
-        _ => sizes.iter().map(|&n| Board::new(n)).collect::<Result<_, _>>()?,
-    };
-    args.method.note_implied_algorithm(&args.counter(&boards[0]));
+    let family =
+        args.families.family(&sizes, &args.constraints, |size| args.constraints.board(size))?;
+    if family.questions().len() < args.families.files() {
+        return bad_input("not all of the boards could be read");
+    }
+    let mut members = Vec::new();
+    for question in family.questions() {
+        let own = question.members();
+        let budget = (args.budget / own.len().max(1) as u32).max(args.budget.min(LEAST_BUDGET));
+        members
+            .extend(own.into_iter().map(|member| (label(question, &member), member.board, budget)));
+    }
+    args.method.note_implied_algorithm(&args.counter(&members[0].1));
     // The largest goes first, since the budget may be too small for it.
-    let mut order: Vec<_> = boards.iter().enumerate().collect();
-    order.sort_by_key(|(_, board)| Reverse(board.size()));
+    let mut order: Vec<_> = members.iter().enumerate().collect();
+    order.sort_by_key(|(_, (_, board, _))| Reverse(board.size()));
     let mut estimates = BTreeMap::new();
-    for (index, board) in order {
-        let progress_line =
-            ProgressLine::new(format!("sampling n = {}", board.size()), args.workers.quiet);
-        estimates.insert(
-            index,
-            args.counter(board)
-                .on_progress(progress_line.callback())
-                .estimate_shard(args.shard.unwrap_or(Shard::WHOLE), args.budget)?,
-        );
+    for (index, (label, board, budget)) in order {
+        let progress_line = ProgressLine::new(format!("sampling {label}"), args.workers.quiet);
+        let counter = args.counter(board).on_progress(progress_line.callback());
+        let estimate = |budget| counter.estimate_shard(args.shard.unwrap_or(Shard::WHOLE), budget);
+        // A member's share of the budget may be too small for it.
+        let estimate = match estimate(*budget) {
+            Err(Error::Invalid(_)) if *budget < args.budget => estimate(args.budget),
+            first => first,
+        };
+        estimates.insert(index, estimate?);
     }
 
-    let all: Vec<(&Board, Estimate)> = boards.iter().zip(estimates.into_values()).collect();
+    let labels = Vec::from_iter(members.iter().map(|(label, ..)| label.trim_start_matches("n = ")));
+    let all: Vec<(&Board, Estimate)> =
+        members.iter().map(|(_, board, _)| board).zip(estimates.into_values()).collect();
     let total =
         all.iter().map(|(_, estimate)| args.cost(estimate)).fold(Cost::default(), |a, b| Cost {
             cpu_seconds: a.cpu_seconds + b.cpu_seconds,
@@ -124,12 +138,12 @@ pub fn run(args: Args) -> Fallible {
         });
     match (&all[..], args.json) {
         ([(board, estimate)], false) => console::print(args.page(board, estimate)),
-        (_, false) => console::print(args.table(&all, total)),
+        (_, false) => console::print(args.table(&labels, &all, total)),
         (_, true) => {
             all.iter().try_for_each(|(board, estimate)| {
                 json::print_with_board(board, args.fields(estimate))
             })?;
-            if all.len() > 1 {
+            if all.len() > 1 || args.families.are_given() {
                 json::print(TotalFields { total: true, sizes, cost: total })
             } else {
                 Ok(())
@@ -140,8 +154,10 @@ pub fn run(args: Args) -> Fallible {
 
 impl Args {
     fn counter(&self, board: &Board) -> Counter {
-        let counter =
-            self.method.counter(board.clone(), &self.workers).cancel_on(signals::stop_flag());
+        let counter = self
+            .method
+            .apply(Counter::new(board.clone()), &self.workers)
+            .cancel_on(signals::stop_flag());
         apply(counter, self.seed, Counter::seed)
     }
 
@@ -229,7 +245,7 @@ impl Args {
         console::page(rows.into_iter().chain(unique).chain(noise))
     }
 
-    fn table(&self, all: &[(&Board, Estimate)], total: Cost) -> String {
+    fn table(&self, labels: &[&str], all: &[(&Board, Estimate)], total: Cost) -> String {
         let row = |name: String, cost: Cost| {
             vec![
                 name,
@@ -258,13 +274,13 @@ impl Args {
             "count",
         ];
         let mut rows = vec![names.map(String::from).to_vec()];
-        for (board, estimate) in all {
+        for (label, (_, estimate)) in labels.iter().zip(all) {
             let more = [
                 brief(estimate.audit_cpu_seconds),
                 estimate.unique_cpu_seconds.map_or(String::new(), brief),
                 count(estimate),
             ];
-            rows.push([row(board.size().to_string(), self.cost(estimate)), more.to_vec()].concat());
+            rows.push([row(label.to_string(), self.cost(estimate)), more.to_vec()].concat());
         }
         rows.push(row("total".to_owned(), total));
         format!(

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use nqueens::Ledgers;
+use nqueens::{Ledgers, Queue};
 
-use crate::console;
 use crate::failure::{Failure, Fallible};
+use crate::{console, family};
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -22,33 +22,44 @@ impl Input {
         self.ledgers.iter().any(|path| path.is_dir())
     }
 
-    pub fn read(&self) -> Fallible<Vec<Ledgers>> {
-        let jobs = Ledgers::read_jobs(&self.ledgers)?;
-        jobs.iter().flat_map(Ledgers::warnings).for_each(|warning| console::warn(warning));
-        Ok(jobs)
+    pub fn read(&self) -> Fallible<Queue> {
+        let queue = Queue::read(&self.ledgers)?;
+        queue.jobs().iter().flat_map(Ledgers::warnings).for_each(|warning| console::warn(warning));
+        Ok(queue)
     }
 
-    /// Handles every job, and fails as the worst of them did. A closed pipe hides no verdict.
-    pub fn each(&self, jobs: &[Ledgers], mut handle: impl FnMut(&Ledgers) -> Fallible) -> Fallible {
-        let mut worst: Option<Failure> = None;
-        for job in jobs {
-            let Err(mut failure) = handle(job) else { continue };
+    /// Handles every job, with its label. Returns the failures, and the queue's own faults first.
+    pub fn each(
+        &self,
+        queue: &Queue,
+        mut handle: impl FnMut(&Ledgers, &str) -> Fallible,
+    ) -> Vec<Failure> {
+        let labels = family::labels(queue.family());
+        let faults = queue.faults().iter().map(|fault| Failure::BadInput(fault.to_string()));
+        let failure = |job: &Ledgers| {
+            let label = labels
+                .iter()
+                .find(|(_, member)| member.board == *job.board())
+                .map_or("", |(label, _)| label);
+            let mut failure = handle(job, label).err()?;
             if let Failure::Failed(text) | Failure::BadInput(text) | Failure::Unfinished(text) =
                 &mut failure
                 && self.has_folder()
             {
-                *text = format!("n = {}: {text}", job.board().size());
+                *text = format!("{label}: {text}");
             }
-            // The exit codes 1, 2 and 3 come in order of weight.
-            let weight = |failure: &Failure| (4 - failure.explain().0) % 4;
-            match &mut worst {
-                Some(worst) if weight(&failure) >= weight(worst) => {
-                    _ = console::report(&std::mem::replace(worst, failure))
-                }
-                Some(_) => _ = console::report(&failure),
-                None => worst = Some(failure),
-            }
-        }
-        worst.map_or(Ok(()), Err)
+            Some(failure)
+        };
+        faults.chain(queue.jobs().iter().filter_map(failure)).collect()
     }
+}
+
+/// Fails as the worst of them, and reports the others. A closed pipe hides no verdict.
+pub fn worst(mut failures: Vec<Failure>) -> Fallible {
+    // The exit codes 1, 2 and 3 come in order of weight.
+    let worst = (0..failures.len())
+        .max_by_key(|&i| (4 - failures[i].explain().0) % 4)
+        .map(|i| failures.remove(i));
+    failures.iter().for_each(|failure| _ = console::report(failure));
+    worst.map_or(Ok(()), Err)
 }

@@ -19,10 +19,10 @@ Examples:
   nqueens list 4 --format leetcode
   nqueens list 30 --limit 3 --format algebraic
   nqueens list 8 --unique
-  nqueens list 64 --queens e24 --any
+  nqueens list 64 --any
   nqueens list 14 --format columns -o 14.txt")]
 pub struct Args {
-    /// The board's size, from 0 to 32 (64 with constraints)
+    /// The board's size, from 0 to 64
     #[arg(value_parser = args::size, allow_negative_numbers = true)]
     size: Option<u32>,
     /// How to write each solution

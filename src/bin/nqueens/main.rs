@@ -7,15 +7,20 @@ mod console;
 mod count;
 mod estimate;
 mod failure;
+mod family;
+mod heat_map;
 mod jobs;
 mod json;
 mod list;
+mod log;
 mod merge;
 mod output;
 mod permissions;
+mod report;
 mod scale;
 mod signals;
 mod status;
+mod svg;
 
 use std::process::ExitCode;
 
@@ -34,6 +39,7 @@ Examples:
   nqueens count 16                        Count the solutions
   nqueens count 0..18                     Self-test against the published counts
   nqueens count 8 --queens b4,d5          Count those that keep two queens
+  nqueens count 8 --by-square             Count those with a queen on each square
   nqueens list 8 --limit 1                Show the first solution
   nqueens estimate 25                     See what a large count would cost
   nqueens count 25 --ledger q25.ledger    Count so that it can stop and resume
@@ -64,6 +70,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    log::start_clock();
     signals::survive_file_size_limit();
     spare_address_space();
     match Cli::try_parse().map_or_else(explain, run) {

@@ -1,26 +1,28 @@
 //! `nqueens merge`
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nqueens::internal::holds_work;
-use nqueens::{Count, Counter, Deal, Ledgers, Merged, Report, RunNote, Shard};
+use nqueens::{Board, Count, Counter, Deal, Ledgers, Merged, Question, Shape, Shard};
 use serde::Serialize;
 
 use crate::args::{self, Deadline, Workers, apply};
-use crate::console::{self, ProgressLine, brief, counted, note};
+use crate::console::{self, ProgressLine, note};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::jobs::Input;
+use crate::family::Printer;
+use crate::jobs::{self, Input};
 use crate::json::{self, Both, CountFields};
 use crate::output::Output;
+use crate::report::{ReportFields, fields, page};
 
 /// Add up the ledgers of a job, and print the total if every unit is covered
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   nqueens merge q26-*.ledger
-  nqueens merge runs                    One \"n count\" line per finished size
+  nqueens merge runs                    The table that count prints
   nqueens merge q26-*.ledger --report -o q26.ledger")]
 pub struct Args {
     #[command(flatten)]
@@ -34,6 +36,9 @@ pub struct Args {
     /// Also write one ledger of the whole job, with each unit once
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Draw the folder's table by square as a heat map in this SVG file
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
     /// Stop the count that --unique needs after this long, such as 30s, 90m or 12h
     #[arg(long, value_name = "TIME", value_parser = args::duration)]
     time_limit: Option<Duration>,
@@ -50,18 +55,6 @@ struct Complete<'a> {
 }
 
 #[derive(Serialize)]
-struct ReportFields<'a> {
-    checks: Vec<&'a str>,
-    units: u64,
-    repeated_units: u64,
-    repeated_cpu_seconds: f64,
-    runs: usize,
-    hosts: BTreeSet<&'a str>,
-    versions: BTreeSet<String>,
-    kernels: BTreeSet<&'a str>,
-}
-
-#[derive(Serialize)]
 struct Gaps {
     complete: bool,
     unfinished_shards: Vec<String>,
@@ -69,7 +62,8 @@ struct Gaps {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let (deadline, jobs) = (Deadline::after(args.time_limit), args.input.read()?);
+    let (deadline, queue) = (Deadline::after(args.time_limit), args.input.read()?);
+    let (jobs, questions) = (queue.jobs(), queue.family().questions());
     if args.output.is_some() && jobs.len() > 1 {
         return bad_input(format!(
             "a ledger holds one job, but there are {}; name the ledgers of one",
@@ -77,19 +71,30 @@ pub fn run(args: Args) -> Fallible {
         ));
     } else if args.output.as_ref().is_some_and(|path| path == "-") {
         return bad_input("stdout carries the total, so - is no output file here");
+    } else if args.unique && questions.iter().any(|question| !is_size(question)) {
+        return bad_input("--unique is for empty boards, not for tables or board files");
     }
+    let mut printer = Printer::new(queue.family(), args.input.json, args.plot.as_deref())?;
     let mut output =
         args.output.as_deref().zip(jobs.first()).map(|(path, job)| open(path, job)).transpose()?;
-    let mut totals = HashMap::new();
-    args.input.each(&jobs, |ledgers| match ledgers.merge()? {
-        Merged::Total(count) => match totals.insert(count.board.clone(), count.total) {
-            Some(other) if other != count.total => Err(Failure::Failed(format!(
-                "two jobs on one board came to {other} and {}",
-                count.total
-            ))),
-            Some(_) if !args.input.json && !args.report => Ok(()),
-            _ => args.finish(ledgers, count, output.take(), deadline),
-        },
+    let mut counts = HashMap::<Board, Count>::new();
+    let mut failures = args.input.each(&queue, |ledgers, _| match ledgers.merge()? {
+        Merged::Total(count) => {
+            let is_asked = questions.iter().any(|question| is_size(question) && question.board == count.board);
+            match counts.insert(count.board.clone(), count.clone()) {
+                Some(other) if other.total != count.total => {
+                    Err(Failure::Failed(format!("two jobs on one board came to {} and {}", other.total, count.total)))
+                }
+                Some(_) if !args.input.json && !args.report => Ok(()),
+                _ => {
+                    if let Some(mut output) = output.take() {
+                        ledgers.write_merged(output.file())?;
+                        output.publish()?;
+                    }
+                    if is_asked || args.report { args.finish(ledgers, count, deadline) } else { Ok(()) }
+                }
+            }
+        }
         Merged::Gaps(shards) => {
             if args.input.json {
                 let unfinished_shards = shards.iter().map(Shard::to_string).collect();
@@ -110,7 +115,25 @@ pub fn run(args: Args) -> Fallible {
             )))
         }
         _ => unreachable!("the library has no other result"),
-    })
+    });
+    for question in questions.iter().filter(|question| !is_size(question)) {
+        let members = question.members();
+        let printed = match (
+            members.iter().map(|member| counts.get(&member.board)).collect::<Option<Vec<_>>>(),
+            &question.name,
+        ) {
+            (Some(counts), Some(name)) => printer.named(name, counts[0]),
+            (Some(counts), None) => printer.table(question, &counts),
+            (None, _) => Ok(()),
+        };
+        failures.extend(printed.err());
+    }
+    jobs::worst(failures)
+}
+
+/// Such counts come first, by size.
+fn is_size(question: &Question) -> bool {
+    question.shape == Shape::Total && question.name.is_none()
 }
 
 /// A ledger is replaced only by one that holds all its work.
@@ -125,13 +148,7 @@ fn open(path: &Path, ledgers: &Ledgers) -> Fallible<Output> {
 }
 
 impl Args {
-    fn finish(
-        &self,
-        ledgers: &Ledgers,
-        count: Count,
-        mut output: Option<Output>,
-        deadline: Deadline,
-    ) -> Fallible {
+    fn finish(&self, ledgers: &Ledgers, count: Count, deadline: Deadline) -> Fallible {
         let (all, n) = (count.total, count.board.size());
         let count = if self.unique {
             let progress_line =
@@ -142,10 +159,6 @@ impl Args {
         } else {
             count
         };
-        if let Some(output) = &mut output {
-            ledgers.write_merged(output.file())?;
-            output.publish()?;
-        }
         console::note_checks(&count);
         if self.input.json {
             let report = ledgers.report()?;
@@ -172,78 +185,6 @@ impl Args {
             console::print(count.total)
         }
     }
-}
-
-fn fields<'a>(count: &'a Count, report: &'a Report) -> ReportFields<'a> {
-    let version = |run: &RunNote| {
-        run.commit
-            .as_ref()
-            .map_or(run.version.clone(), |commit| format!("{} (commit {commit})", run.version))
-    };
-    ReportFields {
-        checks: count.checks.iter().map(|check| &*check.finding).collect(),
-        units: report.units,
-        repeated_units: report.repeated_units,
-        repeated_cpu_seconds: report.repeated_cpu.as_secs_f64(),
-        runs: report.runs.len(),
-        hosts: report.runs.iter().map(|run| &*run.host).collect(),
-        versions: report.runs.iter().map(version).collect(),
-        kernels: report.runs.iter().map(|run| &*run.kernel).collect(),
-    }
-}
-
-fn page(all: u128, count: &Count, report: &Report) -> String {
-    fn list(names: BTreeSet<impl ToString>) -> String {
-        const NAMED: usize = 8;
-        let more = (names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED));
-        names.iter().take(NAMED).map(ToString::to_string).chain(more).collect::<Vec<_>>().join(", ")
-    }
-
-    let ReportFields { hosts, versions, kernels, .. } = fields(count, report);
-    let mut rows = vec![
-        ("Job", format!("{}, by {}", count.board, count.run.algorithm)),
-        ("Total", all.to_string()),
-    ];
-    rows.extend(count.unique.then(|| ("Unique", count.total.to_string())));
-    rows.push((
-        "Checks",
-        format!(
-            "passed: all {} have a count, on a line with a valid checksum",
-            counted(report.units, "unit")
-        ),
-    ));
-    for check in &count.checks {
-        let outcome =
-            if check.outcome == nqueens::CheckOutcome::Disputes { "WARNING" } else { "passed" };
-        rows.push(("", format!("{outcome}: the total {}", check.finding)));
-    }
-    let twice = match report.repeated_units {
-        0 => "nothing".to_owned(),
-        units => format!(
-            "{} ({} of CPU time), and all agree; a copied ledger shows here too",
-            counted(units, "unit"),
-            brief(report.repeated_cpu.as_secs_f64())
-        ),
-    };
-    let first = report.runs.iter().filter_map(|run| run.started).min().and_then(console::timestamp);
-    rows.extend([
-        ("", "not run here: recounts of units, which `nqueens audit` makes".to_owned()),
-        ("CPU time", brief(count.run.cpu.as_secs_f64())),
-        (
-            "Runs",
-            format!(
-                "{}{}",
-                report.runs.len(),
-                first.map_or(String::new(), |first| format!(", the first started {first}"))
-            ),
-        ),
-        ("Hosts", list(hosts)),
-        ("Versions", list(versions)),
-        ("Kernels", list(kernels)),
-        ("Counted twice", twice),
-        ("SHA-256", report.sha256.clone()),
-    ]);
-    console::page(rows)
 }
 
 /// Shards of one division, in order, as in `1/64 3/64 8-63/64`.

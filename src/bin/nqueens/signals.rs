@@ -1,6 +1,6 @@
 //! Turns signals into an orderly stop.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 /// A flag that SIGINT, SIGTERM, SIGHUP and SIGUSR1 set from now on. Signals that were ignored at
@@ -10,11 +10,33 @@ pub fn stop_flag() -> Arc<AtomicBool> {
     Arc::clone(&FLAG)
 }
 
+/// The number of the latest signal that set the flag, or 0.
+static CAUGHT: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+#[cfg(unix)]
+const STOPPING: [(libc::c_int, &str); 4] = [
+    (libc::SIGINT, "SIGINT"),
+    (libc::SIGTERM, "SIGTERM"),
+    (libc::SIGHUP, "SIGHUP"),
+    (libc::SIGUSR1, "SIGUSR1"),
+];
+#[cfg(not(unix))]
+const STOPPING: [(i32, &str); 0] = [];
+
+/// The name of that signal.
+pub fn caught() -> Option<&'static str> {
+    STOPPING
+        .iter()
+        .find(|(signal, _)| *signal as usize == CAUGHT.load(Ordering::Relaxed))
+        .map(|&(_, name)| name)
+}
+
 fn catch_signals() -> Arc<AtomicBool> {
     let flag = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGUSR1] {
+    for (signal, _) in STOPPING {
         if !is_ignored(signal) {
+            let _ = signal_hook::flag::register_usize(signal, Arc::clone(&CAUGHT), signal as usize);
             // If this fails the signal kills, which a ledger also survives.
             let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
         }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::console::{self, brief, percent};
 use crate::failure::Fallible;
-use crate::jobs::Input;
+use crate::jobs::{self, Input};
 use crate::json;
 
 /// Show how far the ledgers of a job have come, even while it runs
@@ -20,11 +20,71 @@ pub struct Args {
 }
 
 pub fn run(Args { input }: Args) -> Fallible {
-    let jobs = input.read()?;
-    if input.json {
-        jobs.iter().try_for_each(print_json)
-    } else {
-        console::print(jobs.iter().map(table).collect::<Vec<_>>().join("\n\n"))
+    let (queue, mut members, mut tables) = (input.read()?, Vec::new(), Vec::new());
+    let mut failures = input.each(&queue, |job, label| {
+        let (status, each) = job.status();
+        // In a folder, one finished ledger has nothing to add to its row.
+        if job.has_begun() && !(input.has_folder() && each.len() == 1 && is_complete(&status)) {
+            tables.push(table(job));
+        }
+        members.push((label.to_owned(), job.has_begun(), status));
+        if input.json { print_json(job) } else { Ok(()) }
+    });
+    if !input.json {
+        let overview = input.has_folder().then(|| overview(&members));
+        failures.extend(
+            console::print(Vec::from_iter(overview.into_iter().chain(tables)).join("\n\n")).err(),
+        );
+    }
+    jobs::worst(failures)
+}
+
+/// A row for each member: its label, whether it has begun, and its status. They run one after another.
+fn overview(members: &[(String, bool, Status)]) -> String {
+    let row = |label: &str, done: String, state: &str, statuses: &[&Status]| {
+        let sum =
+            |field: fn(&Status) -> Option<Duration>| {
+                time(statuses.iter().try_fold(Duration::ZERO, |sum, status| {
+                    Some(sum.saturating_add(field(status)?))
+                }))
+            };
+        let times = [
+            sum(|s| Some(s.wall)),
+            sum(|s| Some(s.cpu)),
+            sum(|s| s.wall_left),
+            sum(|s| s.wall_left.and(s.cpu_left)),
+        ];
+        [label.to_owned(), state.to_owned(), done].into_iter().chain(times).collect()
+    };
+    let mut rows = vec![
+        ["member", "state", "done", "wall", "CPU", "wall left", "CPU left"]
+            .map(String::from)
+            .to_vec(),
+    ];
+    for (label, has_begun, status) in members {
+        rows.push(row(
+            label,
+            percent(status.done),
+            if *has_begun { state(status) } else { "waiting" },
+            &[status],
+        ));
+    }
+    let all = Vec::from_iter(members.iter().map(|(.., status)| status));
+    let finished =
+        members.iter().filter(|(_, has_begun, status)| *has_begun && is_complete(status)).count();
+    rows.push(row("in all", format!("{finished} of {}", all.len()), "", &all));
+    console::table(&rows, 2)
+}
+
+fn time(time: Option<Duration>) -> String {
+    time.map_or("unknown".to_owned(), |time| brief(time.as_secs_f64()))
+}
+
+fn state(status: &Status) -> &'static str {
+    match (status.is_running, is_complete(status)) {
+        (_, true) => "finished",
+        (true, _) => "running",
+        (false, _) => "stopped",
     }
 }
 
@@ -94,7 +154,7 @@ fn print_json(ledgers: &Ledgers) -> Fallible {
         ledgers.board(),
         JobFields {
             algorithm: ledgers.algorithm().name(),
-            status: (&job).into(),
+            status: Fields { complete: ledgers.has_begun() && is_complete(&job), ..(&job).into() },
             ledgers: each.collect(),
         },
     )
@@ -124,20 +184,12 @@ fn table(ledgers: &Ledgers) -> String {
 }
 
 fn row(name: &Path, status: &Status) -> Vec<String> {
-    let time = |time: Option<Duration>| {
-        time.map_or("unknown".to_owned(), |time| brief(time.as_secs_f64()))
-    };
     let shard =
         if status.shard == Shard::WHOLE { "all".to_owned() } else { status.shard.to_string() };
     let skipped = if status.units_skipped > 0 {
         format!(" ({} skipped)", status.units_skipped)
     } else {
         String::new()
-    };
-    let state = match (status.is_running, is_complete(status)) {
-        (_, true) => "finished",
-        (true, _) => "running",
-        (false, _) => "stopped",
     };
     let age = status
         .updated
@@ -159,7 +211,7 @@ fn row(name: &Path, status: &Status) -> Vec<String> {
         .map(time),
     )
     .chain(
-        [Some(state.to_owned()), status.host.clone(), age]
+        [Some(state(status).to_owned()), status.host.clone(), age]
             .map(|cell| cell.unwrap_or("-".to_owned())),
     )
     .collect()

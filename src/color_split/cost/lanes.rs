@@ -27,7 +27,12 @@ pub(crate) struct Limits {
 
 impl Limits {
     pub fn of_lanes(lanes: usize) -> Self {
-        Self { lanes, store: u64::MAX, worker: u64::MAX, round: f64::INFINITY }
+        Self {
+            lanes: lanes.min(FULL_BLOCKS.lanes),
+            store: u64::MAX,
+            worker: u64::MAX,
+            round: f64::INFINITY,
+        }
     }
 
     pub fn of(n: u32, room: Room) -> Self {

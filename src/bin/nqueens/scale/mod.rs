@@ -3,7 +3,6 @@
 mod plot;
 mod records;
 mod stats;
-mod svg;
 mod table;
 mod timeline;
 
@@ -20,7 +19,7 @@ use crate::args::{self, Span, apply, choice};
 use crate::console::{self, ProgressLine, note};
 use crate::failure::{Failure, Fallible, bad_input};
 use crate::output::{Output, are_same_file};
-use crate::signals;
+use crate::{signals, svg};
 
 /// Measure how a count speeds up with threads
 #[derive(clap::Args)]
@@ -68,7 +67,7 @@ pub struct Args {
     /// Write one row per run to this file
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
-    /// Draw speed-up and efficiency in this SVG file
+    /// Draw seconds, speed-up and efficiency in this SVG file
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// Draw each worker's tasks over time in this SVG file

@@ -1,16 +1,18 @@
-//! Speed-up and efficiency against threads, as SVG.
+//! Seconds, speed-up and efficiency against threads, as SVG.
 
 use plotters::prelude::*;
 
-use super::stats::Series;
-use super::svg::{Area, COLORS, Drawn, FONT, page};
+use super::stats::{Series, Summary};
+use crate::svg::{Area, COLORS, Drawn, FONT, page};
 
 const GREY: RGBColor = RGBColor(150, 150, 150);
+const WIDTH: u32 = 1380;
 const PANEL_HEIGHT: u32 = 420;
 const LEGEND_ROW: u32 = 22;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Panel {
+    Seconds,
     SpeedUp,
     Efficiency,
 }
@@ -54,11 +56,13 @@ pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
     }
     let title =
         if has_one_size { format!("n = {n}, {scaling}") } else { format!("N-Queens, {scaling}") };
-    page(&title, PANEL_HEIGHT + 10 + LEGEND_ROW * legend.len() as u32, |page| {
+    page(&title, (WIDTH, PANEL_HEIGHT + 10 + LEGEND_ROW * legend.len() as u32), |page| {
         let (panels, below) = page.split_vertically(PANEL_HEIGHT);
-        for (area, panel) in
-            panels.split_evenly((1, 2)).iter().zip([Panel::SpeedUp, Panel::Efficiency])
-        {
+        for (area, panel) in panels.split_evenly((1, 3)).iter().zip([
+            Panel::Seconds,
+            Panel::SpeedUp,
+            Panel::Efficiency,
+        ]) {
             draw_panel(area, panel, all, cpus)?;
         }
         for ((label, color, mark), y) in legend.into_iter().zip((10..).step_by(LEGEND_ROW as usize))
@@ -78,53 +82,76 @@ pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
     })
 }
 
-/// Threads and speed-up are drawn by their logarithms, so that the ideal is a straight line.
+/// Threads, seconds and speed-up are drawn by their logarithms, so that the ideal is a straight line.
 fn draw_panel(area: &Area, panel: Panel, all: &[Series], cpus: usize) -> Drawn {
-    let point = |threads: usize, speed_up: f64| match panel {
-        Panel::SpeedUp => ((threads as f64).log2(), speed_up.log2()),
-        Panel::Efficiency => ((threads as f64).log2(), 100.0 * speed_up / threads as f64),
+    let point = |threads: usize, seconds: f64, speed_up: f64| {
+        let height = match panel {
+            Panel::Seconds => seconds.log2(),
+            Panel::SpeedUp => speed_up.log2(),
+            Panel::Efficiency => 100.0 * speed_up / threads as f64,
+        };
+        ((threads as f64).log2(), height)
     };
     let measured = |series: &Series| {
-        series
-            .summaries()
-            .iter()
-            .map(|s| s.speed_up.map(|gain| point(s.threads, gain)))
-            .collect::<Vec<_>>()
+        let points = |s: &Summary| [0, 1, 2].map(|i| point(s.threads, s.wall[i], s.speed_up[i]));
+        series.summaries().iter().map(points).collect::<Vec<_>>()
     };
     let projected = |series: &Series| {
-        series.projections.iter().map(|p| point(p.threads, p.speed_up)).collect::<Vec<_>>()
+        series
+            .projections
+            .iter()
+            .map(|p| point(p.threads, p.timing.wall, p.speed_up))
+            .collect::<Vec<_>>()
     };
     let points: Vec<_> = all
         .iter()
         .flat_map(|series| measured(series).into_iter().flatten().chain(projected(series)))
         .collect();
     let octaves = points.iter().map(|point| point.0).fold(1.0, f64::max).ceil();
-    let ideal = [1, 1 << octaves as u32].map(|threads| point(threads, threads as f64));
+    // In seconds, each series has an ideal of its own.
+    let ideal = [1, 1 << octaves as u32].map(|threads| point(threads, 1.0, threads as f64));
+    let ideal = if panel == Panel::Seconds { &[] } else { &ideal[..] };
     let heights =
-        || points.iter().chain(&ideal).map(|point| point.1).filter(|height| height.is_finite());
-    let (low, high) = (heights().fold(0.0, f64::min), heights().fold(0.0, f64::max));
+        || points.iter().chain(ideal).map(|point| point.1).filter(|height| height.is_finite());
+    let (low, high) = (heights().fold(f64::MAX, f64::min), heights().fold(f64::MIN, f64::max));
+    let (low, high) = match panel {
+        Panel::Seconds => (low.floor(), high.ceil().max(low.floor() + 1.0)),
+        Panel::SpeedUp | Panel::Efficiency => (low.min(0.0), high),
+    };
     let margin = (high - low) / 20.0;
 
-    let mut chart =
-        ChartBuilder::on(area)
-            .margin(15)
-            .x_label_area_size(45)
-            .y_label_area_size(60)
-            .build_cartesian_2d(-octaves / 25.0..octaves * 1.04, low - margin..high + margin)?;
-    let power = |log: &f64| if log.fract() == 0.0 { log.exp2().to_string() } else { String::new() };
+    let mut chart = ChartBuilder::on(area)
+        .margin(15)
+        .x_label_area_size(45)
+        .y_label_area_size(if panel == Panel::Seconds { 90 } else { 60 })
+        .build_cartesian_2d(-octaves / 25.0..octaves * 1.04, low - margin..high + margin)?;
+    let power = |log: &f64| {
+        // Three figures.
+        let decimals = (2.0 - log.exp2().log10().floor()).clamp(0.0, -log.min(0.0)) as usize;
+        if log.fract() == 0.0 { format!("{:.decimals$}", log.exp2()) } else { String::new() }
+    };
+    let name = match (panel, all[0].is_weak) {
+        (Panel::Seconds, _) => "Wall time (s)",
+        (Panel::SpeedUp, false) => "Speed-up",
+        (Panel::SpeedUp, true) => "Scaled speed-up",
+        (Panel::Efficiency, false) => "Efficiency (%)",
+        (Panel::Efficiency, true) => "Weak efficiency (%)",
+    };
     chart
         .configure_mesh()
         .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.08))
         .x_labels(octaves as usize + 2)
-        .y_labels(if panel == Panel::SpeedUp { (high - low) as usize + 3 } else { 8 })
+        .y_labels(if panel == Panel::Efficiency { 8 } else { ((high - low) as usize + 3).min(14) })
         .x_label_formatter(&power)
-        .y_label_formatter(&|y| if panel == Panel::SpeedUp { power(y) } else { format!("{y:.0}") })
+        .y_label_formatter(&|y| {
+            if panel == Panel::Efficiency { format!("{y:.0}") } else { power(y) }
+        })
         .x_desc("Threads")
-        .y_desc(if panel == Panel::SpeedUp { "Speed-up" } else { "Efficiency (%)" })
+        .y_desc(name)
         .label_style((FONT, 16))
         .draw()?;
-    chart.draw_series(LineSeries::new(ideal, GREY.stroke_width(2)))?;
+    chart.draw_series(LineSeries::new(ideal.iter().copied(), GREY.stroke_width(2)))?;
     for (series, color) in all.iter().zip(COLORS.iter().cycle()) {
         let (measured, projected, line) =
             (measured(series), projected(series), color.stroke_width(2));
@@ -138,7 +165,7 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series], cpus: usize) -> Drawn {
         chart.draw_series(oversubscribed.map(|([median, ..], _)| Cross::new(*median, 6, line)))?;
         if !projected.is_empty() {
             chart.draw_series(DashedLineSeries::new(
-                [point(1, 1.0)].into_iter().chain(projected.clone()),
+                [measured[0][0]].into_iter().chain(projected.clone()),
                 6,
                 6,
                 line,

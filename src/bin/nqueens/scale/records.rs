@@ -19,7 +19,7 @@ pub struct Measured {
 
 /// A run, as a row of the CSV and as the start of a JSON object.
 #[derive(Serialize)]
-struct Row {
+struct RunRow {
     n: u32,
     algorithm: &'static str,
     kernel: &'static str,
@@ -43,7 +43,7 @@ struct Row {
 #[derive(Serialize)]
 struct RunFields {
     #[serde(flatten)]
-    row: Row,
+    row: RunRow,
     projection: bool,
     worker_busy_seconds: Vec<f64>,
 }
@@ -66,9 +66,15 @@ struct ProjectionFields {
     idle: f64,
 }
 
+/// The last column of the CSV.
+#[derive(Serialize)]
+struct Cpu {
+    cpu_model: String,
+}
+
 #[derive(Serialize)]
 struct Machine {
-    cpu_model: Option<String>,
+    cpu_model: String,
     available_cores: usize,
     physical_cores: usize,
     version: &'static str,
@@ -80,6 +86,7 @@ pub struct Records {
     /// It replaces an earlier file with the first row, so that one outlasts a false start.
     csv: Option<Output>,
     has_header: bool,
+    cpu: Cpu,
     /// What JSON adds to every run; `None` without `--json`.
     machine: Option<Machine>,
 }
@@ -92,6 +99,7 @@ impl Records {
             has_files,
             csv,
             has_header: false,
+            cpu: Cpu { cpu_model: nqueens::cpu_model() },
             machine: args.json.then(machine),
         }
     }
@@ -103,7 +111,7 @@ impl Records {
         repeat: u32,
     ) -> Fallible {
         let timing = Timing::of(run);
-        let mut row = Row {
+        let mut row = RunRow {
             n: method.n,
             algorithm: method.algorithm.name(),
             kernel: method.kernel.name(),
@@ -123,7 +131,7 @@ impl Records {
             let has_header = std::mem::replace(&mut self.has_header, true);
             let mut csv =
                 csv::WriterBuilder::new().has_headers(!has_header).from_writer(output.file());
-            csv.serialize(&row)
+            csv.serialize((&row, &self.cpu))
                 .and_then(|()| Ok(csv.flush()?))
                 .map_err(|cause| output.failure(cause))?;
             drop(csv);
@@ -172,10 +180,8 @@ impl Records {
 }
 
 fn machine() -> Machine {
-    let mut system = sysinfo::System::new();
-    system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
     Machine {
-        cpu_model: system.cpus().first().map(|cpu| cpu.brand().trim().to_owned()),
+        cpu_model: nqueens::cpu_model(),
         available_cores: nqueens::cpus(),
         physical_cores: num_cpus::get_physical(),
         version: env!("CARGO_PKG_VERSION"),

@@ -235,6 +235,11 @@ pub fn serial_fraction(speed_up: f64, threads: usize) -> Option<f64> {
     (threads > 1).then(|| (1.0 / speed_up - share) / (1.0 - share))
 }
 
+/// The serial fraction at which Gustafson's law would give this scaled speed-up.
+pub fn scaled_serial_fraction(speed_up: f64, threads: usize) -> Option<f64> {
+    (threads > 1).then(|| (threads as f64 - speed_up) / (threads - 1) as f64)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -276,6 +281,7 @@ mod tests {
     #[test]
     fn weak_speed_up_is_scaled_by_the_work() {
         assert_eq!(series(true).summaries()[1].speed_up[0], 8.0);
+        assert_eq!(scaled_serial_fraction(0.25 + 0.75 * 8.0, 8), Some(0.25));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 
-use super::stats::{Series, serial_fraction};
+use super::stats::{Series, scaled_serial_fraction, serial_fraction};
 use crate::console;
 
 pub fn render(all: &[Series], cpus: usize) -> String {
@@ -31,9 +31,15 @@ fn rows(series: &Series, cpus: usize) -> String {
     let seconds = |seconds: f64| format!("{seconds:.*}", if seconds < 1.0 { 4 } else { 3 });
     let percent = |share: f64| format!("{:.1}%", 100.0 * share);
     let gains = |speed_up: f64, threads: usize| {
-        let serial = serial_fraction(speed_up, threads)
-            .map_or("-".to_owned(), |fraction| format!("{fraction:.4}"));
+        let serial = if series.is_weak { scaled_serial_fraction } else { serial_fraction }(
+            speed_up, threads,
+        )
+        .map_or("-".to_owned(), |fraction| format!("{fraction:.4}"));
         [format!("{speed_up:.2}"), percent(speed_up / threads as f64), serial]
+    };
+    let [speed_up, efficiency, serial] = match series.is_weak {
+        true => ["scaled speed-up", "weak efficiency", "Gustafson"],
+        false => ["speed-up", "efficiency", "Karp-Flatt"],
     };
     let names = [
         "threads",
@@ -41,9 +47,9 @@ fn rows(series: &Series, cpus: usize) -> String {
         "min s",
         "max s",
         "CPU s",
-        "speed-up",
-        "efficiency",
-        "Karp-Flatt",
+        speed_up,
+        efficiency,
+        serial,
         "idle",
         "imbalance",
     ];

@@ -4,8 +4,8 @@ use nqueens::Span;
 use plotters::prelude::*;
 
 use super::stats::{Series, Timeline};
-use super::svg::{Area, COLORS, Drawn, FONT, WIDTH, page};
 use crate::console::counted;
+use crate::svg::{Area, COLORS, Drawn, FONT, page};
 
 /// Neighbouring tasks take these in turn.
 const COUNTING: [RGBColor; 2] = [COLORS[0], COLORS[5]];
@@ -19,6 +19,7 @@ const MOST_ROWS: usize = 64;
 
 /// Above and below a panel's rows.
 const MARGINS: [u32; 2] = [36, 42];
+const WIDTH: u32 = 1000;
 const LEGEND_HEIGHT: u32 = 30;
 
 pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
@@ -34,7 +35,7 @@ pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
     } else {
         "Workers over time".to_owned()
     };
-    page(&title, LEGEND_HEIGHT + shown.iter().map(height).sum::<u32>(), |page| {
+    page(&title, (WIDTH, LEGEND_HEIGHT + shown.iter().map(height).sum::<u32>()), |page| {
         let (legend, mut rest) = page.split_vertically(LEGEND_HEIGHT);
         let keys = [
             (&COUNTING[..], "tasks"),

@@ -1,4 +1,4 @@
-//! What the two pictures share.
+//! What the pictures share.
 
 use std::error::Error;
 
@@ -19,18 +19,21 @@ pub const COLORS: [RGBColor; 10] = [
     RGBColor(51, 34, 136),
 ];
 pub const FONT: &str = "sans-serif";
-pub const WIDTH: u32 = 1000;
 
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub type Drawn<T = ()> = Result<T, Box<dyn Error>>;
 
 /// A white page with a title, and what `draw` puts under that.
-pub fn page(title: &str, height: u32, draw: impl FnOnce(&Area) -> Drawn) -> Drawn<String> {
+pub fn page(
+    title: &str,
+    (width, height): (u32, u32),
+    draw: impl FnOnce(&Area) -> Drawn,
+) -> Drawn<String> {
     const TITLE_HEIGHT: u32 = 40;
     let mut svg = String::new();
     {
         let page =
-            SVGBackend::with_string(&mut svg, (WIDTH, TITLE_HEIGHT + height)).into_drawing_area();
+            SVGBackend::with_string(&mut svg, (width, TITLE_HEIGHT + height)).into_drawing_area();
         page.fill(&WHITE)?;
         let (top, rest) = page.split_vertically(TITLE_HEIGHT);
         top.titled(title, (FONT, 24))?;

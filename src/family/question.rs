@@ -1,0 +1,176 @@
+//! One question, the boards that must be counted for it, and its answer.
+
+use std::path::{Path, PathBuf};
+
+use crate::board::Board;
+use crate::board::square::Square;
+use crate::counter::{Counter, MethodOptions};
+use crate::error::Error;
+use crate::job::published::published_count;
+use crate::job::shard::Shard;
+use crate::names::named;
+
+/// What is asked about a board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Shape {
+    /// The number of solutions.
+    #[default]
+    Total,
+    /// For each column, the solutions whose queen in the top row stands there.
+    ByColumn,
+    /// For each square, the solutions that have a queen on it.
+    BySquare,
+}
+
+named!(Shape, "shape": Total "total", ByColumn "by-column", BySquare "by-square");
+
+/// One result that a [`Family`](crate::Family) is to give.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Question {
+    /// The board that it is about.
+    pub board: Board,
+    /// What it asks.
+    pub shape: Shape,
+    /// The board's name, if it has one.
+    pub name: Option<String>,
+    pub(super) method: MethodOptions,
+}
+
+/// One job of a family.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Member {
+    /// A short name that is fit for a file, such as `q8` or `q8-c8`.
+    pub name: String,
+    /// The board to count.
+    pub board: Board,
+    pub(crate) method: MethodOptions,
+}
+
+/// The counts that a [`Question`] asks for.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The number of solutions.
+    pub total: u128,
+    /// From the top row down, the solutions with a queen on each square: one row by column, and all
+    /// by square. Each adds up to the total.
+    pub rows: Vec<Vec<u128>>,
+}
+
+impl Member {
+    /// A counter for its board.
+    pub fn counter(&self) -> Counter {
+        Counter::new(self.board.clone()).with_method(self.method)
+    }
+
+    /// Its ledger in a folder.
+    pub fn ledger(&self, folder: impl AsRef<Path>, shard: Shard) -> PathBuf {
+        folder.as_ref().join(match (&self.name, shard) {
+            (name, Shard::WHOLE) => format!("{name}.ledger"),
+            (name, _) => format!("{name}-shard-{}-of-{}.ledger", shard.index(), shard.count()),
+        })
+    }
+}
+
+impl Question {
+    pub(super) fn new(board: Board, shape: Shape, name: Option<String>) -> Self {
+        Self { board, shape, name, method: MethodOptions::default() }
+    }
+
+    /// The jobs that it takes: none whose count symmetry gives, and the whole board of a table only
+    /// if no published total can check that.
+    pub fn members(&self) -> Vec<Member> {
+        let mut squares = self.table().concat();
+        squares.sort_unstable();
+        squares.dedup();
+        let whole = self.published_total().is_none().then(|| self.member(None));
+        whole
+            .into_iter()
+            .chain(squares.into_iter().map(|square| self.member(Some(square))))
+            .collect()
+    }
+
+    /// The answer, given the count of each member, which `count` is asked for once and in order. A row
+    /// that does not add up to the board's total is an [`Error::Mismatch`].
+    pub fn answer<E: From<Error>>(
+        &self,
+        mut count: impl FnMut(&Member) -> Result<u128, E>,
+    ) -> Result<Answer, E> {
+        let members = self.members();
+        let counts = members.iter().map(&mut count).collect::<Result<Vec<_>, E>>()?;
+        let of = |square: &Square| {
+            let board = self.member(Some(*square)).board;
+            members
+                .iter()
+                .zip(&counts)
+                .rfind(|(member, _)| member.board == board)
+                .map_or(0, |(_, &count)| count)
+        };
+        let rows: Vec<Vec<u128>> =
+            self.table().iter().map(|row| row.iter().map(of).collect()).collect();
+        let total = self.published_total().unwrap_or_else(|| counts[0]);
+        let sums =
+            rows.iter().map(|row| row.iter().fold(0_u128, |sum, &count| sum.saturating_add(count)));
+        match sums.zip(1..).find(|&(sum, _)| sum != total) {
+            Some((sum, row)) => Err(Error::Mismatch(format!(
+                "mismatch: row {row} of the table for {} adds up to {sum}, but the board has {total} solutions",
+                self.board
+            )).into()),
+            None => Ok(Answer { total, rows }),
+        }
+    }
+
+    /// A total that only checks the rows of a table, which must come to it by themselves.
+    fn published_total(&self) -> Option<u128> {
+        let has_rows = self.shape != Shape::Total && self.board.size() > 0;
+        published_count(self.board.size()).filter(|_| has_rows && !self.board.is_constrained())
+    }
+
+    /// For each square that is asked for, the first of those that the board's symmetries make of it.
+    fn table(&self) -> Vec<Vec<Square>> {
+        let n = self.board.size();
+        let image = |symmetry: u32, Square { row, column }: Square| {
+            let flip =
+                |line: u32, bit: u32| if symmetry >> bit & 1 == 1 { n - 1 - line } else { line };
+            let (row, column) = (flip(row, 0), flip(column, 1));
+            if symmetry < 4 { Square::new(row, column) } else { Square::new(column, row) }
+        };
+        let keeps_board = |&symmetry: &u32| {
+            let image = |square| image(symmetry, square);
+            Board::constrained(n, self.board.queens().map(image), self.board.blocked().map(image))
+                .is_ok_and(|board| board == self.board)
+        };
+        let rows = match self.shape {
+            Shape::Total => return Vec::new(),
+            Shape::ByColumn => n.min(1),
+            Shape::BySquare => n,
+        };
+        let symmetries = Vec::from_iter((0..8).filter(keeps_board));
+        let first = |square| {
+            symmetries.iter().map(|&symmetry| image(symmetry, square)).fold(square, Ord::min)
+        };
+        (0..rows)
+            .map(|row| (0..n).map(|column| first(Square::new(row, column))).collect())
+            .collect()
+    }
+
+    /// The board with one more queen, or as it is. `docs/ledger.md` gives the names.
+    fn member(&self, queen: Option<Square>) -> Member {
+        let n = self.board.size();
+        let is_plain =
+            self.name.is_none() && (self.shape == Shape::Total || !self.board.is_constrained());
+        let mut name = format!("q{n}");
+        if !is_plain {
+            name += &format!(
+                "-{:08x}",
+                crc32fast::hash(crate::ledger::format::board_fields(&self.board).as_bytes())
+            );
+        }
+        name.extend(queen.map(|queen| format!("-{}", queen.name(n))));
+        let board = queen.into_iter().try_fold(self.board.clone(), Board::with_queen);
+        Member { name, board: board.expect("the square is on the board"), method: self.method }
+    }
+}
