@@ -172,6 +172,16 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
         "Solution 1\nno luck today\n1 3 0 2\n",
         "Board 1:\nBoard 2: 1 3 0 2\n",
         "1 3 0 2\nq = 7\n",
+        "#DIV/0!,4,1,3\n3,1,4,2\n",
+        "1 3 0 2\n% 0 3 1\n",
+        "Answer: 1\n1 3 0 2\nAnswer: 2\n",
+        "Valid arrangement 1: 1 3 0 2\nValid arrangement 2: timeout\n",
+        "Queens: 1 3 0 2\nQueens: 2\n",
+        "Queen positions: 1 3 0 2\nQueen positions:\n",
+        "q = \nq = 1 3 0 2\n",
+        "Solution: 1 3 0 2\nSolution: 2 0 3 1\nSolution: 2\n",
+        "Solution 1: 1 3 0 2\n2. oops 0\n",
+        "# Solution 1\n1 3 0 2\n# Solution 2\n",
         "1 3 0 2\nTraceback (most recent call last):\n",
         "1 3 0 2\nIndexError: list index out of range\n",
         "1 3 0 2\ntime (s): 4\n",
@@ -193,6 +203,8 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
     }
     for text in [
         "00010\n01000\n00001\n00100\n10000\n\n00001\n00100\n10000\n00010\n01000\n",
+        "Board: 4x4\nAnswer: 1\n1 3 0 2\nAnswer: 2\n2 0 3 1\nResult: 2 solutions\nTime: 0.5sec\n",
+        "Output:\nSolution 1:\nBoard:\n1 3 0 2\nSolution 2\nQueen positions:\n2 0 3 1\n",
         "# made by me [v2]\n=== Solution 1 ===\n1 3 0 2\n% time elapsed: 0.1 s\nSolution 2 of 2:\nq = [3, 1, 4, 2];\n",
         "Solving 4-Queens on a 4x4 board...\n#1 2413\n#2 3142\nFound 2 solutions in 3ms.\n  - conflicts : 0\nStatus: OPTIMAL\nTotal 2\nResult: 2\n",
     ] {

@@ -14,7 +14,7 @@ const TOPICS: [&str; 9] =
 const BLANKS: [&str; 7] = ["none", "null", "nil", "nan", "undefined", "true", "false"];
 /// Nor are those that end in one of these.
 const FAILURES: [&str; 5] = ["error", "exception", "failed", "killed", "aborted"];
-const UNITS: [&str; 10] = ["", "%", "s", "ms", "us", "µs", "ns", "min", "kb", "mb"];
+const UNITS: [&str; 11] = ["", "%", "s", "sec", "ms", "us", "µs", "ns", "min", "kb", "mb"];
 const RULES: [char; 6] = ['-', '_', '=', '*', '#', '~'];
 const BRACKETS: [char; 3] = ['[', '(', '{'];
 /// No heading or label is longer, in bytes.
@@ -42,11 +42,15 @@ pub fn is_bare(text: &str) -> bool {
 }
 
 pub fn is_comment(text: &str) -> bool {
-    let is_text = |c: char| !is_padding(c) && !is_delimiter(c) && Cell::from_symbol(c).is_none();
     let text = text.trim_matches(is_padding);
-    text == "#"
-        || text.starts_with('%')
-        || text.starts_with('#') && text.contains(is_text) && serial(text).is_none()
+    let (rest, clause) = (text.trim_start_matches(['#', '%']), || Clause::of(text));
+    let is_marked =
+        text.starts_with('%') || rest.len() < text.len() && !rest.starts_with(|c| !is_padding(c));
+    let has_word =
+        || rest.split(|c: char| !c.is_alphabetic()).any(|word| word.len() > 1 && is_word(word));
+    is_marked
+        && (rest.is_empty()
+            || has_word() && !(clause().is_numbered && NAMES.contains(&&*clause().words)))
 }
 
 /// Whether a line is three or more of one character, a frame, or only delimiters.
@@ -126,30 +130,34 @@ pub fn label(text: &str) -> Option<(&str, &str)> {
         .or_else(|| serial(text))
 }
 
-/// What the first clause of a label or heading says of the next board.
-#[derive(PartialEq)]
-pub enum Promise {
-    Nothing,
+/// The start of a label or heading, up to any `,` `:` `=` or bracket.
+pub struct Clause {
+    pub words: String,
     /// As in `q =`.
-    Named,
-    /// As in `Board 3`.
-    Numbered,
+    pub is_named: bool,
+    /// As in `Attempt 3`.
+    pub is_numbered: bool,
 }
 
-pub fn promise(text: &str) -> Promise {
-    let tokens =
-        tokens(text.trim_start_matches(RULES).split([',', ':', '=']).next().unwrap_or_default());
-    let is_serial = |token: &str| {
-        token.split('/').all(|part| part.trim_matches(['#', ')', '[', ']']).parse::<u64>().is_ok())
-    };
-    let (words, rest) = tokens.split_at(tokens.iter().take_while(|token| is_word(token)).count());
-    let is_named = words.last().is_some_and(|last| NAMES.contains(&&**last) && words[0] != "no");
-    let is_bare =
-        rest.len() == 1 && words.len() <= 1 && !words.iter().any(|word| FIGURES.contains(&&**word));
-    match rest {
-        [] if is_named => Promise::Named,
-        [_, times, ..] if times == "x" => Promise::Nothing,
-        [serial, ..] if is_serial(serial) && (is_named || is_bare) => Promise::Numbered,
-        _ => Promise::Nothing,
+impl Clause {
+    pub fn of(text: &str) -> Self {
+        let tokens = tokens(
+            text.trim_start_matches(RULES)
+                .split([',', ':', '=', '[', '(', '{'])
+                .next()
+                .unwrap_or_default(),
+        );
+        let (words, rest) =
+            tokens.split_at(tokens.iter().take_while(|token| is_word(token)).count());
+        let has_name =
+            words.last().is_some_and(|last| NAMES.contains(&&**last) && words[0] != "no");
+        let is_serial = |token: &String| {
+            token.split('/').all(|part| part.trim_matches('#').parse::<u64>().is_ok())
+        };
+        let is_plain = rest.len() == 1 && !words.iter().any(|word| FIGURES.contains(&&**word));
+        let has_serial =
+            rest.first().is_some_and(is_serial) && rest.get(1).is_none_or(|next| next != "x");
+        let is_numbered = has_serial && (has_name || is_plain) || serial(text).is_some();
+        Self { words: words.join(" "), is_named: has_name && rest.is_empty(), is_numbered }
     }
 }

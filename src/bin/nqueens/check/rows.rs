@@ -5,7 +5,7 @@ use nqueens::internal::{is_frame, is_padding};
 use super::boards::{Boards, FORMS, unreadable};
 use super::forms::{self, is_wrapper};
 use super::lines::{End, LONGEST};
-use super::prose::{Promise, is_bare, is_comment, is_heading, is_rule, label, promise, words};
+use super::prose::{Clause, is_bare, is_comment, is_heading, is_rule, label, words};
 
 #[derive(Default)]
 pub struct Rows<'a> {
@@ -21,8 +21,8 @@ pub struct Rows<'a> {
     rules: (String, usize),
     /// The line of the closing total.
     total: Option<u64>,
-    /// The line of the latest label, and how many boards came before it.
-    promise: Option<(u64, u64)>,
+    /// The latest label that promised a board: its line, and how many boards came before it.
+    promise: Option<(Clause, u64, u64)>,
 }
 
 impl<'a> Rows<'a> {
@@ -69,25 +69,36 @@ impl<'a> Rows<'a> {
         } else if is_gap || is_bare(text) {
             return Ok(Some(text));
         }
-        let (labelled, promised) = (label(text), promise(text));
-        // After a label that promises a board, even a lone figure is one, unless it is the total.
-        let has_board = labelled.is_some_and(|(label, body)| {
-            let is_total = promised == Promise::Named && self.boards.is_total(body.trim(), true);
-            let is_plain = !label.contains([',', ':', '=']) && words(body).next().is_some();
-            promised != Promise::Nothing && is_plain && !is_total
-        });
-        if !has_board && is_heading(text, self.boards.count == 0) {
-            let is_figure = promised == Promise::Named && text.contains(char::is_numeric);
-            self.require_board()?;
-            let promise = (self.boards.line, self.boards.count);
-            self.promise = Some(promise).filter(|_| promised != Promise::Nothing && !is_figure);
-            return Ok(None);
+        let (mut clause, labelled) = (Clause::of(text), label(text));
+        let is_known = self
+            .promise
+            .as_ref()
+            .is_some_and(|(old, ..)| old.words == clause.words && !old.words.is_empty());
+        let (label, body) = labelled.unwrap_or((text, ""));
+        let (is_empty, is_prose) =
+            (words(body).next().is_none(), is_heading(text, self.boards.count == 0));
+        // As in `Answer: 1`. Only a result may be the total.
+        let is_serial = body.trim().len() < 4 && body.trim().parse::<u16>().is_ok();
+        let is_total = clause.words == "result" && self.boards.is_total(body.trim(), true);
+        let is_figure = is_total
+            || !is_known && body.contains(char::is_numeric) && body.contains(char::is_alphabetic);
+        let promises = clause.is_numbered || is_known || clause.is_named && !is_figure;
+        let is_announced = is_serial && !clause.is_numbered || label.contains([',', ':', '=']);
+        let has_board = !is_prose || promises && !is_empty && !is_announced;
+        if labelled.is_none() && has_board {
+            return Ok(Some(text));
+        } else if has_board || promises {
+            clause.is_numbered |= is_serial;
+            // One board may have several labels, but not the same one or two numbers.
+            let is_next = is_known
+                || clause.is_numbered
+                    && self.promise.as_ref().is_some_and(|(old, ..)| old.is_numbered);
+            if is_next { self.require_board() } else { self.boards.end() }?;
+            self.promise = Some((clause, self.boards.line, self.boards.count));
+        } else {
+            if labelled.is_some() && is_empty { self.boards.end() } else { self.require_board() }?;
         }
-        let Some((label, body)) = labelled else { return Ok(Some(text)) };
-        // A label without a number may be a second one for the same board.
-        if promise(label) == Promise::Numbered { self.require_board() } else { self.boards.end() }?;
-        self.promise = Some((self.boards.line, self.boards.count));
-        Ok(words(body).next().map(|_| body))
+        Ok(Some(body).filter(|_| has_board && !is_empty))
     }
 
     fn skip(&mut self, text: &str) -> Result<(), String> {
@@ -108,10 +119,12 @@ impl<'a> Rows<'a> {
     /// Ends the board in hand. The latest label must have had its own.
     fn require_board(&mut self) -> Result<(), String> {
         self.boards.end()?;
-        let broken = self.promise.filter(|&(_, before)| before == self.boards.count);
-        broken.map_or(Ok(()), |(line, _)| {
-            Err(format!("no solution follows the label on line {line}"))
-        })
+        match self.promise {
+            Some((_, line, before)) if before == self.boards.count => {
+                Err(format!("line {line} promises a solution, but none follows"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn close(&mut self) -> Result<(), String> {
