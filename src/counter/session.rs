@@ -87,6 +87,12 @@ impl<'a> Session<'a> {
             header.job.board.allow_unique()?;
         }
         plan.force(counter.filler);
+        let blocks = plan.dealer(deal).pack.map_or(usize::MAX, |pack| pack.blocks.len());
+        if !resumes && 2 * shard.count() as usize > blocks {
+            warn(&format!(
+                "the job has only {blocks} blocks, so its shards are very uneven; use fewer, or --deal rings for all"
+            ));
+        }
         let todo = plan.dealer(deal).units(shard).without(&recorded(&ledgers));
         plan.fit(counter.room(&plan, &todo, pool))?;
 
@@ -203,15 +209,17 @@ fn deal_for(
             None => Ok(header.deal),
         };
     }
-    let in_folder =
-        || {
-            let folder = std::path::absolute(counter.ledger.as_ref()?).ok()?.parent()?.to_owned();
-            let headers =
-                Vec::from_iter(ledgers_in(&folder).ok()?.iter().flat_map(|path| read_header(path)));
-            common_deal(headers.iter().filter(|other| {
-                other.job == *job && shard.count().is_multiple_of(other.shard.count())
-            }))
-        };
-    let skipped = common_deal(ledgers.iter().map(|ledger| &ledger.header));
+    // A shard that is being split has a number of shards that divides the new one.
+    let is_related =
+        |other: &Header| other.job == *job && shard.count().is_multiple_of(other.shard.count());
+    let in_folder = || {
+        let folder = std::path::absolute(counter.ledger.as_ref()?).ok()?.parent()?.to_owned();
+        let headers = ledgers_in(&folder).ok()?.into_iter().flat_map(|path| read_header(&path));
+        headers
+            .filter(is_related)
+            .filter_map(|other| other.division())
+            .find(|&deal| deal == Deal::Rings)
+    };
+    let skipped = common_deal(ledgers.iter().filter(|ledger| is_related(&ledger.header)));
     Ok(counter.deal.or(skipped).or_else(in_folder).unwrap_or(Deal::Blocks))
 }

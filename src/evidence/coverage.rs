@@ -8,7 +8,7 @@ use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::job::plan::Plan;
 use crate::job::shard::Deal;
-use crate::ledger::format::{Header, MAX_COUNT};
+use crate::ledger::format::MAX_COUNT;
 use crate::ledger::read::{Indexed, Ledger, Place};
 use crate::simd::Isa;
 
@@ -127,8 +127,15 @@ pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<P
     }
 }
 
-/// The deal that goes with these headers of one job, unless none is of a shard. Rings come first,
-/// since older releases know no other.
-pub(crate) fn common_deal<'a>(headers: impl Iterator<Item = &'a Header>) -> Option<Deal> {
-    headers.filter_map(Header::division).min_by_key(|&deal| deal != Deal::Rings)
+/// The deal that holds the most work among ledgers of one job, unless none is of a shard.
+pub(crate) fn common_deal<'a>(ledgers: impl Iterator<Item = &'a Ledger> + Clone) -> Option<Deal> {
+    let dealt =
+        |deal: Deal| ledgers.clone().filter(move |ledger| ledger.header.division() == Some(deal));
+    let units = |&deal: &Deal| {
+        dealt(deal)
+            .flat_map(|ledger| &ledger.records)
+            .map(|record| record.units.end - record.units.start)
+            .sum::<u64>()
+    };
+    Deal::ALL.iter().copied().filter(|&deal| dealt(deal).next().is_some()).max_by_key(units)
 }

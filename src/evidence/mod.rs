@@ -181,11 +181,10 @@ impl Ledgers {
         Count::checked(self.board().clone(), coverage.sum, run).map(Merged::Total)
     }
 
-    /// How the shards in [`Merged::Gaps`] are dealt, for a job that has more than one way. It is by
-    /// rings if any of the ledgers is.
+    /// How the shards in [`Merged::Gaps`] are dealt, for a job that has more than one way. If the ledgers
+    /// differ, it is the way that holds most of their work.
     pub fn deal(&self) -> Option<Deal> {
-        common_deal(self.ledgers.iter().map(|ledger| &ledger.header))
-            .filter(|_| self.plan.has_deals())
+        common_deal(self.ledgers.iter()).filter(|_| self.plan.has_deals())
     }
 
     /// The shards that own `units`, in the finest division among the ledgers of that deal.

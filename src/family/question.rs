@@ -80,6 +80,11 @@ impl Question {
         Self { board, shape, name, method: MethodOptions::default() }
     }
 
+    /// Whether its counter was to count rotations and reflections as one. Ledgers hold all solutions.
+    pub fn is_unique(&self) -> bool {
+        self.method.unique
+    }
+
     /// The jobs that it takes: none whose count symmetry gives, and the whole board of a table only
     /// if no published total can check that.
     pub fn members(&self) -> Vec<Member> {

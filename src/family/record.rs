@@ -61,9 +61,7 @@ fn parse(line: &str) -> Option<Question> {
 /// Adds the questions in `text`. One that is asked again takes the place of the first.
 fn take(path: &Path, text: &str, questions: &mut Vec<Question>, damaged: &mut dyn FnMut(Error)) {
     for (line, number) in text.split_inclusive('\n').zip(1..) {
-        let is_cut = !line.ends_with('\n')
-            && line.starts_with(&START[..line.len().min(START.len())])
-            || line.trim().ends_with(CUT_SHORT.trim());
+        let is_cut = line.trim().ends_with(CUT_SHORT.trim());
         let is_same = |a: &Question, b: &Question| {
             a.shape == b.shape && a.name == b.name && (a.name.is_some() || a.board == b.board)
         };
@@ -75,7 +73,9 @@ fn take(path: &Path, text: &str, questions: &mut Vec<Question>, damaged: &mut dy
             None if is_cut || line.trim().is_empty() => {}
             None => damaged(Error::in_file(
                 path,
-                format!("line {number} is damaged or of a newer format, so a job may be missing"),
+                format!(
+                    "line {number} is damaged, cut or of a newer format, so a job may be missing"
+                ),
             )),
         }
     }

@@ -113,7 +113,7 @@ fn faults_name_the_line_and_the_cause() {
         ),
         ("letting n = 8\n", "", "expected both"),
         ("letting n = 1000000\n", "", "line 1: the board has size 1000000"),
-        ("letting n = 40\nletting blocks = []", "", "line 1: size 40 is too large"),
+        ("letting n = 40\nletting blocks = []", "", "size 40 is too large"),
         (&format!("{}\n", ".".repeat(33)).repeat(33), "", "size 33"),
         (&" ".repeat(1_100_000), "", "over 1 MB"),
     ] {

@@ -113,10 +113,12 @@ fn one_damaged_file_does_not_hide_the_other_jobs() {
     let shell = Shell::new();
     shell.run("count 7..9 --ledger-dir runs --unique").ok();
     assert_eq!(shell.run("count --ledger-dir runs").ok(), "7 6\n8 12\n9 46\n");
+    shell.run("merge runs").exits(0, "give --unique");
     shell.run("count 9 --queens a1 --ledger-dir runs").fails(2, "another job");
     let (ledger, record) = (shell.read("runs/q8.ledger"), shell.read("runs/queue.nqueens"));
     shell.write("runs/q8.ledger", ledger.replace("n=8", "n=3"));
     assert_eq!(shell.run("merge runs").exits(2, "q8.ledger").out, "7 40\n9 352\n");
+    assert_eq!(shell.run("count --ledger-dir runs").exits(2, "q8.ledger").out, "7 6\n9 46\n");
     assert!(shell.run("status runs").exits(2, "q8.ledger").out.contains("n = 9"));
     shell.write("runs/q8.ledger", ledger);
 
@@ -125,6 +127,7 @@ fn one_damaged_file_does_not_hide_the_other_jobs() {
     shell.write("runs/queue.nqueens", format!("\u{feff}{}", record.replace('\n', "\r\n")));
     shell.run("merge runs").ok();
     shell.write("runs/queue.nqueens", &record[..record.len() - 20]);
+    shell.run("merge runs").exits(2, "line 3");
     shell.run("count 10 --ledger-dir runs").ok();
     assert_eq!(shell.run("merge runs").ok().lines().count(), 4);
     shell.run("list 4 -o runs/queue.nqueens").fails(2, "not replaced");

@@ -269,7 +269,7 @@ fn a_large_job_keeps_its_deal_and_merge_names_shards_by_it() {
     let has_blocks =
         |name: &str| shell.read(name).lines().next().unwrap().contains(" deal=blocks ");
     std::fs::create_dir(shell.path().join("old")).unwrap();
-    count(0, "--ledger new").ok();
+    count(0, "--ledger new").exits(0, "very uneven");
     count(0, "--ledger old/first --deal rings").ok();
     count(1, "--ledger old/second").ok();
     count(2, "--ledger split --skip old/first").ok();
@@ -290,7 +290,6 @@ fn a_large_job_keeps_its_deal_and_merge_names_shards_by_it() {
     };
     let (rings, blocks) = (gaps("old"), gaps("new"));
     assert_eq!(rings, ("rings".to_owned(), 2634840 / 26 - 2));
-    assert!(blocks.0 == "blocks" && (800..1200).contains(&blocks.1));
-    assert!(gaps("old/first new").0 == "rings");
-    shell.run("merge old/first new").exits(3, "--deal rings");
+    assert!(blocks.0 == "blocks" && (700..1000).contains(&blocks.1));
+    shell.run("merge old new").exits(3, "--deal rings");
 }

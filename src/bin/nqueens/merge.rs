@@ -74,6 +74,11 @@ pub fn run(args: Args) -> Fallible {
     } else if args.unique && questions.iter().any(|question| !is_size(question)) {
         return bad_input("--unique is for empty boards, not for tables or board files");
     }
+    if !args.unique && questions.iter().any(Question::is_unique) {
+        note(
+            "note: these are all solutions; give --unique for the counts that the queue was asked for",
+        );
+    }
     let mut printer = Printer::new(queue.family(), args.input.json, args.plot.as_deref())?;
     let mut output =
         args.output.as_deref().zip(jobs.first()).map(|(path, job)| open(path, job)).transpose()?;
@@ -104,10 +109,9 @@ pub fn run(args: Args) -> Fallible {
                     Gaps { complete: false, unfinished_shards, deal: ledgers.deal().map(Deal::name) },
                 );
             }
-            let advice = match ledgers.deal() {
-                Some(Deal::Rings) => "it is dealt by rings, so give a new shard --deal rings, a ledger of its own, and --skip with these; ",
-                _ => "",
-            };
+            let advice = ledgers.deal().map_or(String::new(), |deal| {
+                format!("a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these; ")
+            });
             let done = console::percent(ledgers.status().0.done);
             Err(Failure::Unfinished(format!(
                 "the job is {done} done, so there is no total; {advice}shards with work left: {}",

@@ -33,7 +33,13 @@ impl Batch<'_> {
             || members.iter().any(|member| method.implies_backtracking(&member.counter()));
         let checked = match () {
             () if *dry_run => &members[..],
-            () if !is_early || fixed_by.is_some() || self.args.families.files() > 0 => &[],
+            () if !is_early
+                || fixed_by.is_some()
+                || self.queue.is_some()
+                || self.args.families.files() > 0 =>
+            {
+                &[]
+            }
             () if method.has_split_rows() => &members[..],
             // Planning a large size takes seconds, and other options that suit the least suit all.
             () => members
@@ -60,7 +66,7 @@ impl Batch<'_> {
         family
             .members()
             .iter()
-            .take(1)
+            .take(usize::from(self.queue.is_none()))
             .for_each(|member| self.args.method.note_implied_algorithm(&member.counter()));
         Ok(())
     }

@@ -34,11 +34,9 @@ pub fn run(args: Args) -> Fallible {
         for question in family.questions() {
             match run.answer(question, &mut counts, &mut printer) {
                 // One bad file does not keep the others from being counted.
-                Err(Failure::BadInput(cause)) if question.name.is_some() => {
-                    note(&format!(
-                        "error: {}: {cause}",
-                        question.name.as_deref().unwrap_or_default()
-                    ));
+                Err(Failure::BadInput(cause)) if question.name.is_some() || run.queue.is_some() => {
+                    let name = question.name.as_ref().map(|name| format!("{name}: "));
+                    note(&format!("error: {}{cause}", name.unwrap_or_default()));
                     bad += 1;
                 }
                 Err(Failure::ClosedPipe) if bad > 0 => break,
