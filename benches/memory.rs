@@ -1,8 +1,10 @@
 //! Peak memory on two threads against its targets. Linux only; it takes a few minutes.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use nqueens::{Board, Counter, Result};
+use nqueens::{Board, Counter, Filler, Result};
 
 /// Prints the peak resident size during `work`.
 fn measure(what: &str, target_mb: u64, work: impl FnOnce() -> Result<()>) {
@@ -25,7 +27,16 @@ fn main() {
     let minute = Duration::from_secs(60);
     measure("n = 22", 300, || counter(22)?.count().map(drop));
     measure("n = 28, random tiles", 2000, || counter(28)?.estimate(minute).map(drop));
-    measure("n = 28, the heaviest units", 2000, || {
-        counter(28)?.time_limit(minute).count().map(drop)
+    measure("n = 28, the join and the search", 2000, || {
+        counter(28)?.memory(2_000_000_000).filler(Filler::Join).time_limit(minute).count().map(drop)
+    });
+    // A time limit would make the blocks smaller.
+    let flag = Arc::new(AtomicBool::new(false));
+    let counter = counter(28).map(|counter| counter.cancel_on(Arc::clone(&flag)));
+    measure("n = 28, the largest blocks", 4500, || {
+        counter?
+            .on_progress(move |progress| flag.store(progress.elapsed > 3 * minute, Relaxed))
+            .count()
+            .map(drop)
     });
 }

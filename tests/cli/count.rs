@@ -201,13 +201,13 @@ fn limits_on_address_space_are_kept_or_named() {
 #[test]
 fn the_least_memory_is_the_least_and_the_ledger_is_as_large_as_said() {
     let shell = Shell::new();
-    let line = shell.estimate("18 -t 3", 16);
+    let line = shell.estimate("15 -t 3", 16);
     let [least, ledger] =
         ["least_memory_bytes", "ledger_bytes"].map(|name| line[name].as_u64().unwrap());
-    shell.run(&format!("count 18 -t 3 --memory {}", least - 1)).fails(2, "needs about");
+    shell.run(&format!("count 15 -t 3 --memory {}", least - 1)).fails(2, "needs about");
     assert_eq!(
-        shell.run(&format!("count 18 -t 3 --memory {least} --ledger l")).number(),
-        COUNTS[18]
+        shell.run(&format!("count 15 -t 3 --memory {least} --ledger l")).number(),
+        COUNTS[15]
     );
     assert!((ledger / 2..2 * ledger).contains(&(shell.read("l").len() as u64)), "{line}");
     assert!(shell.run("estimate 10").ok().contains("core-hours"));

@@ -137,7 +137,7 @@ fn one_damaged_file_does_not_hide_the_other_jobs() {
 #[test]
 fn a_long_run_logs_what_happened_and_when() {
     let shell = Shell::new();
-    let child = shell.script("exec $0 count 8 24 -t 1 2>log");
+    let child = shell.script("exec $0 count 8 24 -t 1 --filler join 2>log");
     await_until(|| shell.read("log").contains("% done"));
     signal(&child, "TERM");
     assert_eq!(finish(child).code, Some(3));

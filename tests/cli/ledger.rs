@@ -28,7 +28,7 @@ fn falsify(ledger: &str) -> (String, usize) {
 #[test]
 fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
     let random = &mut Rng::with_seed(1);
-    for (job, expected) in [("19", COUNTS[19]), ("17 --algorithm backtrack", COUNTS[17])] {
+    for (job, expected) in [("19", COUNTS[19]), ("16 --algorithm backtrack", COUNTS[16])] {
         let (shell, mut cut_short) = (Shell::new(), 0);
         for round in 0.. {
             let runs = shell.read("l").matches("\nrun ").count();
@@ -159,7 +159,7 @@ fn what_the_command_leaves_out_comes_from_the_header() {
 #[test]
 fn a_running_job_locks_its_ledger_shows_its_status_and_survives_nohup() {
     let shell = Shell::new();
-    let child = shell.script("trap '' HUP; exec $0 count 23 -t 1 --ledger l");
+    let child = shell.script("trap '' HUP; exec $0 count 23 -t 1 --ledger l --filler join");
     await_until(|| shell.read("l").contains("\nrun "));
     signal(&child, "HUP");
     await_until(|| shell.read("l").contains("\nwall "));

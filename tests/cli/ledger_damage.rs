@@ -89,7 +89,7 @@ fn a_ledger_that_is_taken_away_is_not_reported_as_saved() {
         [("rm l", "removed"), ("cp l m; mv m l", "replaced"), (": >l", "replaced")]
     {
         let shell = Shell::new();
-        let child = shell.spawn("count 24 -t 1 --ledger l");
+        let child = shell.spawn("count 24 -t 1 --ledger l --filler join");
         await_until(|| shell.read("l").contains("\nrun "));
         finish(shell.script(change)).ok();
         assert!(!finish(child).fails(1, cause).err.contains("saved"));

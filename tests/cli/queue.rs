@@ -116,7 +116,7 @@ fn long_lists_of_shards_are_shortened() {
 #[test]
 fn a_pause_is_no_wall_time_and_a_running_job_says_so() {
     let (shell, began) = (Shell::new(), std::time::Instant::now());
-    let child = shell.spawn("count 24 -t 1 --ledger l");
+    let child = shell.spawn("count 24 -t 1 --ledger l --filler join");
     await_until(|| shell.read("l").contains("\nwall "));
     signal(&child, "STOP");
     assert_eq!(shell.run("status l --json").json()[0]["running"], true);

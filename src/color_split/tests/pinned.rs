@@ -1,5 +1,5 @@
 //! Whole units of the sizes that people announce. Each count was confirmed once by the audit's
-//! recount. `cargo test -- --ignored` runs the slow ones, and `NQUEENS_SIZE` keeps those to one size.
+//! recount. `cargo test -- --ignored` runs the slow ones, and `NQUEENS_SIZE` or `NQUEENS_FILLER` picks some.
 
 use super::*;
 
@@ -54,13 +54,12 @@ const WIDE: &Pins = &[
     (30, &[(14406456, 1599023519716)]),
 ];
 
-/// Holds every filler to the first `len` units of each wanted size.
-fn check(pins: &Pins, len: usize, is_wanted: impl Fn(u32) -> bool) {
+/// Holds fillers to the first `len` units of each wanted size.
+fn check(pins: &Pins, len: usize, fillers: &[Filler], is_wanted: impl Fn(u32) -> bool) {
     for &(n, units) in pins.iter().filter(|&&(n, _)| is_wanted(n)) {
         let mut term = term(&Board::new(n).unwrap(), *kernels().last().unwrap());
-        for (&filler, &(unit, count)) in Filler::ALL
-            .iter()
-            .flat_map(|filler| units.iter().take(len).map(move |pin| (filler, pin)))
+        for (&filler, &(unit, count)) in
+            fillers.iter().flat_map(|filler| units.iter().take(len).map(move |pin| (filler, pin)))
         {
             // With the next unit, the search fills a pair of tables, and a lane stores one.
             let todo =
@@ -74,16 +73,19 @@ fn check(pins: &Pins, len: usize, is_wanted: impl Fn(u32) -> bool) {
 #[test]
 fn every_filler_gives_the_quick_units() {
     let has_lines = kernels().iter().any(|isa| isa.has_lines());
-    check(NARROW, usize::MAX, |n| n <= if has_lines { 26 } else { 24 });
+    check(NARROW, usize::MAX, Filler::ALL, |n| n <= if has_lines { 26 } else { 24 });
     // The plain form of the popcount filler would take minutes.
-    check(NARROW, 1, |n| [27, 28, 30].contains(&n) && has_lines);
+    check(NARROW, 1, Filler::ALL, |n| [27, 28, 30].contains(&n) && has_lines);
 }
 
 #[test]
 #[ignore = "takes from seconds to many minutes for each size"]
 fn every_filler_gives_all_units() {
     let size = std::env::var("NQUEENS_SIZE").ok().map(|size| size.parse::<u32>().unwrap());
+    let filler = std::env::var("NQUEENS_FILLER").ok().map(|name| name.parse::<Filler>().unwrap());
     for pins in [NARROW, WIDE] {
-        check(pins, usize::MAX, |n| size.is_none_or(|size| size == n));
+        check(pins, usize::MAX, filler.as_ref().map_or(Filler::ALL, std::slice::from_ref), |n| {
+            size.is_none_or(|size| size == n)
+        });
     }
 }
