@@ -48,7 +48,7 @@ run_shard() {
     has '^--memory(=.*)?$' "$@" || ((mebibytes == 0)) || set -- "$@" --memory "${mebibytes}M"
 
     if [[ $kind == family ]]; then
-        place=(--ledger-dir "$folder") own=*-shard-$index-of-$shards.ledger
+        place=(--ledger-dir "$folder") own="*-shard-$index-of-$shards.ledger"
         ((shards > 1)) || own='*.ledger'
     fi
     # shellcheck disable=SC2086
