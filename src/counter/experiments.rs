@@ -76,7 +76,7 @@ impl Counter {
         }
         let pace = cpu_seconds / todo.cost(layout).max(f64::MIN_POSITIVE);
         let least_wall_seconds =
-            planning + pace * estimate::longest_dealt(plan.dealer(deal), assumed.threads);
+            planning + pace * estimate::longest_dealt(plan.dealer(deal), &todo, assumed.threads);
         let recount_costs = with_work!(&plan, |work| estimate::recount_costs(work, &samples, pace));
         Ok(Estimate {
             algorithm: job.method.algorithm(),

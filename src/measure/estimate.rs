@@ -71,21 +71,29 @@ impl Estimate {
     }
 }
 
-/// The modelled wall time of a shard that has been dealt only once, and the heaviest units.
-pub(crate) fn longest_dealt(Dealer { layout, pack }: Dealer, threads: usize) -> f64 {
+/// The modelled wall time of a shard that has been dealt only once, and the heaviest units of `todo`.
+pub(crate) fn longest_dealt(
+    Dealer { layout, pack }: Dealer,
+    todo: &UnitSet,
+    threads: usize,
+) -> f64 {
     let waves = |tasks: u64| tasks.div_ceil(threads as u64) as f64;
     let time = |strip: &Strip, units: u64| {
         let counting = if strip.lanes > 0 { units as f64 / threads as f64 } else { waves(units) };
         waves(strip.steps as u64) * strip.step_cost + counting * strip.unit_cost
     };
+    let is_due = |units: Range<u64>| todo.within(units).next().is_some();
     let times: Vec<f64> = match pack {
         Some(Pack { lap, blocks }) => {
-            let strip = |laps: &[u32]| &layout.strips[layout.strip_of(lap * u64::from(laps[0]))];
-            blocks.iter().map(|laps| time(strip(laps), lap * laps.len() as u64)).collect()
+            let blocks =
+                blocks.iter().map(|laps| (lap * u64::from(laps[0]), lap * laps.len() as u64));
+            let due = blocks.filter(|&(first, _)| is_due(first..first + 1));
+            due.map(|(first, units)| time(&layout.strips[layout.strip_of(first)], units)).collect()
         }
         None => {
             let units = |strip: &Strip| layout.shard_block.min(strip.units.end - strip.units.start);
-            layout.strips.iter().map(|strip| time(strip, units(strip))).collect()
+            let due = layout.strips.iter().filter(|strip| is_due(strip.units.clone()));
+            due.map(|strip| time(strip, units(strip))).collect()
         }
     };
     times.into_iter().fold(0.0, f64::max)

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use super::*;
+use crate::job::shard::{Dealer, Shard};
+use crate::measure::estimate::longest_dealt;
 
 /// A stop leaves laps in pieces, and a shard has only some.
 #[test]
@@ -60,4 +62,17 @@ fn a_short_time_limit_makes_smaller_blocks() {
         work.layout.strips.iter().max_by(|a, b| a.unit_cost.total_cmp(&b.unit_cost)).unwrap().lanes
     });
     assert!(0 < short && 4 * short < long, "{short}, {long}");
+}
+
+#[test]
+fn a_shard_waits_only_for_its_own_blocks() {
+    let term = term(&Board::new(25).unwrap(), kernels()[0]);
+    let pack = Pack::of(&term.split.units);
+    let (dealer, blocks) =
+        (Dealer { layout: &term.layout, pack: Some(&pack) }, pack.blocks.len() as u32);
+    let longest = |shard| longest_dealt(dealer, &dealer.units(shard), 2);
+    let each = Vec::from_iter((0..blocks).map(|index| longest(Shard::new(index, blocks).unwrap())));
+    let whole = longest(Shard::WHOLE);
+    assert_eq!(each.iter().copied().fold(0.0, f64::max), whole);
+    assert!(each.iter().any(|&time| time < whole / 2.0));
 }
