@@ -23,14 +23,14 @@ pub(crate) fn lanes(laps: &[Lap], todo: &UnitSet) -> Vec<Lane> {
     laps.iter().map(|lap| (lap.first, todo.within(lap.units()).collect())).collect()
 }
 
-/// What a strip's laps make, with at most `lanes` in a block.
-pub(crate) fn size(laps: &[Lap], lanes: usize) -> Option<BlockSize> {
-    let lanes = cut(laps, lanes).map(<[Lap]>::len).max()?;
+/// What a strip's laps make, in blocks no larger than `most`.
+pub(crate) fn size(laps: &[Lap], most: BlockSize) -> Option<BlockSize> {
+    let lanes = cut(laps, most.lanes).map(<[Lap]>::len).max()?;
     let middle = cut(laps, lanes).nth(laps.len().div_ceil(lanes) / 2)?;
     let is_near = |a: &Lap, b: &Lap| (a.odd ^ b.odd).count_ones() == 2;
     let some = middle.iter().step_by(middle.len().div_ceil(32));
     let near: usize = some.clone().map(|a| middle.iter().filter(|b| is_near(a, b)).count()).sum();
-    Some(BlockSize { lanes, neighbours: near as f64 / some.len() as f64 })
+    Some(BlockSize { lanes, neighbours: near as f64 / some.len() as f64, ..most })
 }
 
 /// A block of the popcount filler, as the engine runs it.

@@ -84,6 +84,8 @@ pub(crate) struct BlockSize {
     pub lanes: usize,
     /// How many of them differ from a given one in only one odd row.
     pub neighbours: f64,
+    /// The most outer placements that a worker takes at once, which bounds its lists.
+    pub part: usize,
 }
 
 impl TableSize {

@@ -108,9 +108,9 @@ impl Term {
             // Sorting the laps takes a while, so it is left out where no blocks could win.
             let limits =
                 limits.filter(|_| split.kind.has_laps() && choose(Some(FULL_BLOCKS)).lanes > 0);
-            let lanes = limits.map(|limits| limits.lanes(model.sizes)).filter(|&lanes| lanes > 0);
+            let most = limits.and_then(|limits| limits.largest(model.sizes));
             *model = choose(
-                lanes.and_then(|lanes| block::size(&block::laps_to_do(split, strip, todo), lanes)),
+                most.and_then(|most| block::size(&block::laps_to_do(split, strip, todo), most)),
             );
         }
         (self.todo, self.store) = (todo.clone(), OnceLock::new());

@@ -1,14 +1,19 @@
-//! How many laps a block may have. More are faster, but take more memory, and a stop loses more.
+//! How large blocks may be. Larger ones are faster, but take more memory, and a stop loses more.
 
 use std::time::Duration;
 
-use crate::color_split::popcount::cost::{ROUND_TABLES, seconds, store_bytes, worker_bytes};
+use crate::color_split::popcount::cost::{
+    LONGEST_PART, ROUND_TABLES, seconds, store_bytes, worker_bytes,
+};
 use crate::color_split::popcount::store::LINE_LANES;
 use crate::color_split::size::{BlockSize, TableSize};
 use crate::engine::work::Room;
 
 /// The best that blocks can be.
-pub(crate) const FULL_BLOCKS: BlockSize = BlockSize { lanes: 512, neighbours: 35.0 };
+pub(crate) const FULL_BLOCKS: BlockSize =
+    BlockSize { lanes: 512, neighbours: 35.0, part: LONGEST_PART };
+/// Parts shrink by this step. Below it, the padding of the lists is much of their memory.
+const PART_STEP: usize = 256;
 /// The store takes no more than this up to n = 28, where it holds 160 of the largest tables.
 const AMPLE_STORE: u64 = 3_900_000_000;
 /// A round is meant to last no longer than this, nor than such a share of a time limit.
@@ -44,24 +49,24 @@ impl Limits {
         Self {
             lanes: FULL_BLOCKS.lanes,
             store,
-            worker: room.bytes / 3 / room.threads as u64,
+            worker: room.bytes / 2 / room.threads as u64,
             round: round.as_secs_f64() * room.threads as f64,
         }
     }
 
-    /// For a strip's tables. It is 0 if a line of lanes, or a worker's lists, would not fit.
-    pub fn lanes(self, sizes: [TableSize; 2]) -> usize {
+    /// For a strip's tables. `None` if a line of lanes, or a worker's shortest lists, would not fit.
+    pub fn largest(self, sizes: [TableSize; 2]) -> Option<BlockSize> {
         let table = sizes
             .map(|size| seconds(TableSize { blocks: Some(FULL_BLOCKS), ..size }).unwrap_or(0.0));
         let in_time = (self.round / ROUND_TABLES / table[0].max(table[1])) as usize;
         let lines =
             (self.store / store_bytes(sizes[0], LINE_LANES)).min(self.lanes as u64) as usize;
         let lanes = self.lanes.min(lines * LINE_LANES).min(in_time.max(1));
-        let blocks = Some(BlockSize { lanes, ..FULL_BLOCKS });
-        if sizes.iter().all(|&size| worker_bytes(TableSize { blocks, ..size }) <= self.worker) {
-            lanes
-        } else {
-            0
-        }
+        let fits = |&blocks: &BlockSize| {
+            let bytes = sizes.map(|size| worker_bytes(TableSize { blocks: Some(blocks), ..size }));
+            lanes > 0 && bytes[0].max(bytes[1]) <= self.worker
+        };
+        let parts = (1..=LONGEST_PART / PART_STEP).rev().map(|steps| steps * PART_STEP);
+        parts.map(|part| BlockSize { lanes, part, ..FULL_BLOCKS }).find(fits)
     }
 }

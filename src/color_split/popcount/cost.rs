@@ -3,7 +3,6 @@
 use fastrand::Rng;
 
 use super::cover::PASS;
-use super::piece::MOST_OUTER;
 use super::rounds::Round;
 use super::store::{LINE_LANES, Store};
 use super::window::{MAX_EXTRA, Piece};
@@ -17,6 +16,8 @@ use crate::system::Stopwatch;
 const LEAST_QUEENS: u32 = 3;
 /// The most tables that a round fills for each lane, on average over the lanes.
 pub(crate) const ROUND_TABLES: f64 = 1.5;
+/// The most outer placements that are worth taking at once. A third of it is 15% slower.
+pub(crate) const LONGEST_PART: usize = 4096;
 
 /// For one table, if blocks can fill it. Fitted to the pieces of n = 23 to 30.
 pub(crate) fn seconds(size: TableSize) -> Option<f64> {
@@ -25,7 +26,10 @@ pub(crate) fn seconds(size: TableSize) -> Option<f64> {
     let lists = size.searched[0] as f64 * choose(board.mean_width as u32 + 1, queens - 2);
     // On an odd board, windows share less beyond the mirror images that `searched` leaves out.
     let windows = if board.mean_width.fract() == 0.0 { 1.0 } else { 1.5 };
-    let each = 0.11e-9 * f64::from(queens) * (size.placements(queens - 2) + 66.0);
+    // Each part pays for starting and padding every list.
+    let parts = |part: usize| 1.0 + size.placements(0) / part as f64;
+    let overhead = 66.0 * parts(blocks.part) / parts(LONGEST_PART);
+    let each = 0.11e-9 * f64::from(queens) * (size.placements(queens - 2) + overhead);
     Some(windows * lists * each / (1.0 + blocks.neighbours).sqrt())
 }
 
@@ -44,14 +48,14 @@ pub(crate) fn store_bytes(size: TableSize, lanes: usize) -> u64 {
 /// A worker's lists and totals, for the widest window and an outer shape with many placements.
 pub(crate) fn worker_bytes(size: TableSize) -> u64 {
     let (width, queens) = (size.sliced.board.width, size.probing.queens);
+    let (lanes, part) = size.blocks.map_or((0, 0), |blocks| (blocks.lanes, blocks.part));
     let sets = |columns: u32| {
         choose(width, columns) + MAX_EXTRA as f64 * choose(width - 1, columns.max(1) - 1)
     };
-    let length = 0.8 * (2.0 * size.placements(0)).min(MOST_OUTER as f64) + 128.0;
+    let length = 0.8 * (2.0 * size.placements(0)).min(part as f64) + 128.0;
     let lists = (0..queens - 2).map(sets).sum::<f64>() * length * size_of::<u64>() as f64;
     // Passes are not full, and each pair of a window takes four bytes.
-    let tables = 2.0 * ROUND_TABLES * size.blocks.map_or(0, |blocks| blocks.lanes) as f64
-        + 8.0 * PASS as f64;
+    let tables = 2.0 * ROUND_TABLES * lanes as f64 + 8.0 * PASS as f64;
     (lists + sets(queens) * (tables * size_of::<u16>() as f64 + 16.0 * choose(queens, 2))) as u64
         + (1 << 20)
 }

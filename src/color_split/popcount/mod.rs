@@ -141,8 +141,10 @@ impl<'a> Block<'a> {
         buffers: &mut Buffers,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let (piece, window) = self.geometry.piece(self.rounds[round].0.color, piece);
-        buffers.fill(self.geometry.split.isa, &self.prepared(round).0, piece, window, stop)
+        let (geometry, color) = (&self.geometry, self.rounds[round].0.color);
+        let (piece, window) = geometry.piece(color, piece);
+        let part = geometry.sizes[color].blocks.expect("the strip runs in blocks").part;
+        buffers.fill(geometry.split.isa, &self.prepared(round).0, piece, window, part, stop)
     }
 
     /// Takes that piece to the store, which must hold all that earlier rounds left.

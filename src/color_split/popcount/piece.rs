@@ -17,9 +17,6 @@ use crate::bits::ones;
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Isa, Line, LineRoutine, outline};
 
-/// The most outer placements that are taken at once, which bounds the lists. A third of it is 15% slower.
-pub(super) const MOST_OUTER: usize = 4096;
-
 /// A round's stems, ready to run.
 pub(super) struct Stems {
     even_rows: Vec<u32>,
@@ -66,12 +63,14 @@ pub(crate) struct Buffers {
 }
 
 impl Buffers {
+    /// Takes the outer placements in parts of at most `longest`.
     pub(super) fn fill(
         &mut self,
         isa: Isa,
         stems: &Stems,
         piece: &Piece,
         window: &Window,
+        longest: usize,
         stop: &Stop,
     ) -> Result<(), Stopped> {
         struct Fill;
@@ -96,7 +95,7 @@ impl Buffers {
             0,
             &mut outer,
         );
-        let parts = outer.len().div_ceil(MOST_OUTER);
+        let parts = outer.len().div_ceil(longest);
         for part in 0..parts {
             self.levels[0]
                 .set(&outer[outer.len() * part / parts..outer.len() * (part + 1) / parts]);

@@ -65,6 +65,33 @@ fn a_short_time_limit_makes_smaller_blocks() {
 }
 
 #[test]
+fn parts_of_any_length_match_the_join() {
+    let mut term = term(&Board::new(14).unwrap(), *kernels().last().unwrap());
+    let (expected, all) = (unit_counts(&term), UnitSet::all(&term.layout));
+    for part in [1, 5] {
+        force(&mut term, Filler::Popcount, &all, 512);
+        let sizes = term.models.iter_mut().flatten().flat_map(|model| &mut model.sizes);
+        sizes.flat_map(|size| &mut size.blocks).for_each(|blocks| blocks.part = part);
+        assert!(term.layout.most_lanes() > 0);
+        assert_eq!(run_counts(&term, &all, 2), expected, "parts of {part}");
+    }
+}
+
+#[test]
+fn workers_with_little_memory_keep_their_blocks() {
+    let mut work =
+        ColorSplit::new(&Board::new(26).unwrap(), kernels()[0], &Stop::default()).unwrap();
+    work.force(Filler::Popcount);
+    let todo = &UnitSet::all(&work.layout);
+    let [tight, ample] = [8 << 30, u64::MAX].map(|bytes| {
+        let room = Room { todo, threads: 64, bytes, time_limit: None, has_one_queue: true };
+        (work.fit(room), Vec::from_iter(work.layout.strips.iter().map(|strip| strip.lanes)))
+    });
+    assert!(tight.0 <= 8 << 30 && 2 * tight.0 < ample.0, "{} and {} bytes", tight.0, ample.0);
+    assert_eq!(tight.1, ample.1);
+}
+
+#[test]
 fn a_shard_waits_only_for_its_own_blocks() {
     let term = term(&Board::new(25).unwrap(), kernels()[0]);
     let pack = Pack::of(&term.split.units);
