@@ -59,6 +59,10 @@ impl Kind for Constrained {
         false
     }
 
+    fn columns_slide(&self) -> bool {
+        false
+    }
+
     fn keys(&self) -> Option<&Keys> {
         None
     }

@@ -81,6 +81,10 @@ impl Kind for Empty {
         true
     }
 
+    fn columns_slide(&self) -> bool {
+        true
+    }
+
     fn keys(&self) -> Option<&Keys> {
         Some(self.keys.get_or_init(|| Keys::new(self.n)))
     }

@@ -45,6 +45,9 @@ pub(crate) trait Kind: Send + Sync {
     /// Whether its units come in laps, which can be run in blocks.
     fn has_laps(&self) -> bool;
 
+    /// Whether a cell keeps its count when all its columns slide.
+    fn columns_slide(&self) -> bool;
+
     /// What an audit weights cells by.
     fn keys(&self) -> Option<&Keys>;
 }

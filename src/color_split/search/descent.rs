@@ -102,7 +102,7 @@ impl Descent {
         stop: &Stop,
     ) -> Result<(), Stopped> {
         // The last buffer has the leaves.
-        let (rows, width) = (route.rows.len() + 1, tally.width);
+        let (rows, width) = (route.rows.len() + 1, route.width);
         if self.buffers.len() < rows {
             self.buffers = zeroed_vec(rows);
         }
@@ -129,19 +129,36 @@ impl Descent {
                 [_, children, ..] if children.len >= FULL => depth += 1,
 
                 [leaves] => outline!(V, count_squares::<V>(leaves, tally)),
-                [parents, leaves] => outline!(V, finish::<V>(parents, leaves, route, width)),
-                [parents, children, _] => {
-                    outline!(V, pass::<V, true>(parents, children, route, depth, width))
+                rest if route.edge > 0 && depth >= route.outer_rows => {
+                    advance::<V, true>(rest, route, depth, stop)?
                 }
-                [parents, children, ..] => {
-                    stop.check()?;
-                    outline!(V, pass::<V, false>(parents, children, route, depth, width));
-                }
-                [] => break,
+                rest => advance::<V, false>(rest, route, depth, stop)?,
             }
         }
         Ok(())
     }
+}
+
+/// One pass over the first of `buffers`. It is `WIDE` in the inner quarter of a wide window.
+#[inline(always)]
+fn advance<V: Vector, const WIDE: bool>(
+    buffers: &mut [Buffer],
+    route: &Route,
+    depth: usize,
+    stop: &Stop,
+) -> Result<(), Stopped> {
+    match buffers {
+        [parents, leaves] => outline!(V, finish::<V, WIDE>(parents, leaves, route)),
+        [parents, children, _] => {
+            outline!(V, pass::<V, true, WIDE>(parents, children, route, depth))
+        }
+        [parents, children, ..] => {
+            stop.check()?;
+            outline!(V, pass::<V, false, WIDE>(parents, children, route, depth));
+        }
+        _ => unreachable!("only leaves have no children"),
+    }
+    Ok(())
 }
 
 #[inline(always)]
@@ -151,13 +168,13 @@ fn lowest_bit<V: Vector>(set: V) -> V {
 
 /// Tries one more square for each of the latest parents.
 #[inline(always)]
-fn pass<V: Vector, const FEEDS_LAST: bool>(
+fn pass<V: Vector, const FEEDS_LAST: bool, const WIDE: bool>(
     parents: &mut Buffer,
     children: &mut Buffer,
     route: &Route,
     depth: usize,
-    width: u32,
 ) {
+    let &Route { width, edge, .. } = route;
     let (row, next) = (route.rows[depth], route.rows[depth + 1]);
     // Looking ahead stays within the next row's quarter; at its end, that row is tested twice.
     let after_next =
@@ -180,7 +197,7 @@ fn pass<V: Vector, const FEEDS_LAST: bool>(
         }
         let (rising, falling) =
             (parent[RISING] | queen.shl32(row.rising), parent[FALLING] | queen.shl32(row.falling));
-        let lines = [taken, rising, falling];
+        let lines = [shut::<V, WIDE>(taken, edge), rising, falling];
 
         let untried = open(next, lines);
         let choices = untried | taken.shl32(width);
@@ -201,6 +218,13 @@ fn pass<V: Vector, const FEEDS_LAST: bool>(
     (parents.len, children.len) = (kept, born);
 }
 
+/// The columns that some taken ones rule out, and perhaps bits beyond the window. No board has
+/// both ends of a wide window, so each shuts the other.
+#[inline(always)]
+fn shut<V: Vector, const WIDE: bool>(taken: V, edge: u32) -> V {
+    if WIDE { taken | taken.shl32(edge) | taken.shr32(edge) & V::splat32(1) } else { taken }
+}
+
 #[inline(always)]
 fn open<V: Vector>(row: Waypoint, [taken, rising, falling]: [V; 3]) -> V {
     V::splat32(row.open).and_not(taken | rising.shr32(row.rising) | falling.shr32(row.falling))
@@ -208,7 +232,8 @@ fn open<V: Vector>(row: Waypoint, [taken, rising, falling]: [V; 3]) -> V {
 
 /// As [`pass`], for the last common row.
 #[inline(always)]
-fn finish<V: Vector>(parents: &mut Buffer, leaves: &mut Buffer, route: &Route, width: u32) {
+fn finish<V: Vector, const WIDE: bool>(parents: &mut Buffer, leaves: &mut Buffer, route: &Route) {
+    let &Route { width, edge, .. } = route;
     let row = route.rows[route.rows.len() - 1];
     let [first_apart, second_apart] = route.last_rows.map(|last| last.rising.abs_diff(row.rising));
 
@@ -217,9 +242,10 @@ fn finish<V: Vector>(parents: &mut Buffer, leaves: &mut Buffer, route: &Route, w
     for at in (0..vectors).map(|vector| start + vector * V::LANES32) {
         let (choices, last_open): (V, V) = (parents.load(CHOICES, at), parents.load(LAST_OPEN, at));
         let queen = lowest_bit(choices);
+        let column = shut::<V, WIDE>(queen, edge);
         let first =
-            (queen | queen.shl32(first_apart) | queen.shr32(first_apart)) & V::splat32(0xFFFF);
-        let second = (queen | queen.shl32(second_apart) | queen.shr32(second_apart)).shl32(16);
+            (column | queen.shl32(first_apart) | queen.shr32(first_apart)) & V::splat32(0xFFFF);
+        let second = (column | queen.shl32(second_apart) | queen.shr32(second_apart)).shl32(16);
         let open = last_open.and_not(first | second);
         born = leaves.pack(born, [choices.shr32(width) | queen, open], open.nonzero32());
 

@@ -1,5 +1,6 @@
 //! The column sets on which a search places its outer quarter.
 
+use crate::bits::reverse;
 use crate::color_split::columns::{ColumnSets, width};
 use crate::color_split::strip::Split;
 
@@ -7,8 +8,19 @@ use crate::color_split::strip::Split;
 #[derive(Clone, Copy)]
 pub(crate) struct Group {
     pub set: u16,
-    pub row: usize,
-    pub reflected_row: Option<usize>,
+    /// By the column of the window at which the board starts: a row, and a reflected one.
+    pub rows: [[Option<u16>; 2]; 2],
+}
+
+impl Group {
+    pub fn new(set: u16, row: u16, reflected_row: Option<u16>) -> Self {
+        Self { set, rows: [[Some(row), reflected_row], [None; 2]] }
+    }
+
+    /// Whether its window of inner columns is one wider than the board.
+    pub fn is_wide(&self) -> bool {
+        self.rows[1] != [None; 2]
+    }
 }
 
 /// The outer groups that need a search: those that no reflection stands for, and that can reach
@@ -32,10 +44,68 @@ pub(crate) fn groups(
     for (&set, moment) in outer.sets[color].iter().zip(&outer.moments) {
         if let Some(row) = rows[usize::from(set)].take().filter(|_| moment + most >= least_moment) {
             let twin = split.kind.reflected(outer_parity, set);
-            let reflected_row =
-                twin.and_then(|twin| rows[usize::from(twin)].take()).map(usize::from);
-            groups.push(Group { set, row: row.into(), reflected_row });
+            groups.push(Group::new(set, row, twin.and_then(|twin| rows[usize::from(twin)].take())));
         }
     }
     groups
+}
+
+/// Joins groups of an empty board that are one slide apart, or whose mirror images are. They differ
+/// only in which inner columns are on the board, so one search of a wider window serves both.
+pub(crate) fn widen(n: u32, outer_parity: usize, groups: &[Group]) -> Vec<Group> {
+    let inner_width = width(n, 1 - outer_parity);
+    // Its shape, the column at which that starts, and its rows, seen the way round that gives the
+    // lesser shape. A mirror image can start at column -1, so a pair is searched at its higher start.
+    let place = |&Group { set, rows: [[row, reflected], _] }: &Group| {
+        let (slide, top) = (set.trailing_zeros(), set.ilog2());
+        let start = (inner_width - top) as i32 - 2 * outer_parity as i32;
+        let mirrored = (reverse(set.into(), top + 1), start, [reflected, row]);
+        mirrored.min((u32::from(set) >> slide, slide as i32, [row, reflected]))
+    };
+    let mut places = Vec::from_iter(groups.iter().map(|group| (place(group), *group)));
+    places.sort_unstable_by_key(|&(place, _)| place);
+    let slides = places.chunk_by(|(a, _), (b, _)| (a.0, a.1 + 1) == (b.0, b.1));
+    let join = |some: &[((u32, i32, _), Group)]| match *some {
+        [((.., lower), _), ((shape, start, higher), _)] => {
+            Group { set: (shape << start) as u16, rows: [higher, lower] }
+        }
+        _ => some[0].1,
+    };
+    slides.flat_map(|slides| slides.chunks(2).map(join)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bits::ones;
+    use crate::color_split::columns::reflected;
+
+    #[test]
+    fn wide_groups_give_each_row_its_own_columns_once() {
+        for (n, parity) in (12..=30).flat_map(|n| [(n, 0), (n, 1)]) {
+            // Here a set is its own row.
+            let sets = (0..1_u16 << width(n, parity)).filter(|set| set.count_ones() == 3);
+            let group = |set| match reflected(n, parity, set) {
+                Some(twin) if twin < set => None,
+                twin => Some(Group::new(set, set, twin.filter(|&twin| twin != set))),
+            };
+            let narrow = Vec::from_iter(sets.clone().filter_map(group));
+            let wide = widen(n, parity, &narrow);
+            assert!(4 * wide.len() < 3 * narrow.len(), "n = {n}");
+
+            // Reversing the inner columns takes outer column c to this less c.
+            let mirror = width(n, 1 - parity) as i32 - 2 * parity as i32;
+            let mut found = Vec::new();
+            for Group { set, rows } in wide {
+                for (start, is_reflected) in [(0, false), (0, true), (1, false), (1, true)] {
+                    let Some(row) = rows[start][usize::from(is_reflected)] else { continue };
+                    let columns = ones(u32::from(set)).map(|column| column as i32 - start as i32);
+                    let columns = columns.map(|c| if is_reflected { mirror - c } else { c });
+                    found.push((row, columns.fold(0, |set, column| set | 1 << column)));
+                }
+            }
+            found.sort_unstable();
+            assert_eq!(found, Vec::from_iter(sets.map(|set| (set, set))));
+        }
+    }
 }

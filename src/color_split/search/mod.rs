@@ -9,7 +9,8 @@
 //! ```
 //!
 //! A color's next table usually differs in one row only. That row goes last, and so one search
-//! fills both tables.
+//! fills both tables. On an empty board, it also serves two outer column sets that are one slide
+//! apart, by looking at a window of inner columns that is one wider.
 
 pub(crate) mod cost;
 mod descent;
@@ -20,7 +21,7 @@ mod totals;
 use fastrand::Rng;
 
 use self::descent::Descent;
-use self::groups::{Group, groups};
+use self::groups::{Group, groups, widen};
 use self::route::Route;
 use self::totals::Totals;
 use super::columns::width;
@@ -33,6 +34,9 @@ use crate::bits::reverse;
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::vectorised;
 use crate::system::Stopwatch;
+
+/// Fewer groups do not repay the set-up of a second descent, with wide windows.
+const LEAST_GROUPS_TO_WIDEN: usize = 80;
 
 /// A worker's buffers.
 #[derive(Default)]
@@ -84,6 +88,10 @@ fn prepare(frame: Frame, Fill { pattern, second }: Fill) -> (Route, Vec<Group>) 
     let least = second.map(|rows| least_moment(Pattern::sliding(rows)));
     let least = frame.least_moment(pattern).min(least.unwrap_or(u32::MAX));
     let groups = groups(split, color, sides, route.outer_parity, least);
+    let has_spare_bit = width(split.n, 1 - route.outer_parity) < u16::BITS;
+    let is_wide =
+        groups.len() >= LEAST_GROUPS_TO_WIDEN && has_spare_bit && split.kind.columns_slide();
+    let groups = if is_wide { widen(split.n, route.outer_parity, &groups) } else { groups };
     (route, groups)
 }
 
@@ -97,7 +105,13 @@ fn fill_rows(
 ) -> Result<(), Stopped> {
     let (outer, inner) = (&frame.sides[route.outer_parity], &frame.sides[1 - route.outer_parity]);
     tables.iter_mut().for_each(|table| table.reset(route.outer_parity, outer.len(), inner.len()));
-    buffers.run(frame.split, route, groups, &inner.sets[frame.color], tables, stop)
+    let (split, inner_sets) = (frame.split, &inner.sets[frame.color]);
+    if !groups.iter().any(Group::is_wide) {
+        return buffers.run(split, route, groups, inner_sets, tables, stop);
+    }
+    let (wide, narrow): (Vec<Group>, _) = groups.iter().partition(|group| group.is_wide());
+    buffers.run(split, &route.widened(split.n), &wide, inner_sets, tables, stop)?;
+    buffers.run(split, route, &narrow, inner_sets, tables, stop)
 }
 
 impl Buffers {
@@ -112,10 +126,15 @@ impl Buffers {
         stop: &Stop,
     ) -> Result<(), Stopped> {
         let Self { descent, totals } = self;
-        let reversed = |&set: &u16| reverse(set.into(), width(n, 1 - route.outer_parity)) as u16;
-        let cells = [inner_sets, &inner_sets.iter().map(reversed).collect::<Vec<_>>()];
-        for groups in groups.chunks(Totals::slots(width(n, 0))) {
-            totals.reset(width(n, 0));
+        let reversed = |set: u16| reverse(set.into(), width(n, 1 - route.outer_parity)) as u16;
+        let mirrored = Vec::from_iter(inner_sets.iter().copied().map(reversed));
+        let slid = |sets: &[u16]| match route.edge {
+            0 => Vec::new(),
+            _ => sets.iter().map(|set| set << 1).collect(),
+        };
+        let cells = [inner_sets, &mirrored, &slid(inner_sets), &slid(&mirrored)];
+        for groups in groups.chunks(Totals::slots(route.width)) {
+            totals.reset(route.width);
             vectorised!(isa, |V,
                               descent: &mut Descent,
                               route: &Route,
@@ -128,7 +147,7 @@ impl Buffers {
             vectorised!(isa, |V,
                               totals: &Totals,
                               groups: &[Group],
-                              cells: [&[u16]; 2],
+                              cells: [&[u16]; 4],
                               tables: &mut [Table; 2]|
              -> () { totals.write::<V>(groups, cells, tables) });
         }

@@ -1,6 +1,7 @@
 //! The rows that one search walks, in order, and the one or two tables that it fills.
 
-use crate::bits::{every_other, ones};
+use crate::bits::{all, every_other, ones};
+use crate::color_split::columns::width;
 use crate::color_split::pattern::Pattern;
 use crate::color_split::strip::Split;
 
@@ -17,7 +18,7 @@ pub(super) struct Waypoint {
     pub falling: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Route {
     /// The parity of the outer quarter's columns.
     pub outer_parity: usize,
@@ -26,6 +27,10 @@ pub(crate) struct Route {
     pub(super) outer_rows: usize,
     /// By table: its last row. If there is one table, the second has no open square.
     pub(super) last_rows: [Waypoint; 2],
+    /// The bits in a column set.
+    pub(super) width: u32,
+    /// The last inner column of a wide window, and otherwise 0.
+    pub(super) edge: u32,
 }
 
 impl Route {
@@ -66,7 +71,21 @@ impl Route {
             outer_rows,
             rows: numbers.into_iter().map(row).collect(),
             last_rows: last_rows.map(|set| set.checked_ilog2().map(row).unwrap_or_default()),
+            width: width(split.n, 0),
+            edge: 0,
         }
+    }
+
+    /// The same on an empty board of size `n`, with one more inner column. Its outer columns may
+    /// be mirrored off the board.
+    pub(super) fn widened(&self, n: u32) -> Self {
+        let edge = width(n, 1 - self.outer_parity);
+        let mut wide = Self { width: self.width.max(edge + 1), edge, ..self.clone() };
+        let (outer, inner) = wide.rows.split_at_mut(self.outer_rows);
+        outer.iter_mut().for_each(|row| row.open = all(wide.width));
+        let inner = inner.iter_mut().chain(&mut wide.last_rows).filter(|row| row.open != 0);
+        inner.for_each(|row| row.open = all(edge + 1));
+        wide
     }
 }
 

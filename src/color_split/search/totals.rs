@@ -10,7 +10,7 @@ use crate::simd::{Bits512, Vector};
 /// bit names the table instead.
 pub(super) struct Totals {
     /// The bits in a column set.
-    pub width: u32,
+    width: u32,
     /// Only the start is in use, but with this length no index needs a check.
     totals: Box<[u16; 1 << 16]>,
     /// What overflowed from the totals. Empty until anything does.
@@ -54,15 +54,15 @@ impl Totals {
         }
     }
 
-    /// Writes each slot's totals to the rows of its group. `cells` are the inner column sets of a
-    /// row, and those of a reflected row.
+    /// Writes each slot's totals to the rows of its group. `cells` are the inner column sets of
+    /// each of a group's rows.
     #[inline(always)]
-    pub fn write<V: Vector>(&self, groups: &[Group], cells: [&[u16]; 2], tables: &mut [Table; 2]) {
+    pub fn write<V: Vector>(&self, groups: &[Group], cells: [&[u16]; 4], tables: &mut [Table; 2]) {
         let mut lines = [Bits512::ZERO; 4];
         for (slot, group) in groups.iter().enumerate() {
             let first = slot << self.width;
-            for (row, cells) in [Some(group.row), group.reflected_row].into_iter().zip(cells) {
-                let Some(row) = row else { continue };
+            for (row, cells) in group.rows.as_flattened().iter().zip(cells) {
+                let Some(row) = row.map(usize::from) else { continue };
                 for (batch, cells) in cells.chunks(BATCH).enumerate() {
                     gather(&self.totals, first as u16, cells, &mut lines);
                     write_batch::<V>(&lines, batch, row, tables);
@@ -141,8 +141,8 @@ mod tests {
         let tables = vectorised!(isa, |V, tally: &Totals| -> [Table; 2] {
             let mut tables: [Table; 2] = Default::default();
             tables.iter_mut().for_each(|table| table.reset(0, 2, 1));
-            let groups = [0, 1].map(|row| Group { set: 0, row, reflected_row: None });
-            tally.write::<V>(&groups, [&[SET as u16]; 2], &mut tables);
+            let groups = [0, 1].map(|row| Group::new(0, row, None));
+            tally.write::<V>(&groups, [&[SET as u16]; 4], &mut tables);
             tables
         });
         let classes = [WeightClass::default(); 2];

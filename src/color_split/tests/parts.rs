@@ -81,7 +81,7 @@ fn one_search_fills_two_tables() {
     one.add_to_cell(0, 0, 1);
     let mut tables: [Table; 2] = Default::default();
     tables.iter_mut().for_each(|table| table.reset(0, 1, 1));
-    let group = Group { set: outer, row: 0, reflected_row: None };
+    let group = Group::new(outer, 0, None);
     search::Buffers::default().run(split, &route, &[group], &[inner], &mut tables, stop).unwrap();
     assert_eq!(
         tables.map(|table| dot(isa, &table, &one, [&[WeightClass::default()]; 2])),
