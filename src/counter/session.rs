@@ -121,6 +121,7 @@ impl<'a> Session<'a> {
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
         let (planning, mut reporter) =
             (self.began.elapsed(), counter.options.reporter(1.0 - todo.cost(layout) / cost));
+        reporter.lanes = layout.most_lanes();
         let setting = Setting {
             schedule: counter.schedule,
             timeline_from: counter.timeline.then_some(self.began),

@@ -151,3 +151,21 @@ fn a_few_units_give_no_time_left_and_set_up_is_no_part_of_the_pace() {
     assert_eq!(status(200, "100 set-up=50"), Some(7670.0));
     assert_eq!(status(200, "100 set-up=95"), None);
 }
+
+#[test]
+fn the_first_rounds_of_a_block_give_no_time_left() {
+    let shell = Shell::new();
+    let is_shown = |units: usize, lanes: &str| {
+        let lines = [
+            "nqueens-ledger 1 n=26 queens=- blocked=- algorithm=color-split split-rows=- symmetry=yes units=2634840 shard=0/1".to_owned(),
+            format!("run version=0.1.0 kernel=avx512 threads=1 host=example{lanes}"),
+            format!("done 1619592 100{}", " 0".repeat(units)),
+            "wall 100".to_owned(),
+        ];
+        shell.write("l", lines.map(|line| seal(&line)).concat());
+        shell.run("status l --json").json()[0]["wall_seconds_left"].is_number()
+    };
+    assert!(is_shown(1000, ""));
+    assert!(!is_shown(1000, " lanes=128"));
+    assert!(is_shown(2100, " lanes=128"));
+}
