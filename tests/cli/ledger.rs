@@ -28,7 +28,7 @@ fn falsify(ledger: &str) -> (String, usize) {
 #[test]
 fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
     let random = &mut Rng::with_seed(1);
-    for (job, expected) in [("19", COUNTS[19]), ("16 --algorithm backtrack", COUNTS[16])] {
+    let mut is_cut_short = |job: &str, expected: u128| {
         let (shell, mut cut_short) = (Shell::new(), 0);
         for round in 0.. {
             let runs = shell.read("l").matches("\nrun ").count();
@@ -38,7 +38,8 @@ fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
                     || child.try_wait().unwrap().is_some()
             });
             std::thread::sleep(Duration::from_millis(random.u64(..=60 * round)));
-            let name = ["INT", "KILL", "TERM", "HUP", "KILL", "USR1"][round as usize % 6];
+            // A test that runs in the background may inherit INT and HUP as ignored, so they come later.
+            let name = ["TERM", "KILL", "INT", "HUP", "KILL", "USR1"][round as usize % 6];
             if child.try_wait().unwrap().is_none() {
                 signal(&child, name);
             }
@@ -55,8 +56,12 @@ fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
                 _ => drop(ran.fails(3, "resume")),
             }
         }
-        assert!(cut_short > 0, "no run was cut short");
         assert_eq!(shell.run("merge l").number(), expected);
+        cut_short > 0
+    };
+    for (job, expected) in [("19", COUNTS[19]), ("16 --algorithm backtrack", COUNTS[16])] {
+        // On a busy machine, a first run can beat its signal.
+        assert!((0..20).any(|_| is_cut_short(job, expected)), "no run was cut short");
     }
 }
 
