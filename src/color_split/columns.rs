@@ -24,6 +24,27 @@ pub(crate) fn reflected(n: u32, parity: usize, set: u16) -> Option<u16> {
     (reflected.count_ones() == set.count_ones()).then_some(reflected as u16)
 }
 
+/// Some columns of one parity as a *shape*, which all their slides and mirror images share.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    /// The columns, slid to 0 and seen the way round that gives the lesser set.
+    pub shape: u32,
+    /// Where the board's columns of the other parity then start.
+    pub start: i32,
+    pub is_mirrored: bool,
+}
+
+impl Place {
+    /// `set` is not empty.
+    pub fn of(n: u32, parity: usize, set: u16) -> Self {
+        let (slide, top) = (set.trailing_zeros(), set.ilog2());
+        let upright =
+            Self { shape: u32::from(set) >> slide, start: -(slide as i32), is_mirrored: false };
+        let start = top as i32 + 2 * parity as i32 - width(n, 1 - parity) as i32;
+        upright.min(Self { shape: reverse(set.into(), top + 1), start, is_mirrored: true })
+    }
+}
+
 /// The groups along one side of the tables: sets of even, or of odd, columns.
 ///
 /// For even n, reflecting the columns about the one next to the middle keeps every square's color.

@@ -5,7 +5,7 @@
 //! of several at once, from a *window* of inner columns that is a little wider than the board.
 
 use crate::bits::{all, ones, reverse};
-use crate::color_split::columns::width;
+use crate::color_split::columns::{Place, width};
 use crate::color_split::strip::Frame;
 
 /// How many columns wider than the board a window may be.
@@ -29,34 +29,27 @@ fn view(offset: usize, is_mirrored: bool) -> usize {
 
 /// The pieces that fill a table, widest first.
 pub(super) fn pieces(frame: Frame) -> Vec<Piece> {
-    let (parity, inner_width) = (frame.color as i32, width(frame.split.n, 1 - frame.color) as i32);
-    // A row's shape, and where the board's inner columns start if the shape starts at 0.
-    let place = |(row, &set): (usize, &u16)| {
-        let (slide, top) = (set.trailing_zeros(), set.ilog2());
-        let upright = (u32::from(set) >> slide, -(slide as i32), false, row);
-        let mirrored =
-            (reverse(set.into(), top + 1), top as i32 + 2 * parity - inner_width, true, row);
-        upright.min(mirrored)
-    };
-    let mut rows: Vec<_> =
-        frame.sides[frame.color].sets[frame.color].iter().enumerate().map(place).collect();
+    let (parity, sets) = (frame.color as i32, &frame.sides[frame.color].sets[frame.color]);
+    let places = sets.iter().map(|&set| Place::of(frame.split.n, frame.color, set));
+    let mut rows = Vec::from_iter(places.zip(0_usize..));
     rows.sort_unstable();
     let mut pieces = Vec::new();
-    for rows in rows.chunk_by(|a, b| a.0 == b.0) {
-        let (shape, first, starts) =
-            (rows[0].0, rows[0].1, (rows[rows.len() - 1].1 - rows[0].1 + 1) as usize);
+    for rows in rows.chunk_by(|(a, _), (b, _)| a.shape == b.shape) {
+        let Place { shape, start: first, .. } = rows[0].0;
+        let starts = (rows[rows.len() - 1].0.start - first + 1) as usize;
         let parts = starts.div_ceil(MAX_EXTRA + 1);
-        let part = |start: i32| (start - first) as usize * parts / starts;
-        pieces.extend(rows.chunk_by(|a, b| part(a.1) == part(b.1)).map(|rows| {
-            let offset = |start: i32| (start - rows[0].1) as usize;
+        let part = |place: &Place| (place.start - first) as usize * parts / starts;
+        pieces.extend(rows.chunk_by(|(a, _), (b, _)| part(a) == part(b)).map(|rows| {
+            let least = rows[0].0.start;
+            let offset = |place: Place| (place.start - least) as usize;
             Piece {
                 outer_columns: ones(shape)
-                    .map(|column| (2 * (column as i32 - rows[0].1) + parity) as u32 % 64)
+                    .map(|column| (2 * (column as i32 - least) + parity) as u32 % 64)
                     .collect(),
-                extra: offset(rows[rows.len() - 1].1),
+                extra: offset(rows[rows.len() - 1].0),
                 rows: rows
                     .iter()
-                    .map(|&(_, start, is_mirrored, row)| (row, view(offset(start), is_mirrored)))
+                    .map(|&(place, row)| (row, view(offset(place), place.is_mirrored)))
                     .collect(),
             }
         }));

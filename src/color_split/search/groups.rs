@@ -1,7 +1,6 @@
 //! The column sets on which a search places its outer quarter.
 
-use crate::bits::reverse;
-use crate::color_split::columns::{ColumnSets, width};
+use crate::color_split::columns::{ColumnSets, Place, width};
 use crate::color_split::strip::Split;
 
 /// A column set of the outer quarter, and the rows of the tables that its search fills.
@@ -53,21 +52,18 @@ pub(crate) fn groups(
 /// Joins groups of an empty board that are one slide apart, or whose mirror images are. They differ
 /// only in which inner columns are on the board, so one search of a wider window serves both.
 pub(crate) fn widen(n: u32, outer_parity: usize, groups: &[Group]) -> Vec<Group> {
-    let inner_width = width(n, 1 - outer_parity);
-    // Its shape, the column at which that starts, and its rows, seen the way round that gives the
-    // lesser shape. A mirror image can start at column -1, so a pair is searched at its higher start.
-    let place = |&Group { set, rows: [[row, reflected], _] }: &Group| {
-        let (slide, top) = (set.trailing_zeros(), set.ilog2());
-        let start = (inner_width - top) as i32 - 2 * outer_parity as i32;
-        let mirrored = (reverse(set.into(), top + 1), start, [reflected, row]);
-        mirrored.min((u32::from(set) >> slide, slide as i32, [row, reflected]))
-    };
-    let mut places = Vec::from_iter(groups.iter().map(|group| (place(group), *group)));
+    let mut places =
+        Vec::from_iter(groups.iter().map(|&group| (Place::of(n, outer_parity, group.set), group)));
     places.sort_unstable_by_key(|&(place, _)| place);
-    let slides = places.chunk_by(|(a, _), (b, _)| (a.0, a.1 + 1) == (b.0, b.1));
-    let join = |some: &[((u32, i32, _), Group)]| match *some {
-        [((.., lower), _), ((shape, start, higher), _)] => {
-            Group { set: (shape << start) as u16, rows: [higher, lower] }
+    let slides = places.chunk_by(|(a, _), (b, _)| (a.shape, a.start + 1) == (b.shape, b.start));
+    let rows = |(place, group): (Place, Group)| {
+        let [row, reflected] = group.rows[0];
+        if place.is_mirrored { [reflected, row] } else { [row, reflected] }
+    };
+    let join = |some: &[(Place, Group)]| match *some {
+        // No start is above 1, so the first of a pair slides up from column 0.
+        [first @ (Place { shape, start, .. }, _), second] => {
+            Group { set: (shape << -start) as u16, rows: [first, second].map(rows) }
         }
         _ => some[0].1,
     };
