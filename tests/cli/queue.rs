@@ -133,19 +133,23 @@ fn a_pause_is_no_wall_time_and_a_running_job_says_so() {
     );
 }
 
+/// What `status` gives for one run of `job` that took 100 CPU seconds for `units` from `first` on.
+fn wall_seconds_left(job: &str, run: &str, first: u64, units: usize, wall: &str) -> Option<f64> {
+    let lines = [
+        format!("nqueens-ledger 1 {job} shard=0/1"),
+        format!("run version=0.1.0 kernel=avx2 threads=1 host=example{run}"),
+        format!("done {first} 100{}", " 0".repeat(units)),
+        format!("wall {wall}"),
+    ];
+    let shell = Shell::new();
+    shell.write("l", lines.map(|line| seal(&line)).concat());
+    shell.run("status l --json").json()[0]["wall_seconds_left"].as_f64().map(f64::round)
+}
+
 #[test]
 fn a_few_units_give_no_time_left_and_set_up_is_no_part_of_the_pace() {
-    let shell = Shell::new();
-    let status = |units: usize, wall: &str| {
-        let lines = [
-            "nqueens-ledger 1 n=20 queens=- blocked=- algorithm=backtrack split-rows=4 symmetry=yes units=30880 shard=0/1".to_owned(),
-            "run version=0.1.0 kernel=avx2 threads=1 host=example".to_owned(),
-            format!("done 0 100{}", " 0".repeat(units)),
-            format!("wall {wall}"),
-        ];
-        shell.write("l", lines.map(|line| seal(&line)).concat());
-        shell.run("status l --json").json()[0]["wall_seconds_left"].as_f64().map(f64::round)
-    };
+    let job = "n=20 queens=- blocked=- algorithm=backtrack split-rows=4 symmetry=yes units=30880";
+    let status = |units, wall| wall_seconds_left(job, "", 0, units, wall);
     assert_eq!(status(4, "100"), None);
     assert_eq!(status(200, "100"), Some(15340.0));
     assert_eq!(status(200, "100 set-up=50"), Some(7670.0));
@@ -154,17 +158,9 @@ fn a_few_units_give_no_time_left_and_set_up_is_no_part_of_the_pace() {
 
 #[test]
 fn the_first_rounds_of_a_block_give_no_time_left() {
-    let shell = Shell::new();
-    let is_shown = |units: usize, lanes: &str| {
-        let lines = [
-            "nqueens-ledger 1 n=26 queens=- blocked=- algorithm=color-split split-rows=- symmetry=yes units=2634840 shard=0/1".to_owned(),
-            format!("run version=0.1.0 kernel=avx512 threads=1 host=example{lanes}"),
-            format!("done 1619592 100{}", " 0".repeat(units)),
-            "wall 100".to_owned(),
-        ];
-        shell.write("l", lines.map(|line| seal(&line)).concat());
-        shell.run("status l --json").json()[0]["wall_seconds_left"].is_number()
-    };
+    let job =
+        "n=26 queens=- blocked=- algorithm=color-split split-rows=- symmetry=yes units=2634840";
+    let is_shown = |units, lanes| wall_seconds_left(job, lanes, 1619592, units, "100").is_some();
     assert!(is_shown(1000, ""));
     assert!(!is_shown(1000, " lanes=128"));
     assert!(is_shown(2100, " lanes=128"));
