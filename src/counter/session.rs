@@ -138,12 +138,9 @@ impl<'a> Session<'a> {
                     .for_each(|record| reporter.add(record, layout.cost(record.units()) / cost));
                 reporter.tick();
                 has_advanced |= record.is_some();
-                let saved = writer.as_mut().map_or(Ok(()), |writer| writer.tick(record));
-                reporter.clock.catch_up();
-                saved
+                writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
             }
         ))?;
-        reporter.clock.look();
         writer.as_mut().map_or(Ok(()), Writer::save)?;
         if self.pool.pin && !totals.is_pinned {
             counter.warn("the threads could not be pinned on this system");

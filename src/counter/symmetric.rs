@@ -69,7 +69,6 @@ impl Counter {
         if !totals.is_finished {
             return Err(Error::Stopped);
         }
-        reporter.clock.look();
         let published = match turn {
             Turn::Half => published::HALF_TURN,
             Turn::Quarter => published::QUARTER_TURN,

@@ -1,41 +1,63 @@
 //! Wall time without pauses.
 
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-/// A run looks at its clock many times a second, so a longer gap means that it was suspended.
+/// The watcher looks many times a second, so a longer gap means that the process was suspended.
 const PAUSE: Duration = Duration::from_secs(1);
+const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// Counts the time in which a run was running, leaving out Ctrl-Z and a laptop's sleep.
+///
+/// A thread of its own watches it. The owner could not tell a pause from its wait for a slow disk
+/// or callback, during which the workers run on.
 pub(crate) struct ActiveClock {
+    looks: Arc<Mutex<Looks>>,
+    /// The watcher ends when this is dropped.
+    _running: Sender<()>,
+}
+
+struct Looks {
     elapsed: Duration,
-    /// The latest look. Only the system time goes on during sleep.
-    looked: (Instant, SystemTime),
+    has_paused: bool,
+    /// Only the system time goes on during sleep.
+    latest: (Instant, SystemTime),
+}
+
+fn look(looks: &Mutex<Looks>) -> MutexGuard<'_, Looks> {
+    let mut looks = looks.lock().unwrap_or_else(PoisonError::into_inner);
+    let now = (Instant::now(), SystemTime::now());
+    let before = std::mem::replace(&mut looks.latest, now);
+    let gap = now.0 - before.0;
+    if gap < PAUSE {
+        looks.elapsed += gap;
+    }
+    looks.has_paused |= gap.max(now.1.duration_since(before.1).unwrap_or_default()) >= PAUSE;
+    looks
 }
 
 impl ActiveClock {
     pub fn start(elapsed: Duration) -> Self {
-        Self { elapsed, looked: (Instant::now(), SystemTime::now()) }
+        let latest = (Instant::now(), SystemTime::now());
+        let looks = Arc::new(Mutex::new(Looks { elapsed, has_paused: false, latest }));
+        let (watched, (running, ended)) = (Arc::clone(&looks), channel());
+        // If no thread can start, the pool is about to say so.
+        let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
+            while ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
+                drop(look(&watched));
+            }
+        });
+        Self { looks, _running: running }
     }
 
-    /// Moves the clock on, and returns whether there was a pause since the last look.
-    pub fn look(&mut self) -> bool {
-        let before = std::mem::replace(&mut self.looked, (Instant::now(), SystemTime::now()));
-        let gap = self.looked.0 - before.0;
-        if gap < PAUSE {
-            self.elapsed += gap;
-        }
-        gap.max(self.looked.1.duration_since(before.1).unwrap_or_default()) >= PAUSE
-    }
-
-    /// Moves the clock on after a wait that was no pause, however long: the workers ran on.
-    pub fn catch_up(&mut self) {
-        let before = std::mem::replace(&mut self.looked, (Instant::now(), SystemTime::now()));
-        self.elapsed += self.looked.0 - before.0;
-    }
-
-    /// As of the last look.
     pub fn elapsed(&self) -> Duration {
-        self.elapsed
+        look(&self.looks).elapsed
+    }
+
+    /// Whether there was a pause since the last call.
+    pub fn take_pause(&mut self) -> bool {
+        std::mem::take(&mut look(&self.looks).has_paused)
     }
 }
 
@@ -44,12 +66,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_gap_counts_only_if_it_is_caught_up() {
-        let mut clock = ActiveClock::start(Duration::ZERO);
-        clock.looked.0 -= 2 * PAUSE;
-        assert!(clock.look() && clock.elapsed().is_zero());
-        clock.looked.0 -= 2 * PAUSE;
-        clock.catch_up();
-        assert!(clock.elapsed() >= 2 * PAUSE);
+    fn a_pause_is_seen_and_left_out_while_the_owner_is_busy() {
+        let (mut clock, pause) = (ActiveClock::start(Duration::ZERO), 30 * PAUSE);
+        clock.looks.lock().unwrap().latest.0 -= pause;
+        let is_seen = (0..1000).any(|_| {
+            std::thread::sleep(LOOK_EVERY);
+            clock.looks.lock().unwrap().has_paused
+        });
+        assert!(is_seen && clock.elapsed() < pause);
+        assert!(clock.take_pause(), "reading the time must not lose the pause");
     }
 }

@@ -16,7 +16,7 @@ use crate::system;
 /// The most threads that a call may ask for.
 pub const MAX_THREADS: usize = 4096;
 
-/// The longest that the calling thread goes without a look at the clock.
+/// The longest that the calling thread goes without a look at the deadline.
 const TICK: Duration = Duration::from_millis(50);
 
 /// An idle rayon thread polls all others of its pool, so a pool of thousands takes minutes to start

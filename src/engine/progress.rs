@@ -60,7 +60,6 @@ impl<'a> Reporter<'a> {
 
     /// Notes finished units that are `share` of the work.
     pub fn add(&mut self, record: &Record, share: f64) {
-        self.clock.look();
         let (_, counting, all) = self.records.unwrap_or_default();
         self.records = Some((
             self.clock.elapsed(),
@@ -72,7 +71,6 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn tick(&mut self) {
-        self.clock.look();
         if self.shown.elapsed() >= Duration::from_millis(100) {
             self.show();
         }

@@ -204,7 +204,6 @@ impl Writer {
                 writer.can_sync = synced.map(|()| true).map_err(|cause| writer.failure(cause))?
             }
         }
-        writer.clock.catch_up();
         Ok(writer)
     }
 
@@ -227,14 +226,12 @@ impl Writer {
             }
             self.locked.verify(self.len)
         };
-        let written = write();
-        self.clock.catch_up();
-        written.map_err(|cause| self.failure(cause))
+        write().map_err(|cause| self.failure(cause))
     }
 
     /// Takes a finished record, if there is one, and saves whatever is due.
     pub fn tick(&mut self, record: Option<Record>) -> Result<()> {
-        if self.clock.look() {
+        if self.clock.take_pause() {
             // A new `run` line keeps the start time plus the wall time true to the calendar.
             self.save()?;
             self.append(
@@ -243,13 +240,9 @@ impl Writer {
             )?;
         }
         self.pending.extend(record);
-        let interval =
-            (self.clock.elapsed() / 8).clamp(SAVE_AFTER[0], longest_wait(self.note.lanes));
-        if self.pending.is_empty() || self.clock.elapsed() - self.saved < interval {
-            Ok(())
-        } else {
-            self.save()
-        }
+        let now = self.clock.elapsed();
+        let interval = (now / 8).clamp(SAVE_AFTER[0], longest_wait(self.note.lanes));
+        if self.pending.is_empty() || now - self.saved < interval { Ok(()) } else { self.save() }
     }
 
     /// Puts all finished work, and the time so far, on the disk.
@@ -265,7 +258,6 @@ impl Writer {
             }
             joins
         });
-        self.clock.look();
         let now = self.clock.elapsed();
         let wall = Entry::Wall { time: now - std::mem::replace(&mut self.saved, now), set_up };
         let lines: String = self
