@@ -82,10 +82,14 @@ fn every_filler_gives_the_quick_units() {
 #[ignore = "takes from seconds to many minutes for each size"]
 fn every_filler_gives_all_units() {
     let size = std::env::var("NQUEENS_SIZE").ok().map(|size| size.parse::<u32>().unwrap());
-    let filler = std::env::var("NQUEENS_FILLER").ok().map(|name| name.parse::<Filler>().unwrap());
+    // The plain form of the popcount filler would take hours, so it runs only by name.
+    let has_lines = kernels().iter().any(|isa| isa.has_lines());
+    let is_fast = |&filler: &Filler| has_lines || filler != Filler::Popcount;
+    let fillers = match std::env::var("NQUEENS_FILLER") {
+        Ok(name) => vec![name.parse().unwrap()],
+        Err(_) => Filler::ALL.iter().copied().filter(is_fast).collect(),
+    };
     for pins in [NARROW, WIDE] {
-        check(pins, usize::MAX, filler.as_ref().map_or(Filler::ALL, std::slice::from_ref), |n| {
-            size.is_none_or(|size| size == n)
-        });
+        check(pins, usize::MAX, &fillers, |n| size.is_none_or(|size| size == n));
     }
 }
