@@ -2,6 +2,7 @@
 //! recount. `cargo test -- --ignored` runs the slow ones, and `NQUEENS_SIZE` or `NQUEENS_FILLER` picks some.
 
 use super::*;
+use crate::testing::has_lines;
 
 /// By size: units and their counts.
 type Pins = [(u32, &'static [(u64, u128)])];
@@ -72,19 +73,17 @@ fn check(pins: &Pins, len: usize, fillers: &[Filler], is_wanted: impl Fn(u32) ->
 
 #[test]
 fn every_filler_gives_the_quick_units() {
-    let has_lines = kernels().iter().any(|isa| isa.has_lines());
-    check(NARROW, usize::MAX, Filler::ALL, |n| n <= if has_lines { 26 } else { 24 });
+    check(NARROW, usize::MAX, Filler::ALL, |n| n <= if has_lines() { 26 } else { 24 });
     // The plain form of the popcount filler would take minutes.
-    check(NARROW, 1, Filler::ALL, |n| [27, 28, 30].contains(&n) && has_lines);
+    check(NARROW, 1, Filler::ALL, |n| [27, 28, 30].contains(&n) && has_lines());
 }
 
 #[test]
 #[ignore = "takes from seconds to many minutes for each size"]
 fn every_filler_gives_all_units() {
     let size = std::env::var("NQUEENS_SIZE").ok().map(|size| size.parse::<u32>().unwrap());
-    // The plain form of the popcount filler would take hours, so it runs only by name.
-    let has_lines = kernels().iter().any(|isa| isa.has_lines());
-    let is_fast = |&filler: &Filler| has_lines || filler != Filler::Popcount;
+    // The plain form of the popcount filler is far slower, so it runs only by name.
+    let is_fast = |filler: &Filler| !filler.needs_blocks() || has_lines();
     let fillers = match std::env::var("NQUEENS_FILLER") {
         Ok(name) => vec![name.parse().unwrap()],
         Err(_) => Filler::ALL.iter().copied().filter(is_fast).collect(),
