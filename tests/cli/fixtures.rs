@@ -87,3 +87,24 @@ fn shards_of_86f72d9_keep_their_units_and_finish() {
     let job = &merged.json()[0];
     assert!(job["count"] == COUNTS[18].to_string() && job["repeated_units"] == 0);
 }
+
+#[test]
+fn queues_and_shards_of_133b124_go_on() {
+    let shell = copy_of("133b124");
+    let rows = "9 28 30 47 44 54 44 47 30 28\n10 64 48 65 93 92 92 93 65 48 64\n";
+    assert_eq!(shell.run("merge by-column").ok(), rows);
+    shell.run("merge mixed").exits(3, "n = 13");
+    let all = shell.run("count --ledger-dir mixed").ok();
+    for line in
+        ["8 92\n", "11 341\n", "12 13700\n", "13 73712\n", "1 my puzzle.txt\n", "2 2 2 2 2\n"]
+    {
+        assert!(all.contains(line), "{all}");
+    }
+    let job = &shell.run("merge merged.ledger --report --json").json()[0];
+    assert!(job["count"] == "724" && job["runs"] == 2 && job["repeated_units"] == 36);
+
+    let shard = &shell.run("status blocks.ledger --json").json()[0]["ledgers"][0];
+    assert!(shard["units"] == 1482 && shard["complete"] == true);
+    shell.run("count 25 --shard 1880/1901 --ledger again --filler popcount").ok();
+    shell.run("merge blocks.ledger again").fails(3, "no total");
+}
