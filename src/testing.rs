@@ -27,7 +27,7 @@ pub fn kernels() -> Vec<Isa> {
             .filter(|kernel| !kernel.is_supported())
             .map(|kernel| kernel.name())
             .collect();
-        missing.extend((!has_lines()).then_some("the popcount filler's AVX-512"));
+        missing.extend((!Isa::supported().any(Isa::has_lines)).then_some("avx512 with VBMI2"));
         let _ = writeln!(
             std::io::stderr(),
             "\nnote: kernels that this CPU cannot run are NOT tested: {}",
@@ -35,11 +35,6 @@ pub fn kernels() -> Vec<Isa> {
         );
     });
     Isa::supported().collect()
-}
-
-/// Whether this CPU can run the fast form of the popcount filler.
-pub fn has_lines() -> bool {
-    Isa::supported().any(Isa::has_lines)
 }
 
 /// The counts of `todo` in order, from a real run on some threads.

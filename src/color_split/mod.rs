@@ -144,8 +144,7 @@ impl Countable for ColorSplit {
     /// Blocks shrink to fit, and then give way to the other fillers, which must always fit.
     fn fit(&mut self, room: Room) -> u64 {
         let (Term { split, forced, .. }, threads) = (&self.terms[0].term, room.threads as u64);
-        let has_blocks =
-            room.has_one_queue && forced.map_or(split.isa.has_lines(), Filler::needs_blocks);
+        let has_blocks = room.has_one_queue && forced.is_none_or(Filler::needs_blocks);
         let limits = Limits::of(split.n, room);
         let mut models = self.choose(room.todo, None);
         if has_blocks && memory::least_for_workers(&models, threads) <= room.bytes {

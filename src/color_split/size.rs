@@ -2,6 +2,7 @@
 
 use super::table::BATCH;
 use crate::board::open::OpenSquares;
+use crate::simd::Isa;
 
 pub(crate) fn choose(n: u32, k: u32) -> f64 {
     (0..k).map(|i| f64::from(n.saturating_sub(i)) / f64::from(i + 1)).product()
@@ -86,6 +87,7 @@ pub(crate) struct BlockSize {
     pub neighbours: f64,
     /// The most outer placements that a worker takes at once, which bounds its lists.
     pub part: usize,
+    pub isa: Isa,
 }
 
 impl TableSize {

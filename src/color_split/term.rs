@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::block::{self, Running};
 use super::columns::ColumnSets;
-use super::cost::lanes::{FULL_BLOCKS, Limits};
+use super::cost::lanes::{Limits, full_blocks};
 use super::cost::memory;
 use super::cost::model::Model;
 use super::filler::Filler;
@@ -106,9 +106,10 @@ impl Term {
             let Some(model) = model else { continue };
             let choose = |blocks| model.choose(split.isa.kernel(), forced, blocks);
             // Sorting the laps takes a while, so it is left out where no blocks could win.
-            let limits =
-                limits.filter(|_| split.kind.has_laps() && choose(Some(FULL_BLOCKS)).lanes > 0);
-            let most = limits.and_then(|limits| limits.largest(model.sizes));
+            let limits = limits.filter(|_| {
+                split.kind.has_laps() && choose(Some(full_blocks(split.isa))).lanes > 0
+            });
+            let most = limits.and_then(|limits| limits.largest(model.sizes, split.isa));
             *model = choose(
                 most.and_then(|most| block::size(&block::laps_to_do(split, strip, todo), most)),
             );

@@ -2,9 +2,11 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, cast};
 
-use super::vector::{Vector, bit_operators, checked_cpu, exchange_by_shifts, pack_shuffles};
+use super::vector::{
+    Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, pack_shuffles,
+};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -49,6 +51,11 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn repeat(bytes: &Bytes16) -> Self {
+        Self(checked_cpu!(_mm256_broadcastsi128_si256(cast(*bytes))))
+    }
+
+    #[inline(always)]
     fn and_not(self, other: Self) -> Self {
         Self(checked_cpu!(_mm256_andnot_si256(other.0, self.0)))
     }
@@ -56,6 +63,11 @@ impl Vector for Avx2 {
     #[inline(always)]
     fn any(self) -> bool {
         checked_cpu!(_mm256_testz_si256(self.0, self.0)) == 0
+    }
+
+    #[inline(always)]
+    fn add8(self, other: Self) -> Self {
+        Self(checked_cpu!(_mm256_add_epi8(self.0, other.0)))
     }
 
     #[inline(always)]
@@ -98,7 +110,7 @@ impl Vector for Avx2 {
     #[inline(always)]
     fn zero16(self) -> u32 {
         let zero = checked_cpu!(_mm256_cmpeq_epi16(self.0, _mm256_setzero_si256()));
-        let [low, high]: [__m128i; 2] = bytemuck::cast(zero);
+        let [low, high]: [__m128i; 2] = cast(zero);
         checked_cpu!(_mm_movemask_epi8(_mm_packs_epi16(low, high))) as u32
     }
 
@@ -112,6 +124,23 @@ impl Vector for Avx2 {
     fn zero64(self) -> u32 {
         let zero = checked_cpu!(_mm256_cmpeq_epi64(self.0, _mm256_setzero_si256()));
         checked_cpu!(_mm256_movemask_pd(_mm256_castsi256_pd(zero))) as u32
+    }
+
+    #[inline(always)]
+    fn lookup8(self, indexes: Self) -> Self {
+        Self(checked_cpu!(_mm256_shuffle_epi8(self.0, indexes.0)))
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, weights: &Bytes16, totals: &mut [u16; 8]) {
+        let [low, high]: [__m128i; 2] = cast(self);
+        let sums = checked_cpu!(_mm_maddubs_epi16(_mm_add_epi8(low, high), cast(*weights)));
+        *totals = cast(checked_cpu!(_mm_adds_epu16(cast(*totals), sums)));
+    }
+
+    #[inline(always)]
+    fn select8(self, other: Self, mask: Self) -> Self {
+        Self(checked_cpu!(_mm256_blendv_epi8(other.0, self.0, mask.0)))
     }
 
     #[inline(always)]

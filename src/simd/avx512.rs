@@ -3,9 +3,9 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, cast};
 
-use super::vector::{Vector, bit_operators, checked_cpu, exchange_by_shifts};
+use super::vector::{Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -49,6 +49,11 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn repeat(bytes: &Bytes16) -> Self {
+        Self(checked_cpu!(_mm512_broadcast_i32x4(cast(*bytes))))
+    }
+
+    #[inline(always)]
     fn and_not(self, other: Self) -> Self {
         Self(checked_cpu!(_mm512_andnot_si512(other.0, self.0)))
     }
@@ -56,6 +61,11 @@ impl Vector for Avx512 {
     #[inline(always)]
     fn any(self) -> bool {
         self.nonzero32() != 0
+    }
+
+    #[inline(always)]
+    fn add8(self, other: Self) -> Self {
+        Self(checked_cpu!(_mm512_add_epi8(self.0, other.0)))
     }
 
     #[inline(always)]
@@ -107,6 +117,20 @@ impl Vector for Avx512 {
     #[inline(always)]
     fn zero64(self) -> u32 {
         checked_cpu!(_mm512_testn_epi64_mask(self.0, self.0)).into()
+    }
+
+    #[inline(always)]
+    fn lookup8(self, indexes: Self) -> Self {
+        Self(checked_cpu!(_mm512_shuffle_epi8(self.0, indexes.0)))
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, weights: &Bytes16, totals: &mut [u16; 8]) {
+        let [low, high]: [__m256i; 2] = cast(self);
+        let weights = checked_cpu!(_mm256_broadcastsi128_si256(cast(*weights)));
+        let [low, high]: [__m128i; 2] =
+            cast(checked_cpu!(_mm256_maddubs_epi16(_mm256_add_epi8(low, high), weights)));
+        *totals = cast(checked_cpu!(_mm_adds_epu16(cast(*totals), _mm_add_epi16(low, high))));
     }
 
     // Compressing straight to memory is very slow on Zen 4, and the zeroing form waits for the

@@ -4,7 +4,6 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
-use super::Bits512;
 use super::line::Line;
 use super::vector::checked_cpu;
 
@@ -32,12 +31,6 @@ impl Line for Avx512Line {
         }
         // SAFETY: only `Isa::compile_lines` hands out this type, and only where `is_supported` holds.
         unsafe { avx512_line(body) }
-    }
-
-    #[inline(always)]
-    fn prefetch(line: *const Bits512) {
-        // SAFETY: a prefetch is a hint, which reads nothing and never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.cast()) }
     }
 
     #[inline(always)]

@@ -19,7 +19,7 @@ mod vector;
 
 pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes, transpose_bytes_into};
 pub(crate) use line::Line;
-pub(crate) use vector::Vector;
+pub(crate) use vector::{Bytes16, Vector};
 
 use crate::error::{Error, Result};
 use crate::names::named;
@@ -62,27 +62,39 @@ impl Kernel {
     }
 }
 
-/// A kernel that this CPU is known to support; never `Auto`.
+/// Instructions that this CPU is known to support.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Isa(Kernel);
+pub(crate) struct Isa {
+    /// Never `Auto`.
+    kernel: Kernel,
+    /// Whether it has a [`Line`] too.
+    has_lines: bool,
+}
 
 impl Isa {
     pub fn new(kernel: Kernel) -> Result<Self> {
-        match kernel {
-            Kernel::Auto => Ok(Self::supported().last().unwrap_or(Self(Kernel::Portable))),
-            _ if kernel.is_supported() => Ok(Self(kernel)),
-            _ => Err(Error::unsupported_kernel(kernel)),
-        }
+        let fitting = Self::supported().filter(|isa| [Kernel::Auto, isa.kernel].contains(&kernel));
+        fitting.last().ok_or_else(|| Error::unsupported_kernel(kernel))
     }
 
     /// Slowest first.
     pub fn supported() -> impl Iterator<Item = Self> {
-        let kernels = Kernel::ALL.iter().copied();
-        kernels.filter(|&kernel| kernel != Kernel::Auto && kernel.is_supported()).map(Self)
+        #[cfg(target_arch = "x86_64")]
+        let with_lines =
+            avx512_line::is_supported().then_some(Self { kernel: Kernel::Avx512, has_lines: true });
+        #[cfg(not(target_arch = "x86_64"))]
+        let with_lines = None;
+        let kernels =
+            Kernel::ALL.iter().filter(|&&kernel| kernel != Kernel::Auto && kernel.is_supported());
+        kernels.map(|&kernel| Self { kernel, has_lines: false }).chain(with_lines)
     }
 
     pub fn kernel(self) -> Kernel {
-        self.0
+        self.kernel
+    }
+
+    pub fn has_lines(self) -> bool {
+        self.has_lines
     }
 
     /// The routine, compiled for this kernel.
@@ -90,7 +102,7 @@ impl Isa {
     /// The vector types are private to this module, and this is the only way in which code outside
     /// it meets one. So no safe code can reach an instruction that was not detected.
     pub fn compile<R: Routine>(self) -> R::Function {
-        match self.0 {
+        match self.kernel {
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx2 => R::with::<avx2::Avx2>(),
             #[cfg(target_arch = "x86_64")]
@@ -101,21 +113,23 @@ impl Isa {
         }
     }
 
-    /// Whether [`Self::compile_lines`] has instructions for a [`Line`], or only its plain form.
-    pub fn has_lines(self) -> bool {
+    /// As [`Self::compile`], for a routine on lines, if it has those.
+    pub fn compile_lines<R: LineRoutine>(self) -> Option<R::Function> {
         #[cfg(target_arch = "x86_64")]
-        return self.0 == Kernel::Avx512 && avx512_line::is_supported();
+        return self.has_lines.then(R::with::<avx512_line::Avx512Line>);
         #[cfg(not(target_arch = "x86_64"))]
-        false
+        None
     }
+}
 
-    /// As [`Self::compile`], for a routine on lines.
-    pub fn compile_lines<R: LineRoutine>(self) -> R::Function {
-        #[cfg(target_arch = "x86_64")]
-        if self.has_lines() {
-            return R::with::<avx512_line::Avx512Line>();
-        }
-        R::with::<Bits512>()
+/// Asks for a value to be cached. The address need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_value: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..size_of::<T>().div_ceil(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch is a hint, which reads nothing and never faults. Every x86-64 has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(_value.cast::<i8>().wrapping_add(64 * line)) }
     }
 }
 

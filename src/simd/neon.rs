@@ -4,7 +4,9 @@ use std::arch::aarch64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
-use super::vector::{Vector, bit_operators, checked_cpu, exchange_by_shifts, pack_shuffles};
+use super::vector::{
+    Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, pack_shuffles,
+};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -44,6 +46,11 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
+    fn repeat(bytes: &Bytes16) -> Self {
+        cast(*bytes)
+    }
+
+    #[inline(always)]
     fn and_not(self, other: Self) -> Self {
         Self(checked_cpu!(vbicq_u32(self.0, other.0)))
     }
@@ -51,6 +58,11 @@ impl Vector for Neon {
     #[inline(always)]
     fn any(self) -> bool {
         checked_cpu!(vmaxvq_u32(self.0)) != 0
+    }
+
+    #[inline(always)]
+    fn add8(self, other: Self) -> Self {
+        cast(checked_cpu!(vaddq_u8(cast(self), cast(other))))
     }
 
     #[inline(always)]
@@ -102,6 +114,26 @@ impl Vector for Neon {
     #[inline(always)]
     fn zero64(self) -> u32 {
         checked_cpu!(vaddvq_u64(vandq_u64(vceqzq_u64(cast(self)), cast([1_u64, 2])))) as u32
+    }
+
+    #[inline(always)]
+    fn lookup8(self, indexes: Self) -> Self {
+        self.shuffle8(cast(indexes))
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, weights: &Bytes16, totals: &mut [u16; 8]) {
+        let sums = checked_cpu!(vpaddlq_u8(vmulq_u8(cast(self), cast(*weights))));
+        *totals = cast(checked_cpu!(vqaddq_u16(cast(*totals), sums)));
+    }
+
+    #[inline(always)]
+    fn count_ones8<const LEN: usize>(vectors: [Self; LEN]) -> Self {
+        let mut sum = Self::zero();
+        for vector in vectors {
+            sum = sum.add8(cast(checked_cpu!(vcntq_u8(cast(vector)))));
+        }
+        sum
     }
 
     #[inline(always)]

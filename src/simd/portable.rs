@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr, BitXor};
 
 use bytemuck::{Pod, Zeroable, cast};
 
-use super::vector::{Vector, exchange_by_shifts};
+use super::vector::{Bytes16, Vector, exchange_by_shifts};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
@@ -59,6 +59,11 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
+    fn repeat(bytes: &Bytes16) -> Self {
+        cast(*bytes)
+    }
+
+    #[inline(always)]
     fn and_not(self, other: Self) -> Self {
         self.zip(other, |a, b| a & !b)
     }
@@ -66,6 +71,12 @@ impl Vector for Portable {
     #[inline(always)]
     fn any(self) -> bool {
         self.0 != [0; 4]
+    }
+
+    #[inline(always)]
+    fn add8(self, other: Self) -> Self {
+        let [a, b]: [[u8; 16]; 2] = cast([self, other]);
+        cast::<[u8; 16], _>(from_fn(|i| a[i].wrapping_add(b[i])))
     }
 
     #[inline(always)]
@@ -120,6 +131,30 @@ impl Vector for Portable {
     fn zero64(self) -> u32 {
         let [low, high] = self.words();
         u32::from(low == 0) | u32::from(high == 0) << 1
+    }
+
+    #[inline(always)]
+    fn lookup8(self, indexes: Self) -> Self {
+        let [table, indexes]: [[u8; 16]; 2] = cast([self, indexes]);
+        cast::<[u8; 16], _>(from_fn(|i| table[usize::from(indexes[i]) % 16]))
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, weights: &Bytes16, totals: &mut [u16; 8]) {
+        let [pairs, weights]: [[u16; 8]; 2] = [cast(self), cast(*weights)];
+        for t in 0..8 {
+            let pair = pairs[t] & weights[t].wrapping_mul(0xFF);
+            totals[t] = totals[t].saturating_add((pair & 0xFF) + (pair >> 8));
+        }
+    }
+
+    #[inline(always)]
+    fn count_ones8<const LEN: usize>(vectors: [Self; LEN]) -> Self {
+        let mut sum = Self::zero();
+        for vector in vectors {
+            sum = sum.add8(cast(cast::<_, [u8; 16]>(vector).map(|byte| byte.count_ones() as u8)));
+        }
+        sum
     }
 
     #[inline(always)]

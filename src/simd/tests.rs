@@ -1,6 +1,8 @@
 //! Every operation of every kernel, against its definition.
 
-use bytemuck::{bytes_of, bytes_of_mut};
+use std::array::from_fn;
+
+use bytemuck::{bytes_of, bytes_of_mut, cast};
 use fastrand::Rng;
 
 use super::*;
@@ -22,6 +24,30 @@ fn check_exchange<V: Vector, const BITS: u32>(a: V, b: V) {
         let wanted = [(a, i), (b, i), (a, i + width), (b, i + width)];
         let read = |(vector, i): (V, usize)| bit(bytes_of(&vector), i);
         assert_eq!(got.map(read), wanted.map(read), "exchange of {BITS} bits");
+    }
+}
+
+fn check_bytes<V: Vector>([a, b, c]: [V; 3], random: &mut Rng) {
+    let [x, y, z]: [Vec<u8>; 3] = [a, b, c].map(lanes);
+    let check = |vector: V, byte: &dyn Fn(usize) -> u8| {
+        assert_eq!(lanes::<V, u8>(vector), Vec::from_iter((0..V::BYTES).map(byte)))
+    };
+    let bits = Bytes16([(); 16].map(|()| random.u8(..2)));
+    let mask = V::repeat(&Bytes16(bits.0.map(u8::wrapping_neg)));
+    check(a.add8(b), &|i| x[i].wrapping_add(y[i]));
+    check(a.select8(b, mask), &|i| [y[i], x[i]][usize::from(bits.0[i % 16])]);
+    check(a.lookup8(b & V::splat32(0x0F0F_0F0F)), &|i| x[i / 16 * 16 + usize::from(y[i] % 16)]);
+    let ones = |i: usize| (x[i].count_ones() + y[i].count_ones() + z[i].count_ones()) as u8;
+    check(V::count_ones8([a, b, c, a, b, c]), &|i| 2 * ones(i));
+    check(V::count_ones8([V::splat64(!0); 15]), &|_| 120);
+
+    let before = [(); 8].map(|()| u16::MAX - random.u16(..1000));
+    let mut totals = before;
+    (a & V::splat32(0x7F7F_7F7F)).add_pairs(&bits, &mut totals);
+    for t in 0..8 {
+        let own = (0..V::BYTES).filter(|i| i % 16 / 2 == t);
+        let sum = own.map(|i| u16::from(x[i] % 128 * bits.0[i % 16])).sum();
+        assert_eq!(totals[t], before[t].saturating_add(sum));
     }
 }
 
@@ -69,8 +95,12 @@ fn check_operations<V: Vector>(random: &mut Rng) {
     assert!(ones(a.nonzero32()).zip(short).all(|(i, lane)| lane == y[i as usize]));
     assert!(ones(a.zero64()).zip(long).all(|(i, lane)| lane == long_b[i as usize]));
 
+    assert_eq!(a.zero32(), !a.nonzero32() & ((1 << V::LANES32) - 1));
+    check_bytes([a, b, c], random);
     check_exchange::<V, 1>(a, b);
     check_exchange::<V, 2>(a, b);
+    check_exchange::<V, 4>(a, b);
+    check_exchange::<V, 32>(a, b);
     check_exchange::<V, 64>(a, b);
 }
 
@@ -112,47 +142,44 @@ fn a_kernel_that_the_cpu_lacks_is_refused() {
     assert!(Isa::new(*missing).unwrap_err().to_string().contains(missing.name()));
 }
 
+fn check_line<L: Line>(random: &mut Rng) {
+    let [x, y, z] = [(); 3].map(|()| [(); 64].map(|()| random.u8(..)));
+    let [a, b, c] = [x, y, z].map(|bytes| L::of(&Bits512(bytes)));
+    let check = |line: L, byte: &dyn Fn(usize) -> u8| assert_eq!(line.bits().0, from_fn(byte));
+    let both = |i: usize| [x, y][i / 64 % 2][i % 64];
+    check(a.or(b), &|i| x[i] | y[i]);
+    check(L::logic::<0x11>(c, a, b), &|i| !(x[i] | y[i]));
+    check(a.swap32(), &|i| x[i ^ 4]);
+    check(a.lookup8(c), &|i| x[usize::from(z[i]) % 64]);
+    check(L::lookup8_in_two([a, b], c), &|i| both(z[i].into()));
+    check(L::lookup32_in_two([a, b], c), &|i| both(4 * usize::from(z[i / 4 * 4]) + i % 4));
+    check(a.transpose8(), &|at| (0..8).map(|i| (x[at / 8 * 8 + 7 - i] >> (at % 8) & 1) << i).sum());
+    let mask = a.disjoint8(b);
+    assert!(ones(mask).eq((0..64).filter(|&i| x[i as usize] & y[i as usize] == 0)));
+    assert!(ones(mask).zip(L::positions8(mask).bits().0).all(|(i, position)| i == position.into()));
+
+    let [short_a, short_b, sum]: [[u32; 16]; 3] = [a, b, a.add32(b)].map(cast);
+    assert_eq!(sum, from_fn(|i| short_a[i].wrapping_add(short_b[i])));
+    let [long_a, long_b, sum, counts]: [[u64; 8]; 4] = [a, b, a.add64(b), a.popcount64()].map(cast);
+    assert_eq!(sum, from_fn(|i| long_a[i].wrapping_add(long_b[i])));
+    assert_eq!(counts, long_a.map(|word| word.count_ones().into()));
+    let [before, mask, ..]: [[u16; 8]; 4] = cast(c);
+    let mut totals = before;
+    a.add_saturating(&mask, &mut totals);
+    assert_eq!(totals, from_fn(|i| before[i].saturating_add(long_a[i] as u16 & mask[i])));
+}
+
 #[test]
-fn line_operations_match_their_plain_form() {
-    use super::{Line, LineRoutine};
-    struct All;
-    impl LineRoutine for All {
-        type Function = fn([Bits512; 3]) -> (Vec<Bits512>, u64, [u16; 8]);
+fn line_operations_match_their_definitions() {
+    struct Check;
+    impl LineRoutine for Check {
+        type Function = fn(&mut Rng);
 
         fn with<L: Line>() -> Self::Function {
-            |lines| {
-                outline!(L, {
-                    let [a, b, c] = [L::of(&lines[0]), L::of(&lines[1]), L::of(&lines[2])];
-                    let (mask, halves) =
-                        (a.disjoint8(b), bytemuck::cast::<_, [[u16; 8]; 4]>(lines[2]));
-                    let mut totals = halves[0];
-                    a.add_saturating(&halves[1], &mut totals);
-                    let results = [
-                        a.or(b),
-                        L::logic::<0x1B>(a, b, c),
-                        a.add32(b),
-                        a.add64(b),
-                        a.popcount64(),
-                        a.swap32(),
-                        L::positions8(mask),
-                        a.lookup8(b),
-                        L::lookup8_in_two([a, b], c),
-                        L::lookup32_in_two([a, b], c),
-                        a.transpose8(),
-                    ];
-                    (results.map(L::bits).to_vec(), mask, totals)
-                })
-            }
+            |random| (0..200).for_each(|_| check_line::<L>(random))
         }
     }
-    let (random, mut saturated) = (&mut fastrand::Rng::with_seed(3), 0);
-    for _ in 0..200 {
-        let lines = [(); 3].map(|()| Bits512(std::array::from_fn(|_| random.u8(..))));
-        let expected = All::with::<Bits512>()(lines);
-        saturated += expected.2.iter().filter(|&&total| total == u16::MAX).count();
-        for isa in crate::testing::kernels() {
-            assert_eq!(isa.compile_lines::<All>()(lines), expected, "{isa:?}");
-        }
+    for check in kernels().into_iter().filter_map(Isa::compile_lines::<Check>) {
+        check(&mut Rng::with_seed(3));
     }
-    assert!(saturated > 0);
 }

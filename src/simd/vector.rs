@@ -2,7 +2,12 @@
 
 use std::ops::{BitAnd, BitOr, BitXor};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
+
+/// A table for [`Vector::lookup8`], or other bytes that each 16 of a vector have alike.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub(crate) struct Bytes16(pub [u8; 16]);
 
 /// One vector register. A suffix names the width of the lanes that an operation works on, and a
 /// mask has bit `i` set for lane `i`.
@@ -11,7 +16,7 @@ use bytemuck::Pod;
 /// hands one to generic code only after the CPU has been checked.
 /// That code must be `#[inline(always)]`, so that it is compiled with the kernel's instructions.
 pub(crate) trait Vector:
-    Pod + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+    Pod + Send + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
     const BYTES: usize = size_of::<Self>();
     const LANES16: usize = Self::BYTES / 2;
@@ -22,11 +27,13 @@ pub(crate) trait Vector:
     fn outline<R>(body: impl FnOnce() -> R) -> R;
 
     fn splat64(value: u64) -> Self;
+    fn repeat(bytes: &Bytes16) -> Self;
     /// `self & !other`.
     fn and_not(self, other: Self) -> Self;
     /// Whether any bit is set.
     fn any(self) -> bool;
 
+    fn add8(self, other: Self) -> Self;
     fn sub16(self, other: Self) -> Self;
     fn sub32(self, other: Self) -> Self;
     /// The lesser of each pair of unsigned lanes.
@@ -43,6 +50,12 @@ pub(crate) trait Vector:
     fn nonzero32(self) -> u32;
     fn zero64(self) -> u32;
 
+    /// For each index, which is below 16, that byte of the 16 that the index lies in.
+    fn lookup8(self, indexes: Self) -> Self;
+    /// Adds bytes `2t` and `2t + 1` of each 16, times their weights of 0 or 1, to total `t`, which
+    /// stops at its maximum. No byte may be above 127.
+    fn add_pairs(self, weights: &Bytes16, totals: &mut [u16; 8]);
+
     /// Writes the lanes in `mask` to the start of `out`, in order. It may overwrite the rest of
     /// one vector's length.
     fn pack32(self, mask: u32, out: &mut [u32]);
@@ -58,6 +71,39 @@ pub(crate) trait Vector:
     #[inline(always)]
     fn select(self, other: Self, mask: Self) -> Self {
         other ^ ((self ^ other) & mask)
+    }
+
+    #[inline(always)]
+    fn zero32(self) -> u32 {
+        self.nonzero32() ^ ((1 << Self::LANES32) - 1)
+    }
+
+    /// As [`Self::select`], for a mask of whole bytes.
+    #[inline(always)]
+    fn select8(self, other: Self, mask: Self) -> Self {
+        self.select(other, mask)
+    }
+
+    /// For each byte, its set bits in all the vectors.
+    #[inline(always)]
+    fn count_ones8<const LEN: usize>(mut vectors: [Self; LEN]) -> Self {
+        const { assert!(0 < LEN && LEN < 16, "four rounds of adders leave no vector over") };
+        // Adders turn three vectors into one, and a carry for the next round, where bits count double.
+        let (mut len, mut sum) = (LEN, Self::zero());
+        for round in 0..4 {
+            if len > 0 {
+                let (mut low, last) = (vectors[0], vectors[len - 1]);
+                for i in 0..(len - 1) / 2 {
+                    (low, vectors[i]) = low.full_add(vectors[2 * i + 1], vectors[2 * i + 2]);
+                }
+                sum = sum.add8(count_by_nibbles(low, round));
+                if len % 2 == 0 {
+                    sum = sum.add8(count_by_nibbles(last, round));
+                }
+                len = (len - 1) / 2;
+            }
+        }
+        sum
     }
 
     /// Adds three bits in every position, giving the sum and the carry.
@@ -89,6 +135,15 @@ pub(crate) trait Vector:
         let to = &mut to[..Self::BYTES / size_of::<T>()];
         bytemuck::cast_slice_mut(to).copy_from_slice(bytemuck::bytes_of(&self));
     }
+}
+
+/// Each byte's set bits, shifted left.
+#[inline(always)]
+fn count_by_nibbles<V: Vector>(bytes: V, shift: u32) -> V {
+    const COUNTS: u128 = u128::from_le_bytes([0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4]);
+    let (counts, low) =
+        (V::repeat(&Bytes16((COUNTS << shift).to_le_bytes())), V::splat32(0x0F0F_0F0F));
+    counts.lookup8(bytes & low).add8(counts.lookup8(bytes.shr32(4) & low))
 }
 
 /// [`Vector::exchange`] for fields narrower than 32 bits, where no one instruction does it.

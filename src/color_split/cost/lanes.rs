@@ -8,10 +8,14 @@ use crate::color_split::popcount::cost::{
 use crate::color_split::popcount::store::LINE_LANES;
 use crate::color_split::size::{BlockSize, TableSize};
 use crate::engine::work::Room;
+use crate::simd::Isa;
 
 /// The best that blocks can be.
-pub(crate) const FULL_BLOCKS: BlockSize =
-    BlockSize { lanes: 512, neighbours: 35.0, part: LONGEST_PART };
+pub(crate) fn full_blocks(isa: Isa) -> BlockSize {
+    BlockSize { lanes: MOST_LANES, neighbours: 35.0, part: LONGEST_PART, isa }
+}
+
+const MOST_LANES: usize = 512;
 /// Parts shrink by this step. Below it, the padding of the lists is much of their memory.
 const PART_STEP: usize = 256;
 /// The store takes no more than this up to n = 28, where it holds 160 of the largest tables.
@@ -33,7 +37,7 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn of_lanes(lanes: usize) -> Self {
         Self {
-            lanes: lanes.min(FULL_BLOCKS.lanes),
+            lanes: lanes.min(MOST_LANES),
             store: u64::MAX,
             worker: u64::MAX,
             round: f64::INFINITY,
@@ -47,7 +51,7 @@ impl Limits {
         // Two sizes further, tables are nearly four times as large, and blocks gain more from lanes.
         let store = AMPLE_STORE << (3 * n.saturating_sub(28) / 2);
         Self {
-            lanes: FULL_BLOCKS.lanes,
+            lanes: MOST_LANES,
             store,
             worker: room.bytes / 2 / room.threads as u64,
             round: round.as_secs_f64() * room.threads as f64,
@@ -55,9 +59,10 @@ impl Limits {
     }
 
     /// For a strip's tables. `None` if a line of lanes, or a worker's shortest lists, would not fit.
-    pub fn largest(self, sizes: [TableSize; 2]) -> Option<BlockSize> {
-        let table = sizes
-            .map(|size| seconds(TableSize { blocks: Some(FULL_BLOCKS), ..size }).unwrap_or(0.0));
+    pub fn largest(self, sizes: [TableSize; 2], isa: Isa) -> Option<BlockSize> {
+        let table = sizes.map(|size| {
+            seconds(TableSize { blocks: Some(full_blocks(isa)), ..size }).unwrap_or(0.0)
+        });
         let in_time = (self.round / ROUND_TABLES / table[0].max(table[1])) as usize;
         let lines =
             (self.store / store_bytes(sizes[0], LINE_LANES)).min(self.lanes as u64) as usize;
@@ -67,6 +72,6 @@ impl Limits {
             lanes > 0 && bytes[0].max(bytes[1]) <= self.worker
         };
         let parts = (1..=LONGEST_PART / PART_STEP).rev().map(|steps| steps * PART_STEP);
-        parts.map(|part| BlockSize { lanes, part, ..FULL_BLOCKS }).find(fits)
+        parts.map(|part| BlockSize { lanes, part, ..full_blocks(isa) }).find(fits)
     }
 }

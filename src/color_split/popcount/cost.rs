@@ -10,6 +10,7 @@ use super::{Block, Buffers};
 use crate::bits::ones;
 use crate::color_split::size::{TableSize, choose};
 use crate::engine::stop::{Stop, Stopped};
+use crate::simd::Kernel;
 use crate::system::Stopwatch;
 
 /// A stem has at least one inner queen.
@@ -19,7 +20,8 @@ pub(crate) const ROUND_TABLES: f64 = 1.5;
 /// The most outer placements that are worth taking at once. A third of it is 15% slower.
 pub(crate) const LONGEST_PART: usize = 4096;
 
-/// For one table, if blocks can fill it. Fitted to the pieces of n = 23 to 30.
+/// For one table, if blocks can fill it. Each form is fitted to its own pieces of n = 23 to 30, against
+/// the join and the search on the same CPU. NEON and the older AVX-512 have the figures of AVX2.
 pub(crate) fn seconds(size: TableSize) -> Option<f64> {
     let (board, queens) = (size.sliced.board, size.probing.queens);
     let blocks = size.blocks.filter(|_| queens >= LEAST_QUEENS)?;
@@ -28,9 +30,17 @@ pub(crate) fn seconds(size: TableSize) -> Option<f64> {
     let windows = if board.mean_width.fract() == 0.0 { 1.0 } else { 1.5 };
     // Each part pays for starting and padding every list.
     let parts = |part: usize| 1.0 + size.placements(0) / part as f64;
-    let overhead = 66.0 * parts(blocks.part) / parts(LONGEST_PART);
-    let each = 0.11e-9 * f64::from(queens) * (size.placements(queens - 2) + overhead);
-    Some(windows * lists * each / (1.0 + blocks.neighbours).sqrt())
+    let starts = f64::from(queens) * parts(blocks.part) / parts(LONGEST_PART);
+    let sifted = f64::from(queens - 2) * size.placements(queens - 3);
+    let nanoseconds = match blocks.isa.kernel() {
+        _ if blocks.isa.has_lines() => {
+            0.11 * (f64::from(queens) * size.placements(queens - 2) + 66.0 * starts)
+        }
+        // Plain Rust looks bytes up one by one.
+        Kernel::Portable => 0.94 * sifted + 12.0 * starts,
+        _ => 0.235 * sifted + 3.0 * starts,
+    };
+    Some(1e-9 * nanoseconds * windows * lists / (1.0 + blocks.neighbours).sqrt())
 }
 
 /// For one piece.

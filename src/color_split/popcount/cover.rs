@@ -10,6 +10,8 @@ use crate::bits::ones;
 
 /// How many tables one pass over a stem's lists serves.
 pub(super) const PASS: usize = 8;
+/// Their last rows lie fewer than this many rows apart.
+pub(super) const PASS_ROWS: u32 = 32;
 
 /// What a stem's lists cost, in passes.
 const LISTS: f32 = 3.0;

@@ -1,22 +1,24 @@
 //! Fills the tables of many laps at once, by popcount. The join and the search pay for every match;
-//! this counts the last two queens of 32 placements in eight tables with three instructions.
+//! this counts the last two queens of a vector of placements, in eight tables, with a few instructions.
 //!
 //! A block is some laps of one strip. It runs in rounds, and all workers share each round's pieces.
 
 pub(crate) mod cost;
 mod cover;
+mod form;
+mod lines;
 mod lists;
-mod pairs;
 mod piece;
 mod rounds;
 pub(crate) mod store;
+mod vectors;
 mod window;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
-pub(crate) use self::piece::Buffers;
-use self::piece::Stems;
+use self::form::Totals;
+use self::piece::{Lists, Order, Stems, lists};
 use self::rounds::{Round, rounds};
 use self::store::{Deposit, Products, Routing, Store};
 use self::window::{MAX_EXTRA, Piece, Window, pieces};
@@ -27,6 +29,13 @@ use crate::engine::stop::{Stop, Stopped};
 
 /// A lap's first unit, and those of its units that are to be counted.
 pub(crate) type Lane = (u64, Vec<Range<u64>>);
+
+/// A worker's buffers.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    lists: Option<Box<dyn Lists>>,
+    totals: Vec<Totals>,
+}
 
 /// What the blocks of a strip share.
 pub(crate) struct Geometry<'a> {
@@ -144,7 +153,9 @@ impl<'a> Block<'a> {
         let (geometry, color) = (&self.geometry, self.rounds[round].0.color);
         let (piece, window) = geometry.piece(color, piece);
         let part = geometry.sizes[color].blocks.expect("the strip runs in blocks").part;
-        buffers.fill(geometry.split.isa, &self.prepared(round).0, piece, window, part, stop)
+        let order = Order { stems: &self.prepared(round).0, piece, window, part };
+        let lists = buffers.lists.get_or_insert_with(|| lists(geometry.split.isa));
+        lists.fill(order, &mut buffers.totals, stop)
     }
 
     /// Takes that piece to the store, which must hold all that earlier rounds left.
@@ -153,8 +164,9 @@ impl<'a> Block<'a> {
             (&self.rounds[round], &self.prepared(round).1);
         let (frame, (piece, window)) =
             (self.geometry.frame(*color), self.geometry.piece(*color, piece));
-        let new = Deposit { frame, piece, window, routing, totals: &buffers.totals }
-            .run(frame.split.isa, store);
+        let lists = buffers.lists.as_ref().expect("the piece was filled");
+        let new = lists
+            .deposit(Deposit { frame, piece, window, routing, totals: &buffers.totals }, store);
         let mut products = state.products.lock().expect("no worker has panicked");
         products.resize(new.len(), Products::default());
         products.iter_mut().zip(&new).for_each(|(sum, new)| sum.add(new));

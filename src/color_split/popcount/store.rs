@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::cover::PASS;
-use super::pairs::Totals;
+use super::form::Totals;
 use super::rounds::{LAYERS, Visit};
 use super::window::{NO_CELL, Piece, Window};
 use crate::color_split::strip::Frame;
 use crate::color_split::table::MAX_GROUPS;
-use crate::simd::{Isa, Line, LineRoutine, outline};
+use crate::simd::prefetch;
 
 /// Lanes come in groups of this many, which fill a cache line.
 pub(crate) const LINE_LANES: usize = 32;
@@ -121,24 +121,10 @@ pub(super) struct Deposit<'a> {
 }
 
 impl Deposit<'_> {
-    /// Multiplies the new cells by the stored ones, and stores those that are needed again.
-    ///
     /// A sample may give it a store that is too small. The cells then wrap around, which takes the
     /// same time and gives no count.
-    pub fn run(&self, isa: Isa, store: &Store) -> Vec<Products> {
-        struct Run;
-        impl LineRoutine for Run {
-            type Function = fn(&Deposit, &Store) -> Vec<Products>;
-
-            fn with<L: Line>() -> Self::Function {
-                |deposit, store| outline!(L, deposit.multiply::<L>(store))
-            }
-        }
-        isa.compile_lines::<Run>()(self, store)
-    }
-
     #[inline(always)]
-    fn multiply<L: Line>(&self, store: &Store) -> Vec<Products> {
+    pub fn multiply(&self, store: &Store) -> Vec<Products> {
         /// How many cells ahead the store is prefetched.
         const AHEAD: usize = 2;
         let Self {
@@ -170,7 +156,7 @@ impl Deposit<'_> {
         let mut by_place: Box<[Totals; (1 << 16) / PASS]> = bytemuck::zeroed_box();
         for cell in 0..cells {
             for (lines, _) in targets(cell + AHEAD) {
-                lines.iter().for_each(|line| L::prefetch(line.as_ptr().cast()));
+                lines.iter().for_each(|line| prefetch(line));
             }
             found.clear();
             found.extend(targets(cell));

@@ -10,6 +10,8 @@ use crate::color_split::strip::Frame;
 
 /// How many columns wider than the board a window may be.
 pub(super) const MAX_EXTRA: usize = 3;
+/// The most columns in a window.
+pub(super) const MAX_COLUMNS: usize = 16 + MAX_EXTRA;
 /// Stands for an inner set that a table does not have.
 pub(super) const NO_CELL: u16 = u16::MAX;
 
@@ -76,9 +78,16 @@ pub(super) struct Free {
 #[derive(Clone, Copy)]
 pub(super) struct Pair {
     pub cell: u16,
-    /// The place of the lesser column among the free ones.
+    /// The lesser column.
     pub first: u8,
     pub distance: u8,
+}
+
+/// The free columns of one of a stem's sets, and their pairs.
+#[derive(Clone, Copy)]
+pub(super) struct Endings<'a> {
+    pub free: &'a [Free],
+    pub pairs: &'a [Pair],
 }
 
 /// The sets of inner columns that lead to a cell, and how each is made of smaller ones.
@@ -136,11 +145,11 @@ impl Window {
                 ones(columns & !set).filter(|column| numbers.of(set | 1 << column) != NO_CELL)
             {
                 let before = pairs.len();
-                pairs.extend(free[start..].iter().zip(0..).filter_map(|(earlier, first)| {
+                pairs.extend(free[start..].iter().filter_map(|earlier| {
                     let cell = numbers.of(set | 1 << column | 1 << earlier.column);
                     (cell != NO_CELL).then_some(Pair {
                         cell,
-                        first,
+                        first: earlier.column,
                         distance: column as u8 - earlier.column,
                     })
                 }));
@@ -151,12 +160,11 @@ impl Window {
         Self { levels, ends, free, pairs, cells }
     }
 
-    /// The free columns and the pairs of one of a stem's sets.
     #[inline(always)]
-    pub fn endings(&self, set: usize) -> (&[Free], &[Pair]) {
+    pub fn endings(&self, set: usize) -> Endings<'_> {
         let (start, end) =
             (set.checked_sub(1).map_or([0; 2], |before| self.ends[before]), self.ends[set]);
-        (&self.free[start[0]..end[0]], &self.pairs[start[1]..end[1]])
+        Endings { free: &self.free[start[0]..end[0]], pairs: &self.pairs[start[1]..end[1]] }
     }
 }
 

@@ -15,10 +15,9 @@ fn any_units_in_blocks_of_any_size_match_the_join() {
     {
         let isa = *kernels().last().unwrap();
         let mut term = term(&Board::new(n).unwrap(), isa);
-        // The plain form is slow.
-        let (units, gap) = (term.layout.units(), if isa.has_lines() { 60 } else { 600 });
+        let units = term.layout.units();
         let run = |start: u64| start + random.u64(..10)..units.min(start + random.u64(..70));
-        let todo: UnitSet = (0..units).step_by(gap).map(run).collect();
+        let todo: UnitSet = (0..units).step_by(60).map(run).collect();
         force(&mut term, Filler::Join, &todo, 0);
         let expected = run_counts(&term, &todo, 2);
         force(&mut term, Filler::Popcount, &todo, lanes);

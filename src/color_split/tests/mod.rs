@@ -16,7 +16,6 @@ use crate::bits::all;
 use crate::board::square::Square;
 use crate::job::published;
 use crate::reference::color_split as reference;
-use crate::simd::Kernel;
 use crate::testing::{
     kernels, plain_count, random_board, random_solution, run_counts, unit_counts,
 };
@@ -31,14 +30,10 @@ fn term(board: &Board, isa: Isa) -> Term {
     Term::new(board, isa, &Stop::default()).unwrap()
 }
 
-/// Each kernel with each filler. The popcount filler has only two forms.
+/// Each kernel with each filler.
 fn every_way() -> Vec<(Isa, Filler)> {
-    let ways =
-        kernels().into_iter().flat_map(|isa| Filler::ALL.iter().map(move |&filler| (isa, filler)));
-    let is_own = |&(isa, filler): &(Isa, Filler)| {
-        !filler.needs_blocks() || isa.has_lines() || isa.kernel() == Kernel::Portable
-    };
-    ways.filter(is_own).collect()
+    let with_fillers = |isa| Filler::ALL.iter().map(move |&filler| (isa, filler));
+    kernels().into_iter().flat_map(with_fillers).collect()
 }
 
 /// Holds the units `todo` to the reference in every way, and returns their total.

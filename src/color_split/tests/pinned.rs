@@ -2,7 +2,6 @@
 //! recount. `cargo test -- --ignored` runs the slow ones, and `NQUEENS_SIZE` or `NQUEENS_FILLER` picks some.
 
 use super::*;
-use crate::testing::has_lines;
 
 /// By size: units and their counts.
 type Pins = [(u32, &'static [(u64, u128)])];
@@ -55,40 +54,52 @@ const WIDE: &Pins = &[
     (30, &[(14406456, 1599023519716)]),
 ];
 
-/// Holds fillers to the first `len` units of each wanted size.
-fn check(pins: &Pins, len: usize, fillers: &[Filler], is_wanted: impl Fn(u32) -> bool) {
+/// Holds fillers to the first `len` units of each wanted size. The popcount filler runs with every
+/// kernel from `slowest` on, since each has a form of its own.
+fn check(
+    pins: &Pins,
+    len: usize,
+    slowest: usize,
+    fillers: &[Filler],
+    is_wanted: impl Fn(u32) -> bool,
+) {
     for &(n, units) in pins.iter().filter(|&&(n, _)| is_wanted(n)) {
-        let mut term = term(&Board::new(n).unwrap(), *kernels().last().unwrap());
+        let (mut term, last) = (term(&Board::new(n).unwrap(), kernels()[0]), kernels().len() - 1);
         for (&filler, &(unit, count)) in
             fillers.iter().flat_map(|filler| units.iter().take(len).map(move |pin| (filler, pin)))
         {
             // With the next unit, the search fills a pair of tables, and a lane stores one.
             let todo =
                 &UnitSet::from_iter(std::iter::once(unit..term.layout.units().min(unit + 2)));
-            force(&mut term, filler, todo, 512);
-            assert_eq!(run_counts(&term, todo, 1)[0], count, "n = {n}, unit {unit}, {filler}");
+            for &isa in &kernels()[if filler.needs_blocks() { slowest.min(last) } else { last }..] {
+                term.split.isa = isa;
+                force(&mut term, filler, todo, 512);
+                assert_eq!(
+                    run_counts(&term, todo, 2)[0],
+                    count,
+                    "n = {n}, {unit}, {filler}, {isa:?}"
+                );
+            }
         }
     }
 }
 
 #[test]
 fn every_filler_gives_the_quick_units() {
-    check(NARROW, usize::MAX, Filler::ALL, |n| n <= if has_lines() { 26 } else { 24 });
-    // The plain form of the popcount filler would take minutes.
-    check(NARROW, 1, Filler::ALL, |n| [27, 28, 30].contains(&n) && has_lines());
+    check(NARROW, usize::MAX, 0, Filler::ALL, |n| n <= 22);
+    check(NARROW, usize::MAX, 1, Filler::ALL, |n| (23..=24).contains(&n));
+    check(NARROW, 1, 1, Filler::ALL, |n| [25, 26, 28, 30].contains(&n));
 }
 
 #[test]
 #[ignore = "takes from seconds to many minutes for each size"]
 fn every_filler_gives_all_units() {
     let size = std::env::var("NQUEENS_SIZE").ok().map(|size| size.parse::<u32>().unwrap());
-    // The plain form of the popcount filler is far slower, so it runs only by name.
-    let is_fast = |filler: &Filler| !filler.needs_blocks() || has_lines();
     let fillers = match std::env::var("NQUEENS_FILLER") {
         Ok(name) => vec![name.parse().unwrap()],
-        Err(_) => Filler::ALL.iter().copied().filter(is_fast).collect(),
+        Err(_) => Filler::ALL.to_vec(),
     };
     for pins in [NARROW, WIDE] {
-        check(pins, usize::MAX, &fillers, |n| size.is_none_or(|size| size == n));
+        check(pins, usize::MAX, 1, &fillers, |n| size.is_none_or(|size| size == n));
     }
 }
