@@ -39,7 +39,7 @@ pub use board::notation::Format;
 pub use board::square::Square;
 pub use board::{Board, MAX_CONSTRAINED_SIZE, MAX_SIZE};
 #[doc(hidden)]
-pub use color_split::filler::Filler;
+pub use color_split::fillers::Filler;
 pub use counter::experiments::Share;
 pub use counter::{Counter, Outcome};
 pub use engine::pool::MAX_THREADS;

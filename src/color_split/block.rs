@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use super::fillers::popcount::store::Store;
+use super::fillers::popcount::{self, Geometry, Lane};
 use super::numbering::laps::{Lap, cut};
-use super::popcount::store::Store;
-use super::popcount::{self, Geometry, Lane};
-use super::size::BlockSize;
-use super::strip::Split;
+use super::strips::Split;
+use super::strips::size::BlockSize;
 use super::unit::Scratch;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;

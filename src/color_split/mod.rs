@@ -8,23 +8,14 @@
 //! Large boards do that for whole blocks of units at once. `docs/algorithms.md` tells the whole story.
 
 mod block;
-mod columns;
 mod cost;
-pub(crate) mod filler;
-mod join;
+pub(crate) mod fillers;
 mod kind;
 mod numbering;
-mod pattern;
-mod plan;
-mod popcount;
-mod quarter;
 mod recount;
 mod sample;
-mod search;
-mod size;
-mod spread;
-mod strip;
-mod table;
+mod strips;
+mod tables;
 mod term;
 #[cfg(test)]
 mod tests;
@@ -38,7 +29,7 @@ use fastrand::Rng;
 use self::cost::lanes::Limits;
 use self::cost::memory;
 use self::cost::model::Model;
-use self::filler::Filler;
+use self::fillers::Filler;
 pub(crate) use self::numbering::laps::Pack;
 use self::term::Term;
 use self::unit::Scratch;

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::columns::ColumnSets;
-use super::filler::{Buffers, Filler, Ready};
-use super::join::Allowance;
-use super::plan::{Step, plan};
-use super::popcount::store::Store;
-use super::size::TableSize;
-use super::strip::{Frame, Split};
-use super::table::{Table, dot};
+use super::fillers::join::Allowance;
+use super::fillers::popcount::store::Store;
+use super::fillers::{Buffers, Filler, Ready};
+use super::strips::plan::{Step, plan};
+use super::strips::size::TableSize;
+use super::strips::{Frame, Split};
+use super::tables::columns::ColumnSets;
+use super::tables::table::{Table, dot};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::Emit;
 

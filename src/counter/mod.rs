@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::board::Board;
-use crate::color_split::filler::Filler;
+use crate::color_split::fillers::Filler;
 use crate::engine::options::{Callback, RunOptions, option_setters};
 use crate::engine::pool::Pool;
 use crate::engine::schedule::Schedule;

@@ -5,7 +5,7 @@ use super::{Job, Method};
 use crate::backtrack::Backtrack;
 use crate::board::open::OpenSquares;
 use crate::color_split::ColorSplit;
-use crate::color_split::filler::Filler;
+use crate::color_split::fillers::Filler;
 use crate::engine::layout::Layout;
 use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};

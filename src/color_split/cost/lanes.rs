@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use crate::color_split::popcount::cost::{
+use crate::color_split::fillers::popcount::cost::{
     LONGEST_PART, ROUND_TABLES, seconds, store_bytes, worker_bytes,
 };
-use crate::color_split::popcount::store::LINE_LANES;
-use crate::color_split::size::{BlockSize, TableSize};
+use crate::color_split::fillers::popcount::store::LINE_LANES;
+use crate::color_split::strips::size::{BlockSize, TableSize};
 use crate::engine::work::Room;
 use crate::simd::Isa;
 

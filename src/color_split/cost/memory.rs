@@ -1,9 +1,9 @@
 //! How memory is divided between the workers and what they share.
 
 use super::model::Model;
-use crate::color_split::join::Allowance;
-use crate::color_split::join::cache::Budget;
-use crate::color_split::popcount::cost::store_bytes;
+use crate::color_split::fillers::join::Allowance;
+use crate::color_split::fillers::join::cache::Budget;
+use crate::color_split::fillers::popcount::cost::store_bytes;
 
 /// Larger tiles than this gain little, so a worker takes no more unless it must.
 const AMPLE_PER_WORKER: u64 = 768 << 20;

@@ -1,12 +1,12 @@
 //! The size of a strip's tables, their fillers, and how long its units take.
 
-use crate::color_split::filler::{Filler, SetUp};
-use crate::color_split::pattern::{DARK, LIGHT};
-use crate::color_split::plan::plan;
-use crate::color_split::search::groups::groups;
-use crate::color_split::size::{BlockSize, ListSize, TableSize, Thinning};
-use crate::color_split::spread::least_moment;
-use crate::color_split::strip::{Extent, Split};
+use crate::color_split::fillers::search::groups::groups;
+use crate::color_split::fillers::{Filler, SetUp};
+use crate::color_split::strips::plan::plan;
+use crate::color_split::strips::size::{BlockSize, ListSize, TableSize, Thinning};
+use crate::color_split::strips::{Extent, Split};
+use crate::color_split::tables::pattern::{DARK, LIGHT};
+use crate::color_split::tables::spread::least_moment;
 use crate::engine::layout::Strip;
 use crate::simd::Kernel;
 

@@ -3,11 +3,11 @@
 use super::{Kind, Side};
 use crate::bits::all;
 use crate::board::open::OpenSquares;
-use crate::color_split::columns::{ColumnSets, Group, width};
 use crate::color_split::numbering::symmetry::Rows;
-use crate::color_split::pattern::Pattern;
-use crate::color_split::quarter::Quarter;
 use crate::color_split::recount::Keys;
+use crate::color_split::tables::columns::{ColumnSets, Group, width};
+use crate::color_split::tables::pattern::Pattern;
+use crate::color_split::tables::quarter::Quarter;
 
 pub(crate) struct Constrained(pub OpenSquares);
 

@@ -4,11 +4,11 @@ use std::sync::OnceLock;
 
 use super::{Kind, Side};
 use crate::bits::{all, reverse};
-use crate::color_split::columns::{ColumnSets, Group, reflected, width};
 use crate::color_split::numbering::symmetry::{Symmetry, rotations};
-use crate::color_split::pattern::{DARK, Pattern};
 use crate::color_split::recount::Keys;
-use crate::color_split::table::WeightClass;
+use crate::color_split::tables::columns::{ColumnSets, Group, reflected, width};
+use crate::color_split::tables::pattern::{DARK, Pattern};
+use crate::color_split::tables::table::WeightClass;
 
 pub(crate) struct Empty {
     n: u32,

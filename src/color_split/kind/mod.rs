@@ -3,9 +3,9 @@
 pub(crate) mod constrained;
 pub(crate) mod empty;
 
-use super::columns::{ColumnSets, Group};
-use super::pattern::Pattern;
 use super::recount::Keys;
+use super::tables::columns::{ColumnSets, Group};
+use super::tables::pattern::Pattern;
 
 /// One side of a strip's tables, as it is asked for.
 #[derive(Clone, Copy)]

@@ -7,10 +7,10 @@ use std::sync::OnceLock;
 
 use fastrand::Rng;
 
-use super::join::{Allowance, cache};
+use super::fillers::join::{Allowance, cache};
 use super::numbering::symmetry::Rows;
 use super::numbering::units::Units;
-use super::pattern::DARK;
+use super::tables::pattern::DARK;
 use super::*;
 use crate::bits::all;
 use crate::board::square::Square;
@@ -146,7 +146,7 @@ fn weights_add_up_to_the_number_of_row_sets() {
         let counted: Vec<_> = all_units.filter(|&(.., weight)| weight > 0).collect();
         assert_eq!(
             counted.iter().map(|&(.., weight)| f64::from(weight)).sum::<f64>(),
-            size::choose(n, n / 2).round(),
+            strips::size::choose(n, n / 2).round(),
             "n = {n}"
         );
         assert_eq!(

@@ -1,8 +1,8 @@
 //! The time and memory of a join, and the tiles that fit it in a budget.
 
 use super::tree::{LANES, Leaf};
-use crate::color_split::size::{ListSize, TableSize, choose};
-use crate::color_split::table::BATCH;
+use crate::color_split::strips::size::{ListSize, TableSize, choose};
+use crate::color_split::tables::table::BATCH;
 
 /// Lists vary around the model with their rows and columns; all figures allow this much.
 const MARGIN: f64 = 2.0;

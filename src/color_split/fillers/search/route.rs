@@ -1,9 +1,9 @@
 //! The rows that one search walks, in order, and the one or two tables that it fills.
 
 use crate::bits::{all, every_other, ones};
-use crate::color_split::columns::width;
-use crate::color_split::pattern::Pattern;
-use crate::color_split::strip::Split;
+use crate::color_split::strips::Split;
+use crate::color_split::tables::columns::width;
+use crate::color_split::tables::pattern::Pattern;
 
 /// The fewest queens in each quarter that a search can handle.
 pub(crate) const LEAST_QUEENS: u32 = 3;

@@ -22,9 +22,9 @@ use self::piece::{Lists, Order, Stems, lists};
 use self::rounds::{Round, rounds};
 use self::store::{Deposit, Products, Routing, Store};
 use self::window::{MAX_EXTRA, Piece, Window, pieces};
-use super::columns::ColumnSets;
-use super::size::TableSize;
-use super::strip::{Frame, Split};
+use crate::color_split::strips::size::TableSize;
+use crate::color_split::strips::{Frame, Split};
+use crate::color_split::tables::columns::ColumnSets;
 use crate::engine::stop::{Stop, Stopped};
 
 /// A lap's first unit, and those of its units that are to be counted.

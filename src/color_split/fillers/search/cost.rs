@@ -1,7 +1,7 @@
 //! The time of a search.
 
 use super::route::LEAST_QUEENS;
-use crate::color_split::size::{TableSize, choose};
+use crate::color_split::strips::size::{TableSize, choose};
 
 /// The outer groups that a sample searches.
 pub(super) const SAMPLED_GROUPS: usize = 8;

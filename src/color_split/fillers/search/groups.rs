@@ -1,7 +1,7 @@
 //! The column sets on which a search places its outer quarter.
 
-use crate::color_split::columns::{ColumnSets, Place, width};
-use crate::color_split::strip::Split;
+use crate::color_split::strips::Split;
+use crate::color_split::tables::columns::{ColumnSets, Place, width};
 
 /// A column set of the outer quarter, and the rows of the tables that its search fills.
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ pub(crate) fn widen(n: u32, outer_parity: usize, groups: &[Group]) -> Vec<Group>
 mod tests {
     use super::*;
     use crate::bits::ones;
-    use crate::color_split::columns::reflected;
+    use crate::color_split::tables::columns::reflected;
 
     #[test]
     fn wide_groups_give_each_row_its_own_columns_once() {

@@ -1,7 +1,7 @@
 //! The counts of one descent, from which rows of one or two tables are written.
 
 use super::groups::Group;
-use crate::color_split::table::{BATCH, Table};
+use crate::color_split::tables::table::{BATCH, Table};
 use crate::simd::{Bits512, Vector};
 
 /// Each outer group of a descent has a slot, with a total for each inner column set and table.
@@ -123,7 +123,7 @@ fn write_batch<V: Vector>(lines: &[Bits512; 4], batch: usize, row: usize, tables
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::color_split::table::{WeightClass, dot};
+    use crate::color_split::tables::table::{WeightClass, dot};
     use crate::simd::vectorised;
     use crate::testing::kernels;
 

@@ -15,7 +15,7 @@ use super::probe::{Probes, STRIDE, with_signature};
 use super::safe_lanes::SafeLanes;
 use super::tally::{Cells, Tally};
 use super::tree::{SIGNATURE_BITS, Step, Tree};
-use crate::color_split::table::{BATCH, Table};
+use crate::color_split::tables::table::{BATCH, Table};
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Bits512, Isa, Vector, outline, vectorised};
 

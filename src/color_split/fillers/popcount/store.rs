@@ -6,8 +6,8 @@ use super::cover::PASS;
 use super::form::Totals;
 use super::rounds::{LAYERS, Visit};
 use super::window::{NO_CELL, Piece, Window};
-use crate::color_split::strip::Frame;
-use crate::color_split::table::MAX_GROUPS;
+use crate::color_split::strips::Frame;
+use crate::color_split::tables::table::MAX_GROUPS;
 use crate::simd::prefetch;
 
 /// Lanes come in groups of this many, which fill a cache line.

@@ -5,8 +5,8 @@
 //! of several at once, from a *window* of inner columns that is a little wider than the board.
 
 use crate::bits::{all, ones, reverse};
-use crate::color_split::columns::{Place, width};
-use crate::color_split::strip::Frame;
+use crate::color_split::strips::Frame;
+use crate::color_split::tables::columns::{Place, width};
 
 /// How many columns wider than the board a window may be.
 pub(super) const MAX_EXTRA: usize = 3;

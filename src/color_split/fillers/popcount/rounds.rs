@@ -7,9 +7,9 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::color_split::pattern::{DARK, LIGHT, Pattern};
-use crate::color_split::plan::plan;
-use crate::color_split::strip::Split;
+use crate::color_split::strips::Split;
+use crate::color_split::strips::plan::plan;
+use crate::color_split::tables::pattern::{DARK, LIGHT, Pattern};
 
 /// A round fills at most this many tables for one lane.
 pub(super) const LAYERS: usize = 2;

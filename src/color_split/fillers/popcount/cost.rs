@@ -8,7 +8,7 @@ use super::store::{LINE_LANES, Store};
 use super::window::{MAX_EXTRA, Piece};
 use super::{Block, Buffers};
 use crate::bits::ones;
-use crate::color_split::size::{TableSize, choose};
+use crate::color_split::strips::size::{TableSize, choose};
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::Kernel;
 use crate::system::Stopwatch;

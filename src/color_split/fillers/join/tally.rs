@@ -17,7 +17,7 @@ use super::probe::{Fields, STRIDE, marks_left};
 use super::safe_lanes::SafeLanes;
 use super::tree::Leaf;
 use crate::bits::ones;
-use crate::color_split::table::{BATCH, Table};
+use crate::color_split::tables::table::{BATCH, Table};
 use crate::simd::{Bits512, Tile, Vector, outline, transpose_bytes};
 
 /// With fewer words of 64 lanes in use than this, of 512, picking beats transposing.

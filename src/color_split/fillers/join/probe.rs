@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::placements::{List, Placements, Wanted};
 use super::tree::Tree;
-use crate::color_split::quarter::{MAX_QUEENS, Quarter};
+use crate::color_split::tables::quarter::{MAX_QUEENS, Quarter};
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Vector, outline};
 

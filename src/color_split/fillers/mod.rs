@@ -1,14 +1,17 @@
 //! The ways to fill a table. Each has a folder, and every match on them is here.
 
+pub(super) mod join;
+pub(super) mod popcount;
+pub(super) mod search;
+
 use fastrand::Rng;
 
-use super::join::cost::Tiling;
-use super::join::{self, Allowance, Join};
-use super::plan::Fill;
-use super::size::TableSize;
-use super::strip::Frame;
-use super::table::Table;
-use super::{popcount, search};
+use self::join::cost::Tiling;
+use self::join::{Allowance, Join};
+use super::strips::Frame;
+use super::strips::plan::Fill;
+use super::strips::size::TableSize;
+use super::tables::table::Table;
 use crate::engine::stop::{Stop, Stopped};
 use crate::names::named;
 use crate::simd::Kernel;

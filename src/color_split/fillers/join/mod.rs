@@ -19,9 +19,9 @@ use self::cost::{SAMPLED_GROUPS, Tiling};
 use self::placements::{Placements, Wanted};
 use self::tree::Tree;
 use self::walk::{Corner, Walk};
-use super::pattern::Pattern;
-use super::strip::Frame;
-use super::table::{BATCH, Table};
+use crate::color_split::strips::Frame;
+use crate::color_split::tables::pattern::Pattern;
+use crate::color_split::tables::table::{BATCH, Table};
 use crate::engine::stop::{Stop, Stopped};
 use crate::system::Stopwatch;
 

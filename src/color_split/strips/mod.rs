@@ -1,14 +1,17 @@
 //! A board split by colors: what the units of each strip have in common.
 
-use super::columns::{ColumnSets, Group, width};
+pub(super) mod plan;
+pub(super) mod size;
+
+use self::size::TableSize;
 use super::kind::{Kind, Side};
 use super::numbering::symmetry::Rows;
 use super::numbering::units::{Units, dark_sets};
-use super::pattern::{DARK, LIGHT, Pattern};
-use super::quarter::Quarter;
-use super::size::TableSize;
-use super::spread::{fits_one_color, least_moment, moment};
-use super::table::WeightClass;
+use super::tables::columns::{ColumnSets, Group, width};
+use super::tables::pattern::{DARK, LIGHT, Pattern};
+use super::tables::quarter::Quarter;
+use super::tables::spread::{fits_one_color, least_moment, moment};
+use super::tables::table::WeightClass;
 use crate::bits::all;
 use crate::simd::Isa;
 

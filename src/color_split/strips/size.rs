@@ -1,7 +1,7 @@
 //! How long the lists of a strip are expected to be. Fillers work out their time and memory from it.
 
-use super::table::BATCH;
 use crate::board::open::OpenSquares;
+use crate::color_split::tables::table::BATCH;
 use crate::simd::Isa;
 
 pub(crate) fn choose(n: u32, k: u32) -> f64 {

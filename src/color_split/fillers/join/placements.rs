@@ -8,7 +8,7 @@ use std::mem::replace;
 use std::ops::Range;
 
 use crate::bits::{all, ones};
-use crate::color_split::quarter::{MAX_QUEENS, Quarter};
+use crate::color_split::tables::quarter::{MAX_QUEENS, Quarter};
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Vector, outline};
 

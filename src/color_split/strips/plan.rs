@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::pattern::Pattern;
-use super::strip::Split;
+use super::Split;
+use crate::color_split::tables::pattern::Pattern;
 
 /// The tables of one color that are filled at once.
 #[derive(Clone, Copy)]

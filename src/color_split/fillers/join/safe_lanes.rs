@@ -3,7 +3,7 @@
 use super::probe::{Fields, MAX_PAIRS};
 use super::tree::Leaf;
 use crate::bits::{all, ones};
-use crate::color_split::quarter::Quarter;
+use crate::color_split::tables::quarter::Quarter;
 use crate::simd::{Bits512, Vector};
 
 /// More than the 256 entries of a pair, so that the pairs start in different cache sets.
