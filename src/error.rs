@@ -24,6 +24,15 @@ pub enum Error {
         available: u64,
     },
 
+    /// An estimate's budget is too short for a usable sample.
+    #[non_exhaustive]
+    Budget {
+        /// The time allowed.
+        given: std::time::Duration,
+        /// About how long it needs.
+        needed: std::time::Duration,
+    },
+
     /// The run was cancelled, or reached its time limit, before it had an answer.
     Stopped,
 
@@ -47,8 +56,14 @@ impl fmt::Display for Error {
             Self::Memory { needed, available } => write!(
                 f,
                 "this needs about {} of memory, but {} is available",
-                ByteSize(*needed),
+                crate::system::rounded_up(*needed),
                 ByteSize(*available)
+            ),
+            Self::Budget { given, needed } => write!(
+                f,
+                "a budget of {} is too small; it needs about {}s",
+                humantime::format_duration(*given),
+                needed.as_secs() + 1
             ),
             Self::Stopped => f.write_str("stopped before the end"),
             Self::Io { context, source } => write!(f, "{context}: {source}"),
@@ -97,7 +112,7 @@ impl Error {
             Self::Invalid(text) if text.ends_with(LOCKED) => ErrorKind::LedgerLocked,
             Self::Invalid(text) if text.ends_with(NOT_FOUND) => ErrorKind::FileNotFound,
             Self::Invalid(text) if text.ends_with(UNSUPPORTED) => ErrorKind::UnsupportedKernel,
-            Self::Invalid(_) => ErrorKind::Invalid,
+            Self::Invalid(_) | Self::Budget { .. } => ErrorKind::Invalid,
             Self::Memory { .. } => ErrorKind::Memory,
             Self::Stopped => ErrorKind::Stopped,
             Self::Mismatch(_) => ErrorKind::Mismatch,

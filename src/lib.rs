@@ -41,6 +41,7 @@ pub use board::{Board, MAX_CONSTRAINED_SIZE, MAX_SIZE};
 #[doc(hidden)]
 pub use color_split::fillers::Filler;
 pub use counter::experiments::Share;
+pub use counter::session::Preview;
 pub use counter::{Counter, Outcome};
 pub use engine::pool::MAX_THREADS;
 pub use engine::progress::Progress;
@@ -62,7 +63,7 @@ pub use ledger::format::RunNote;
 pub use lister::Lister;
 pub use lister::iter::Solutions;
 pub use lister::solution::{OwnedSolution, Solution};
-pub use measure::estimate::Estimate;
+pub use measure::estimate::{Budget, Estimate};
 pub use measure::replay::Projection;
 pub use simd::Kernel;
 pub use system::{cpu_model, cpus};
@@ -76,6 +77,7 @@ pub mod internal {
     };
     pub use crate::ledger::read::holds_work;
     pub use crate::ledger::sync::cannot_sync;
+    pub use crate::system::rounded_up;
 }
 
 /// The number of solutions for size `n`, counted on all cores.

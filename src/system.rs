@@ -54,15 +54,42 @@ pub fn cpu_model() -> String {
     brand.unwrap_or(std::env::consts::ARCH).to_owned()
 }
 
-/// The bytes that `threads` workers could still take, by the machine, the process's cgroups and its
-/// own limits.
-pub(crate) fn free_memory(threads: usize) -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX);
-    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let limits = [free_in_cgroups(Path::new("/sys/fs/cgroup"), &groups), free_in_limits(threads)];
-    limits.into_iter().flatten().fold(machine, u64::min)
+/// The bytes that some workers could still take.
+pub(crate) struct FreeMemory {
+    in_machine: u64,
+    in_cgroups: u64,
+    /// Past the process's own limits, an allocation fails.
+    pub in_limits: u64,
+}
+
+impl FreeMemory {
+    pub fn for_workers(threads: usize) -> Self {
+        let mut system = sysinfo::System::new();
+        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+        // What macOS calls available includes memory that is in active use.
+        let unused = system.total_memory().saturating_sub(system.used_memory());
+        let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+        Self {
+            in_machine: Some(unused).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX),
+            in_cgroups: free_in_cgroups(Path::new("/sys/fs/cgroup"), &groups).unwrap_or(u64::MAX),
+            in_limits: free_in_limits(threads).unwrap_or(u64::MAX),
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.in_machine.min(self.in_cgroups).min(self.in_limits)
+    }
+
+    /// What leaves the machine usable for others.
+    pub fn fair_share(&self) -> u64 {
+        self.bytes().min(self.in_machine / 2)
+    }
+}
+
+/// A size to three or four figures, rounded up so that it is enough when it is given back.
+pub fn rounded_up(bytes: u64) -> bytesize::ByteSize {
+    let unit = (1_u64 << (bytes.max(1).ilog2() / 10 * 10)) as f64;
+    bytesize::ByteSize(((10.0 * bytes as f64 / unit + 0.01).ceil() / 10.0 * unit).ceil() as u64)
 }
 
 /// `ulimit -v` and `ulimit -d` count address space, of which stacks and the allocator's arenas
@@ -94,8 +121,9 @@ fn free_in_cgroups(root: &Path, groups: &str) -> Option<u64> {
         let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
         let (root, limit, usage, cache) = match controllers {
             "" => (root.to_owned(), "memory.max", "memory.current", ""),
-            "memory" => {
-                (root.join("memory"), "memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+            // One hierarchy may have several controllers.
+            _ if controllers.split(',').any(|name| name == "memory") => {
+                (root.join(controllers), "memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
             }
             _ => return None,
         };
@@ -171,6 +199,8 @@ mod tests {
             ("soft/memory.high", "900\n"),
             ("soft/memory.current", "100\n"),
             ("memory/old/memory.limit_in_bytes", "400\n"),
+            ("cpu,memory/both/memory.limit_in_bytes", "70\n"),
+            ("cpu,memory/both/memory.usage_in_bytes", "10\n"),
             ("memory/old/memory.usage_in_bytes", "100\n"),
         ] {
             let path = root.path().join(file);
@@ -179,6 +209,7 @@ mod tests {
         }
         assert_eq!(free_in_cgroups(root.path(), "0::/job/step\n"), Some(500));
         assert_eq!(free_in_cgroups(root.path(), "5:cpu:/job\n4:memory:/old\n"), Some(300));
+        assert_eq!(free_in_cgroups(root.path(), "4:cpu,memory:/both\n"), Some(60));
         assert_eq!(free_in_cgroups(root.path(), "0::/soft\n"), Some(800));
         assert_eq!(free_in_cgroups(root.path(), "0::/\n"), None);
     }

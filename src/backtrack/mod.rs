@@ -18,7 +18,7 @@ use crate::board::Board;
 use crate::board::open::OpenSquares;
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Emit, Room, Sample, Sampled, Work, one_by_one};
+use crate::engine::work::{Countable, Emit, Sample, Sampled, Work, one_by_one};
 use crate::error::{Error, Result};
 use crate::reference;
 use crate::simd::{Isa, vectorised};
@@ -143,7 +143,7 @@ impl Backtrack {
 
 impl Countable for Backtrack {
     /// The subtrees, with the level above them while they are made, and a buffer per row and worker.
-    fn fit(&mut self, Room { threads, .. }: Room) -> u64 {
+    fn bytes(&self, threads: usize) -> u64 {
         (size_of_val(&self.subtrees[..]) * 5 / 4 + threads * self.rows.len() * (10 << 10)) as u64
     }
 

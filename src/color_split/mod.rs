@@ -7,157 +7,168 @@
 //! A unit is one `R`. It fills a table over all `C` for each color, and returns their dot product.
 //! Large boards do that for whole blocks of units at once. `docs/algorithms.md` tells the whole story.
 
-mod block;
 mod cost;
 pub(crate) mod fillers;
+pub(crate) mod fit;
 mod kind;
 mod numbering;
 mod recount;
 mod sample;
 mod strips;
 mod tables;
-mod term;
 #[cfg(test)]
 mod tests;
 mod unit;
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use fastrand::Rng;
-
-use self::cost::lanes::Limits;
 use self::cost::memory;
 use self::cost::model::Model;
-use self::fillers::Filler;
+use self::fillers::join::Allowance;
+use self::fillers::popcount::{Geometry, Store};
+use self::kind::Kind;
+use self::kind::constrained::Constrained;
+use self::kind::empty::Empty;
 pub(crate) use self::numbering::laps::Pack;
-use self::term::Term;
-use self::unit::Scratch;
+use self::numbering::units::Units;
+use self::strips::Split;
+use self::strips::size::Thinning;
+use self::unit::{OpenStrip, Scratch};
 use crate::board::Board;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
-use crate::engine::work::{Blocks, Countable, Emit, Room, Sample, Sampled, Work};
+use crate::engine::work::{Blocks, Emit, Work, one_by_one};
 use crate::simd::Isa;
+
+/// The time of a unit of an empty strip.
+const IDLE_SECONDS: f64 = 2e-7;
 
 /// The units of all terms, one term after another. All but the first are subtracted.
 pub(crate) struct ColorSplit {
-    terms: Vec<PlacedTerm>,
+    /// By strip.
+    parts: Vec<Part>,
     layout: Layout,
-    pack: OnceLock<Pack>,
+    /// The units for which the fillers were chosen.
+    todo: UnitSet,
+    allowance: Allowance,
+    /// The expected peak of memory.
+    peak: u64,
+    /// Made for the first block.
+    store: OnceLock<Store>,
+    pack: Arc<OnceLock<Pack>>,
 }
 
-/// A term, and where its units and strips start among all.
-struct PlacedTerm {
-    term: Term,
+/// A strip of one term.
+#[derive(Clone)]
+struct Part {
+    split: Arc<Split>,
+    /// Its number in that term, and where the term's units start among all.
+    strip: usize,
     first_unit: u64,
-    first_strip: usize,
+    /// `None` if there is nothing to count.
+    model: Option<Model>,
+}
+
+impl Part {
+    fn units(&self) -> Range<u64> {
+        let units = &self.split.units.strips[self.strip].units;
+        self.first_unit + units.start..self.first_unit + units.end
+    }
+
+    /// With the costs of `model`.
+    fn costs(&self, model: Option<Model>) -> Strip {
+        let idle = || Strip { units: self.units(), unit_cost: IDLE_SECONDS, ..Strip::default() };
+        model.map_or_else(idle, |model| model.strip(self.units()))
+    }
+
+    /// Only an empty board has blocks, and that is the first term, so their units need no offset.
+    fn geometry(&self) -> Option<Geometry<'_>> {
+        let model = self.model?;
+        Some(Geometry::new(&self.split, self.strip, model.sizes, model.blocks?))
+    }
 }
 
 impl ColorSplit {
     pub fn new(board: &Board, isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
         let boards = numbering::terms::boards(board);
-        let (mut terms, mut first_unit, mut first_strip) = (Vec::new(), 0, 0);
-        for board in boards.expect("the terms keep the size and squares of a valid board") {
-            let term = Term::new(&board, isa, stop)?;
-            let (units, strips) = (term.layout.units(), term.layout.strips.len());
-            terms.push(PlacedTerm { term, first_unit, first_strip });
-            (first_unit, first_strip) = (first_unit + units, first_strip + strips);
-        }
-        Ok(Self { layout: lay_out(&terms), terms, pack: OnceLock::new() })
+        Self::of_terms(
+            &boards.expect("the terms keep the size and squares of a valid board"),
+            isa,
+            stop,
+        )
     }
 
-    /// The modelled seconds of the whole count, which are the same for every kernel.
+    fn of_terms(boards: &[Board], isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
+        let (mut parts, mut ring) = (Vec::<Part>::new(), None);
+        for board in boards {
+            let units = Units::of(board, stop)?;
+            let kind: Box<dyn Kind> = match &units.symmetry {
+                Some(symmetry) => Box::new(Empty::new(board.size(), symmetry.clone())),
+                None => Box::new(Constrained(units.open.clone())),
+            };
+            ring.get_or_insert(units.shard_block());
+            let (thinning, split) =
+                (Thinning::of(&units.open), Arc::new(Split::new(units, kind, isa)));
+            let first_unit = parts.last().map_or(0, |part| part.units().end);
+            for strip in 0..split.units.strips.len() {
+                stop.check_clock()?;
+                let model =
+                    split.extent(strip).map(|extent| Model::new(&split, strip, &extent, thinning));
+                parts.push(Part { split: Arc::clone(&split), strip, first_unit, model });
+            }
+        }
+        Ok(Self::of_parts(parts, ring.unwrap_or(1)))
+    }
+
+    /// `ring` is how many consecutive units pass tables on, and go to one shard.
+    fn of_parts(parts: Vec<Part>, ring: u64) -> Self {
+        let strips = parts.iter().map(|part| part.costs(part.model)).collect();
+        let layout = Layout { strips, chain: ring, shard_block: ring };
+        let (todo, allowance, (store, pack)) =
+            (UnitSet::all(&layout), memory::ample(), Default::default());
+        Self { parts, layout, todo, allowance, peak: 0, store, pack }
+    }
+
+    /// The modelled seconds of the whole count. They depend on no kernel, nor on the fillers in use:
+    /// `auto` must choose one algorithm on all the machines of a job.
     pub fn cost(&self) -> f64 {
-        self.terms.iter().map(|placed| placed.term.cost()).sum()
-    }
-
-    /// From the next [`Countable::fit`] on, uses `filler` wherever it can be used.
-    pub fn force(&mut self, filler: Filler) {
-        self.terms.iter_mut().for_each(|placed| placed.term.forced = Some(filler));
-    }
-
-    /// Gives the layout the costs of a run with blocks of up to `lanes` laps, on any machine.
-    pub fn assume_blocks(&mut self, lanes: usize) {
-        self.choose(&UnitSet::all(&self.layout), Some(Limits::of_lanes(lanes)));
-    }
-
-    /// Chooses the fillers, and returns the models of all strips.
-    fn choose(&mut self, todo: &UnitSet, limits: Option<Limits>) -> Vec<Model> {
-        for PlacedTerm { term, first_unit, .. } in &mut self.terms {
-            let own = todo.within(*first_unit..*first_unit + term.layout.units());
-            term.choose(
-                &own.map(|units| units.start - *first_unit..units.end - *first_unit).collect(),
-                limits,
-            );
-        }
-        self.layout = lay_out(&self.terms);
-        self.terms.iter().flat_map(|placed| &placed.term.models).flatten().copied().collect()
+        let cost = |part: &Part| part.costs(part.model.map(Model::neutral)).total_cost();
+        self.parts.iter().map(cost).sum()
     }
 
     /// Whether the shards of this job may be dealt blocks.
     pub fn has_pack(&self) -> bool {
-        matches!(&self.terms[..], [PlacedTerm { term: Term { split, .. }, .. }] if split.kind.has_laps() && split.n >= Pack::LEAST_SIZE)
+        self.parts
+            .last()
+            .is_some_and(|Part { split, .. }| split.kind.has_laps() && split.n >= Pack::LEAST_SIZE)
     }
 
     /// Those blocks.
     pub fn pack(&self) -> Option<&Pack> {
-        self.has_pack().then(|| self.pack.get_or_init(|| Pack::of(&self.terms[0].term.split.units)))
+        self.has_pack().then(|| self.pack.get_or_init(|| Pack::of(&self.parts[0].split.units)))
     }
 
-    /// A strip's term, and its number within that.
-    fn strip(&self, strip: usize) -> (&Term, usize) {
-        let placed = &self.terms[self.terms.partition_point(|term| term.first_strip <= strip) - 1];
-        (&placed.term, strip - placed.first_strip)
+    fn part_of(&self, unit: u64) -> &Part {
+        &self.parts[self.layout.strip_of(unit)]
     }
 
-    /// Likewise for a unit.
-    fn unit(&self, unit: u64) -> (&Term, u64) {
-        let placed = &self.terms[self.terms.partition_point(|term| term.first_unit <= unit) - 1];
-        (&placed.term, unit - placed.first_unit)
-    }
-}
-
-fn lay_out(terms: &[PlacedTerm]) -> Layout {
-    let strips = terms.iter().flat_map(|PlacedTerm { term, first_unit, .. }| {
-        let moved = move |units: &Range<u64>| first_unit + units.start..first_unit + units.end;
-        term.layout.strips.iter().map(move |strip| Strip { units: moved(&strip.units), ..*strip })
-    });
-    Layout { strips: strips.collect(), ..terms[0].term.layout }
-}
-
-impl Countable for ColorSplit {
-    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        let (term, unit) = self.unit(unit);
-        term.recount(unit, stop)
+    fn models(&self) -> Vec<Model> {
+        self.parts.iter().filter_map(|part| part.model).collect()
     }
 
-    /// Blocks shrink to fit, and then give way to the other fillers, which must always fit.
-    fn fit(&mut self, room: Room) -> u64 {
-        let (Term { split, forced, .. }, threads) = (&self.terms[0].term, room.threads as u64);
-        let has_blocks = room.has_one_queue && forced.is_none_or(Filler::needs_blocks);
-        let limits = Limits::of(split.n, room);
-        let mut models = self.choose(room.todo, None);
-        if has_blocks && memory::least_for_workers(&models, threads) <= room.bytes {
-            models = self.choose(room.todo, Some(limits));
-            // A quarter of what is spare goes to the tiles of the other fillers.
-            let spare = room.bytes.saturating_sub(memory::least_for_workers(&models, threads));
-            if memory::store(&models) > spare / 4 * 3 {
-                models = self.choose(room.todo, Some(Limits { store: spare / 4 * 3, ..limits }));
-            }
-            if memory::store(&models) + memory::least_for_workers(&models, threads) > room.bytes {
-                models = self.choose(room.todo, None);
-            }
-        }
-        // The terms' strips mix, so they draw on one allowance.
-        let (allowance, peak) = memory::divide(&models, threads, room.bytes);
-        self.terms.iter_mut().for_each(|placed| placed.term.allowance = allowance.clone());
-        peak
+    /// `None` if all its units are zero.
+    fn open(&self, &Part { ref split, strip, model, .. }: &Part) -> Option<OpenStrip> {
+        let model = model?;
+        let allowance =
+            if model.blocks.is_some() { &memory::for_recount(model) } else { &self.allowance };
+        OpenStrip::new(split, strip, split.sides(strip), model.sizes, model.fillers, allowance)
     }
 }
 
 impl Work for ColorSplit {
-    type Shared = <Term as Work>::Shared;
+    type Shared = OnceLock<Option<OpenStrip>>;
     type Scratch = Scratch;
 
     fn layout(&self) -> &Layout {
@@ -165,7 +176,7 @@ impl Work for ColorSplit {
     }
 
     fn sign(&self, unit: u64) -> i128 {
-        if unit < self.terms[0].term.layout.units() { 1 } else { -1 }
+        if self.part_of(unit).first_unit == 0 { 1 } else { -1 }
     }
 
     fn set_up(
@@ -176,14 +187,27 @@ impl Work for ColorSplit {
         scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let (term, strip) = self.strip(strip);
-        term.set_up(strip, step, shared, scratch, stop)
+        let part = &self.parts[strip];
+        let step = part.model.and_then(|model| model.steps().nth(step));
+        let (Some(open), Some((color, pattern, _))) =
+            (shared.get_or_init(|| self.open(part)), step)
+        else {
+            return Ok(());
+        };
+        open.ready[color].set_up(
+            open.frame(&part.split, color),
+            pattern,
+            &mut scratch.buffers,
+            stop,
+        )
     }
 
-    /// Only an empty board has blocks, and that is the first term.
-    fn blocks<'a>(&'a self, strip: usize, todo: &UnitSet) -> Option<Blocks<'a, Scratch>> {
-        let (term, strip) = self.strip(strip);
-        term.blocks(strip, todo)
+    fn blocks<'a>(&'a self, todo: &'a UnitSet) -> Blocks<'a, Scratch> {
+        let blocks = self.parts.iter().filter_map(Part::geometry).flat_map(|geometry| {
+            geometry
+                .blocks(todo, self.store.get_or_init(|| Store::new(memory::store(&self.models()))))
+        });
+        Box::new(blocks.map(|block| Arc::new(block) as Arc<_>))
     }
 
     fn count(
@@ -194,35 +218,13 @@ impl Work for ColorSplit {
         stop: &Stop,
         emit: Emit,
     ) -> Result<(), Stopped> {
-        let (term, start) = self.unit(units.start);
-        let offset = units.start - start;
-        term.count(start..units.end - offset, shared, scratch, stop, &mut |unit, count| {
-            emit(offset + unit, count)
+        let part @ &Part { first_unit, .. } = self.part_of(units.start);
+        let Some(open) = shared.get_or_init(|| self.open(part)) else {
+            return one_by_one(units, stop, emit, |_| Ok(0));
+        };
+        let own = units.start - first_unit..units.end - first_unit;
+        open.count(&part.split, own, scratch, stop, &mut |unit, count| {
+            emit(first_unit + unit, count)
         })
-    }
-}
-
-impl Sampled for ColorSplit {
-    fn least_sample_cost(&self, strip: usize) -> f64 {
-        let (term, strip) = self.strip(strip);
-        term.least_sample_cost(strip)
-    }
-
-    fn recount_cost(&self, strip: usize, pace: f64) -> f64 {
-        let (term, strip) = self.strip(strip);
-        term.recount_cost(strip, pace)
-    }
-
-    fn sample(
-        &self,
-        unit: u64,
-        seconds: f64,
-        random: &mut Rng,
-        scratch: &mut Scratch,
-        stop: &Stop,
-    ) -> Result<Sample, Stopped> {
-        let (sign, (term, unit)) = (self.sign(unit), self.unit(unit));
-        let sample = term.sample(unit, seconds, random, scratch, stop)?;
-        Ok(Sample { count: sign as f64 * sample.count, ..sample })
     }
 }

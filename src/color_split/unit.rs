@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::fillers::join::Allowance;
-use super::fillers::popcount::store::Store;
-use super::fillers::{Buffers, Filler, Ready};
+use super::fillers::popcount;
+use super::fillers::{Buffers, Ready, Single};
 use super::strips::plan::{Step, plan};
 use super::strips::size::TableSize;
 use super::strips::{Frame, Split};
@@ -18,8 +18,12 @@ pub(crate) struct Scratch {
     pub buffers: Buffers,
     /// By color: the one or two tables of the latest fill.
     pub tables: [[Table; 2]; 2],
-    /// Stands in for the store of a block in samples.
-    pub store: Option<Store>,
+}
+
+impl AsMut<popcount::Buffers> for Scratch {
+    fn as_mut(&mut self) -> &mut popcount::Buffers {
+        &mut self.buffers.popcount
+    }
 }
 
 /// What the units of a strip share.
@@ -40,7 +44,7 @@ impl OpenStrip {
         index: usize,
         sides: [ColumnSets; 2],
         sizes: [TableSize; 2],
-        fillers: [Filler; 2],
+        fillers: [Single; 2],
         allowance: &Allowance,
     ) -> Option<Self> {
         let ready = [0, 1].map(|color| {
@@ -48,7 +52,7 @@ impl OpenStrip {
             fillers[color].ready(frame, allowance)
         });
         let has_cells = sides.iter().all(|side| side.len() > 0);
-        has_cells.then_some(Self { index, sides, sizes, pairs: fillers.map(Filler::pairs), ready })
+        has_cells.then_some(Self { index, sides, sizes, pairs: fillers.map(Single::pairs), ready })
     }
 
     pub fn frame<'a>(&'a self, split: &'a Split, color: usize) -> Frame<'a> {

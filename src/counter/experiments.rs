@@ -6,18 +6,22 @@ use super::Counter;
 use super::session::Session;
 use crate::backtrack::turns::Turned;
 use crate::engine::pool::Pool;
+use crate::engine::record::Record;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Room;
 use crate::error::{Error, Result};
 use crate::evidence::draw;
 use crate::job::checks;
-use crate::job::plan::with_work;
+use crate::job::plan::{Fitted, Plan, with_work};
 use crate::job::results::Run;
 use crate::job::shard::{Deal, Shard};
 use crate::ledger::write::expected_bytes;
-use crate::measure::estimate::{self, Estimate, Measured};
+use crate::measure::estimate::{self, Budget, Estimate, Measured};
 use crate::measure::replay::{Projection, replay, time_tasks};
 use crate::system::{self, Stopwatch};
+
+/// Another machine is taken to spare this much for each thread, unless its memory is given.
+const ASSUMED_BYTES: u64 = 2 << 30;
 
 /// The result of [`Counter::count_share`]: part of a count, run only to be timed.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,36 +34,35 @@ pub struct Share {
 }
 
 impl Counter {
-    /// Estimates the time, memory and result of the whole count, from about `budget` of real work.
+    /// Estimates the time, memory and result of the whole count, from real work within a time or a [`Budget`].
     /// It may assume more threads than this machine has cores. It ignores ledgers and `unique`.
-    pub fn estimate(&self, budget: Duration) -> Result<Estimate> {
+    pub fn estimate(&self, budget: impl Into<Budget>) -> Result<Estimate> {
         self.estimate_shard(Shard::WHOLE, budget)
     }
 
     /// As [`Self::estimate`], for one shard. The count is then that shard's part of the total.
-    pub fn estimate_shard(&self, shard: Shard, budget: Duration) -> Result<Estimate> {
+    pub fn estimate_shard(&self, shard: Shard, budget: impl Into<Budget>) -> Result<Estimate> {
         let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
         let (pool, stop) = (assumed.at_most(system::cpus() as u64), || self.options.stop());
-        let (job, mut plan) = self.request.plan(isa, &stop())?;
-        plan.force(self.filler);
-        let deal = self.deal.unwrap_or(Deal::Blocks);
-        let todo = plan.dealer(if shard == Shard::WHOLE { Deal::Rings } else { deal }).units(shard);
-        let mut room = Room { time_limit: None, ..self.room(&plan, &todo, assumed) };
-        let least_memory = match plan.fit(Room { bytes: 0, ..room }) {
-            Err(Error::Memory { needed, .. }) => needed,
-            other => other?,
-        };
+        let (job, plan) = self.request.plan(isa, &stop())?;
+        let (deal, budget) = (self.deal.unwrap_or(Deal::Blocks), budget.into());
+        let todo = self.units_of(&plan, shard);
+        let here = Room { time_limit: None, ..self.room(&todo, pool) };
+        let room = self.assume(here, assumed.threads);
         if pool.threads < assumed.threads {
             // The samples must fit on this machine, but take the time that they would on the other.
-            let here = system::free_memory(pool.threads);
-            plan.fit(Room { threads: pool.threads, bytes: here, has_one_queue: false, ..room })?;
-            room.bytes = self.memory.unwrap_or(u64::MAX);
+            let available = system::FreeMemory::for_workers(pool.threads).bytes();
+            if let needed = plan.least_bytes(here, self.filler)
+                && needed > available
+            {
+                return Err(Error::Memory { needed, available });
+            }
         }
-        let (memory, planning) = (plan.fit(room)?, began.elapsed().as_secs_f64());
-
-        let mut reporter = self.options.reporter(0.0);
+        let least_memory = plan.least_bytes(room, self.filler);
+        let Fitted { plan, bytes: memory, fillers, .. } = self.fit(plan, room)?;
+        let (planning, mut reporter) = (began.elapsed(), self.options.reporter(0.0));
         let tick = || {
-            reporter.done = began.elapsed().div_duration_f64(budget);
+            reporter.done = began.elapsed().div_duration_f64(budget.time()).min(0.999);
             reporter.tick();
         };
         let (layout, seed) = (plan.layout(), self.seed.unwrap_or_else(|| fastrand::u64(..)));
@@ -69,19 +72,21 @@ impl Counter {
             samples,
             sum,
         } = with_work!(&plan, |work| estimate::measure(
-            work, &todo, budget, seed, pool, stop, tick
+            work, &todo, budget, planning, seed, pool, stop, tick
         ))?;
         if let Some(sum) = sum.filter(|_| shard == Shard::WHOLE) {
             checks::total(&job.board, sum)?;
         }
         let pace = cpu_seconds / todo.cost(layout).max(f64::MIN_POSITIVE);
-        let least_wall_seconds =
-            planning + pace * estimate::longest_dealt(plan.dealer(deal), &todo, assumed.threads);
+        let least_wall_seconds = planning.as_secs_f64()
+            + pace * estimate::longest_dealt(plan.dealer(deal), &todo, assumed.threads);
         let recount_costs = with_work!(&plan, |work| estimate::recount_costs(work, &samples, pace));
         Ok(Estimate {
             algorithm: job.method.algorithm(),
             kernel: isa.kernel(),
             threads: assumed.threads,
+            fillers,
+            blocks: plan.dealer(deal).blocks(),
             cpu_seconds,
             cpu_seconds_standard_error,
             cpu_model: system::cpu_model(),
@@ -105,46 +110,68 @@ impl Counter {
         if parts == 0 || parts > of {
             return Err(Error::invalid(format!("{parts} of {of} is not a share")));
         }
+        self.time_shards(0..parts, of)
+    }
+
+    /// As [`Self::count_share`], for one shard.
+    pub fn time_shard(&self, shard: Shard) -> Result<Share> {
+        self.time_shards(shard.index()..shard.index() + 1, shard.count())
+    }
+
+    fn time_shards(&self, indexes: std::ops::Range<u32>, of: u32) -> Result<Share> {
         let plain =
             Self { ledger: None, shard: None, skip: Vec::new(), unique: false, ..self.clone() };
-        let mut session = Session::open(&plain)?;
-        let units =
-            session.plan.dealer(self.deal.unwrap_or(Deal::Blocks)).units_of_several(0..parts, of);
-        session.plan.fit(self.room(&session.plan, &units, session.pool))?;
-        session.work(&units, &units).map(|(partial_sum, run)| Share { partial_sum, run })
+        let (partial_sum, run) = Session::open(&plain, Some((indexes, of)))?.work()?;
+        Ok(Share { partial_sum, run })
     }
 
     /// Projects a count on `threads` cores. It times, on one thread, the tasks that the runner would
     /// make for them, and replays those. It takes as long as a count on one thread.
     pub fn project(&self, threads: usize) -> Result<Projection> {
-        let (isa, pool) = self.resolve()?;
-        let (threads, watch) = (Pool::new(Some(threads))?.threads, Stopwatch::start());
-        let (job, mut plan) = self.request.plan(isa, &self.options.stop())?;
-        plan.force(self.filler);
-        let all = UnitSet::all(plan.layout());
-        let here = self.room(&plan, &all, pool.at_most(1));
-        let memory = plan.fit(Room { threads, bytes: self.memory.unwrap_or(u64::MAX), ..here })?;
-        let planning = watch.elapsed();
-        if self.memory.is_none() {
-            plan.fit(here)?;
-        }
+        self.project_shard(Shard::WHOLE, threads)
+    }
 
-        let (layout, stop) = (plan.layout(), self.options.stop());
-        let (mut reporter, cost) = (self.options.reporter(0.0), layout.cost(0..layout.units()));
-        let (tasks, sum) = with_work!(&plan, |work| time_tasks(
-            work,
-            (self.schedule, threads),
-            pool,
-            &stop,
-            |record| {
-                reporter.done += record.map_or(0.0, |record| layout.cost(record.units()) / cost);
-                reporter.tick();
-            }
-        ))?;
-        checks::total(&job.board, sum)?;
+    /// As [`Self::project`], for one shard.
+    pub fn project_shard(&self, shard: Shard, threads: usize) -> Result<Projection> {
+        let ((isa, pool), stop) = (self.resolve()?, self.options.stop());
+        let (threads, watch) = (Pool::new(Some(threads))?.threads, Stopwatch::start());
+        let (job, plan) = self.request.plan(isa, &stop)?;
+        let todo = self.units_of(&plan, shard);
+        let here = self.room(&todo, pool.at_most(1));
+        let Fitted { plan, bytes: memory, .. } = self.fit(plan, self.assume(here, threads))?;
+        let planning = watch.elapsed();
+        // The tasks must fit on this machine too.
+        let plan = if memory > here.bytes { self.fit(plan, here)?.plan } else { plan };
+
+        let (layout, mut reporter) = (plan.layout(), self.options.reporter(0.0));
+        let (cost, pool) = (todo.cost(layout), Pool { threads, ..pool });
+        let watch = |record: Option<&Record>| {
+            reporter.done += record.map_or(0.0, |record| layout.cost(record.units()) / cost);
+            reporter.tick();
+        };
+        let (tasks, sum) = with_work!(&plan, |work| time_tasks(work, &todo, pool, &stop, watch))?;
+        if shard == Shard::WHOLE {
+            checks::total(&job.board, sum)?;
+        }
         let cpu = planning + tasks.iter().map(|task| task.time).sum::<Duration>();
         let timeline = replay(&tasks, threads, planning);
         let wall = timeline.iter().flatten().map(|span| span.end).fold(planning, Duration::max);
-        Ok(Projection { threads, tasks: tasks.len(), cpu, wall, memory, timeline })
+        Ok(Projection { threads, tasks: tasks.len(), cpu, planning, wall, memory, timeline })
+    }
+
+    fn units_of(&self, plan: &Plan, shard: Shard) -> UnitSet {
+        let deal =
+            if shard == Shard::WHOLE { Deal::Rings } else { self.deal.unwrap_or(Deal::Blocks) };
+        plan.dealer(deal).units(shard)
+    }
+
+    /// The room for so many threads: on this machine if it has the CPUs, and otherwise on one that does.
+    fn assume<'a>(&self, here: Room<'a>, threads: usize) -> Room<'a> {
+        let (bytes, fair_bytes) = match self.memory {
+            Some(bytes) => (bytes, bytes),
+            None if threads <= system::cpus() => (here.bytes, here.fair_bytes),
+            None => (u64::MAX, ASSUMED_BYTES * threads as u64),
+        };
+        Room { threads, bytes, fair_bytes, ..here }
     }
 }

@@ -1,7 +1,7 @@
 //! Counting: the builder and its results.
 
 pub(crate) mod experiments;
-mod session;
+pub(crate) mod session;
 mod symmetric;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::engine::schedule::Schedule;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Room;
 use crate::error::{Error, Result};
-use crate::job::plan::Plan;
+use crate::job::plan::{Fitted, Plan};
 use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
@@ -153,8 +153,8 @@ impl Counter {
         self
     }
 
-    /// Fits the work in this many bytes. The default is what the machine, the process's cgroups and
-    /// its limits leave free.
+    /// Fits the work in this many bytes. The default is half of what the machine has free, unless
+    /// the count needs more, within the process's cgroups and limits.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = Some(bytes);
         self
@@ -223,31 +223,6 @@ impl Counter {
         self
     }
 
-    /// Counts the whole board. A result that differs from a confirmed published one is an
-    /// [`Error::Mismatch`], and a run that was stopped is an [`Error::Stopped`].
-    pub fn count(&self) -> Result<Count> {
-        let is_partial = |shard| {
-            Error::invalid(format!("shard {shard} alone has no total; use `run`, then merge"))
-        };
-        match self.shard.filter(|&shard| shard != Shard::WHOLE) {
-            Some(shard) => Err(is_partial(shard)),
-            None => match self.run()? {
-                Outcome::Total(count) => Ok(count),
-                Outcome::Shard(shard, _) => Err(is_partial(shard)),
-            },
-        }
-    }
-
-    /// As [`Self::count`], but also for one shard of a job.
-    pub fn run(&self) -> Result<Outcome> {
-        session::Session::open(self)?.run()
-    }
-
-    /// Gives the error, if any, that a run would give before it starts. It writes nothing.
-    pub fn validate(&self) -> Result<()> {
-        session::Session::open(self).map(drop)
-    }
-
     pub(crate) fn method(&self) -> MethodOptions {
         let Request { algorithm, split_rows, symmetry, .. } = self.request;
         MethodOptions { algorithm, split_rows, symmetry, unique: self.unique }
@@ -281,19 +256,33 @@ impl Counter {
     /// The kernel and the workers. The time limit runs from now.
     fn resolve(&self) -> Result<(Isa, Pool)> {
         let pool = self.options.pool()?;
-        Ok((Isa::new(self.kernel)?, Pool { pin: self.pin, ..pool }))
+        Ok((Isa::new(self.kernel)?, Pool { pin: self.pin, schedule: self.schedule, ..pool }))
     }
 
-    /// What a run of `todo` may use.
-    fn room<'a>(&self, plan: &Plan, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
-        let free = || system::free_memory(pool.for_work(plan.layout(), todo).threads);
+    /// What a run of `todo` may use on this machine.
+    fn room<'a>(&self, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
+        // No more workers start than there are units.
+        let free = system::FreeMemory::for_workers(pool.at_most(todo.len()).threads);
         Room {
             todo,
             threads: pool.threads,
-            bytes: self.memory.unwrap_or_else(free),
+            bytes: self.memory.map_or(free.bytes(), |bytes| bytes.min(free.in_limits)),
+            fair_bytes: self.memory.map_or(free.fair_share(), |bytes| bytes.min(free.in_limits)),
             time_limit: self.options.time_limit,
             has_one_queue: self.schedule == Schedule::Dynamic,
         }
+    }
+
+    fn fit(&self, plan: Plan, room: Room) -> Result<Fitted> {
+        let fitted = plan.fitted(room, self.filler)?;
+        if fitted.is_cramped {
+            self.warn(&format!(
+                "{} of memory is too little for the popcount filler on {} threads, so the count is slower",
+                bytesize::ByteSize(room.fair_bytes),
+                room.threads
+            ));
+        }
+        Ok(fitted)
     }
 
     fn warn(&self, warning: &str) {

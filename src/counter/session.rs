@@ -1,33 +1,88 @@
 //! One run of a job, from reading its ledgers to its total.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::{Counter, Outcome};
 use crate::engine::pool::Pool;
-use crate::engine::runner::{self, Setting};
+use crate::engine::runner;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded, time_spent};
-use crate::job::Job;
-use crate::job::plan::{Plan, with_work};
+use crate::job::plan::{Fitted, with_work};
 use crate::job::results::{Count, Run};
-use crate::job::shard::{Deal, Shard};
+use crate::job::shard::{self, Deal, Shard};
+use crate::job::{Algorithm, Job};
 use crate::ledger::format::{Header, RunNote, Skipped};
 use crate::ledger::read::{Ledger, ledgers_in, read_all, read_header};
 use crate::ledger::write::{Locked, Writer};
-use crate::simd::Isa;
+use crate::simd::{Isa, Kernel};
 use crate::system::Stopwatch;
 
 /// Planning may run this long past the time limit, so that even the shortest run starts its ledger.
 const PLANNING_GRACE: Duration = Duration::from_millis(500);
 
+/// What a run would do.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Preview {
+    /// The algorithm; never `Auto`.
+    pub algorithm: Algorithm,
+    /// The kernel, likewise.
+    pub kernel: Kernel,
+    /// The number of worker threads.
+    pub threads: usize,
+    /// Peak memory in bytes, from a model that errs on the high side.
+    pub memory: u64,
+    /// As [`Estimate::fillers`](crate::Estimate::fillers).
+    pub fillers: Vec<(&'static str, f64)>,
+}
+
+impl Counter {
+    /// Counts the whole board. A result that differs from a confirmed published one is an
+    /// [`Error::Mismatch`], and a run that was stopped is an [`Error::Stopped`].
+    pub fn count(&self) -> Result<Count> {
+        let is_partial = |shard| {
+            Error::invalid(format!("shard {shard} alone has no total; use `run`, then merge"))
+        };
+        match self.shard.filter(|&shard| shard != Shard::WHOLE) {
+            Some(shard) => Err(is_partial(shard)),
+            None => match self.run()? {
+                Outcome::Total(count) => Ok(count),
+                Outcome::Shard(shard, _) => Err(is_partial(shard)),
+            },
+        }
+    }
+
+    /// As [`Self::count`], but also for one shard of a job.
+    pub fn run(&self) -> Result<Outcome> {
+        Session::open(self, None)?.run()
+    }
+
+    /// Gives the error, if any, that a run would give before it starts. It writes nothing.
+    pub fn validate(&self) -> Result<()> {
+        Session::open(self, None).map(drop)
+    }
+
+    /// As [`Self::validate`], and says what the run would do. It gives the same warnings, too.
+    pub fn preview(&self) -> Result<Preview> {
+        let Session { isa, pool, header, fitted: Fitted { bytes, fillers, .. }, .. } =
+            Session::open(self, None)?;
+        let (algorithm, kernel) = (header.job.method.algorithm(), isa.kernel());
+        Ok(Preview { algorithm, kernel, threads: pool.threads, memory: bytes, fillers })
+    }
+}
+
 /// A run whose inputs have all been checked, and that has written nothing yet.
 pub(super) struct Session<'a> {
     counter: &'a Counter,
     isa: Isa,
-    pub pool: Pool,
+    pool: Pool,
     header: Header,
-    pub plan: Plan,
+    fitted: Fitted,
+    /// The units of its shard, and those that no ledger has.
+    mine: UnitSet,
+    todo: UnitSet,
     /// The run's own ledger file, if it exists.
     locked: Option<Locked>,
     /// Whether the first of `ledgers` is the run's own; the others are to be skipped.
@@ -38,7 +93,8 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn open(counter: &'a Counter) -> Result<Self> {
+    /// With `several`, it runs those consecutive shards of so many together.
+    pub fn open(counter: &'a Counter, several: Option<(Range<u32>, u32)>) -> Result<Self> {
         let (began, watch) = (Instant::now(), Stopwatch::start());
         let (isa, pool) = counter.resolve()?;
         if counter.shard.is_some() && counter.ledger.is_none() {
@@ -60,7 +116,7 @@ impl<'a> Session<'a> {
             .stop()
             .until(pool.deadline.and_then(|deadline| deadline.checked_add(PLANNING_GRACE)));
         let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
-        let (job, mut plan) = match ledgers.first() {
+        let (job, plan) = match ledgers.first() {
             None => counter.request.plan(isa, &stop)?,
             Some(Ledger { path, header: Header { job, shard, .. }, .. }) => {
                 counter.allow_job(path, job)?;
@@ -77,7 +133,9 @@ impl<'a> Session<'a> {
                 (job.clone(), common_plan(&ledgers, isa, &stop)?)
             }
         };
-        let deal = match shard != Shard::WHOLE && plan.has_deals() {
+        let (indexes, shards) =
+            several.unwrap_or((shard.index()..shard.index() + 1, shard.count()));
+        let deal = match shards > 1 && plan.has_deals() {
             true => deal_for(counter, &job, shard, &ledgers, resumes)?,
             false => Deal::Rings,
         };
@@ -86,17 +144,28 @@ impl<'a> Session<'a> {
         if counter.unique {
             header.job.board.allow_unique()?;
         }
-        plan.force(counter.filler);
-        let blocks = plan.dealer(deal).pack.map_or(usize::MAX, |pack| pack.blocks.len());
-        if !resumes && 2 * shard.count() as usize > blocks {
-            warn(&format!(
-                "the job has only {blocks} blocks, so its shards are very uneven; use fewer, or --deal rings for all"
-            ));
+        let dealer = plan.dealer(deal);
+        if !resumes && counter.ledger.is_some() {
+            shard::unevenness(dealer.blocks(), shards).iter().for_each(|warning| warn(warning));
         }
-        let todo = plan.dealer(deal).units(shard).without(&recorded(&ledgers));
-        plan.fit(counter.room(&plan, &todo, pool))?;
+        let mine = dealer.units_of_several(indexes, shards);
+        let todo = mine.without(&recorded(&ledgers));
+        let fitted = counter.fit(plan, counter.room(&todo, pool))?;
 
-        Ok(Self { counter, isa, pool, header, plan, locked, resumes, ledgers, began, watch })
+        Ok(Self {
+            counter,
+            isa,
+            pool,
+            header,
+            fitted,
+            mine,
+            todo,
+            locked,
+            resumes,
+            ledgers,
+            began,
+            watch,
+        })
     }
 
     pub fn run(mut self) -> Result<Outcome> {
@@ -105,8 +174,7 @@ impl<'a> Session<'a> {
             .iter()
             .for_each(|ledger| ledger.warn_of_damage(&mut |warning| counter.warn(warning)));
         let earlier = Coverage::of(&self.ledgers)?;
-        let mine = self.plan.dealer(self.header.deal).units(self.header.shard);
-        let (sum, run) = self.work(&mine, &mine.without(&earlier.units))?;
+        let (sum, run) = self.work()?;
         if self.header.shard != Shard::WHOLE {
             return Ok(Outcome::Shard(self.header.shard, run));
         }
@@ -114,33 +182,25 @@ impl<'a> Session<'a> {
         Ok(Outcome::Total(if counter.unique { counter.convert(count, self.pool)? } else { count }))
     }
 
-    /// Runs `todo`, which is what is left of the units `mine`, and returns its sum.
-    pub fn work(&mut self, mine: &UnitSet, todo: &UnitSet) -> Result<(i128, Run)> {
-        let (counter, mut writer) = (self.counter, self.begin_writing(mine, todo)?);
-        let (layout, stop) = (self.plan.layout(), counter.options.stop());
+    /// Runs what is left to do, and returns its sum.
+    pub fn work(&mut self) -> Result<(i128, Run)> {
+        let (counter, mut writer) = (self.counter, self.begin_writing()?);
+        let Self { fitted: Fitted { plan, .. }, mine, todo, .. } = &*self;
+        let (layout, stop) = (plan.layout(), counter.options.stop());
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
         let (planning, mut reporter) =
             (self.began.elapsed(), counter.options.reporter(1.0 - todo.cost(layout) / cost));
-        reporter.lanes = layout.most_lanes();
-        let setting = Setting {
-            schedule: counter.schedule,
-            timeline_from: counter.timeline.then_some(self.began),
-        };
+        reporter.grain = layout.grain();
+        let pool = Pool { timeline_from: counter.timeline.then_some(self.began), ..self.pool };
         let mut has_advanced = false;
-        let totals = with_work!(&self.plan, |work| runner::run(
-            work,
-            todo,
-            (self.pool, setting),
-            &stop,
-            |record| {
-                record
-                    .iter()
-                    .for_each(|record| reporter.add(record, layout.cost(record.units()) / cost));
-                reporter.tick();
-                has_advanced |= record.is_some();
-                writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
-            }
-        ))?;
+        let totals = with_work!(plan, |work| runner::run(work, todo, pool, &stop, |record| {
+            record
+                .iter()
+                .for_each(|record| reporter.add(record, layout.cost(record.units()) / cost));
+            reporter.tick();
+            has_advanced |= record.is_some();
+            writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
+        }))?;
         writer.as_mut().map_or(Ok(()), Writer::save)?;
         if self.pool.pin && !totals.is_pinned {
             counter.warn("the threads could not be pinned on this system");
@@ -164,9 +224,10 @@ impl<'a> Session<'a> {
     }
 
     /// `None` if there is no ledger, or nothing to add to it.
-    fn begin_writing(&mut self, mine: &UnitSet, todo: &UnitSet) -> Result<Option<Writer>> {
+    fn begin_writing(&mut self) -> Result<Option<Writer>> {
         let Some(path) = &self.counter.ledger else { return Ok(None) };
-        let (own, layout) = (&self.ledgers[..usize::from(self.resumes)], self.plan.layout());
+        let (own, layout) = (&self.ledgers[..usize::from(self.resumes)], self.fitted.plan.layout());
+        let (mine, todo) = (&self.mine, &self.todo);
         let left_out = mine.without(&recorded(own)).without(todo);
         let skipped = Skipped {
             units: left_out.len(),
@@ -183,9 +244,8 @@ impl<'a> Session<'a> {
         }
         let warn = |warning: &str| self.counter.warn(warning);
         let locked = self.locked.take().map_or_else(|| Locked::create(path, &warn), Ok)?;
-        let note =
-            RunNote::here(self.isa.kernel(), self.pool.threads, layout.most_lanes(), skipped);
-        Writer::begin(locked, own.first(), &self.header, (note, self.began.elapsed()), &warn)
+        let note = RunNote::here(self.isa.kernel(), self.pool.threads, layout.grain(), skipped);
+        Writer::begin(locked, own.first(), &self.header, note, self.began.elapsed(), &warn)
             .map(Some)
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::Counter;
 use crate::backtrack::turns::{Turn, Turned};
 use crate::engine::pool::Pool;
-use crate::engine::runner::{self, Setting};
+use crate::engine::runner;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::error::{Error, Result};
@@ -53,19 +53,13 @@ impl Counter {
         let (board, mut reporter) = (self.request.board.clone(), self.options.reporter(0.0));
         let (n, work) = (board.size(), Turned::new(board.size(), turn));
         let units = UnitSet::all(work.layout());
-        let totals = runner::run(
-            &work,
-            &units,
-            (pool, Setting::default()),
-            &self.options.stop(),
-            |record| {
-                record.iter().for_each(|record| {
-                    reporter.add(record, record.counts.len() as f64 / units.len() as f64)
-                });
-                reporter.tick();
-                Ok(())
-            },
-        )?;
+        let totals = runner::run(&work, &units, pool, &self.options.stop(), |record| {
+            record.iter().for_each(|record| {
+                reporter.add(record, record.counts.len() as f64 / units.len() as f64)
+            });
+            reporter.tick();
+            Ok(())
+        })?;
         if !totals.is_finished {
             return Err(Error::Stopped);
         }

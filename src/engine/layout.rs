@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::grain::Grain;
+
 /// Consecutive units of like cost that share some set-up.
 ///
 /// Costs are modelled seconds on a fast core. They order and size tasks, and weight progress and
@@ -13,8 +15,7 @@ pub(crate) struct Strip {
     /// How many independent steps the set-up has.
     pub steps: usize,
     pub step_cost: f64,
-    /// If it runs in blocks, how many units those advance side by side; otherwise 0.
-    pub lanes: usize,
+    pub grain: Grain,
 }
 
 impl Strip {
@@ -53,8 +54,8 @@ impl Layout {
         self.strips.last().map_or(0, |strip| strip.units.end)
     }
 
-    pub fn most_lanes(&self) -> usize {
-        self.strips.iter().map(|strip| strip.lanes).max().unwrap_or(0)
+    pub fn grain(&self) -> Grain {
+        self.strips.iter().map(|strip| strip.grain).max().unwrap_or_default()
     }
 
     pub fn strip_of(&self, unit: u64) -> usize {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rayon::{BroadcastContext, ThreadPool, ThreadPoolBuilder};
 
 use crate::engine::layout::Layout;
+use crate::engine::schedule::Schedule;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
@@ -23,11 +24,14 @@ const TICK: Duration = Duration::from_millis(50);
 /// and stop. Our workers never steal, so they may as well be in several.
 const THREADS_PER_POOL: usize = 32;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pool {
     pub threads: usize,
     pub pin: bool,
     pub deadline: Option<Instant>,
+    pub schedule: Schedule,
+    /// Asks for a timeline that starts then.
+    pub timeline_from: Option<Instant>,
 }
 
 /// Stops the other workers if this one panics, so that the panic can reach the caller.
@@ -45,7 +49,7 @@ impl Pool {
     /// Defaults to one thread for each CPU that the process may use.
     pub fn new(threads: Option<usize>) -> Result<Self> {
         match threads.unwrap_or_else(|| system::cpus().min(MAX_THREADS)) {
-            threads @ 1..=MAX_THREADS => Ok(Self { threads, pin: false, deadline: None }),
+            threads @ 1..=MAX_THREADS => Ok(Self { threads, ..Self::default() }),
             threads => Err(Error::invalid(format!(
                 "cannot use {threads} threads; choose from 1 to {MAX_THREADS}"
             ))),

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::clock::ActiveClock;
-use super::runner::Record;
+use super::grain::Grain;
+use super::record::Record;
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,11 +21,10 @@ pub struct Progress {
 type OnProgress = dyn Fn(Progress) + Send + Sync;
 
 /// Whether a pace can be trusted that rests on this share of the work, which was so many units and
-/// took so long. Units of one modelled cost differ several times, so a few say little. Where
-/// blocks have `lanes`, a round's units say no more than one, and the first rounds are the slowest.
-pub(crate) fn is_settled(share: f64, units: u64, lanes: usize, time: Duration) -> bool {
-    let has_rounds = share >= 0.5 || units >= 16 * lanes as u64;
-    has_rounds && (share >= 0.02 || units >= 128 && time >= Duration::from_secs(15))
+/// took so long. Units of one modelled cost differ several times, so a few say little.
+pub(crate) fn is_settled(share: f64, units: u64, grain: Grain, time: Duration) -> bool {
+    (share >= 0.5 || grain.has_pace(units))
+        && (share >= 0.02 || units >= 128 && time >= Duration::from_secs(15))
 }
 
 /// Passes progress on to the caller, some ten times a second.
@@ -36,8 +36,7 @@ pub(crate) struct Reporter<'a> {
     done_before: f64,
     pub done: f64,
     units: u64,
-    /// The most units that advance side by side in a block.
-    pub lanes: usize,
+    pub grain: Grain,
     /// When the latest record came, and the CPU time of all so far: for counting, and in all.
     records: Option<(Duration, Duration, Duration)>,
 }
@@ -53,7 +52,7 @@ impl<'a> Reporter<'a> {
             done_before,
             done: done_before,
             units: 0,
-            lanes: 0,
+            grain: Grain::Units,
             records: None,
         }
     }
@@ -93,7 +92,7 @@ impl<'a> Reporter<'a> {
         let time = Duration::try_from_secs_f64(spent).unwrap_or_default();
         // Work that has no records is as good as many units.
         let units = if self.records.is_some() { self.units } else { u64::MAX };
-        let is_settled = is_settled(gained / (1.0 - self.done_before), units, self.lanes, time);
+        let is_settled = is_settled(gained / (1.0 - self.done_before), units, self.grain, time);
         let remaining =
             Duration::try_from_secs_f64(spent * (1.0 - done) / gained).ok().filter(|_| is_settled);
         callback(Progress { done, elapsed: self.began.elapsed(), remaining });

@@ -1,15 +1,20 @@
 use super::layout::{Layout, Strip};
 use super::pool::Pool;
-use super::queue::{Action, Queue};
 use super::runner;
 use super::schedule::Schedule;
 use super::stop::{Stop, Stopped};
+use super::tasks::{Task, Tasks};
 use super::units::UnitSet;
 use super::work::{Emit, Work, one_by_one};
 
 fn layout() -> Layout {
-    let strip =
-        |units, unit_cost, steps| Strip { units, unit_cost, steps, step_cost: 1e-3, lanes: 0 };
+    let strip = |units, unit_cost, steps| Strip {
+        units,
+        unit_cost,
+        steps,
+        step_cost: 1e-3,
+        ..Strip::default()
+    };
     Layout {
         strips: vec![strip(0..100, 1e-4, 2), strip(100..1000, 1e-2, 3), strip(1000..1003, 1.0, 0)],
         chain: 10,
@@ -24,15 +29,17 @@ fn schedules_hand_out_each_unit_once_after_its_set_up_heavy_first() {
     for (threads, shards) in [(1, 1), (2, 3), (64, 1), (4096, 2)] {
         let todo = UnitSet::dealt(layout, shards - 1..shards, shards);
         let (mut steps, mut counted, mut last_cost) = ([0; 3], Vec::new(), f64::MAX);
-        for task in Queue::new(&work, &todo, threads) {
-            let strip = &layout.strips[task.strip];
-            match task.action {
-                Action::SetUp { step } => {
-                    steps[task.strip] += usize::from(step == steps[task.strip])
+        let mut tasks = Tasks::new(&work, &todo, threads);
+        while let std::task::Poll::Ready(Some(task)) = tasks.poll() {
+            match task {
+                Task::SetUp { strip, step, .. } => {
+                    steps[strip] += usize::from(step == steps[strip])
                 }
-                Action::Count { units } => {
-                    assert!(steps[task.strip] == strip.steps && strip.unit_cost <= last_cost);
-                    assert!(strip.units.start <= units.start && units.end <= strip.units.end);
+                Task::Count { units, .. } => {
+                    let index = layout.strip_of(units.start);
+                    let strip = &layout.strips[index];
+                    assert!(steps[index] == strip.steps && strip.unit_cost <= last_cost);
+                    assert!(units.end <= strip.units.end);
                     last_cost = strip.unit_cost;
                     counted.extend(units);
                 }
@@ -91,7 +98,7 @@ fn totals_pass_64_bits_and_a_stopped_run_is_not_finished() {
         runner::run(
             &work,
             &UnitSet::all(&work.0),
-            (Pool::new(Some(3)).unwrap(), Default::default()),
+            Pool::new(Some(3)).unwrap(),
             &Stop::default(),
             |_| Ok(()),
         )

@@ -41,9 +41,9 @@ pub(crate) trait Work: Sync {
         Ok(())
     }
 
-    /// The blocks that hold a strip's share of `todo`, if all workers should count those together.
-    fn blocks<'a>(&'a self, _strip: usize, _todo: &UnitSet) -> Option<Blocks<'a, Self::Scratch>> {
-        None
+    /// The blocks that hold the share of `todo` in all strips whose grain is that.
+    fn blocks<'a>(&'a self, _todo: &'a UnitSet) -> Blocks<'a, Self::Scratch> {
+        Box::new(std::iter::empty())
     }
 
     /// Counts some units of one strip, and emits them in order, each as soon as it is done.
@@ -61,26 +61,24 @@ pub(crate) type Blocks<'a, S> = Box<dyn Iterator<Item = Arc<dyn Block<S> + 'a>> 
 
 /// Units that all workers count together, in rounds of pieces. `S` is a worker's scratch.
 ///
-/// A worker fills a piece at any time, but deposits it only once all earlier rounds, of any block,
-/// have been deposited. So rounds may pass things on, and all blocks may use the same memory for it.
+/// A piece is filled at any time, but deposited only once all earlier rounds, of any block, have been.
+/// So rounds may pass things on, and all blocks may use the same memory for it.
 pub(crate) trait Block<S>: Send + Sync {
-    /// How many units it has.
-    fn units(&self) -> u64;
-
-    /// By round: how many pieces it has, which is at least one.
-    fn pieces(&self) -> Vec<usize>;
+    /// Plans it, unless that has been done. Returns how many pieces each round has.
+    fn plan(&self) -> Vec<usize>;
 
     /// Does a round's set-up ahead of need.
     fn prepare(&self, round: usize);
 
+    /// The block keeps the result, for any worker to deposit.
     fn fill(&self, round: usize, piece: usize, scratch: &mut S, stop: &Stop)
     -> Result<(), Stopped>;
 
     fn deposit(&self, round: usize, piece: usize, scratch: &mut S);
 
-    /// Emits the units that a round completes, once all its pieces are deposited.
-    fn finish(&self, round: usize, scratch: &mut S, stop: &Stop, emit: Emit)
-    -> Result<(), Stopped>;
+    /// The units that a round completes, once all its pieces are deposited. One without a count is
+    /// left to [`Work::count`].
+    fn counts(&self, round: usize) -> Vec<(u64, Option<u128>)>;
 }
 
 /// What a run has to do, and what it may use.
@@ -88,7 +86,9 @@ pub(crate) trait Block<S>: Send + Sync {
 pub(crate) struct Room<'a> {
     pub todo: &'a UnitSet,
     pub threads: usize,
+    /// The most memory that it may take, and the most that it should if it can do with that.
     pub bytes: u64,
+    pub fair_bytes: u64,
     pub time_limit: Option<Duration>,
     /// Whether the workers draw on one queue, as blocks require.
     pub has_one_queue: bool,
@@ -134,9 +134,8 @@ pub(crate) trait Sampled: Work {
 
 /// All that a job needs of an algorithm.
 pub(crate) trait Countable: Sampled {
-    /// Adapts to its room as far as it can, and returns the expected peak in bytes. It may change
-    /// the costs in the layout.
-    fn fit(&mut self, room: Room) -> u64;
+    /// The expected peak of memory.
+    fn bytes(&self, threads: usize) -> u64;
 
     /// Counts a unit as [`Work::count`] does, but with code that shares no search with it.
     fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped>;

@@ -130,9 +130,9 @@ impl Ledgers {
                 warnings.pop().unwrap_or_else(|| "no ledger was named".to_owned()),
             ));
         }
-        let mut plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
+        let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
         let latest = ledgers.iter().filter_map(|ledger| ledger.runs.last());
-        plan.assume_blocks(latest.map(|(note, _)| note.lanes).max().unwrap_or(0));
+        let plan = plan.costed_as(latest.map(|(note, _)| note.grain).max().unwrap_or_default());
         Ok(Self {
             job: ledgers[0].header.job.clone(),
             ledgers,

@@ -36,8 +36,7 @@ impl Pace {
             .iter()
             .map(|ledger| layout.cost(0..layout.units()) / f64::from(ledger.header.shard.count()))
             .sum();
-        let is_settled =
-            is_settled(cost / own_cost, units, layout.most_lanes(), wall.min(counting));
+        let is_settled = is_settled(cost / own_cost, units, layout.grain(), wall.min(counting));
         Self {
             is_settled,
             cpu: (cost > 0.0 && !counting.is_zero()).then(|| counting.as_secs_f64() / cost),

@@ -109,7 +109,6 @@ impl Queue {
 
 fn waiting(member: &Member) -> Result<Ledgers> {
     let isa = Isa::new(Kernel::Auto)?;
-    let (job, mut plan) = member.counter().request().plan(isa, &Stop::default())?;
-    plan.assume_blocks(if isa.has_lines() { usize::MAX } else { 0 });
+    let (job, plan) = member.counter().request().plan(isa, &Stop::default())?;
     Ok(Ledgers { job, plan, ledgers: Vec::new(), warnings: Vec::new(), borrowed_pace: None })
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::{Ledgers, Merged};
-use crate::engine::runner::Record;
+use crate::engine::record::Record;
 use crate::error::{Error, Result};
 use crate::evidence::coverage::{each_unit, in_order, time_spent};
 use crate::job::shard::{Deal, Shard};

@@ -4,8 +4,9 @@ use super::shard::{Deal, Dealer};
 use super::{Job, Method};
 use crate::backtrack::Backtrack;
 use crate::board::open::OpenSquares;
-use crate::color_split::ColorSplit;
 use crate::color_split::fillers::Filler;
+use crate::color_split::{ColorSplit, fit};
+use crate::engine::grain::Grain;
 use crate::engine::layout::Layout;
 use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};
@@ -22,6 +23,17 @@ pub(crate) enum Plan {
     Backtrack(Backtrack),
     ColorSplit(ColorSplit),
     Sparse(Sparse),
+}
+
+/// A plan for one run.
+pub(crate) struct Fitted {
+    pub plan: Plan,
+    /// The expected peak of memory.
+    pub bytes: u64,
+    /// The names of the color split's fillers, with their shares of the time.
+    pub fillers: Vec<(&'static str, f64)>,
+    /// Whether too little memory rules out the fastest of those.
+    pub is_cramped: bool,
 }
 
 /// Evaluates `$body` with `$work` as the plan's [`Countable`], whichever type that is.
@@ -69,26 +81,52 @@ impl Plan {
         Dealer { layout: self.layout(), pack }
     }
 
-    /// Gives the layout the costs of runs that had blocks of up to this many lanes.
-    pub fn assume_blocks(&mut self, lanes: usize) {
-        if let (Self::ColorSplit(work), 1..) = (self, lanes) {
-            work.assume_blocks(lanes);
+    /// With the costs of runs that had this grain.
+    pub fn costed_as(self, grain: Grain) -> Self {
+        match self {
+            Self::ColorSplit(work) if grain != Grain::Units => {
+                Self::ColorSplit(work.costed_as(grain, None))
+            }
+            plan => plan,
         }
     }
 
-    pub fn force(&mut self, filler: Option<Filler>) {
-        if let (Self::ColorSplit(work), Some(filler)) = (self, filler) {
-            work.force(filler);
+    /// The memory beside that of the work, and the room that is left to the threads that will start.
+    fn inner<'a>(&self, room: Room<'a>) -> (u64, Room<'a>) {
+        let pool = Pool { threads: room.threads, ..Pool::default() };
+        let threads = pool.for_work(self.layout(), room.todo).threads;
+        let base = BASE_BYTES + THREAD_BYTES * threads as u64;
+        let [bytes, fair_bytes] =
+            [room.bytes, room.fair_bytes].map(|bytes| bytes.saturating_sub(base));
+        (base, Room { threads, bytes, fair_bytes, ..room })
+    }
+
+    /// The fewest bytes in which it runs.
+    pub fn least_bytes(&self, room: Room, forced: Option<Filler>) -> u64 {
+        let (base, room) =
+            self.inner(Room { bytes: 0, fair_bytes: 0, has_one_queue: false, ..room });
+        base + match self {
+            Self::ColorSplit(work) => work.fitted(room, forced).plan.bytes(room.threads),
+            plan => with_work!(plan, |work| work.bytes(room.threads)),
         }
     }
 
-    /// Fits the work in its room, and returns the expected peak in bytes.
-    pub fn fit(&mut self, room: Room) -> Result<u64> {
-        let threads = Pool::new(Some(room.threads))?.for_work(self.layout(), room.todo).threads;
-        let (base, available) = (BASE_BYTES + THREAD_BYTES * threads as u64, room.bytes);
-        let room = Room { threads, bytes: available.saturating_sub(base), ..room };
-        let needed = base + with_work!(self, |work| work.fit(room));
-        if needed <= available { Ok(needed) } else { Err(Error::Memory { needed, available }) }
+    /// The plan for a run in this room, with `forced` wherever that can be used.
+    pub fn fitted(self, room: Room, forced: Option<Filler>) -> Result<Fitted> {
+        let (available, (base, room)) = (room.bytes, self.inner(room));
+        let (plan, fillers, is_cramped) = match self {
+            Self::ColorSplit(work) => {
+                let fit::Fitted { plan, is_cramped } = work.fitted(room, forced);
+                let fillers =
+                    plan.fillers().iter().map(|(filler, share)| (filler.name(), *share)).collect();
+                (Self::ColorSplit(plan), fillers, is_cramped)
+            }
+            plan => (plan, Vec::new(), false),
+        };
+        match base + with_work!(&plan, |work| work.bytes(room.threads)) {
+            needed if needed > available => Err(Error::Memory { needed, available }),
+            bytes => Ok(Fitted { plan, bytes, fillers, is_cramped }),
+        }
     }
 
     /// A unit's count with its sign, from code that shares no search with the run.

@@ -50,9 +50,9 @@ impl Shard {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Deal {
-    /// One ring of units at a time, as the first releases did. It makes the most even shards.
+    /// One ring of units at a time. It makes the most even shards.
     Rings,
-    /// Blocks of similar rings, which a CPU with AVX-512 can count several times as fast.
+    /// Blocks of similar rings, which the popcount filler counts several times as fast.
     Blocks,
 }
 
@@ -88,6 +88,11 @@ impl Dealer<'_> {
             .collect()
     }
 
+    /// How many blocks it deals, unless it deals runs of units.
+    pub fn blocks(self) -> Option<usize> {
+        self.pack.map(|pack| pack.blocks.len())
+    }
+
     /// The shards of `count` that own any of `units`.
     pub fn owners(self, units: &UnitSet, count: u32) -> Vec<Shard> {
         let owner = |dealt: u64| Shard { count, index: (dealt % u64::from(count)) as u32 };
@@ -115,6 +120,17 @@ impl Dealer<'_> {
         };
         owners.into_iter().collect()
     }
+}
+
+/// A warning, if so many shards are too many for the blocks that they are dealt.
+pub(crate) fn unevenness(blocks: Option<usize>, shards: u32) -> Option<String> {
+    let blocks = blocks.filter(|&blocks| 2 * shards as usize > blocks)?;
+    let empty = (shards as usize).checked_sub(blocks).filter(|&empty| empty > 0);
+    Some(format!(
+        "the job has only {blocks} blocks, so {shards} shards are very uneven{}; use up to {}, or --deal rings for all",
+        empty.map_or(String::new(), |empty| format!(" and {empty} are empty")),
+        blocks / 10
+    ))
 }
 
 impl fmt::Display for Shard {

@@ -6,7 +6,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::board::Board;
 use crate::board::square::Square;
-use crate::engine::runner::Record;
+use crate::engine::grain::Grain;
+use crate::engine::record::Record;
 use crate::job::shard::{Deal, Shard};
 use crate::job::{Algorithm, Job, Method};
 use crate::simd::Kernel;
@@ -47,8 +48,8 @@ pub struct RunNote {
     /// When it began, to the second. The first release did not note it.
     pub started: Option<SystemTime>,
     pub(crate) skipped: Skipped,
-    /// The most lanes in its blocks, which change the cost of units.
-    pub(crate) lanes: usize,
+    /// It changes the cost of units.
+    pub(crate) grain: Grain,
 }
 
 /// The part of its shard that a run left to other ledgers.
@@ -60,7 +61,7 @@ pub(crate) struct Skipped {
 }
 
 impl RunNote {
-    pub(crate) fn here(kernel: Kernel, threads: usize, lanes: usize, skipped: Skipped) -> Self {
+    pub(crate) fn here(kernel: Kernel, threads: usize, grain: Grain, skipped: Skipped) -> Self {
         let word = |text: &str| text.replace(|c: char| !c.is_ascii_graphic(), "_");
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -70,12 +71,12 @@ impl RunNote {
             host: word(&sysinfo::System::host_name().unwrap_or_default()),
             started: Some(SystemTime::now()),
             skipped,
-            lanes,
+            grain,
         }
     }
 
     fn text(&self) -> String {
-        let Self { version, commit, kernel, threads, host, started, skipped, lanes } = self;
+        let Self { version, commit, kernel, threads, host, started, skipped, grain } = self;
         let mut text =
             format!("run version={version} kernel={kernel} threads={threads} host={host}");
         text.extend(
@@ -88,7 +89,7 @@ impl RunNote {
             (skipped.units > 0)
                 .then(|| format!(" skipped={} skipped-share={:.6}", skipped.units, skipped.share)),
         );
-        text.extend((*lanes > 0).then(|| format!(" lanes={lanes}")));
+        text.extend(grain.field());
         text
     }
 
@@ -106,7 +107,7 @@ impl RunNote {
             kernel: text("kernel")?,
             threads: text("threads")?.parse().ok()?,
             host: text("host").unwrap_or_default(),
-            lanes: text("lanes").and_then(|lanes| lanes.parse::<u16>().ok()).unwrap_or(0).into(),
+            grain: Grain::from_fields(settings),
             started: text("started").and_then(|time| humantime::parse_rfc3339(&time).ok()),
             skipped: skipped()
                 .filter(|skipped| (0.0..=1.0).contains(&skipped.share))

@@ -12,26 +12,19 @@ use super::read::{Ledger, refuse_special_file};
 use super::sync::cannot_sync;
 use crate::engine::clock::ActiveClock;
 use crate::engine::layout::{Layout, Strip};
-use crate::engine::runner::Record;
+use crate::engine::record::Record;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 
-/// Finished work is saved after an eighth of the run's age, within these limits. A short run then
+/// Finished work is saved after an eighth of the run's age, but no sooner than this. A short run then
 /// loses little to a crash, and in a long one neighbouring units get to share a line.
-const SAVE_AFTER: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(8)];
-
-/// Blocks finish units from many places at once, so their neighbours take longer to come.
-const SAVE_BLOCKS_AFTER: Duration = Duration::from_secs(120);
+const SAVE_AFTER: Duration = Duration::from_millis(500);
 
 /// The most units on a line, which is the most that one damaged byte can cost.
 pub(crate) const LINE_UNITS: usize = 512;
 
 const LOCK_TRIES: u32 = 6;
 const LOCK_RETRY: Duration = Duration::from_millis(10);
-
-fn longest_wait(lanes: usize) -> Duration {
-    if lanes > 0 { SAVE_BLOCKS_AFTER } else { SAVE_AFTER[1] }
-}
 
 /// About how large the ledgers of a job get, given its count and the real time of a modelled second.
 pub(crate) fn expected_bytes(
@@ -44,13 +37,9 @@ pub(crate) fn expected_bytes(
     /// A record without its counts, and a share of a `wall` line.
     const LINE_BYTES: f64 = 36.0;
     const HEAD_BYTES: f64 = 300.0;
-    let wait = longest_wait(layout.most_lanes()).as_secs_f64();
     let lines = |strip: &Strip| {
-        // Units come from as many places at once as there are threads, or lanes.
-        let places = if strip.lanes > 0 { strip.lanes } else { threads } as f64;
-        let in_row = (wait * threads as f64 / places / (pace * strip.unit_cost))
-            .clamp(1.0, LINE_UNITS as f64);
-        let in_row = if strip.lanes > 0 { in_row.min(layout.chain.min(16) as f64) } else { in_row };
+        let in_row = strip.grain.saved_together(pace * strip.unit_cost, threads);
+        let in_row = in_row.clamp(1.0, LINE_UNITS as f64);
         todo.within(strip.units.clone())
             .map(|units| ((units.end - units.start) as f64 / in_row).ceil())
             .sum::<f64>()
@@ -175,7 +164,8 @@ impl Writer {
         locked: Locked,
         earlier: Option<&Ledger>,
         header: &Header,
-        (mut note, planning): (RunNote, Duration),
+        mut note: RunNote,
+        planning: Duration,
         warn: &dyn Fn(&str),
     ) -> Result<Self> {
         let file = &locked.file;
@@ -241,7 +231,7 @@ impl Writer {
         }
         self.pending.extend(record);
         let now = self.clock.elapsed();
-        let interval = (now / 8).clamp(SAVE_AFTER[0], longest_wait(self.note.lanes));
+        let interval = (now / 8).clamp(SAVE_AFTER, self.note.grain.longest_unsaved());
         if self.pending.is_empty() || now - self.saved < interval { Ok(()) } else { self.save() }
     }
 

@@ -136,8 +136,10 @@ impl Lister {
     /// All solutions as grids, in the shape that LeetCode's problem 51 asks for. A list that would
     /// take more than half of the free memory is an [`Error::Memory`].
     pub fn boards(&self) -> Result<Vec<Vec<String>>> {
-        let (n, available) =
-            (u64::from(self.board.size()), system::free_memory(system::cpus()) / 2);
+        let (n, available) = (
+            u64::from(self.board.size()),
+            system::FreeMemory::for_workers(system::cpus()).bytes() / 2,
+        );
         // A vector of strings, each with the allocator's overhead, in a vector that has doubled.
         let bytes = |boards: u64| {
             boards.saturating_mul(64 + n * (24 + (n + 8).next_multiple_of(16).max(32)))

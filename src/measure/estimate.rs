@@ -6,18 +6,18 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::color_split::Pack;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::pool::Pool;
-use crate::engine::runner::{self, Setting};
+use crate::engine::runner;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::engine::work::{Sample, Sampled};
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
-use crate::job::shard::Dealer;
+use crate::job::shard::{self, Dealer};
 use crate::simd::Kernel;
 
 /// Fewer samples than this give no usable standard error.
@@ -25,6 +25,29 @@ const MIN_SAMPLES: usize = 16;
 /// Samples are sized so that a budget holds about this many.
 const TARGET_SAMPLES: f64 = 1000.0;
 const MAX_SAMPLES: u64 = 1 << 20;
+
+/// How long an estimate may take, with its planning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Budget {
+    /// No longer than this. If that is too short for a usable sample, it is an [`Error::Budget`].
+    Within(Duration),
+    /// This long, or as long as a usable sample takes.
+    AtLeast(Duration),
+}
+
+impl From<Duration> for Budget {
+    fn from(time: Duration) -> Self {
+        Self::Within(time)
+    }
+}
+
+impl Budget {
+    pub(crate) fn time(self) -> Duration {
+        let (Self::Within(time) | Self::AtLeast(time)) = self;
+        time
+    }
+}
 
 /// What a count is expected to cost and to come to.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +59,9 @@ pub struct Estimate {
     pub kernel: Kernel,
     /// The threads that `wall_seconds` and `memory` assume, each with a core of its own.
     pub threads: usize,
+    /// The fillers that the color split would use, each with its share of the modelled time, the
+    /// greatest first.
+    pub fillers: Vec<(&'static str, f64)>,
     /// CPU time on cores like this machine's.
     pub cpu_seconds: f64,
     /// Its standard error. That is the error of sampling, and leaves out the machine's own noise.
@@ -62,12 +88,19 @@ pub struct Estimate {
     pub audit_cpu_seconds: f64,
     /// The CPU time that `unique` adds to the count of an empty board.
     pub unique_cpu_seconds: Option<f64>,
+    /// How many blocks its shards are dealt.
+    pub(crate) blocks: Option<usize>,
 }
 
 impl Estimate {
     /// The wall time of this many shards that run at once, each on [`Self::threads`].
     pub fn wall_seconds_in_shards(&self, shards: u32) -> f64 {
         (self.cpu_seconds / self.threads as f64 / f64::from(shards)).max(self.least_wall_seconds)
+    }
+
+    /// A warning, if this many shards would be very uneven.
+    pub fn warning_for_shards(&self, shards: u32) -> Option<String> {
+        shard::unevenness(self.blocks, shards)
     }
 }
 
@@ -77,10 +110,9 @@ pub(crate) fn longest_dealt(
     todo: &UnitSet,
     threads: usize,
 ) -> f64 {
-    let waves = |tasks: u64| tasks.div_ceil(threads as u64) as f64;
     let time = |strip: &Strip, units: u64| {
-        let counting = if strip.lanes > 0 { units as f64 / threads as f64 } else { waves(units) };
-        waves(strip.steps as u64) * strip.step_cost + counting * strip.unit_cost
+        strip.steps.div_ceil(threads) as f64 * strip.step_cost
+            + strip.grain.waves(units, threads) * strip.unit_cost
     };
     let is_due = |units: Range<u64>| todo.within(units).next().is_some();
     let times: Vec<f64> = match pack {
@@ -109,21 +141,22 @@ pub(crate) struct Measured {
     pub sum: Option<i128>,
 }
 
-/// Measures the units `todo` within `budget`. Each of its runs takes a new `stop`.
+/// Measures the units `todo` within what `planning` has left of `budget`. Each of its runs takes a new `stop`.
 pub(crate) fn measure<W: Sampled>(
     work: &W,
     todo: &UnitSet,
-    mut budget: Duration,
+    budget: Budget,
+    planning: Duration,
     seed: u64,
     pool: Pool,
     stop: impl Fn() -> Stop,
     mut tick: impl FnMut(),
 ) -> Result<Measured> {
     // A count that is likely to fit in half of the budget is simply run.
-    let cost = todo.cost(work.layout());
-    if 4.0 * cost <= budget.as_secs_f64() * pool.threads as f64 {
-        budget /= 2;
-        let limited = (pool.with_time_limit(Some(budget)), Setting::default());
+    let (cost, mut left) = (todo.cost(work.layout()), budget.time().saturating_sub(planning));
+    if 4.0 * cost <= left.as_secs_f64() * pool.threads as f64 {
+        left /= 2;
+        let limited = pool.with_time_limit(Some(left));
         let totals = runner::run(work, todo, limited, &stop(), |_| {
             tick();
             Ok(())
@@ -138,8 +171,13 @@ pub(crate) fn measure<W: Sampled>(
             });
         }
     }
-    let samples =
-        sample(work, &CostSampler::new(work.layout(), todo), budget, seed, pool, &stop(), tick)?;
+    let (sampler, is_patient) =
+        (CostSampler::new(work.layout(), todo), matches!(budget, Budget::AtLeast(_)));
+    let sampling = if is_patient { Budget::AtLeast(left) } else { Budget::Within(left) };
+    let samples = sample(work, &sampler, sampling, seed, pool, &stop(), tick)?.map_err(|each| {
+        let needed = planning.as_secs_f64() + 2.0 * MIN_SAMPLES as f64 * each;
+        Error::Budget { given: budget.time(), needed: Duration::from_secs_f64(needed) }
+    })?;
     let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
     let cpu = mean_and_error(samples.iter().map(|(_, sample)| sample.seconds));
     Ok(Measured { cpu, count: (count.max(0.0), error), samples, sum: None })
@@ -169,17 +207,19 @@ pub(crate) fn recount_costs(work: &impl Sampled, samples: &[(u64, Sample)], pace
     [by_count.unwrap_or(evenly), evenly]
 }
 
-/// Samples until the pool's deadline, `budget` from now. Each result estimates the whole work.
-/// They come with their units, in the order of those.
+/// Samples for `budget` from now. Each result estimates the whole work. They come with their units,
+/// in the order of those. If they are too few, it gives the wall time of one instead.
 fn sample<W: Sampled>(
     work: &W,
     sampler: &CostSampler,
-    budget: Duration,
+    budget: Budget,
     seed: u64,
     pool: Pool,
     stop: &Stop,
     mut tick: impl FnMut(),
-) -> Result<Vec<(u64, Sample)>> {
+) -> Result<Result<Vec<(u64, Sample)>, f64>> {
+    let (is_patient, budget, began) =
+        (matches!(budget, Budget::AtLeast(_)), budget.time(), Instant::now());
     let start = fastrand::Rng::with_seed(seed).u64(..);
     let seconds = budget.as_secs_f64() * pool.threads as f64 / TARGET_SAMPLES;
     const POINTS: u32 = 64;
@@ -188,11 +228,12 @@ fn sample<W: Sampled>(
     let modelled = strips.map(|strip| work.least_sample_cost(strip)).sum::<f64>()
         / f64::from(POINTS)
         / pool.threads as f64;
-    if MIN_SAMPLES as f64 * modelled > budget.as_secs_f64() {
-        return Err(too_small(budget, 2.0 * modelled));
+    if !is_patient && MIN_SAMPLES as f64 * modelled > budget.as_secs_f64() {
+        return Ok(Err(2.0 * modelled));
     }
     let (next, mut samples) = (AtomicU64::new(0), Vec::new());
-    pool.with_time_limit(Some(budget)).run(
+    let mut missing = MIN_SAMPLES;
+    pool.with_time_limit(None).run(
         stop,
         |_, results| {
             let mut scratch = W::Scratch::default();
@@ -214,8 +255,12 @@ fn sample<W: Sampled>(
                 }
             }
         },
-        |sample| {
+        |sample: Option<(u64, u64, Sample)>| {
+            missing -= usize::from(sample.is_some_and(|(number, ..)| number < MIN_SAMPLES as u64));
             samples.extend(sample);
+            if began.elapsed() >= budget && (missing == 0 || !is_patient) {
+                stop.raise();
+            }
             tick();
             Ok(())
         },
@@ -229,19 +274,9 @@ fn sample<W: Sampled>(
     samples.truncate(unbroken);
     if samples.len() >= MIN_SAMPLES {
         samples.sort_by_key(|&(_, unit, _)| unit);
-        return Ok(samples.into_iter().map(|(_, unit, sample)| (unit, sample)).collect());
+        return Ok(Ok(samples.into_iter().map(|(_, unit, sample)| (unit, sample)).collect()));
     }
-
-    Err(too_small(budget, modelled.max(budget.as_secs_f64() / (samples.len() + 1) as f64)))
-}
-
-/// `each` is the wall time of a sample.
-fn too_small(budget: Duration, each: f64) -> Error {
-    let needed = Duration::from_secs((2.0 * MIN_SAMPLES as f64 * each).ceil() as u64);
-    let [budget, needed] = [budget, needed].map(humantime::format_duration);
-    Error::invalid(format!(
-        "a budget of {budget} is too small for this size; it needs about {needed}"
-    ))
+    Ok(Err(modelled.max(budget.as_secs_f64() / (samples.len() + 1) as f64)))
 }
 
 /// The mean of two or more evenly spread samples in order, and its standard error. Even spreading

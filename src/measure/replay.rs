@@ -3,15 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::sync::mpsc::channel;
+use std::task::Poll;
 use std::time::Duration;
 
+use crate::engine::backlog::Backlog;
 use crate::engine::pool::Pool;
-use crate::engine::queue::{Action, Queue};
-use crate::engine::runner::{Record, Worker};
-use crate::engine::schedule::{Schedule, Span};
+use crate::engine::record::Record;
+use crate::engine::rounds::Step;
+use crate::engine::schedule::Span;
 use crate::engine::stop::{Stop, Stopped};
+use crate::engine::tasks::{Task, Tasks};
 use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
+use crate::engine::worker::Worker;
 use crate::error::{Error, Result};
 use crate::system::Stopwatch;
 
@@ -26,6 +30,8 @@ pub struct Projection {
     pub tasks: usize,
     /// The measured time of all tasks and of the serial planning.
     pub cpu: Duration,
+    /// The part of it that is planning, which no number of threads shortens.
+    pub planning: Duration,
     /// When the last task would end.
     pub wall: Duration,
     /// The modelled peak memory, in bytes.
@@ -34,59 +40,84 @@ pub struct Projection {
     pub timeline: Vec<Vec<Span>>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct TimedTask {
     /// The worker that a fixed schedule gives it to.
     pub owner: Option<usize>,
-    pub strip: usize,
-    pub is_set_up: bool,
-    /// Whether it is the first piece of a round.
-    pub starts_round: bool,
+    pub role: Role,
     pub time: Duration,
-    /// The last part of that time, which must wait for earlier rounds.
-    pub deposit: Duration,
 }
 
-/// Runs, on one thread, the tasks that `threads` would be given. Returns their times and their
-/// total count. `watch` gets each record, and `None` now and then.
+/// What a task must wait for, and what must wait for it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Role {
+    SetUp {
+        strip: usize,
+    },
+    Count {
+        strip: usize,
+    },
+    Plan,
+    Prepare {
+        pieces: usize,
+        starts_block: bool,
+    },
+    Fill {
+        round: usize,
+    },
+    /// Of the piece that the task before it filled.
+    Deposit,
+}
+
+impl Role {
+    fn of<W: Work>(task: &Task<W>, work: &W) -> Self {
+        match task {
+            &Task::SetUp { strip, .. } => Self::SetUp { strip },
+            Task::Count { units: std::ops::Range { start: unit, .. }, .. }
+            | Task::Recount(unit) => Self::Count { strip: work.layout().strip_of(*unit) },
+            Task::Block(Step::Plan(_)) => Self::Plan,
+            Task::Block(Step::Prepare(round)) => {
+                Self::Prepare { pieces: round.pieces, starts_block: round.number == 0 }
+            }
+            Task::Block(Step::Fill(round, _)) => Self::Fill { round: round.serial },
+            Task::Block(Step::Deposit(..)) => Self::Deposit,
+        }
+    }
+}
+
+/// Runs, on one thread, the tasks that `pool` would be given. Returns their times and their total
+/// count. `watch` gets each record, and `None` now and then.
 pub(crate) fn time_tasks<W: Work>(
     work: &W,
-    (schedule, threads): (Schedule, usize),
+    todo: &UnitSet,
     pool: Pool,
     stop: &Stop,
     mut watch: impl FnMut(Option<&Record>),
 ) -> Result<(Vec<TimedTask>, i128)> {
-    let todo = UnitSet::all(work.layout());
-    let workers = Pool { threads, ..pool }.for_work(work.layout(), &todo).threads;
+    let workers = pool.for_work(work.layout(), todo).threads;
     let (mut tasks, mut sum, mut finished) = (Vec::new(), 0, 0);
     pool.at_most(1).run(
         stop,
         |_, timed| {
             let (sender, records) = channel();
             let mut worker = Worker::new(work, &sender, stop);
-            let mut time_all = |queue: Queue<W>, owner| -> Result<(), Stopped> {
+            let mut time_all = |mut tasks: Tasks<W>, owner| -> Result<(), Stopped> {
                 let mut watch = Stopwatch::start();
-                for task in queue {
-                    let deposit = worker.run(&task)?;
-                    let task = TimedTask {
-                        owner,
-                        strip: task.strip,
-                        is_set_up: task.is_set_up(),
-                        starts_round: matches!(task.action, Action::Piece { piece: 0, .. }),
-                        time: watch.lap(),
-                        deposit,
-                    };
+                while let Poll::Ready(Some(task)) = tasks.poll() {
+                    tasks.end(&task, worker.run(&task)?);
+                    let task = TimedTask { owner, role: Role::of(&task, work), time: watch.lap() };
                     let _ = timed.send((task, records.try_iter().collect::<Vec<_>>()));
                     watch.lap();
                 }
                 Ok(())
             };
-            let _ =
-                (0..workers).try_for_each(|owner| match schedule.share(&todo, owner, workers) {
-                    Some(share) => time_all(Queue::new(work, &share, 1), Some(owner)),
-                    None if owner == 0 => time_all(Queue::new(work, &todo, workers), None),
+            let _ = (0..workers).try_for_each(|owner| {
+                match pool.schedule.share(todo, owner, workers) {
+                    Some(share) => time_all(Tasks::new(work, &share, 1), Some(owner)),
+                    None if owner == 0 => time_all(Tasks::new(work, todo, workers), None),
                     None => Ok(()),
-                });
+                }
+            });
         },
         |message| {
             for (task, records) in message.into_iter() {
@@ -105,33 +136,74 @@ pub(crate) fn time_tasks<W: Work>(
 }
 
 /// The tasks of each of `threads` that start at `start`. A task without an owner goes to the first
-/// free thread. A count cannot start until all the set-up of its strip is done, nor a deposit until
-/// the earlier rounds are. A task that waits for those is drawn as if it had started later.
+/// free thread, and pieces pass through a backlog as in a run. A task that waits for its set-up is
+/// drawn as if it had started later.
 pub(crate) fn replay(tasks: &[TimedTask], threads: usize, start: Duration) -> Vec<Vec<Span>> {
     let mut timeline: Vec<Vec<Span>> = vec![Vec::new(); threads];
-    let mut first_free: BinaryHeap<_> =
-        (0..threads).map(|worker| Reverse((start, worker))).collect();
-    let mut ready_at = HashMap::new();
-    // When the earlier rounds end, and all pieces so far.
-    let (mut gate, mut deposited) = (start, start);
-    for &TimedTask { owner, strip, is_set_up, starts_round, time, deposit } in tasks {
-        let worker =
-            owner.or_else(|| first_free.pop().map(|Reverse((_, worker))| worker)).unwrap_or(0);
-        let free = timeline[worker].last().map_or(start, |span| span.end);
-        let ready: &mut Duration = ready_at.entry((owner, strip)).or_default();
-        let mut start = if is_set_up { free } else { free.max(*ready) };
-        if starts_round {
-            gate = deposited;
+    let (mut backlog, mut idle) = (Backlog::new(threads), Vec::from_iter((0..threads).rev()));
+    let (mut ends, mut now, mut waits) = (BinaryHeap::new(), start, Waits::default());
+    let mut fresh = (0..tasks.len()).filter(|&i| !matches!(tasks[i].role, Role::Deposit));
+    loop {
+        while let Some(&free) = idle.last()
+            && let Some(i) =
+                backlog.ready().or_else(|| if backlog.is_full() { None } else { fresh.next() })
+        {
+            let (TimedTask { owner, role, time }, worker) =
+                (tasks[i], tasks[i].owner.unwrap_or(free));
+            let start = match owner {
+                Some(_) => timeline[worker].last().map_or(start, |span| span.end),
+                None => waits.start(role, now, time),
+            };
+            let is_set_up = matches!(role, Role::SetUp { .. } | Role::Plan | Role::Prepare { .. });
+            timeline[worker].push(Span { start, end: start + time, is_set_up });
+            ends.extend(
+                idle.pop_if(|_| owner.is_none()).map(|_| Reverse((start + time, worker, i))),
+            );
+            if let Role::Prepare { pieces, .. } = role {
+                backlog.add_round(pieces);
+            }
         }
-        if !deposit.is_zero() {
-            start = start.max((gate + deposit).saturating_sub(time));
-            deposited = deposited.max(start + time);
+        let Some(Reverse((end, worker, i))) = ends.pop() else { return timeline };
+        match tasks[i].role {
+            Role::Fill { round } => backlog.filled(round, i + 1),
+            Role::Deposit => backlog.deposited(),
+            _ => {}
         }
-        if is_set_up {
-            *ready = (start + time).max(*ready);
-        }
-        timeline[worker].push(Span { start, end: start + time, is_set_up });
-        first_free.extend(owner.is_none().then_some(Reverse((start + time, worker))));
+        now = end;
+        idle.push(worker);
     }
-    timeline
+}
+
+/// When the set-up that has been handed out ends.
+#[derive(Default)]
+struct Waits {
+    strips: HashMap<usize, Duration>,
+    /// The plans of the blocks that have not begun, in order, and that of the latest one that has.
+    plans: std::collections::VecDeque<Duration>,
+    planned: Duration,
+    rounds: Vec<Duration>,
+}
+
+impl Waits {
+    /// When a task can start that is handed out `now`.
+    fn start(&mut self, role: Role, now: Duration, time: Duration) -> Duration {
+        match role {
+            Role::SetUp { strip } => {
+                let ready = self.strips.entry(strip).or_default();
+                *ready = (now + time).max(*ready);
+            }
+            Role::Count { strip } => {
+                return self.strips.get(&strip).map_or(now, |&ready| now.max(ready));
+            }
+            Role::Plan => self.plans.push_back(now + time),
+            Role::Prepare { starts_block, .. } => {
+                self.planned = self.plans.pop_front_if(|_| starts_block).unwrap_or(self.planned);
+                self.rounds.push(now.max(self.planned) + time);
+                return now.max(self.planned);
+            }
+            Role::Fill { round } => return now.max(self.rounds[round]),
+            Role::Deposit => {}
+        }
+        now
+    }
 }

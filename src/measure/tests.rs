@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::estimate::mean_and_error;
-use super::replay::{TimedTask, replay};
+use super::replay::{Role, TimedTask, replay};
 
 fn end(tasks: &[TimedTask], threads: usize) -> u64 {
     replay(tasks, threads, Duration::ZERO)
@@ -12,39 +12,30 @@ fn end(tasks: &[TimedTask], threads: usize) -> u64 {
         .unwrap()
 }
 
+fn task(role: Role, seconds: u64) -> TimedTask {
+    TimedTask { owner: None, role, time: Duration::from_secs(seconds) }
+}
+
 #[test]
 fn replay_waits_for_set_up_and_for_the_longest_task() {
-    let task = |strip, is_set_up, seconds| TimedTask {
-        owner: None,
-        strip,
-        is_set_up,
-        time: Duration::from_secs(seconds),
-        ..TimedTask::default()
-    };
-    let tasks = [
-        task(0, true, 2),
-        task(0, true, 3),
-        task(1, true, 1),
-        task(0, false, 10),
-        task(0, false, 4),
-        task(1, false, 5),
-    ];
+    let set_up = |strip, seconds| task(Role::SetUp { strip }, seconds);
+    let count = |strip, seconds| task(Role::Count { strip }, seconds);
+    let tasks = [set_up(0, 2), set_up(0, 3), set_up(1, 1), count(0, 10), count(0, 4), count(1, 5)];
     assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [25, 13, 13]);
-    assert_eq!(end(&[task(0, false, 1); 12], 5), 3);
-    let owned = |owner, seconds| TimedTask { owner: Some(owner), ..task(0, false, seconds) };
+    assert_eq!(end(&[count(0, 1); 12], 5), 3);
+    let owned = |owner, seconds| TimedTask { owner: Some(owner), ..count(0, seconds) };
     assert_eq!(end(&[owned(0, 1), owned(1, 4), owned(1, 5)], 3), 9);
 }
 
 #[test]
-fn replay_deposits_a_piece_only_after_the_round_before() {
-    let piece = |starts_round, seconds| TimedTask {
-        starts_round,
-        time: Duration::from_secs(seconds),
-        deposit: Duration::from_secs(1),
-        ..TimedTask::default()
-    };
-    let tasks = [piece(true, 10), piece(false, 2), piece(true, 3), piece(false, 3), piece(true, 2)];
-    assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [20, 14, 12]);
+fn a_worker_goes_on_while_its_piece_waits_for_the_round_before() {
+    let prepare = |pieces, starts_block| task(Role::Prepare { pieces, starts_block }, 1);
+    let mut tasks = vec![task(Role::Plan, 1), prepare(1, true), prepare(3, false)];
+    for (round, seconds) in [(0, 10), (1, 3), (1, 3), (1, 3)] {
+        tasks.extend([task(Role::Fill { round }, seconds), task(Role::Deposit, 1)]);
+    }
+    // With two, one fills two pieces while the other is at the long one, and then the backlog is full.
+    assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [26, 18, 14]);
 }
 
 #[test]

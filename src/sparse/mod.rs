@@ -22,7 +22,7 @@ use crate::board::open::OpenSquares;
 use crate::board::square::Square;
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Emit, Room, Sample, Sampled, Work, one_by_one};
+use crate::engine::work::{Countable, Emit, Sample, Sampled, Work, one_by_one};
 use crate::error::{Error, Result};
 use crate::reference;
 use crate::simd::Isa;
@@ -194,7 +194,7 @@ impl Sampled for Sparse {
 
 impl Countable for Sparse {
     /// A worker's masks and its stack of branches stay under a megabyte.
-    fn fit(&mut self, Room { threads, .. }: Room) -> u64 {
+    fn bytes(&self, threads: usize) -> u64 {
         (self.branches.bytes() + (threads << 20)) as u64
     }
 

@@ -52,7 +52,9 @@ impl From<nqueens::Error> for Failure {
     fn from(error: nqueens::Error) -> Self {
         use nqueens::Error;
         match &error {
-            Error::Invalid(_) | Error::Memory { .. } => Self::BadInput(error.to_string()),
+            Error::Invalid(_) | Error::Memory { .. } | Error::Budget { .. } => {
+                Self::BadInput(error.to_string())
+            }
             Error::Stopped => Self::Unfinished(error.to_string()),
             Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => {
                 Self::ClosedPipe

@@ -3,7 +3,6 @@
 use super::model::Model;
 use crate::color_split::fillers::join::Allowance;
 use crate::color_split::fillers::join::cache::Budget;
-use crate::color_split::fillers::popcount::cost::store_bytes;
 
 /// Larger tiles than this gain little, so a worker takes no more unless it must.
 const AMPLE_PER_WORKER: u64 = 768 << 20;
@@ -26,16 +25,26 @@ pub(crate) fn shared_bytes(model: Model) -> u64 {
     model.steps().map(|(.., step)| step.bytes).sum()
 }
 
+/// What a unit gets that its block could not count: the memory of the worker's lists, and no more.
+pub(crate) fn for_recount(model: Model) -> Allowance {
+    Allowance { per_worker: worker_bytes(&[model], 0), kept_probes: 0, trees: Budget::new(0) }
+}
+
 /// A worker's memory for all of `models`: what it takes of `budget`, or the least that it needs.
 fn worker_bytes(models: &[Model], budget: u64) -> u64 {
-    let bytes =
-        |model: &Model| [0, 1].map(|color| model.fillers[color].bytes(model.sizes[color], budget));
+    let bytes = |model: &Model| {
+        [0, 1].map(|color| {
+            let lists = model.blocks.map_or(0, |blocks| blocks.worker_bytes(model.sizes[color]));
+            model.fillers[color].bytes(model.sizes[color], budget).max(lists)
+        })
+    };
     models.iter().flat_map(bytes).max().unwrap_or(0)
 }
 
 /// The store that the largest block needs.
 pub(crate) fn store(models: &[Model]) -> u64 {
-    models.iter().map(|model| store_bytes(model.sizes[0], model.lanes)).max().unwrap_or(0)
+    let bytes = |model: &Model| Some(model.blocks?.store_bytes(model.sizes[0]));
+    models.iter().filter_map(bytes).max().unwrap_or(0)
 }
 
 /// What the workers need at least. Each keeps its buffers for blocks and for single units.
@@ -45,7 +54,7 @@ pub(crate) fn least_for_workers(models: &[Model], threads: u64) -> u64 {
 
 /// The strips that run in blocks, and the others.
 fn by_blocks(models: &[Model]) -> [Vec<Model>; 2] {
-    let parts: (Vec<_>, Vec<_>) = models.iter().partition(|model| model.lanes > 0);
+    let parts: (Vec<_>, Vec<_>) = models.iter().partition(|model| model.blocks.is_some());
     parts.into()
 }
 

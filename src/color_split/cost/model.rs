@@ -1,12 +1,14 @@
 //! The size of a strip's tables, their fillers, and how long its units take.
 
+use crate::color_split::fillers::popcount::BlockSize;
 use crate::color_split::fillers::search::groups::groups;
-use crate::color_split::fillers::{Filler, SetUp};
+use crate::color_split::fillers::{Filler, SetUp, Single};
 use crate::color_split::strips::plan::plan;
-use crate::color_split::strips::size::{BlockSize, ListSize, TableSize, Thinning};
+use crate::color_split::strips::size::{ListSize, TableSize, Thinning};
 use crate::color_split::strips::{Extent, Split};
 use crate::color_split::tables::pattern::{DARK, LIGHT};
 use crate::color_split::tables::spread::least_moment;
+use crate::engine::grain::Grain;
 use crate::engine::layout::Strip;
 use crate::simd::Kernel;
 
@@ -17,9 +19,10 @@ const WORTH_BLOCKS: f64 = 0.85;
 #[derive(Clone, Copy)]
 pub(crate) struct Model {
     pub sizes: [TableSize; 2],
-    pub fillers: [Filler; 2],
-    /// How many laps a block has at most, where the popcount filler is used.
-    pub lanes: usize,
+    /// For tables on their own.
+    pub fillers: [Single; 2],
+    /// If the popcount filler is used. It then fills both colors, since it stores one for the other.
+    pub blocks: Option<BlockSize>,
     /// How many new tables a unit needs.
     tables: [f64; 2],
     /// How many patterns of even rows there are.
@@ -51,12 +54,11 @@ impl Model {
                 None => lens[parity],
             }),
             paired: reuse[color].1,
-            blocks: None,
         });
         Self {
             sizes,
-            fillers: sizes.map(|size| Filler::best(size, split.isa.kernel()).0),
-            lanes: 0,
+            fillers: sizes.map(|size| Single::best(size, split.isa.kernel(), None)),
+            blocks: None,
             tables: reuse.map(|(tables, _)| tables),
             patterns: [DARK, LIGHT].map(|color| split.even_patterns(strip, color).len()),
             unbounded: unbounded(split, strip, extent),
@@ -67,42 +69,43 @@ impl Model {
     /// With the fastest fillers, or with `forced` wherever that can be used. `blocks` are those that
     /// the strip could be run in.
     pub fn choose(self, kernel: Kernel, forced: Option<Filler>, blocks: Option<BlockSize>) -> Self {
-        let sizes = self.sizes.map(|size| TableSize { blocks, ..size });
-        let can_fill = |filler: Filler, color: usize| filler.seconds(sizes[color]).is_some();
-        let alone = |color: usize| {
-            let forced = forced.filter(|&filler| !filler.needs_blocks() && can_fill(filler, color));
-            forced.unwrap_or(Filler::best(sizes[color], kernel).0)
-        };
-        let alone = Self { sizes, fillers: [DARK, LIGHT].map(alone), lanes: 0, ..self };
-        // The lanes of a block store one color's table for the other, so both have the same filler.
-        let together = blocks.map(|blocks| Self {
-            fillers: [Filler::Popcount; 2],
-            lanes: blocks.lanes,
-            ..alone
-        });
-        let is_wanted = |together: &Self| match forced {
-            Some(filler) => filler.needs_blocks(),
-            None => together.unit_seconds() < WORTH_BLOCKS * alone.unit_seconds(),
-        };
-        let is_possible = [DARK, LIGHT].into_iter().all(|color| can_fill(Filler::Popcount, color));
-        together.filter(|together| is_possible && is_wanted(together)).unwrap_or(alone)
+        let fillers = self.sizes.map(|size| Single::best(size, kernel, forced));
+        let alone = Self { fillers, blocks: None, ..self };
+        let can_fill =
+            |blocks: &BlockSize| self.sizes.iter().all(|&size| blocks.seconds(size).is_some());
+        let together = Self { blocks: blocks.filter(can_fill), ..alone };
+        let is_faster = || together.unit_seconds() < WORTH_BLOCKS * alone.unit_seconds();
+        if forced.map_or_else(is_faster, |filler| filler == Filler::Popcount) {
+            together
+        } else {
+            alone
+        }
+    }
+
+    /// By color: the filler, and its time for a unit.
+    pub fn filling(self) -> [(Filler, f64); 2] {
+        [DARK, LIGHT].map(|color| {
+            let (single, size) = (self.fillers[color], self.sizes[color]);
+            let (filler, seconds, scale) = match self.blocks {
+                Some(blocks) => (Filler::Popcount, blocks.seconds(size), 1.0),
+                None => (single.filler(), single.seconds(size), self.drift * self.unbounded),
+            };
+            (filler, scale * self.tables[color] * seconds.unwrap_or(0.0))
+        })
     }
 
     pub fn unit_seconds(self) -> f64 {
-        let table = |color: usize| {
-            self.tables[color] * self.fillers[color].seconds(self.sizes[color]).unwrap_or(0.0)
-        };
         let cells = (self.sizes[DARK].sliced.groups * self.sizes[DARK].table_width) as f64;
-        1e-6 + match self.lanes {
-            0 => self.drift * self.unbounded * (table(DARK) + table(LIGHT) + 1e-10 * cells),
-            _ => table(DARK) + table(LIGHT),
-        }
+        let dot =
+            if self.blocks.is_some() { 0.0 } else { self.drift * self.unbounded * 1e-10 * cells };
+        1e-6 + dot + self.filling().iter().map(|(_, seconds)| seconds).sum::<f64>()
     }
 
     /// Each step of the set-up: its color, and the number of its pattern.
     pub fn steps(self) -> impl Iterator<Item = (usize, usize, SetUp)> {
         let steps = move |color: usize| {
-            let set_up = self.fillers[color].set_up(self.sizes[color])?;
+            let set_up =
+                self.fillers[color].set_up(self.sizes[color]).filter(|_| self.blocks.is_none())?;
             Some((0..self.patterns[color]).map(move |pattern| (color, pattern, set_up)))
         };
         [DARK, LIGHT].into_iter().filter_map(steps).flatten()
@@ -115,15 +118,14 @@ impl Model {
             units,
             unit_cost: self.unit_seconds(),
             steps,
-            lanes: self.lanes,
+            grain: self.blocks.map_or(Grain::Units, BlockSize::grain),
             step_cost: set_up.sum::<f64>() / steps.max(1) as f64,
         }
     }
 
-    /// The time of the strip with its set-up. It does not depend on the kernel or on the fillers
-    /// in use: `auto` must choose one algorithm on all the machines of a job.
-    pub fn neutral_seconds(self, units: std::ops::Range<u64>) -> f64 {
-        self.choose(Kernel::Auto, None, None).strip(units).total_cost()
+    /// As it is on any machine.
+    pub fn neutral(self) -> Self {
+        self.choose(Kernel::Auto, None, None)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The ways to fill a table. Each has a folder, and every match on them is here.
+//! The ways to fill a table. Each has a folder, and every match on those for single tables is here.
 
 pub(super) mod join;
 pub(super) mod popcount;
@@ -38,83 +38,81 @@ pub(crate) struct SetUp {
     pub bytes: u64,
 }
 
-impl Filler {
+/// The fillers that take a table on its own.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Single {
+    Join,
+    Search,
+}
+
+impl Single {
+    const ALL: [Self; 2] = [Self::Join, Self::Search];
+
+    pub fn filler(self) -> Filler {
+        match self {
+            Self::Join => Filler::Join,
+            Self::Search => Filler::Search,
+        }
+    }
+
     /// The modelled time for one table, if it can fill tables of this size.
-    pub(crate) fn seconds(self, size: TableSize) -> Option<f64> {
+    pub fn seconds(self, size: TableSize) -> Option<f64> {
         match self {
             Self::Join => Some(join::cost::seconds(size)),
             Self::Search => search::cost::seconds(size),
-            Self::Popcount => popcount::cost::seconds(size),
         }
     }
 
-    /// Whether it fills tables only for whole blocks.
-    pub(crate) fn needs_blocks(self) -> bool {
-        match self {
-            Self::Join | Self::Search => false,
-            Self::Popcount => true,
-        }
-    }
-
-    /// The fastest for a table on its own, and its time.
-    pub(crate) fn best(size: TableSize, kernel: Kernel) -> (Self, f64) {
-        let time = |&filler: &Self| {
-            let handicap = match (filler, kernel) {
+    /// The fastest, or `forced` if that is one of these and can be used.
+    pub fn best(size: TableSize, kernel: Kernel, forced: Option<Filler>) -> Self {
+        let time = |single: Self| {
+            let handicap = match (single, kernel) {
+                _ if forced == Some(single.filler()) => 0.0,
                 // Plain Rust packs lanes one by one, which slows the search but hardly the join.
                 (Self::Search, Kernel::Portable) => 3.0,
                 (Self::Join | Self::Search, _) => 1.0,
-                (Self::Popcount, _) => return None,
             };
-            Some((filler, handicap * filler.seconds(size)?))
+            Some((single, handicap * single.seconds(size)?))
         };
-        let best = Self::ALL.iter().filter_map(time).min_by(|a, b| a.1.total_cmp(&b.1));
-        best.expect("the join fills any table")
+        let best = Self::ALL.into_iter().filter_map(time).min_by(|a, b| a.1.total_cmp(&b.1));
+        best.expect("the join fills any table").0
     }
 
     /// Whether it can fill two tables at once.
-    pub(crate) fn pairs(self) -> bool {
-        match self {
-            Self::Join | Self::Popcount => false,
-            Self::Search => true,
-        }
+    pub fn pairs(self) -> bool {
+        self == Self::Search
     }
 
-    pub(crate) fn set_up(self, size: TableSize) -> Option<SetUp> {
+    pub fn set_up(self, size: TableSize) -> Option<SetUp> {
         match self {
             Self::Join => Some(SetUp {
                 seconds: join::cost::tree_seconds(size),
                 bytes: join::cost::tree_bytes(size),
             }),
-            Self::Search | Self::Popcount => None,
+            Self::Search => None,
         }
     }
 
     /// A worker's memory: what it takes of `budget`, or the least that it needs.
-    pub(crate) fn bytes(self, size: TableSize, budget: u64) -> u64 {
+    pub fn bytes(self, size: TableSize, budget: u64) -> u64 {
         match self {
             Self::Join => Tiling::within(size, budget).bytes(size),
             Self::Search => size.table_bytes(),
-            Self::Popcount => popcount::cost::worker_bytes(size),
         }
     }
 
     /// The modelled time of [`Ready::sample`].
-    pub(crate) fn sample_seconds(self, size: TableSize, budget: u64) -> f64 {
+    pub fn sample_seconds(self, size: TableSize, budget: u64) -> f64 {
         match self {
             Self::Join => join::cost::sample_seconds(size, Tiling::within(size, budget).sliced),
             Self::Search => search::cost::sample_seconds(size),
-            Self::Popcount => popcount::cost::sample_seconds(size),
         }
     }
 
-    /// For tables on their own.
-    pub(crate) fn ready(self, frame: Frame, allowance: &Allowance) -> Ready {
+    pub fn ready(self, frame: Frame, allowance: &Allowance) -> Ready {
         match self {
             Self::Join => Ready::Join(Join::new(frame, allowance)),
             Self::Search => Ready::Search,
-            Self::Popcount => {
-                Self::best(frame.size, frame.split.isa.kernel()).0.ready(frame, allowance)
-            }
         }
     }
 }

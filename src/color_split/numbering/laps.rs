@@ -39,7 +39,7 @@ impl Units {
 }
 
 /// Cuts laps evenly into as few blocks as `most` allows.
-pub(crate) fn cut(laps: &[Lap], most: usize) -> impl Iterator<Item = &[Lap]> {
+pub(crate) fn cut<T>(laps: &[T], most: usize) -> impl Iterator<Item = &[T]> {
     let blocks = laps.len().div_ceil(most);
     (0..blocks)
         .map(move |block| &laps[laps.len() * block / blocks..laps.len() * (block + 1) / blocks])

@@ -17,6 +17,7 @@ const EVEN_LINES: u32 = 0x5555_5555;
 const EVENS_PER_STRIP: usize = 8;
 
 /// Consecutive units that draw on the same few sets of even rows.
+#[derive(Clone)]
 pub(crate) struct RowSets {
     pub units: Range<u64>,
     /// On an empty board there is one: the key, from which every ring starts.
@@ -25,6 +26,7 @@ pub(crate) struct RowSets {
     pub odds: Arc<[u16]>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Units {
     pub open: OpenSquares,
     /// `None` on a constrained board.

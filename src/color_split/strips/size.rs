@@ -2,7 +2,6 @@
 
 use crate::board::open::OpenSquares;
 use crate::color_split::tables::table::BATCH;
-use crate::simd::Isa;
 
 pub(crate) fn choose(n: u32, k: u32) -> f64 {
     (0..k).map(|i| f64::from(n.saturating_sub(i)) / f64::from(i + 1)).product()
@@ -75,19 +74,6 @@ pub(crate) struct TableSize {
     pub searched: [usize; 2],
     /// The share of searches that fill a second table.
     pub paired: f64,
-    /// The blocks that the strip could be run in.
-    pub blocks: Option<BlockSize>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct BlockSize {
-    /// The most laps in one.
-    pub lanes: usize,
-    /// How many of them differ from a given one in only one odd row.
-    pub neighbours: f64,
-    /// The most outer placements that a worker takes at once, which bounds its lists.
-    pub part: usize,
-    pub isa: Isa,
 }
 
 impl TableSize {

@@ -1,8 +1,11 @@
 //! Blocks of the popcount filler.
 
+use std::task::Poll;
 use std::time::Duration;
 
 use super::*;
+use crate::engine::tasks::{Task, Tasks};
+use crate::engine::worker::Worker;
 use crate::job::shard::{Dealer, Shard};
 use crate::measure::estimate::longest_dealt;
 
@@ -13,87 +16,94 @@ fn any_units_in_blocks_of_any_size_match_the_join() {
     for (n, lanes, threads) in
         [(15, 1, 1), (15, 33, 7), (16, 5, 2), (16, 512, 40), (17, 70, 3), (18, 100, 2)]
     {
-        let isa = *kernels().last().unwrap();
-        let mut term = term(&Board::new(n).unwrap(), isa);
+        let term = term(&Board::new(n).unwrap(), *kernels().last().unwrap());
         let units = term.layout.units();
         let run = |start: u64| start + random.u64(..10)..units.min(start + random.u64(..70));
         let todo: UnitSet = (0..units).step_by(60).map(run).collect();
-        force(&mut term, Filler::Join, &todo, 0);
-        let expected = run_counts(&term, &todo, 2);
-        force(&mut term, Filler::Popcount, &todo, lanes);
-        assert!(term.layout.most_lanes() > 0 && expected.iter().any(|&count| count > 0));
-        assert_eq!(run_counts(&term, &todo, threads), expected, "n = {n}, {lanes} lanes");
+        let expected = run_counts(&forced(&term, Filler::Join, 1), &todo, 2);
+        let blocks = forced(&term, Filler::Popcount, lanes);
+        assert!(blocks.layout.grain() > Grain::Units && expected.iter().any(|&count| count > 0));
+        assert_eq!(run_counts(&blocks, &todo, threads), expected, "n = {n}, {lanes} lanes");
     }
+}
+
+/// Blocks as a run of n = 26 would have them, from a strip with small tables.
+#[test]
+fn blocks_of_the_default_shape_match_the_join() {
+    let term = term(&Board::new(26).unwrap(), *kernels().last().unwrap());
+    let plan = term.fitted(room(&term.todo, 2, 8 << 30), None).plan;
+    let is_real = |strip: &&Strip| strip.grain >= Grain::Blocks { lanes: 64 };
+    let strips = plan.layout.strips.iter().filter(is_real);
+    let strip = strips.min_by(|a, b| a.total_cost().total_cmp(&b.total_cost()));
+    // The first units of every lap make rounds of full width, and few of them.
+    let starts = strip.map(|strip| strip.units.clone().step_by(26));
+    let Some(todo) = starts.map(|starts| UnitSet::from_iter(starts.map(|first| first..first + 3)))
+    else {
+        return assert_eq!(kernels().len(), 1, "only the portable kernel may go without blocks");
+    };
+    let expected = run_counts(&forced(&term, Filler::Join, 1), &todo, 2);
+    let plan = term.fitted(room(&todo, 2, 8 << 30), None).plan;
+    assert!(
+        plan.layout.grain() >= Grain::Blocks { lanes: 64 }
+            && expected.iter().any(|&count| count > 0)
+    );
+    assert_eq!(run_counts(&plan, &todo, 2), expected);
 }
 
 #[test]
 fn units_that_meet_a_saturated_cell_are_counted_another_way() {
-    let (mut term, stop) =
-        (term(&Board::new(14).unwrap(), *kernels().last().unwrap()), &Stop::default());
-    let (expected, all) = (unit_counts(&term), UnitSet::all(&term.layout));
-    force(&mut term, Filler::Popcount, &all, 512);
-    let (scratch, mut counted) = (&mut Scratch::default(), 0);
-    for block in (0..term.models.len()).filter_map(|strip| term.blocks(strip, &all)).flatten() {
-        for (round, pieces) in block.pieces().into_iter().enumerate() {
-            for piece in 0..pieces {
-                block.fill(round, piece, scratch, stop).unwrap();
-                block.deposit(round, piece, scratch);
-            }
-            term.store.get().unwrap().saturate_first_cell();
-            let check = &mut |unit, count| {
-                assert_eq!(count, expected[unit as usize], "unit {unit}");
-                counted += count;
-            };
-            block.finish(round, scratch, stop, check).unwrap();
-        }
+    let term = term(&Board::new(14).unwrap(), *kernels().last().unwrap());
+    let (plan, stop) = (forced(&term, Filler::Popcount, 512), Stop::default());
+    let ((sender, records), mut recounts) = (std::sync::mpsc::channel(), 0);
+    let (mut tasks, mut worker) =
+        (Tasks::new(&plan, &plan.todo, 1), Worker::new(&plan, &sender, &stop));
+    while let Poll::Ready(Some(task)) = tasks.poll() {
+        plan.store.get().unwrap().saturate_first_cell();
+        recounts += usize::from(matches!(task, Task::Recount(_)));
+        tasks.end(&task, worker.run(&task).unwrap());
     }
-    assert!(counted > 0);
+    let counts = records.try_iter().flat_map(|record| record.units().zip(record.counts));
+    let counts = BTreeSet::from_iter(counts).into_iter().map(|(_, count)| count.cast_unsigned());
+    assert!(recounts > 0);
+    assert_eq!(Vec::from_iter(counts), unit_counts(&term));
 }
 
 #[test]
 fn a_short_time_limit_makes_smaller_blocks() {
-    let mut work =
-        ColorSplit::new(&Board::new(26).unwrap(), kernels()[0], &Stop::default()).unwrap();
-    work.force(Filler::Popcount);
-    let todo = &UnitSet::all(&work.layout);
+    let work = term(&Board::new(26).unwrap(), *kernels().last().unwrap());
     let [short, long] = [Some(Duration::from_secs(5)), None].map(|time_limit| {
-        work.fit(Room { todo, threads: 2, bytes: u64::MAX, time_limit, has_one_queue: true });
-        work.layout.strips.iter().max_by(|a, b| a.unit_cost.total_cmp(&b.unit_cost)).unwrap().lanes
+        let room = Room { time_limit, ..room(&work.todo, 2, u64::MAX) };
+        let strips = work.fitted(room, Some(Filler::Popcount)).plan.layout.strips;
+        strips.iter().max_by(|a, b| a.unit_cost.total_cmp(&b.unit_cost)).unwrap().grain
     });
-    assert!(0 < short && 4 * short < long, "{short}, {long}");
+    assert!(Grain::Units < short && short < long, "{short:?}, {long:?}");
 }
 
 #[test]
 fn parts_of_any_length_match_the_join() {
-    let mut term = term(&Board::new(14).unwrap(), *kernels().last().unwrap());
-    let (expected, all) = (unit_counts(&term), UnitSet::all(&term.layout));
+    let term = term(&Board::new(14).unwrap(), *kernels().last().unwrap());
     for part in [1, 5] {
-        force(&mut term, Filler::Popcount, &all, 512);
-        let sizes = term.models.iter_mut().flatten().flat_map(|model| &mut model.sizes);
-        sizes.flat_map(|size| &mut size.blocks).for_each(|blocks| blocks.part = part);
-        assert!(term.layout.most_lanes() > 0);
-        assert_eq!(run_counts(&term, &all, 2), expected, "parts of {part}");
+        let mut plan = forced(&term, Filler::Popcount, 512);
+        let blocks = plan.parts.iter_mut().flat_map(|part| part.model.as_mut()?.blocks.as_mut());
+        assert!(blocks.map(|blocks| blocks.part = part).count() > 0);
+        assert_eq!(run_counts(&plan, &plan.todo, 2), unit_counts(&term), "parts of {part}");
     }
 }
 
 #[test]
 fn workers_with_little_memory_keep_their_blocks() {
-    let mut work =
-        ColorSplit::new(&Board::new(26).unwrap(), kernels()[0], &Stop::default()).unwrap();
-    work.force(Filler::Popcount);
-    let todo = &UnitSet::all(&work.layout);
-    let [tight, ample] = [8 << 30, u64::MAX].map(|bytes| {
-        let room = Room { todo, threads: 64, bytes, time_limit: None, has_one_queue: true };
-        (work.fit(room), Vec::from_iter(work.layout.strips.iter().map(|strip| strip.lanes)))
-    });
-    assert!(tight.0 <= 8 << 30 && 2 * tight.0 < ample.0, "{} and {} bytes", tight.0, ample.0);
-    assert_eq!(tight.1, ample.1);
+    let work = term(&Board::new(26).unwrap(), *kernels().last().unwrap());
+    let [tight, ample] = [8 << 30, u64::MAX]
+        .map(|bytes| work.fitted(room(&work.todo, 64, bytes), Some(Filler::Popcount)));
+    assert!(
+        tight.plan.peak <= 8 << 30 && 2 * tight.plan.peak < ample.plan.peak && !tight.is_cramped
+    );
 }
 
 #[test]
 fn a_shard_waits_only_for_its_own_blocks() {
     let term = term(&Board::new(25).unwrap(), kernels()[0]);
-    let pack = Pack::of(&term.split.units);
+    let pack = Pack::of(&term.parts[0].split.units);
     let (dealer, blocks) =
         (Dealer { layout: &term.layout, pack: Some(&pack) }, pack.blocks.len() as u32);
     let longest = |shard| longest_dealt(dealer, &dealer.units(shard), 2);

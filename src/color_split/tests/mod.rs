@@ -3,59 +3,60 @@ mod parts;
 mod pinned;
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::OnceLock;
 
 use fastrand::Rng;
 
 use super::fillers::join::{Allowance, cache};
+use super::fillers::{Filler, Single};
 use super::numbering::symmetry::Rows;
 use super::numbering::units::Units;
 use super::tables::pattern::DARK;
 use super::*;
 use crate::bits::all;
 use crate::board::square::Square;
+use crate::engine::grain::Grain;
+use crate::engine::work::{Countable, Room};
 use crate::job::published;
 use crate::reference::color_split as reference;
 use crate::testing::{
     kernels, plain_count, random_board, random_solution, run_counts, unit_counts,
 };
 
-/// Makes a term use `filler` wherever it can, for the units `todo`.
-fn force(term: &mut Term, filler: Filler, todo: &UnitSet, lanes: usize) {
-    term.forced = Some(filler);
-    term.choose(todo, Some(Limits::of_lanes(lanes)));
+/// The plan with `filler` wherever it can be used, in blocks of up to so many lanes.
+fn forced(plan: &ColorSplit, filler: Filler, lanes: usize) -> ColorSplit {
+    plan.costed_as(Grain::Blocks { lanes }, Some(filler))
 }
 
-fn term(board: &Board, isa: Isa) -> Term {
-    Term::new(board, isa, &Stop::default()).unwrap()
+/// The plan of a board as one term.
+fn term(board: &Board, isa: Isa) -> ColorSplit {
+    ColorSplit::of_terms(std::slice::from_ref(board), isa, &Stop::default()).unwrap()
 }
 
-/// Each kernel with each filler.
-fn every_way() -> Vec<(Isa, Filler)> {
-    let with_fillers = |isa| Filler::ALL.iter().map(move |&filler| (isa, filler));
-    kernels().into_iter().flat_map(with_fillers).collect()
+fn room(todo: &UnitSet, threads: usize, bytes: u64) -> Room<'_> {
+    Room { todo, threads, bytes, fair_bytes: bytes, time_limit: None, has_one_queue: true }
 }
 
-/// Holds the units `todo` to the reference in every way, and returns their total.
+/// Holds the units `todo` to the reference with each kernel and filler, and returns their total.
 fn checked_sum(board: &Board, todo: impl Fn(&Layout) -> UnitSet) -> u128 {
-    let mut term = term(board, kernels()[0]);
-    let todo = todo(&term.layout);
-    let expected = Vec::from_iter(todo.ranges().flatten().map(|unit| checked_recount(&term, unit)));
-    for (isa, filler) in every_way() {
-        if !filler.needs_blocks() || !board.is_constrained() {
-            term.split.isa = isa;
-            force(&mut term, filler, &todo, 512);
-            assert_eq!(run_counts(&term, &todo, 2), expected, "{board}, {isa:?}, {filler}");
+    let plans = Vec::from_iter(kernels().into_iter().map(|isa| (isa, term(board, isa))));
+    let (first, todo) = (&plans[0].1, todo(&plans[0].1.layout));
+    let expected = Vec::from_iter(todo.ranges().flatten().map(|unit| checked_recount(first, unit)));
+    for (isa, plan) in &plans {
+        for &filler in Filler::ALL {
+            if filler != Filler::Popcount || !board.is_constrained() {
+                let counts = run_counts(&forced(plan, filler, 512), &todo, 2);
+                assert_eq!(counts, expected, "{board}, {isa:?}, {filler}");
+            }
         }
     }
     expected.iter().sum()
 }
 
 /// A unit's count by the plain reference. The audit's method must agree.
-fn checked_recount(term: &Term, unit: u64) -> u128 {
-    let ((_, rows, weight), open, stop) =
-        (term.split.units.get(unit), &term.split.units.open, &Stop::default());
-    let cell_weight = |columns| match term.split.units.symmetry {
+fn checked_recount(term: &ColorSplit, unit: u64) -> u128 {
+    let units = &term.part_of(unit).split.units;
+    let ((_, rows, weight), open, stop) = (units.get(unit), &units.open, &Stop::default());
+    let cell_weight = |columns| match units.symmetry {
         Some(_) => weight * reference::transpose_weight(open.size(), rows.as_set(), columns),
         None => weight,
     };
@@ -120,19 +121,14 @@ fn random_units_of_middling_boards_match_the_reference() {
 #[test]
 fn the_smallest_tiles_without_shared_trees_give_the_same_units() {
     for n in [15, 16, 18] {
-        let mut work =
-            Term::new(&Board::new(n).unwrap(), *kernels().last().unwrap(), &Stop::default())
-                .unwrap();
-        let mut shard = work.layout.clone();
-        shard.strips.retain(|strip| n < 18 || strip.unit_cost > 2e-5);
-        shard
-            .strips
-            .iter_mut()
-            .for_each(|strip| strip.units.end = strip.units.end.min(strip.units.start + 20));
-        work.layout = shard;
-        let expected = unit_counts(&work);
+        let mut work = term(&Board::new(n).unwrap(), *kernels().last().unwrap());
+        let strips = work.layout.strips.iter().filter(|strip| n < 18 || strip.unit_cost > 2e-5);
+        let todo = &strips
+            .map(|Strip { units, .. }| units.start..units.end.min(units.start + 20))
+            .collect();
+        let expected = run_counts(&work, todo, 1);
         work.allowance = Allowance { per_worker: 0, kept_probes: 0, trees: cache::Budget::new(0) };
-        assert_eq!(unit_counts(&work), expected, "n = {n}");
+        assert_eq!(run_counts(&work, todo, 1), expected, "n = {n}");
         assert!(expected.iter().any(|&count| count > 0));
     }
 }
@@ -185,14 +181,16 @@ fn the_numbering_of_large_boards_is_fixed() {
 fn cells_of_the_largest_boards_match_the_reference() {
     let (random, stop) = (&mut Rng::with_seed(6), Stop::default());
     for n in 25..=32 {
-        let mut work = Term::new(&Board::new(n).unwrap(), kernels()[0], &Stop::default()).unwrap();
+        let board = Board::new(n).unwrap();
+        let work = term(&board, kernels()[0]);
+        let split = &work.parts[0].split;
         let mut found = 0;
         while found == 0 {
             let unit = random.u64(..work.layout.units());
-            let (strip, rows, weight) = work.split.units.get(unit);
-            let is_cheap =
-                work.split.queens(strip).as_flattened().iter().all(|&queens| queens <= 8);
-            let Some(open) = work.open(strip).filter(|_| weight > 0 && is_cheap) else {
+            let (strip, rows, weight) = split.units.get(unit);
+            let is_cheap = split.queens(strip).as_flattened().iter().all(|&queens| queens <= 8);
+            let Some(open) = work.open(&work.parts[strip]).filter(|_| weight > 0 && is_cheap)
+            else {
                 continue;
             };
             let sides = open.sides.each_ref().map(|side| side.thin(side.len(), 2, random).0);
@@ -216,10 +214,15 @@ fn cells_of_the_largest_boards_match_the_reference() {
                 expected += cell * u128::from(sides[0].classes[e].weight(sides[1].classes[o]));
             }
             for isa in kernels() {
-                work.split.isa = isa;
-                let part = OnceLock::from(work.open_on(strip, [Filler::Join; 2], sides.clone()));
+                let kind = Box::new(Empty::new(n, split.units.symmetry.clone().unwrap()));
+                let split = &Split::new(split.units.clone(), kind, isa);
+                let (sizes, fillers) = (work.parts[strip].model.unwrap().sizes, [Single::Join; 2]);
+                let part =
+                    OpenStrip::new(split, strip, sides.clone(), sizes, fillers, &work.allowance);
                 let emit = &mut |_, count| assert_eq!(count, expected, "n = {n}, unit {unit}");
-                work.count(unit..unit + 1, &part, &mut Scratch::default(), &stop, emit).unwrap();
+                part.unwrap()
+                    .count(split, unit..unit + 1, &mut Scratch::default(), &stop, emit)
+                    .unwrap();
             }
             found = expected;
         }
@@ -249,22 +252,20 @@ fn whole_units_of_the_largest_boards_match_the_reference_under_constraints() {
 }
 
 #[test]
-fn tiles_and_blocks_shrink_to_fit_the_memory() {
+fn tiles_and_blocks_grow_with_the_memory() {
+    let work = term(&Board::new(28).unwrap(), *kernels().last().unwrap());
+    let fitted = |bytes, filler| work.fitted(room(&work.todo, 16, bytes), Some(filler));
     for filler in [Filler::Join, Filler::Popcount] {
-        let mut work =
-            ColorSplit::new(&Board::new(28).unwrap(), kernels()[0], &Stop::default()).unwrap();
-        work.force(filler);
-        let todo = &UnitSet::all(&work.layout);
-        let room = Room { todo, threads: 2, bytes: 0, time_limit: None, has_one_queue: true };
-        let (least, mut lanes) = (work.fit(room), Vec::new());
-        for bytes in [least, 2_000_000_000, 100_000_000_000] {
-            assert!(work.fit(Room { bytes, ..room }) <= bytes);
-            lanes.push(work.layout.strips.iter().map(|strip| strip.lanes).sum::<usize>());
-        }
-        assert_eq!(filler.needs_blocks(), lanes.is_sorted_by(|a, b| a < b), "{lanes:?}");
-        assert!(
-            memory::store(&Vec::from_iter(work.terms[0].term.models.iter().flatten().copied()))
-                <= 4_000_000_000
+        let least = fitted(0, filler).plan.peak;
+        let fits = [least, 8 << 30, 200 << 30].map(|bytes| {
+            let fit::Fitted { plan, is_cramped } = fitted(bytes, filler);
+            assert!(plan.peak <= bytes);
+            (plan.todo.cost(&plan.layout), is_cramped)
+        });
+        assert_eq!(filler == Filler::Popcount, fits.is_sorted_by(|a, b| a.0 > b.0), "{fits:?}");
+        assert_eq!(
+            fits.map(|(_, is_cramped)| is_cramped),
+            [filler == Filler::Popcount, false, false]
         );
     }
 }

@@ -11,7 +11,6 @@ use crate::color_split::fillers::search::{self, groups::Group, route::Route};
 use crate::color_split::tables::pattern::{DARK, Pattern};
 use crate::color_split::tables::quarter::Quarter;
 use crate::color_split::tables::table::{Table, WeightClass, dot};
-use crate::color_split::term::Term;
 use crate::engine::stop::Stop;
 use crate::simd::Bits512;
 use crate::testing::kernels;
@@ -59,7 +58,7 @@ fn narrow_counters_carry() {
 #[test]
 fn one_search_fills_two_tables() {
     let (isa, stop) = (*kernels().last().unwrap(), &Stop::default());
-    let split = &Term::new(&Board::new(32).unwrap(), isa, stop).unwrap().split;
+    let split = &super::term(&Board::new(32).unwrap(), isa).parts[0].split;
     let lines = |list: &[u32]| list.iter().fold(0_u32, |set, line| set | 1 << line);
     let (common, last_rows) = (lines(&[0, 2, 4, 14, 16, 28, 30, 1, 9, 15, 21, 29]), [31, 23]);
     let columns = [lines(&[0, 2, 8, 14, 22, 28, 30]), lines(&[1, 3, 11, 19, 29, 31])];

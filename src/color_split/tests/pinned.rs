@@ -64,21 +64,20 @@ fn check(
     is_wanted: impl Fn(u32) -> bool,
 ) {
     for &(n, units) in pins.iter().filter(|&&(n, _)| is_wanted(n)) {
-        let (mut term, last) = (term(&Board::new(n).unwrap(), kernels()[0]), kernels().len() - 1);
-        for (&filler, &(unit, count)) in
-            fillers.iter().flat_map(|filler| units.iter().take(len).map(move |pin| (filler, pin)))
-        {
-            // With the next unit, the search fills a pair of tables, and a lane stores one.
-            let todo =
-                &UnitSet::from_iter(std::iter::once(unit..term.layout.units().min(unit + 2)));
-            for &isa in &kernels()[if filler.needs_blocks() { slowest.min(last) } else { last }..] {
-                term.split.isa = isa;
-                force(&mut term, filler, todo, 512);
-                assert_eq!(
-                    run_counts(&term, todo, 2)[0],
-                    count,
-                    "n = {n}, {unit}, {filler}, {isa:?}"
-                );
+        let kernels = &kernels()[slowest.min(kernels().len() - 1)..];
+        for (i, &isa) in kernels.iter().rev().enumerate() {
+            let plan = term(&Board::new(n).unwrap(), isa);
+            for &filler in fillers.iter().filter(|&&filler| i == 0 || filler == Filler::Popcount) {
+                for &(unit, count) in units.iter().take(len) {
+                    // With the next unit, the search fills a pair of tables, and a lane stores one.
+                    let two = std::iter::once(unit..plan.layout.units().min(unit + 2)).collect();
+                    let plan = plan.fitted(room(&two, 2, 8 << 30), Some(filler)).plan;
+                    assert_eq!(
+                        run_counts(&plan, &two, 2)[0],
+                        count,
+                        "{n}, {unit}, {filler}, {isa:?}"
+                    );
+                }
             }
         }
     }

@@ -14,6 +14,9 @@ use crate::color_split::tables::pattern::{DARK, LIGHT, Pattern};
 /// A round fills at most this many tables for one lane.
 pub(super) const LAYERS: usize = 2;
 
+/// A lap's first unit, and those of its units that are to be counted.
+pub(super) type Lane = (u64, Vec<Range<u64>>);
+
 /// One table to fill.
 pub(super) struct Visit {
     pub lane: usize,
@@ -34,9 +37,8 @@ pub(super) struct Round {
     pub visits: Vec<Visit>,
 }
 
-/// The rounds for these units of each lane, of which there is at least one. A lane's units lie in
-/// the lap that starts with the unit given.
-pub(super) fn rounds(split: &Split, lanes: &[(u64, Vec<Range<u64>>)]) -> Vec<Round> {
+/// The rounds for these units of each lane, of which there is at least one.
+pub(super) fn rounds(split: &Split, lanes: &[Lane]) -> Vec<Round> {
     let mut waiting: Vec<VecDeque<Visit>> = lanes
         .iter()
         .enumerate()

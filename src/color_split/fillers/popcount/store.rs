@@ -1,17 +1,19 @@
 //! The table that each lane stores, and its product with the next one.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::cover::PASS;
 use super::form::Totals;
 use super::rounds::{LAYERS, Visit};
 use super::window::{NO_CELL, Piece, Window};
 use crate::color_split::strips::Frame;
+use crate::color_split::tables::columns::ColumnSets;
 use crate::color_split::tables::table::MAX_GROUPS;
+use crate::engine::stop::{Stop, Stopped};
 use crate::simd::prefetch;
 
 /// Lanes come in groups of this many, which fill a cache line.
-pub(crate) const LINE_LANES: usize = 32;
+pub(super) const LINE_LANES: usize = 32;
 /// A cell that has this value may be too small.
 const SATURATED: u16 = u16::MAX;
 // A product has at most this many terms, with weights up to 8.
@@ -21,28 +23,54 @@ const _: () = assert!(8 * (MAX_GROUPS as u128 * SATURATED as u128).pow(2) <= u64
 /// may share it: within a round, each cell belongs to one piece, and the engine orders the rounds.
 pub(crate) struct Store {
     words: Box<[AtomicU64]>,
+    /// How many of its pages workers have set out to touch.
+    claimed: AtomicUsize,
+    /// Whether it serves only to time samples.
+    is_stand_in: bool,
 }
 
 impl Store {
-    /// The memory is taken only as it is used.
+    /// The memory is taken only as it is claimed.
     pub fn new(bytes: u64) -> Self {
-        Self { words: bytemuck::zeroed_slice_box(bytes as usize / 8 + 8) }
+        let words = bytemuck::zeroed_slice_box(bytes as usize / 8 + 8);
+        Self { words, claimed: AtomicUsize::new(0), is_stand_in: false }
     }
 
-    /// With all its memory taken.
-    pub fn touched(bytes: u64) -> Self {
-        let store = Self::new(bytes);
+    /// One that may be too small. The cells then wrap around, which takes the same time and gives no count.
+    pub(super) fn stand_in(bytes: u64) -> Self {
+        let store = Self { is_stand_in: true, ..Self::new(bytes) };
         store.lines().iter().for_each(|line| line[0].store(0, Relaxed));
         store
+    }
+
+    /// Takes the memory of a block. All workers join in, so that it spreads over their NUMA nodes.
+    pub(super) fn claim(
+        &self,
+        sides: &[ColumnSets; 2],
+        lanes: usize,
+        stop: &Stop,
+    ) -> Result<(), Stopped> {
+        /// As many lines as a huge page has, and as the smallest.
+        const PAGES: [usize; 2] = [1 << 15, 1 << 6];
+        if self.is_stand_in {
+            return Ok(());
+        }
+        let needed = sides[0].len() * sides[1].len() * lanes.div_ceil(LINE_LANES);
+        assert!(needed <= self.lines().len(), "the store holds every cell of a real block");
+        let next = |page: usize| (page * PAGES[0] < needed).then_some(page + 1);
+        while let Ok(page) = self.claimed.fetch_update(Relaxed, Relaxed, next) {
+            // An exchange takes the page, and leaves alone what another worker has deposited by now.
+            for line in self.lines()[page * PAGES[0]..].iter().take(PAGES[0]).step_by(PAGES[1]) {
+                let _ = line[0].compare_exchange(0, 0, Relaxed, Relaxed);
+            }
+            stop.check()?;
+        }
+        Ok(())
     }
 
     #[cfg(test)]
     pub fn saturate_first_cell(&self) {
         self.lines()[0].iter().for_each(|word| word.store(u64::MAX, Relaxed));
-    }
-
-    pub fn bytes(&self) -> u64 {
-        8 * (self.words.len() as u64 - 8)
     }
 
     fn lines(&self) -> &[[AtomicU64; 8]] {
@@ -74,6 +102,7 @@ impl Routing {
         none: usize,
         place: impl Fn(&Visit) -> usize,
     ) -> Self {
+        assert!(none <= u16::MAX.into(), "a place has 16 bits");
         let idle = Lanes { places: [[none as u16; _]; _], ..Lanes::default() };
         let mut lines = vec![idle; lanes.div_ceil(LINE_LANES)];
         for visit in visits {
@@ -121,8 +150,6 @@ pub(super) struct Deposit<'a> {
 }
 
 impl Deposit<'_> {
-    /// A sample may give it a store that is too small. The cells then wrap around, which takes the
-    /// same time and gives no count.
     #[inline(always)]
     pub fn multiply(&self, store: &Store) -> Vec<Products> {
         /// How many cells ahead the store is prefetched.

@@ -1,0 +1,194 @@
+//! A block, as the engine runs it.
+
+use std::collections::HashMap;
+use std::mem::take;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::cost::BlockSize;
+use super::cover::cover;
+use super::form::Totals;
+use super::piece::{Lists, Order, Stems, lists};
+use super::rounds::{Lane, Round, rounds};
+use super::sizing::laps_to_do;
+use super::store::{Deposit, Products, Routing, Store};
+use super::window::{MAX_EXTRA, Piece, Window, pieces};
+use crate::color_split::numbering::laps::{Lap, cut};
+use crate::color_split::strips::size::TableSize;
+use crate::color_split::strips::{Frame, Split};
+use crate::color_split::tables::columns::ColumnSets;
+use crate::engine::stop::{Stop, Stopped};
+use crate::engine::units::UnitSet;
+use crate::engine::work;
+
+/// A worker's buffers.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    lists: Option<Box<dyn Lists>>,
+    /// The memory of the latest piece that it deposited.
+    totals: Vec<Totals>,
+    /// The store of its samples.
+    pub(super) stand_in: Option<Arc<Store>>,
+}
+
+impl AsMut<Self> for Buffers {
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
+}
+
+/// What the blocks of a strip share. Its arrays are by color, and are filled when first needed.
+pub(crate) struct Geometry<'a> {
+    pub(super) split: &'a Split,
+    strip: usize,
+    pub(super) tables: [TableSize; 2],
+    pub(super) size: BlockSize,
+    sides: OnceLock<[ColumnSets; 2]>,
+    pieces: [OnceLock<Vec<Piece>>; 2],
+    /// Also by extra width.
+    windows: [[OnceLock<Window>; MAX_EXTRA + 1]; 2],
+}
+
+impl<'a> Geometry<'a> {
+    pub fn new(split: &'a Split, strip: usize, tables: [TableSize; 2], size: BlockSize) -> Self {
+        let (sides, pieces, windows) = Default::default();
+        Self { split, strip, tables, size, sides, pieces, windows }
+    }
+
+    /// The blocks that hold the strip's share of `todo`.
+    pub fn blocks(self, todo: &UnitSet, store: &'a Store) -> Vec<Block<'a>> {
+        let (laps, geometry) = (laps_to_do(self.split, self.strip, todo), Arc::new(self));
+        let lane = |lap: &Lap| (lap.first, todo.within(lap.units()).collect());
+        let block = |laps: &[Lap]| Block {
+            geometry: Arc::clone(&geometry),
+            store,
+            lanes: laps.iter().map(lane).collect(),
+            rounds: OnceLock::new(),
+        };
+        cut(&laps, geometry.size.lanes).map(block).collect()
+    }
+
+    fn frame(&self, color: usize) -> Frame<'_> {
+        let (split, strip) = (self.split, self.strip);
+        let sides = self.sides.get_or_init(|| split.sides(strip));
+        Frame { split, strip, color, sides, size: self.tables[color] }
+    }
+
+    pub(super) fn pieces(&self, color: usize) -> &[Piece] {
+        self.pieces[color].get_or_init(|| pieces(self.frame(color)))
+    }
+
+    pub(super) fn piece(&self, color: usize, piece: usize) -> (&Piece, &Window) {
+        let piece @ &Piece { extra, .. } = &self.pieces(color)[piece];
+        (piece, self.windows[color][extra].get_or_init(|| Window::new(self.frame(color), extra)))
+    }
+}
+
+pub(crate) struct Block<'a> {
+    pub(super) geometry: Arc<Geometry<'a>>,
+    store: &'a Store,
+    lanes: Vec<Lane>,
+    rounds: OnceLock<Vec<(Round, State)>>,
+}
+
+/// What the workers make of a round.
+#[derive(Default)]
+struct State {
+    prepared: OnceLock<(Stems, Routing)>,
+    /// By piece: the totals that wait to be deposited.
+    filled: Mutex<HashMap<usize, Vec<Totals>>>,
+    /// The sum of the pieces that have been.
+    products: Mutex<Vec<Products>>,
+}
+
+const UNPOISONED: &str = "no worker has panicked";
+
+impl Block<'_> {
+    pub(super) fn has(&self, unit: u64) -> bool {
+        self.lanes.iter().flat_map(|(_, units)| units).any(|units| units.contains(&unit))
+    }
+
+    fn planned(&self) -> &[(Round, State)] {
+        self.rounds.get_or_init(|| {
+            let rounds = rounds(self.geometry.split, &self.lanes);
+            rounds.into_iter().map(|round| (round, State::default())).collect()
+        })
+    }
+
+    pub(super) fn rounds(&self) -> impl Iterator<Item = &Round> {
+        self.planned().iter().map(|(round, _)| round)
+    }
+
+    /// Chooses a round's stems, unless that has been done.
+    pub(super) fn prepared(&self, round: usize) -> &(Stems, Routing) {
+        let (Round { color, even_rows, visits }, state) = &self.planned()[round];
+        state.prepared.get_or_init(|| {
+            // A pattern's rows run from -32 to 31.
+            let from_top = |rows: u64| rows.rotate_left(32);
+            let mut tables =
+                Vec::from_iter(visits.iter().map(|visit| from_top(visit.pattern.probing)));
+            tables.sort_unstable();
+            tables.dedup();
+            let cover = cover(self.geometry.split.n, from_top(*even_rows), &tables);
+            let stems = Stems::new(from_top(*even_rows), 1 - *color as u32, cover);
+            let places = HashMap::<_, _>::from_iter(stems.tables.iter().copied().zip(0..));
+            let routing = Routing::new(self.lanes.len(), visits, stems.tables.len(), |visit| {
+                places[&from_top(visit.pattern.probing)]
+            });
+            (stems, routing)
+        })
+    }
+}
+
+impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
+    fn plan(&self) -> Vec<usize> {
+        self.rounds().map(|round| self.geometry.pieces(round.color).len()).collect()
+    }
+
+    fn prepare(&self, round: usize) {
+        self.prepared(round);
+    }
+
+    fn fill(
+        &self,
+        round: usize,
+        piece: usize,
+        scratch: &mut S,
+        stop: &Stop,
+    ) -> Result<(), Stopped> {
+        let ((Round { color, .. }, state), geometry) = (&self.planned()[round], &self.geometry);
+        self.store.claim(geometry.frame(*color).sides, self.lanes.len(), stop)?;
+        let (Buffers { lists: own, totals, .. }, (shape, window)) =
+            (scratch.as_mut(), geometry.piece(*color, piece));
+        let (stems, part) = (&self.prepared(round).0, geometry.size.part);
+        let order = Order { stems, piece: shape, window, part };
+        own.get_or_insert_with(|| lists(geometry.split.isa)).fill(order, totals, stop)?;
+        state.filled.lock().expect(UNPOISONED).insert(piece, take(totals));
+        Ok(())
+    }
+
+    fn deposit(&self, round: usize, piece: usize, scratch: &mut S) {
+        let ((Round { color, .. }, state), geometry) = (&self.planned()[round], &self.geometry);
+        let Buffers { lists: own, totals, .. } = scratch.as_mut();
+        *totals = state.filled.lock().expect(UNPOISONED).remove(&piece).expect("it was filled");
+        let (frame, (piece, window)) = (geometry.frame(*color), geometry.piece(*color, piece));
+        let deposit = Deposit { frame, piece, window, routing: &self.prepared(round).1, totals };
+        let new = own.get_or_insert_with(|| lists(geometry.split.isa)).deposit(deposit, self.store);
+        let mut products = state.products.lock().expect(UNPOISONED);
+        products.resize(new.len(), Products::default());
+        products.iter_mut().zip(&new).for_each(|(sum, new)| sum.add(new));
+    }
+
+    /// A unit that met a cell too large for 16 bits has no count.
+    fn counts(&self, round: usize) -> Vec<(u64, Option<u128>)> {
+        let (Round { visits, .. }, state) = &self.planned()[round];
+        let products = state.products.lock().expect(UNPOISONED);
+        let mut counts = Vec::new();
+        for visit in visits {
+            let product = Products::of(&products, visit);
+            let count =
+                |weight: u32| product.map(|product| u128::from(weight) * u128::from(product));
+            counts.extend(visit.units.iter().map(|&(unit, weight)| (unit, count(weight))));
+        }
+        counts
+    }
+}

@@ -1,0 +1,95 @@
+//! The time of a block, from one piece of it.
+
+use fastrand::Rng;
+
+use super::block::{Block, Buffers, Geometry};
+use super::rounds::Round;
+use super::store::Store;
+use super::window::Piece;
+use crate::bits::ones;
+use crate::engine::stop::{Stop, Stopped};
+use crate::engine::units::UnitSet;
+use crate::engine::work::Block as _;
+use crate::system::Stopwatch;
+
+/// Far more than a cache holds, and far less than a real store.
+const STORE_BYTES: u64 = 64 << 20;
+
+/// A unit's share of the time of its block.
+pub(crate) fn sample(
+    geometry: Geometry,
+    todo: &UnitSet,
+    unit: u64,
+    random: &mut Rng,
+    buffers: &mut Buffers,
+    stop: &Stop,
+) -> Result<f64, Stopped> {
+    let store = buffers.stand_in.get_or_insert_with(|| Store::stand_in(STORE_BYTES).into()).clone();
+    let block = geometry.blocks(todo, &store).into_iter().find(|block| block.has(unit));
+    let (block, watch) = (block.expect("a unit is in a lap"), Stopwatch::start());
+    let units = block.rounds().flat_map(|round| &round.visits).map(|visit| visit.units.len());
+    let (units, planning) = (units.sum::<usize>() as f64, watch.elapsed().as_secs_f64());
+    Ok((planning + seconds(&block, random, buffers, stop)?) / units)
+}
+
+fn seconds(
+    block: &Block,
+    random: &mut Rng,
+    buffers: &mut Buffers,
+    stop: &Stop,
+) -> Result<f64, Stopped> {
+    // Heavy rounds and pieces are drawn more often, and stand for fewer. Lines that lie far apart
+    // make long lists.
+    let (geometry, area) = (&block.geometry, f64::from(block.geometry.split.n.pow(2)));
+    let distances = |lines: u64| {
+        f64::from(
+            ones(lines).flat_map(|a| ones(lines).map(move |b| a.saturating_sub(b))).sum::<u32>(),
+        ) / area
+    };
+    let spreads = Vec::from_iter(block.rounds().map(|Round { color, visits, .. }| {
+        let some = visits.iter().step_by(visits.len().div_ceil(8));
+        let sum: f64 = some.clone().map(|visit| distances(visit.pattern.rows())).sum();
+        (*color, visits.len() as f64, sum / some.len() as f64)
+    }));
+    let weight = |&(color, tables, spread): &(usize, f64, f64)| {
+        let alike = || spreads.iter().filter(|other| other.0 == color).map(|other| other.2);
+        let usual = alike().sum::<f64>() / alike().count() as f64;
+        geometry.size.seconds(geometry.tables[color]).unwrap_or(1.0)
+            * tables.powf(0.8)
+            * (3.5 * (spread - usual)).exp()
+    };
+    let (round, rounds) = draw(random, spreads.iter().map(weight).collect());
+    let color = spreads[round].0;
+    let (piece, pieces) = draw(
+        random,
+        geometry
+            .pieces(color)
+            .iter()
+            .map(|Piece { outer_columns, extra, .. }| {
+                let columns =
+                    outer_columns.iter().fold(0, |set, column| set | 1 << ((column + 16) % 64));
+                (2.0 + *extra as f64) * (6.0 * distances(columns)).exp()
+            })
+            .collect(),
+    );
+
+    geometry.piece(color, piece);
+    let mut watch = Stopwatch::start();
+    block.prepared(round);
+    let preparing = watch.lap().as_secs_f64();
+    block.fill(round, piece, buffers, stop)?;
+    block.deposit(round, piece, buffers);
+    Ok(rounds * (preparing + pieces * watch.elapsed().as_secs_f64()))
+}
+
+/// An index in proportion to its weight, and one over its chance.
+fn draw(random: &mut Rng, weights: Vec<f64>) -> (usize, f64) {
+    let total: f64 = weights.iter().sum();
+    let (point, mut passed) = (total * random.f64(), 0.0);
+    let passes = |weight: &f64| {
+        passed += weight;
+        passed > point
+    };
+    let drawn = weights.iter().position(passes).unwrap_or(0);
+    (drawn, total / weights[drawn])
+}

@@ -1,0 +1,140 @@
+//! Choosing the fillers, blocks and tiles for a run. No count depends on them.
+
+use std::sync::Arc;
+
+use super::cost::memory;
+use super::fillers::Filler;
+use super::fillers::popcount::{BlockSize, Limits, Supply};
+use super::{ColorSplit, Part};
+use crate::engine::grain::Grain;
+use crate::engine::units::UnitSet;
+use crate::engine::work::Room;
+
+/// A store is halved for as long as that adds no more than this to the time.
+const WORTH_MEMORY: f64 = 1.03;
+/// Memory is too little for blocks if they would then keep less than this of what they could take on.
+const MOST_OF_BLOCKS: f64 = 0.8;
+
+/// A plan, and what its strips could put into blocks.
+struct Choices<'a> {
+    plan: &'a ColorSplit,
+    todo: &'a UnitSet,
+    forced: Option<Filler>,
+    /// By strip.
+    supplies: Vec<Option<Supply>>,
+}
+
+impl<'a> Choices<'a> {
+    fn new(
+        plan: &'a ColorSplit,
+        todo: &'a UnitSet,
+        forced: Option<Filler>,
+        has_blocks: bool,
+    ) -> Self {
+        // Sorting the laps takes a while, so it is left out where no blocks could win.
+        let supply = |part @ &Part { ref split, strip, model, .. }: &Part| {
+            let ideal =
+                Some(BlockSize::ideal(split.isa)).filter(|_| has_blocks && split.kind.has_laps());
+            model?.choose(split.isa.kernel(), forced, ideal).blocks?;
+            todo.within(part.units()).next().map(|_| Supply::of(split, strip, todo))
+        };
+        Self { plan, todo, forced, supplies: plan.parts.iter().map(supply).collect() }
+    }
+
+    /// With the fastest fillers, and any blocks within `limits`.
+    fn within(&self, limits: Option<Limits>) -> ColorSplit {
+        let choose = |(part, supply): (&Part, &Option<Supply>)| {
+            let model = part.model.map(|model| {
+                let blocks =
+                    supply.as_ref().and_then(|supply| supply.largest(model.sizes, limits?));
+                model.choose(part.split.isa.kernel(), self.forced, blocks)
+            });
+            Part { model, ..part.clone() }
+        };
+        let parts = self.plan.parts.iter().zip(&self.supplies).map(choose).collect();
+        let plan = ColorSplit::of_parts(parts, self.plan.layout.chain);
+        ColorSplit { todo: self.todo.clone(), pack: Arc::clone(&self.plan.pack), ..plan }
+    }
+
+    /// Blocks shrink to fit, and then give way to the other fillers, which must always fit.
+    fn in_memory(&self, mut limits: Limits, threads: u64, bytes: u64) -> ColorSplit {
+        let for_workers = |plan: &ColorSplit| memory::least_for_workers(&plan.models(), threads);
+        let (store, cost) = (
+            |plan: &ColorSplit| memory::store(&plan.models()),
+            |plan: &ColorSplit| self.todo.cost(&plan.layout),
+        );
+        limits.worker = bytes / 2 / threads;
+        // A quarter of what is spare goes to the tiles of the other fillers.
+        limits.store = bytes.saturating_sub(for_workers(&self.within(Some(limits)))) / 4 * 3;
+        let mut plan = self.within(Some(limits));
+        let longest = WORTH_MEMORY * cost(&plan);
+        while store(&plan) > 0 && self.forced.is_none() {
+            limits.store = store(&plan) / 2;
+            let smaller = self.within(Some(limits));
+            if cost(&smaller) > longest {
+                break;
+            }
+            plan = smaller;
+        }
+        if store(&plan) + for_workers(&plan) <= bytes { plan } else { self.within(None) }
+    }
+}
+
+/// A plan for one run.
+pub(crate) struct Fitted {
+    pub plan: ColorSplit,
+    /// Whether more memory would let the popcount filler do much more of it.
+    pub is_cramped: bool,
+}
+
+impl ColorSplit {
+    /// Adapted to its room as far as it can be, with `forced` wherever that can be used.
+    pub fn fitted(&self, room: Room, forced: Option<Filler>) -> Fitted {
+        let (choices, threads) =
+            (Choices::new(self, room.todo, forced, room.has_one_queue), room.threads as u64);
+        let (alone, limits) = (choices.within(None), Limits::of_time(room));
+        let least = memory::least_for_workers(&alone.models(), threads);
+        let bytes = if least <= room.fair_bytes { room.fair_bytes } else { room.bytes };
+        let (plan, is_cramped) = if choices.supplies.iter().any(Option::is_some) {
+            let plan = choices.in_memory(limits, threads, bytes);
+            let in_blocks = |plan: &Self| {
+                let strips = plan.layout.strips.iter().filter(|strip| strip.grain != Grain::Units);
+                let units = strips.flat_map(|strip| room.todo.within(strip.units.clone()));
+                units.map(|units| alone.layout.cost(units)).sum::<f64>()
+            };
+            let is_cramped =
+                in_blocks(&plan) < MOST_OF_BLOCKS * in_blocks(&choices.within(Some(limits)));
+            (plan, is_cramped)
+        } else {
+            (alone, false)
+        };
+        // The terms' strips mix, so they draw on one allowance.
+        let (allowance, peak) = memory::divide(&plan.models(), threads, bytes);
+        Fitted { plan: Self { allowance, peak, ..plan }, is_cramped }
+    }
+
+    /// With the costs of runs that had this grain, whatever their memory.
+    pub fn costed_as(&self, grain: Grain, forced: Option<Filler>) -> Self {
+        let limits = Limits::of_grain(grain);
+        Choices::new(self, &self.todo, forced, limits.is_some()).within(limits)
+    }
+
+    /// The fillers that will run, each with its share of the modelled time, the greatest first.
+    pub fn fillers(&self) -> Vec<(Filler, f64)> {
+        let seconds = |filler: Filler| {
+            let of_part = |part: &Part| {
+                let units: u64 =
+                    self.todo.within(part.units()).map(|units| units.end - units.start).sum();
+                let own = part.model?.filling().into_iter().filter(|(used, _)| *used == filler);
+                Some(units as f64 * own.map(|(_, seconds)| seconds).sum::<f64>())
+            };
+            self.parts.iter().filter_map(of_part).sum::<f64>()
+        };
+        let mut fillers =
+            Vec::from_iter(Filler::ALL.iter().map(|&filler| (filler, seconds(filler))));
+        let total: f64 = fillers.iter().map(|(_, seconds)| seconds).sum();
+        fillers.retain(|(_, seconds)| *seconds > 0.0);
+        fillers.sort_by(|a, b| b.1.total_cmp(&a.1));
+        fillers.into_iter().map(|(filler, seconds)| (filler, seconds / total)).collect()
+    }
+}

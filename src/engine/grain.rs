@@ -1,0 +1,63 @@
+//! How a strip's units are run, and all that follows from that outside the engine.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+/// A run has the greatest grain of its strips.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Grain {
+    /// Each worker counts units of its own, one after another.
+    #[default]
+    Units,
+    /// All workers share blocks, in which up to so many units advance side by side.
+    Blocks { lanes: usize },
+}
+
+impl Grain {
+    /// The longest that finished units may wait to be saved, so that neighbours get to share a line.
+    /// Blocks finish units from many places at once, and their neighbours take longer to come.
+    pub fn longest_unsaved(self) -> Duration {
+        Duration::from_secs(if self == Self::Units { 8 } else { 120 })
+    }
+
+    /// About how many neighbours are saved together, if each takes `seconds` of CPU time.
+    pub fn saved_together(self, seconds: f64, threads: usize) -> f64 {
+        let each = self.longest_unsaved().as_secs_f64() / seconds;
+        match self {
+            Self::Units => each,
+            Self::Blocks { lanes } => (each * threads as f64 / lanes as f64).min(16.0),
+        }
+    }
+
+    /// Whether this many finished units can show a pace. A round's units say no more than one, and
+    /// the first rounds are the slowest.
+    pub fn has_pace(self, units: u64) -> bool {
+        match self {
+            Self::Units => true,
+            Self::Blocks { lanes } => units >= 16 * lanes as u64,
+        }
+    }
+
+    /// The wall time of some units on `threads`, in units.
+    pub fn waves(self, units: u64, threads: usize) -> f64 {
+        match self {
+            Self::Units => units.div_ceil(threads as u64) as f64,
+            Self::Blocks { .. } => units as f64 / threads as f64,
+        }
+    }
+
+    /// What a ledger notes of it, if anything.
+    pub fn field(self) -> Option<String> {
+        match self {
+            Self::Units => None,
+            Self::Blocks { lanes } => Some(format!(" lanes={lanes}")),
+        }
+    }
+
+    pub fn from_fields(fields: &HashMap<&str, &str>) -> Self {
+        match fields.get("lanes").map(|lanes| lanes.parse::<u16>()) {
+            Some(Ok(lanes @ 1..)) => Self::Blocks { lanes: lanes.into() },
+            _ => Self::Units,
+        }
+    }
+}

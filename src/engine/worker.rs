@@ -1,0 +1,127 @@
+//! One worker: it runs tasks, and sends their counts to the calling thread.
+
+use std::mem::take;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use super::record::Record;
+use super::rounds::{Spent, Step};
+use super::stop::{Stop, Stopped};
+use super::tasks::Task;
+use super::work::Work;
+use crate::system::Stopwatch;
+
+/// A worker reports its finished units once it has this many, or has held them this long.
+const REPORT_UNITS: usize = 256;
+const REPORT_AFTER: Duration = Duration::from_millis(100);
+
+pub(crate) struct Worker<'a, W: Work> {
+    work: &'a W,
+    stop: &'a Stop,
+    scratch: W::Scratch,
+    outbox: Outbox<'a>,
+}
+
+impl<'a, W: Work> Worker<'a, W> {
+    pub fn new(work: &'a W, records: &'a Sender<Record>, stop: &'a Stop) -> Self {
+        let (watch, sent) = (Stopwatch::start(), Instant::now());
+        let outbox = Outbox { records, record: Record::default(), sent, watch };
+        Self { work, stop, scratch: Default::default(), outbox }
+    }
+
+    /// Returns the units that a block could not count.
+    pub fn run(&mut self, task: &Task<W>) -> Result<Vec<u64>, Stopped> {
+        self.stop.check()?;
+        match task {
+            &Task::SetUp { strip, step, ref shared } => {
+                let watch = Stopwatch::start();
+                self.work.set_up(strip, step, shared, &mut self.scratch, self.stop)?;
+                self.outbox.record.set_up += watch.elapsed();
+            }
+            Task::Count { units, shared } => self.count(units.clone(), shared)?,
+            // Its buffers take the place of the worker's usual ones, so that it needs no more memory.
+            &Task::Recount(unit) => {
+                self.scratch = Default::default();
+                self.count(unit..unit + 1, &Default::default())?;
+                self.scratch = Default::default();
+            }
+            Task::Block(Step::Plan(block)) => drop(block.plan()),
+            Task::Block(Step::Prepare(round)) => round.block.prepare(round.number),
+            Task::Block(Step::Fill(round, piece)) => {
+                round.block.fill(round.number, *piece, &mut self.scratch, self.stop)?;
+                round.add(self.outbox.take_time(), false);
+            }
+            Task::Block(Step::Deposit(round, piece)) => {
+                round.block.deposit(round.number, *piece, &mut self.scratch);
+                if let Some(spent) = round.add(self.outbox.take_time(), true) {
+                    return Ok(self.end_round(round.block.counts(round.number), spent));
+                }
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn count(&mut self, units: std::ops::Range<u64>, shared: &W::Shared) -> Result<(), Stopped> {
+        let Self { work, stop, scratch, outbox } = self;
+        outbox.record.first = units.start;
+        work.count(units.clone(), shared, scratch, stop, &mut |unit, count| {
+            outbox.add(work.sign(unit) * count.cast_signed(), unit + 1 == units.end)
+        })
+    }
+
+    /// Shares the time of a round between its units, and returns those that have no count. A round
+    /// without units was set-up for the next.
+    fn end_round(&mut self, units: Vec<(u64, Option<u128>)>, spent: Spent) -> Vec<u64> {
+        let Some(len) = Some(units.len() as u32).filter(|&len| len > 0) else {
+            (self.outbox.record.cpu, self.outbox.record.set_up) = (spent.cpu, spent.cpu);
+            return Vec::new();
+        };
+        let send = |(first, count): (u64, Option<u128>)| {
+            let Some(count) = count else { return Some(first) };
+            let counts = vec![self.work.sign(first) * count.cast_signed()];
+            let (cpu, set_up) = (spent.cpu / len, spent.set_up / len);
+            let _ = self.outbox.records.send(Record { first, counts, cpu, set_up });
+            None
+        };
+        units.into_iter().filter_map(send).collect()
+    }
+
+    /// Sends what a stop has left in hand.
+    pub fn finish(mut self) {
+        self.outbox.send();
+    }
+}
+
+/// A worker's counts on their way to the calling thread.
+struct Outbox<'a> {
+    records: &'a Sender<Record>,
+    record: Record,
+    sent: Instant,
+    watch: Stopwatch,
+}
+
+impl Outbox<'_> {
+    fn add(&mut self, count: i128, is_last: bool) {
+        self.record.counts.push(count);
+        if is_last || self.record.counts.len() == REPORT_UNITS || self.sent.elapsed() > REPORT_AFTER
+        {
+            self.send();
+        }
+    }
+
+    fn take_time(&mut self) -> Spent {
+        Spent {
+            cpu: take(&mut self.record.cpu) + self.watch.lap(),
+            set_up: take(&mut self.record.set_up),
+        }
+    }
+
+    fn send(&mut self) {
+        let (Spent { cpu, set_up }, first) = (self.take_time(), self.record.first);
+        self.record.first = self.record.units().end;
+        self.sent = Instant::now();
+        // Nobody listens only if the run has failed, and then it has been stopped too.
+        let _ =
+            self.records.send(Record { first, counts: take(&mut self.record.counts), cpu, set_up });
+    }
+}
