@@ -25,11 +25,6 @@ impl Board {
         }
         Ok(board)
     }
-
-    /// As [`Self::read`], without warnings.
-    pub fn read_grid(file: impl Read, size: Option<u32>) -> Result<Self> {
-        Self::read(file, size, |_| {})
-    }
 }
 
 fn read_text(file: impl Read) -> io::Result<String> {

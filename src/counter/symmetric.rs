@@ -1,8 +1,6 @@
 //! The solutions that a turn leaves unchanged, and from them those that differ up to rotation and
 //! reflection.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::Counter;
@@ -16,19 +14,9 @@ use crate::job::results::{Count, Run};
 use crate::job::{Algorithm, Job, Method, checks, published};
 use crate::simd::Kernel;
 
-impl Count {
-    /// Converts a plain count, such as a merged one, to the count up to rotation and reflection.
-    /// It stops soon after `cancel` is set. [`Counter::unique_from`] takes more options.
-    pub fn into_unique(self, cancel: Option<Arc<AtomicBool>>) -> Result<Self> {
-        cancel
-            .into_iter()
-            .fold(Counter::new(self.board.clone()), Counter::cancel_on)
-            .unique_from(self)
-    }
-}
-
 impl Counter {
-    /// As [`Count::into_unique`], with this counter's threads, time limit, flag and progress.
+    /// Converts a plain count of its board, such as a merged one, to the count up to rotation and
+    /// reflection. Of the options, only the threads, time limit, flag and progress apply.
     pub fn unique_from(&self, count: Count) -> Result<Count> {
         count.board.allow_unique()?;
         if count.board != self.request.board {

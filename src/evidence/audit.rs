@@ -43,8 +43,6 @@ pub struct Audit {
     pub is_finished: bool,
     /// Each record of a unit that is wrong.
     pub wrong: Vec<Difference>,
-    /// The same, as messages.
-    pub differences: Vec<String>,
     /// What all that comes to.
     pub verdict: Verdict,
 }
@@ -204,18 +202,15 @@ impl<'a> Auditor<'a> {
         } else {
             0.0
         };
-        let (units, differences) =
-            (sizes.into_keys().collect(), wrong.iter().map(Difference::to_string).collect());
         Ok(Audit {
             seed,
             recorded: places.with_repeats(),
             distinct: places.len,
             checked,
-            units,
+            units: sizes.into_keys().collect(),
             share,
             is_finished,
             wrong,
-            differences,
             verdict,
         })
     }

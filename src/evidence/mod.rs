@@ -80,18 +80,8 @@ impl Ledgers {
         Self::of_job(ledgers, warnings)
     }
 
-    /// As [`Self::read`], but a path may also be a folder, whose ledgers may be of several jobs. The
-    /// jobs come by size. In a folder, a ledger is a file that starts like one or is named `*.ledger`.
-    pub fn read_jobs(paths: &[impl AsRef<Path>]) -> Result<Vec<Self>> {
-        let (jobs, mut faults) = Self::read_folders(paths)?;
-        match (jobs.is_empty(), faults.is_empty()) {
-            (_, false) => Err(faults.remove(0)),
-            (true, _) => Err(no_ledger(paths)),
-            (false, _) => Ok(jobs),
-        }
-    }
-
-    /// As [`Self::read_jobs`], but it goes on past a file of a folder that cannot be read.
+    /// As [`Self::read`], but a path may also be a folder, whose ledgers may be of several jobs. It
+    /// goes on past a file of a folder that cannot be read.
     fn read_folders(paths: &[impl AsRef<Path>]) -> Result<(Vec<Self>, Vec<Error>)> {
         let (folders, named): (Vec<&Path>, Vec<&Path>) =
             paths.iter().map(AsRef::as_ref).partition(|path| path.is_dir());

@@ -41,7 +41,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    /// Reads folders and ledgers as [`Ledgers::read_jobs`] does, and what the folders have recorded.
+    /// Reads ledgers of one job, and folders with any number.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let ((mut jobs, mut faults), mut family) =
             (Ledgers::read_folders(paths)?, Family::default());

@@ -62,7 +62,7 @@ fn saved_forms_give_the_same_board() {
         let unmarked = text.starts_with(|c: char| c.is_ascii()).then(|| utf16(text)[2..].to_vec());
         for bytes in [text.clone().into_bytes(), utf16(text)].into_iter().chain(unmarked) {
             for size in [None, Some(5)] {
-                assert_eq!(Board::read_grid(&bytes[..], size).unwrap(), expected(), "{text:?}");
+                assert_eq!(Board::read(&bytes[..], size, |_| {}).unwrap(), expected(), "{text:?}");
             }
         }
     }
@@ -76,8 +76,10 @@ fn spreadsheets_need_the_size_and_are_padded_to_it() {
         "\tQ\n\t\t\t\t\n\t\t\t\tX\n",
         ",Q,,,,,\n,,\n,,,,X\n,\n,\n,\n,\n",
     ] {
-        assert_eq!(Board::read_grid(text.as_bytes(), Some(5)).unwrap(), expected(), "{text:?}");
-        assert!(Board::read_grid(text.as_bytes(), None).unwrap_err().to_string().contains("size"));
+        assert_eq!(Board::read(text.as_bytes(), Some(5), |_| {}).unwrap(), expected(), "{text:?}");
+        assert!(
+            Board::read(text.as_bytes(), None, |_| {}).unwrap_err().to_string().contains("size")
+        );
     }
 }
 
@@ -140,7 +142,7 @@ fn essence_parameters_count_from_one() {
     let text =
         "language ESSENCE' 1.0\r\n$ a comment\r\nletting blocks be [ [3, 5],\r\n]\r\nletting n=5";
     let expected = Board::new(5).unwrap().with_blocked(Square::new(2, 4)).unwrap();
-    assert_eq!(Board::read_grid(&utf16(text)[..], None).unwrap(), expected);
+    assert_eq!(Board::read(&utf16(text)[..], None, |_| {}).unwrap(), expected);
 }
 
 #[test]

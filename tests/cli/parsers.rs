@@ -148,12 +148,12 @@ proptest! {
         let marks = std::collections::BTreeMap::from_iter(marks.iter().map(|(row, column, is_queen)| ((row.index(n), column.index(n)), *is_queen)));
         let text = grid(n, style, |row, column| marks.get(&(row, column)).map(|&is_queen| if is_queen { "Q" } else { "X" }));
         let squares = |wanted| marks.iter().filter(move |&(_, &is_queen)| is_queen == wanted).map(|(&(row, column), _)| Square::new(row as u32, column as u32));
-        prop_assert_eq!(Board::read_grid(&saved(&text, way)[..], None).unwrap(), Board::constrained(n as u32, squares(true), squares(false)).unwrap());
+        prop_assert_eq!(Board::read(&saved(&text, way)[..], None, |_| {}).unwrap(), Board::constrained(n as u32, squares(true), squares(false)).unwrap());
     }
 
     #[test]
     fn a_board_file_is_a_board_or_an_error(text in r"(letting (n|blocks) = )?[0-9QX.\[\],;|+ \n\t-]{0,40}|\PC{0,30}", size in proptest::option::of(0..8_u32)) {
-        match Board::read_grid(text.as_bytes(), size) {
+        match Board::read(text.as_bytes(), size, |_| {}) {
             Ok(board) => prop_assert!(size.is_none_or(|size| size == board.size())),
             Err(error) => prop_assert!(error.to_string().contains("line")),
         }

@@ -2,7 +2,7 @@
 
 #[path = "../common/counts.rs"]
 mod counts;
-mod released_86f72d9;
+mod surface;
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -336,7 +336,7 @@ fn ledgers_resume_merge_and_audit() {
 
     let ledgers = Ledgers::read(&[&path]).unwrap();
     let Ok(Merged::Total(count)) = ledgers.merge() else { panic!("the job is finished") };
-    assert_eq!(count.into_unique(None).unwrap().total, 285053);
+    assert_eq!(counter.unique_from(count).unwrap().total, 285053);
     assert_eq!(ledgers.auditor().sample(5).audit().unwrap().verdict, Verdict::Passed);
 
     let (text, line) = (std::fs::read_to_string(&path).unwrap(), "done 7 1 1");

@@ -38,7 +38,7 @@ struct Fields<'a> {
     units_recorded: u64,
     units_checked: u64,
     complete: bool,
-    differences: &'a [String],
+    differences: Vec<String>,
     units: &'a [u64],
     share_of_total: f64,
 }
@@ -74,31 +74,21 @@ impl Args {
         drop(progress_line);
 
         let printed = if self.input.json {
-            let Audit {
-                seed,
-                recorded,
-                checked,
-                is_finished,
-                ref differences,
-                ref units,
-                share,
-                ..
-            } = audit;
             let fields = Fields {
-                seed,
-                units_recorded: recorded,
-                units_checked: checked,
-                complete: is_finished,
-                differences,
-                units,
-                share_of_total: share,
+                seed: audit.seed,
+                units_recorded: audit.recorded,
+                units_checked: audit.checked,
+                complete: audit.is_finished,
+                differences: audit.wrong.iter().map(ToString::to_string).collect(),
+                units: &audit.units,
+                share_of_total: audit.share,
             };
             json::print_with_board(ledgers.board(), fields)
         } else {
             let job = if self.input.has_folder() { format!("{label}: ") } else { String::new() };
             console::print(job + &self.summary(&audit))
         };
-        audit.differences.iter().for_each(|difference| note(difference));
+        audit.wrong.iter().for_each(|difference| note(&difference.to_string()));
         match audit.verdict {
             Verdict::Passed => printed,
             Verdict::Stopped => Err(Failure::Unfinished(
