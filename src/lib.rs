@@ -46,7 +46,7 @@ pub use counter::{Counter, Outcome};
 pub use engine::pool::MAX_THREADS;
 pub use engine::progress::Progress;
 pub use engine::schedule::{Schedule, Span};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, Result};
 pub use evidence::audit::{Audit, Auditor, Difference, Verdict};
 pub use evidence::queue::Queue;
 pub use evidence::report::Report;

@@ -119,7 +119,7 @@ impl Ledgers {
         records.extend(old.records.iter().map(|record| (&old, record)));
         records.sort_by_key(|(_, record)| record.units.start);
         if old.is_locked {
-            Err(Error::locked(path))
+            Err(Error::LedgerLocked(path.to_owned()))
         } else if old.header.job != self.job {
             refuse(format!("it is of another job ({})", old.header.job))
         } else if let Some(line) = old.damaged.first() {

@@ -134,7 +134,7 @@ impl Locked {
         {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                return Err(Error::locked(path));
+                return Err(Error::LedgerLocked(path.to_owned()));
             }
             // Some cluster file systems have no locks.
             Err(TryLockError::Error(cause)) => warn(&format!(

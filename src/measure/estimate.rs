@@ -176,7 +176,7 @@ pub(crate) fn measure<W: Sampled>(
     let sampling = if is_patient { Budget::AtLeast(left) } else { Budget::Within(left) };
     let samples = sample(work, &sampler, sampling, seed, pool, &stop(), tick)?.map_err(|each| {
         let needed = planning.as_secs_f64() + 2.0 * MIN_SAMPLES as f64 * each;
-        Error::Budget { given: budget.time(), needed: Duration::from_secs_f64(needed) }
+        Error::Budget { needed: Duration::from_secs_f64(needed) }
     })?;
     let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
     let cpu = mean_and_error(samples.iter().map(|(_, sample)| sample.seconds));

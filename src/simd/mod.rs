@@ -74,7 +74,7 @@ pub(crate) struct Isa {
 impl Isa {
     pub fn new(kernel: Kernel) -> Result<Self> {
         let fitting = Self::supported().filter(|isa| [Kernel::Auto, isa.kernel].contains(&kernel));
-        fitting.last().ok_or_else(|| Error::unsupported_kernel(kernel))
+        fitting.last().ok_or(Error::UnsupportedKernel(kernel.name()))
     }
 
     /// Slowest first.

@@ -12,8 +12,8 @@ use std::time::Duration;
 use counts::COUNTS;
 use fastrand::Rng;
 use nqueens::{
-    Algorithm, Board, Counter, Error, ErrorKind, Kernel, Ledgers, Lister, Merged, Outcome,
-    Schedule, Shard, Square, Verdict,
+    Algorithm, Board, Counter, Error, Kernel, Ledgers, Lister, Merged, Outcome, Schedule, Shard,
+    Square, Verdict,
 };
 
 const ALGORITHMS: [Algorithm; 3] = [Algorithm::ColorSplit, Algorithm::Backtrack, Algorithm::Sparse];
@@ -320,7 +320,7 @@ fn ledgers_resume_merge_and_audit() {
     let (path, board) = (folder.path().join("ledger"), Board::new(15).unwrap());
     let counter = Counter::new(board).algorithm(Algorithm::Backtrack).ledger(&path);
     counter.validate().unwrap();
-    assert_eq!(Counter::resume(&path).unwrap_err().kind(), ErrorKind::FileNotFound);
+    assert!(matches!(Counter::resume(&path), Err(Error::FileNotFound(_))));
     assert!(matches!(counter.clone().time_limit(Duration::ZERO).count(), Err(Error::Stopped)));
     assert!(
         matches!(Ledgers::read(&[&path]).unwrap().merge(), Ok(Merged::Gaps(shards)) if shards == [Shard::WHOLE])
@@ -328,7 +328,7 @@ fn ledgers_resume_merge_and_audit() {
     assert!(matches!(counter.clone().split_rows(1).validate(), Err(Error::Invalid(_))));
     let held = std::fs::File::open(&path).unwrap();
     held.lock().unwrap();
-    assert_eq!(counter.validate().unwrap_err().kind(), ErrorKind::LedgerLocked);
+    assert!(matches!(counter.validate(), Err(Error::LedgerLocked(_))));
     drop(held);
     assert!(
         matches!(Counter::resume(&path).unwrap().run(), Ok(Outcome::Total(count)) if count.total == COUNTS[15])
@@ -347,7 +347,7 @@ fn ledgers_resume_merge_and_audit() {
     assert_eq!((wrong.unit, wrong.recorded, wrong.line as usize), (7, 1, text.lines().count() + 1));
 
     let missing = Kernel::ALL.iter().find(|kernel| !kernel.is_supported()).unwrap();
-    assert_eq!(counter.kernel(*missing).count().unwrap_err().kind(), ErrorKind::UnsupportedKernel);
+    assert!(matches!(counter.kernel(*missing).count(), Err(Error::UnsupportedKernel(_))));
 }
 
 #[test]

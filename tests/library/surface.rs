@@ -68,6 +68,6 @@ fn errors_carry_their_figures_and_sources() -> Result<()> {
     let cancelled = counter.cancel_on(Arc::new(AtomicBool::new(true))).count();
     assert!(matches!(cancelled, Err(Error::Stopped)));
     let full = Lister::new(Board::new(8)?).write(Format::Grid, &mut [0_u8; 4][..]).unwrap_err();
-    assert!(full.source().is_some() && full.kind() == ErrorKind::Io);
+    assert!(full.source().is_some() && matches!(full, Error::Io { .. }));
     Ok(())
 }

@@ -116,7 +116,7 @@ pub fn run(args: Args) -> Fallible {
         let estimate = |budget| counter.estimate_shard(args.shard.unwrap_or(Shard::WHOLE), budget);
         // A member's share of the budget may be too small for it.
         let estimate = match estimate(*budget) {
-            Err(Error::Invalid(_)) if *budget < args.budget => estimate(args.budget),
+            Err(Error::Budget { .. }) if *budget < args.budget => estimate(args.budget),
             first => first,
         };
         estimates.insert(index, estimate?);

@@ -52,14 +52,12 @@ impl From<nqueens::Error> for Failure {
     fn from(error: nqueens::Error) -> Self {
         use nqueens::Error;
         match &error {
-            Error::Invalid(_) | Error::Memory { .. } | Error::Budget { .. } => {
-                Self::BadInput(error.to_string())
-            }
             Error::Stopped => Self::Unfinished(error.to_string()),
             Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => {
                 Self::ClosedPipe
             }
-            _ => Self::Failed(error.to_string()),
+            Error::Io { .. } | Error::Mismatch(_) => Self::Failed(error.to_string()),
+            _ => Self::BadInput(error.to_string()),
         }
     }
 }
