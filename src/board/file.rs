@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::text::decoded;
+use super::text::{HAS_NUL, decoded};
 use super::{Board, essence, grid};
 use crate::error::{Error, Result};
 
@@ -29,13 +29,15 @@ impl Board {
 
 fn read_text(file: impl Read) -> io::Result<String> {
     let (mut file, mut text) = (file.take(MAX_BYTES + 1), Vec::new());
-    decoded(&mut file)?.read_to_end(&mut text)?;
+    decoded(&mut file).read_to_end(&mut text)?;
     let text = String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n");
     if file.limit() == 0 {
         let line = text.lines().count();
         return Err(io::Error::other(format!(
             "line {line}: the file is over 1 MB, which no board is"
         )));
+    } else if let Some(line) = text.lines().position(|line| line.contains('\0')) {
+        return Err(io::Error::other(format!("line {}: {HAS_NUL}", line + 1)));
     }
     Ok(text)
 }

@@ -1,10 +1,11 @@
 //! What the text of a grid means: its encoding, symbols, separators and frame.
 
-use std::io::{self, Cursor, Read};
+use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub const SYMBOLS: &str = "Q for a queen, . - _ for open and X # * for blocked";
+pub const HAS_NUL: &str = "there is a NUL byte; if the file is UTF-16, save it as UTF-8";
 const BARS: [char; 4] = ['|', '│', '┃', '║'];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,21 +28,9 @@ impl Cell {
     }
 }
 
-/// The bytes of a file in UTF-8 or UTF-16, as UTF-8 without a byte-order mark.
-pub fn decoded(mut file: impl Read) -> io::Result<impl Read> {
-    let mut start = Vec::new();
-    file.by_ref().take(3).read_to_end(&mut start)?;
-    let (mark, start): (&[u8], _) = match start[..] {
-        // UTF-16 without a mark shows by the zero half of its first character.
-        [1..=255, 0, ..] => (b"\xFF\xFE", start),
-        [0, 1..=255, ..] => (b"\xFE\xFF", start),
-        // The decoder would pass a lone mark on.
-        [0xFF, 0xFE] | [0xFE, 0xFF] => (b"", Vec::new()),
-        _ => (b"", start),
-    };
-    Ok(DecodeReaderBytesBuilder::new()
-        .strip_bom(true)
-        .build(mark.chain(Cursor::new(start)).chain(file)))
+/// The bytes of a file in UTF-8, or in UTF-16 with a byte-order mark, as UTF-8 without one.
+pub fn decoded(file: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().strip_bom(true).build(file)
 }
 
 /// Blanks, quotes, and the invisible marks that editors leave.

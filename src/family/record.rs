@@ -83,7 +83,7 @@ fn take(path: &Path, text: &str, questions: &mut Vec<Question>, damaged: &mut dy
 
 fn text_of(file: &File) -> io::Result<String> {
     let mut bytes = Vec::new();
-    decoded(file)?.read_to_end(&mut bytes)?;
+    decoded(file).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 

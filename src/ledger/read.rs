@@ -105,7 +105,8 @@ pub(crate) fn looks_like_one(path: &Path) -> bool {
 pub fn holds_work(path: &Path) -> bool {
     let Ok(file) = open(path) else { return false };
     let mut start = Vec::new();
-    let _ = decoded((&file).take(1 << 16)).and_then(|mut text| text.read_to_end(&mut start));
+    let _ = decoded((&file).take(1 << 16)).read_to_end(&mut start);
+    start.retain(|&byte| byte != 0);
     let is_ours = |line: &str| {
         let line = line.trim_matches(|c: char| !c.is_ascii_graphic());
         line.starts_with(MAGIC) || verified(line).is_some_and(|text| text.contains(' '))

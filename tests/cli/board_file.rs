@@ -59,8 +59,13 @@ fn saved_forms_give_the_same_board() {
         format!("sep=,\nTitle,,,,\n,,,,\n{},,,,\n", separated(",")),
     ];
     for text in &texts {
-        let unmarked = text.starts_with(|c: char| c.is_ascii()).then(|| utf16(text)[2..].to_vec());
-        for bytes in [text.clone().into_bytes(), utf16(text)].into_iter().chain(unmarked) {
+        assert!(
+            Board::read(&utf16(text)[2..], None, |_| {})
+                .unwrap_err()
+                .to_string()
+                .contains("UTF-16")
+        );
+        for bytes in [text.clone().into_bytes(), utf16(text)] {
             for size in [None, Some(5)] {
                 assert_eq!(Board::read(&bytes[..], size, |_| {}).unwrap(), expected(), "{text:?}");
             }

@@ -23,8 +23,7 @@ pub fn each(
     file: impl Read,
     mut visit: impl FnMut(u64, &str, End) -> Result<(), String>,
 ) -> Result<(), String> {
-    let mut file =
-        BufReader::with_capacity(LONG, decoded(file).map_err(|cause| cause.to_string())?);
+    let mut file = BufReader::with_capacity(LONG, decoded(file));
     let (mut number, mut text, mut follows_return) = (1, Vec::new(), false);
     loop {
         let bytes = file.fill_buf().map_err(|cause| cause.to_string())?;
