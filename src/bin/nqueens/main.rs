@@ -1,32 +1,21 @@
-//! The `nqueens` command: a file per subcommand, and all the printing and exit codes.
+//! The `nqueens` command. Imports point from `commands` through `options`, `plot` and `output` to
+//! `failure` and `signals`.
 
-mod args;
-mod audit;
-mod check;
-mod console;
-mod count;
-mod estimate;
+mod commands;
 mod failure;
-mod family;
-mod heat_map;
-mod jobs;
-mod json;
-mod list;
-mod log;
-mod merge;
+mod options;
 mod output;
-mod permissions;
-mod report;
-mod scale;
+mod plot;
 mod signals;
-mod status;
-mod svg;
 
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
-use failure::{Failure, Fallible};
+
+use self::commands::{audit, check, count, estimate, list, merge, scale, status};
+use self::failure::{Failure, Fallible};
+use self::output::{console, progress};
 
 /// Count and list the ways to place n non-attacking queens on an n by n board
 #[derive(Parser)]
@@ -70,7 +59,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    log::start_clock();
+    progress::start_clock();
     signals::survive_file_size_limit();
     spare_address_space();
     match Cli::try_parse().map_or_else(explain, run) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use nqueens::{Algorithm, Kernel, Projection, Run, Schedule, Span};
 
-use crate::console::counted;
+use crate::output::console::counted;
 
 /// Below this many seconds, a run is mostly start-up.
 const BRIEF_RUN: f64 = 0.05;

@@ -5,11 +5,14 @@ use std::time::Duration;
 use nqueens::{Audit, Auditor, Ledgers, Verdict};
 use serde::Serialize;
 
-use crate::args::{self, Deadline, Workers, apply};
-use crate::console::{self, ProgressLine, note};
+use crate::commands::jobs::{self, Input};
 use crate::failure::{Failure, Fallible};
-use crate::jobs::{self, Input};
-use crate::{json, signals};
+use crate::options::run::{Deadline, Workers, apply};
+use crate::options::values;
+use crate::output::console::{self, note};
+use crate::output::json;
+use crate::output::progress::ProgressLine;
+use crate::signals;
 
 /// Recount random units of ledgers by a slower, independent method
 #[derive(clap::Args)]
@@ -17,7 +20,7 @@ pub struct Args {
     #[command(flatten)]
     input: Input,
     /// How many units to recount [default: 32, or as many as fit in --time-limit]
-    #[arg(long, value_name = "K", value_parser = args::positive::<u64>)]
+    #[arg(long, value_name = "K", value_parser = values::positive::<u64>)]
     sample: Option<u64>,
     /// Recount these units, in place of a sample
     #[arg(long, value_name = "U", value_delimiter = ',', conflicts_with_all = ["sample", "seed"])]
@@ -26,7 +29,7 @@ pub struct Args {
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// Stop after this long in all, such as 30s, 90m or 12h
-    #[arg(long, value_name = "TIME", value_parser = args::duration)]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
     time_limit: Option<Duration>,
     #[command(flatten)]
     workers: Workers,

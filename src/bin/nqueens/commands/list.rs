@@ -6,10 +6,13 @@ use std::time::Duration;
 
 use nqueens::{Format, Kernel, Lister};
 
-use crate::args::{self, Constraints, Workers, apply, choice};
-use crate::console::{ProgressLine, note};
 use crate::failure::{Failure, Fallible};
-use crate::output::Output;
+use crate::options::board::Constraints;
+use crate::options::run::{Workers, apply};
+use crate::options::values::{self, choice};
+use crate::output::console::note;
+use crate::output::file::Output;
+use crate::output::progress::ProgressLine;
 use crate::signals;
 
 /// List the solutions, in lexicographic order
@@ -23,7 +26,7 @@ Examples:
   nqueens list 14 --format columns -o 14.txt")]
 pub struct Args {
     /// The board's size, from 0 to 64
-    #[arg(value_parser = args::size, allow_negative_numbers = true)]
+    #[arg(value_parser = values::size, allow_negative_numbers = true)]
     size: Option<u32>,
     /// How to write each solution
     #[arg(short, long, default_value = "grid", value_parser = choice(Format::ALL, Format::name))]
@@ -38,7 +41,7 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["limit", "unique"])]
     any: bool,
     /// Stop after this long, such as 30s, 90m or 12h, and exit with 3
-    #[arg(long, value_name = "TIME", value_parser = args::duration)]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
     time_limit: Option<Duration>,
     /// List only the least of each solution's rotations and reflections
     #[arg(long)]

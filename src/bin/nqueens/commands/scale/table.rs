@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 
 use super::stats::{Series, scaled_serial_fraction, serial_fraction};
-use crate::console;
+use crate::output::console;
 
 pub fn render(all: &[Series], cpus: usize) -> String {
     let mut parts: Vec<String> = all

@@ -8,14 +8,16 @@ use nqueens::internal::holds_work;
 use nqueens::{Board, Count, Counter, Deal, Ledgers, Merged, Question, Shape, Shard};
 use serde::Serialize;
 
-use crate::args::{self, Deadline, Workers, apply};
-use crate::console::{self, ProgressLine, note};
+use crate::commands::jobs::{self, Input};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::family::Printer;
-use crate::jobs::{self, Input};
-use crate::json::{self, Both, CountFields};
-use crate::output::Output;
-use crate::report::{ReportFields, fields, page};
+use crate::options::family::Printer;
+use crate::options::run::{Deadline, Workers, apply};
+use crate::options::values;
+use crate::output::console::{self, note};
+use crate::output::file::Output;
+use crate::output::json::{self, Both, CountFields};
+use crate::output::progress::ProgressLine;
+use crate::output::report::{ReportFields, fields, page};
 
 /// Add up the ledgers of a job, and print the total if every unit is covered
 #[derive(clap::Args)]
@@ -40,7 +42,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// Stop the count that --unique needs after this long, such as 30s, 90m or 12h
-    #[arg(long, value_name = "TIME", value_parser = args::duration)]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
     time_limit: Option<Duration>,
     #[command(flatten)]
     workers: Workers,

@@ -4,7 +4,7 @@ use nqueens::{Answer, Board, Square};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::svg::{Drawn, FONT, page};
+use crate::plot::svg::{Drawn, FONT, page};
 
 /// The side of the board, and where it starts.
 const SIDE: i32 = 720;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use nqueens::{Ledgers, Queue};
 
 use crate::failure::{Failure, Fallible};
-use crate::{console, family};
+use crate::options::family;
+use crate::output::console;
 
 #[derive(clap::Args)]
 pub struct Input {

@@ -1,16 +1,13 @@
 //! Results go to stdout; progress and notes go to stderr, whose failures are ignored.
 
 use std::fmt::Write as _;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
-use indicatif::{ProgressBar, ProgressStyle};
-use nqueens::{CheckOutcome, Count, Progress};
+use nqueens::{CheckOutcome, Count};
 
 use crate::failure::{Failure, Fallible};
-use crate::log;
 
 pub fn print(line: impl std::fmt::Display) -> Fallible {
     let mut stdout = io::stdout().lock();
@@ -104,87 +101,4 @@ pub fn table(rows: &[Vec<String>], left: usize) -> String {
         row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// Shows a run that lasts more than a moment: as a bar on a terminal, and elsewhere as lines that
-/// come ever more rarely. Dropping it clears the bar.
-pub struct ProgressLine(Arc<Mutex<Shown>>);
-
-struct Shown {
-    label: String,
-    is_terminal: bool,
-    bar: Option<ProgressBar>,
-    /// Nothing is shown before the run is this old.
-    due: Duration,
-}
-
-impl ProgressLine {
-    const BAR_AFTER: Duration = Duration::from_millis(500);
-    const LINE_AT_LEAST_EVERY: Duration = Duration::from_secs(600);
-
-    pub fn new(label: impl Into<String>, quiet: bool) -> Self {
-        let is_terminal = io::stderr().is_terminal()
-            && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
-        let due = match (quiet, is_terminal) {
-            (true, _) => Duration::MAX,
-            (_, true) => Self::BAR_AFTER,
-            (_, false) => log::LONG,
-        };
-        Self(Arc::new(Mutex::new(Shown { label: label.into(), is_terminal, bar: None, due })))
-    }
-
-    /// Logs what has become of the run, if it is shown as lines.
-    pub fn log(&self, event: &str) {
-        if let Ok(state) = self.0.lock()
-            && !state.is_terminal
-            && state.due < Duration::MAX
-        {
-            log::event(&format!("{}: {event}", state.label));
-        }
-    }
-
-    /// Takes the bar off the screen for good.
-    pub fn clear(&self) {
-        if let Ok(mut state) = self.0.lock() {
-            state.due = Duration::MAX;
-            state.bar.take().iter().for_each(ProgressBar::finish_and_clear);
-        }
-    }
-
-    pub fn callback(&self) -> impl Fn(Progress) + Send + Sync + use<> {
-        let state = Arc::clone(&self.0);
-        move |progress| _ = state.lock().map(|mut state| state.show(progress))
-    }
-}
-
-impl Shown {
-    fn show(&mut self, Progress { done, elapsed, remaining, .. }: Progress) {
-        if elapsed < self.due {
-            return;
-        }
-        let left = remaining.map_or(String::new(), |left| {
-            format!(", about {} left", brief(left.as_secs_f64().ceil()))
-        });
-        let text = format!("{} done{left}", percent(done));
-        if self.is_terminal {
-            let bar = self.bar.get_or_insert_with(|| {
-                let style = ProgressStyle::with_template("{prefix} [{bar:30}] {msg}")
-                    .unwrap_or_else(|_| ProgressStyle::default_bar());
-                ProgressBar::new(1000)
-                    .with_style(style.progress_chars("=> "))
-                    .with_prefix(self.label.clone())
-            });
-            bar.set_message(text);
-            bar.set_position((1000.0 * done) as u64);
-        } else if done < 1.0 {
-            log::event(&format!("{}: {text}", self.label));
-            self.due = elapsed + elapsed.min(ProgressLine::LINE_AT_LEAST_EVERY);
-        }
-    }
-}
-
-impl Drop for ProgressLine {
-    fn drop(&mut self) {
-        self.clear();
-    }
 }

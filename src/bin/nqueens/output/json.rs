@@ -3,8 +3,8 @@
 use nqueens::{Board, Count, Run, Square};
 use serde::Serialize;
 
-use crate::console;
 use crate::failure::{Failure, Fallible};
+use crate::output::console;
 
 /// Prints an object on one line.
 pub fn print(object: impl Serialize) -> Fallible {

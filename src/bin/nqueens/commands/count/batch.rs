@@ -9,11 +9,12 @@ use nqueens::{
 };
 
 use super::options::Args;
-use crate::args::{Deadline, apply};
-use crate::console::{self, ProgressLine, brief, note};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::family::{Printer, label};
-use crate::json::{self, CountFields};
+use crate::options::family::{Printer, label};
+use crate::options::run::{Deadline, apply};
+use crate::output::console::{self, brief, note};
+use crate::output::json::{self, CountFields};
+use crate::output::progress::ProgressLine;
 use crate::signals;
 
 pub struct Batch<'a> {

@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::Args;
 use super::stats::{Method, Projected, Timing};
 use crate::failure::{Failure, Fallible};
-use crate::json::{self, Both};
-use crate::output::Output;
+use crate::output::file::Output;
+use crate::output::json::{self, Both};
 
 pub struct Measured {
     /// The count or, in weak scaling, a partial sum.

@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 
 use super::stats::{Series, Summary};
-use crate::svg::{Area, COLORS, Drawn, FONT, page};
+use crate::plot::svg::{Area, COLORS, Drawn, FONT, page};
 
 const GREY: RGBColor = RGBColor(150, 150, 150);
 const WIDTH: u32 = 1380;

@@ -17,9 +17,9 @@ use sha2::{Digest, Sha256};
 use self::boards::Boards;
 use self::rows::Rows;
 use self::rules::{Form, Listed, breach, fault};
-use crate::args::{self, Constraints};
-use crate::console::{self, counted, note};
 use crate::failure::{Failure, Fallible, bad_input};
+use crate::options::board::{self, Constraints};
+use crate::output::console::{self, counted, note};
 
 /// By [`Form`].
 const FORMS: [&str; 7] =
@@ -67,7 +67,7 @@ struct Tally {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let (file, name) = args::open_input(&args.file)?;
+    let (file, name) = board::open_input(&args.file)?;
     let mut tally = Tally { seen: args.distinct.then(HashMap::new), ..Tally::default() };
     if args.file.as_os_str() == "-" && args.constraints.reads_stdin() {
         return bad_input("stdin cannot carry both the board and the solutions");

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use nqueens::{Count, Report, RunNote};
 use serde::Serialize;
 
-use crate::console::{self, brief, counted};
+use crate::output::console::{self, brief, counted};
 
 #[derive(Serialize)]
 pub struct ReportFields<'a> {

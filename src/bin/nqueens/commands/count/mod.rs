@@ -9,10 +9,10 @@ use nqueens::Queue;
 
 use self::batch::Batch;
 pub use self::options::Args;
-use crate::args::Deadline;
-use crate::console::{counted, note};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::family::Printer;
+use crate::options::family::Printer;
+use crate::options::run::Deadline;
+use crate::output::console::{counted, note};
 use crate::signals;
 
 pub fn run(args: Args) -> Fallible {

@@ -7,10 +7,10 @@ use std::time::Duration;
 use nqueens::{Ledgers, Shard, Status};
 use serde::Serialize;
 
-use crate::console::{self, brief, percent};
+use crate::commands::jobs::{self, Input};
 use crate::failure::Fallible;
-use crate::jobs::{self, Input};
-use crate::json;
+use crate::output::console::{self, brief, percent};
+use crate::output::json;
 
 /// Show how far the ledgers of a job have come, even while it runs
 #[derive(clap::Args)]

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use nqueens::{Answer, Board, Count, Counter, Family, Member, Question, Shape};
 use serde::Serialize;
 
-use crate::args::{self, Constraints};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::json::{self, Both, CountFields};
-use crate::output::Output;
-use crate::{console, heat_map};
+use crate::options::board::{self, Constraints};
+use crate::output::console;
+use crate::output::file::Output;
+use crate::output::json::{self, Both, CountFields};
+use crate::plot::heat_map;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Families")]
@@ -48,7 +49,7 @@ impl Families {
                 return bad_input("a board file has one size, not several");
             }
             _ if !self.boards.is_empty() => {
-                let read = |family: Family, path: &PathBuf| match args::read_board(
+                let read = |family: Family, path: &PathBuf| match board::read_board(
                     path,
                     sizes.first().copied(),
                 ) {

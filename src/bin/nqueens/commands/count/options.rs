@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use nqueens::{Board, Counter, Deal, Family, MAX_SIZE, Queue, Shard, Turn};
 
-use crate::args::{self, Constraints, Method, Span, Workers, choice};
 use crate::failure::{Fallible, bad_input};
-use crate::family::Families;
+use crate::options::board::Constraints;
+use crate::options::family::Families;
+use crate::options::run::{Method, Workers};
+use crate::options::values::{self, Span, choice};
 
 /// Count the solutions
 #[derive(clap::Args)]
@@ -26,7 +28,7 @@ Examples:
   nqueens count 26 --ledger q26-3.ledger --shard 3/64")]
 pub struct Args {
     /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 8..12, which include both ends
-    #[arg(value_name = "SIZE", value_parser = args::sizes, value_delimiter = ',', allow_negative_numbers = true)]
+    #[arg(value_name = "SIZE", value_parser = values::sizes, value_delimiter = ',', allow_negative_numbers = true)]
     pub(super) sizes: Vec<Span<u32>>,
     /// Count a solution and its rotations and reflections as one
     #[arg(long, conflicts_with = "Families")]
@@ -56,7 +58,7 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER", conflicts_with = "ledger", help_heading = "Long runs")]
     pub(super) ledger_dir: Option<PathBuf>,
     /// Stop after this long in all, such as 30s, 90m or 12h, and exit with 3
-    #[arg(long, value_name = "TIME", value_parser = args::duration, help_heading = "Long runs")]
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Long runs")]
     pub(super) time_limit: Option<Duration>,
     /// Run only part I of K, counting from 0; needs --ledger or --ledger-dir
     #[arg(long, value_name = "I/K", help_heading = "Long runs")]
@@ -88,7 +90,7 @@ impl Args {
     }
 
     pub(super) fn family(&self) -> Fallible<Family> {
-        let sizes = args::numbers(&self.sizes);
+        let sizes = values::numbers(&self.sizes);
         if (sizes.len() > 1 || self.families.are_given())
             && (self.ledger.is_some() || !self.skip.is_empty())
         {

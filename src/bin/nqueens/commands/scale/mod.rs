@@ -15,11 +15,14 @@ use nqueens::{Algorithm, Board, Counter, Kernel, Schedule};
 
 use self::records::{Measured, Records};
 use self::stats::{Method, Series};
-use crate::args::{self, Span, apply, choice};
-use crate::console::{self, ProgressLine, note};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::output::{Output, are_same_file};
-use crate::{signals, svg};
+use crate::options::run::{self, apply};
+use crate::options::values::{self, Span, choice};
+use crate::output::console::{self, note};
+use crate::output::file::{Output, are_same_file};
+use crate::output::progress::ProgressLine;
+use crate::plot::svg;
+use crate::signals;
 
 /// Measure how a count speeds up with threads
 #[derive(clap::Args)]
@@ -32,13 +35,13 @@ Examples:
   nqueens scale 21 --weak --pin")]
 pub struct Args {
     /// Board sizes from 0 to 32, or ranges such as 17..20; one series each
-    #[arg(value_name = "SIZE", required = true, value_delimiter = ',', value_parser = args::sizes, allow_negative_numbers = true)]
+    #[arg(value_name = "SIZE", required = true, value_delimiter = ',', value_parser = values::sizes, allow_negative_numbers = true)]
     sizes: Vec<Span<u32>>,
     /// Thread counts, or ranges such as 1..8; 1 is always measured [default: powers of two up to the CPUs, and that number]
-    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = args::thread_counts)]
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = values::thread_counts)]
     threads: Vec<Span<usize>>,
     /// Timed runs per thread count
-    #[arg(long, value_name = "R", default_value = "3", value_parser = args::positive::<u32>)]
+    #[arg(long, value_name = "R", default_value = "3", value_parser = values::positive::<u32>)]
     repeat: u32,
     /// Algorithms, one series each
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "auto", value_parser = choice(Algorithm::ALL, Algorithm::name))]
@@ -62,7 +65,7 @@ pub struct Args {
     #[arg(long)]
     pin: bool,
     /// Also project these thread counts, by replaying timed tasks
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = args::thread_counts, conflicts_with = "weak")]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::thread_counts, conflicts_with = "weak")]
     project: Vec<Span<usize>>,
     /// Write one row per run to this file
     #[arg(long, value_name = "FILE")]
@@ -87,9 +90,9 @@ pub fn run(args: Args) -> Fallible {
         .map(|power| 1 << power)
         .chain([cpus])
         .filter(|_| args.threads.is_empty());
-    let threads = sorted(args::numbers(&args.threads).into_iter().chain(default).chain([1]));
+    let threads = sorted(values::numbers(&args.threads).into_iter().chain(default).chain([1]));
     let experiment =
-        Experiment { args: &args, threads, projected: sorted(args::numbers(&args.project)) };
+        Experiment { args: &args, threads, projected: sorted(values::numbers(&args.project)) };
     let counters = experiment.counters()?;
     let [csv, plot, timeline] = args.outputs()?;
     signals::stop_flag();
@@ -151,7 +154,7 @@ impl Args {
     /// What was asked for, without repeats.
     fn methods(&self) -> Vec<Method> {
         let mut methods = Vec::new();
-        for (n, &algorithm) in args::numbers(&self.sizes)
+        for (n, &algorithm) in values::numbers(&self.sizes)
             .into_iter()
             .flat_map(|n| self.algorithm.iter().map(move |algorithm| (n, algorithm)))
         {
@@ -208,7 +211,7 @@ impl Experiment<'_> {
             self.args.methods().into_iter().map(counter).collect::<Fallible<Vec<_>>>()?;
         if counters.iter().any(|(method, counter)| method.algorithm != counter.implied_algorithm())
         {
-            args::note_backtracking(if self.args.no_symmetry {
+            run::note_backtracking(if self.args.no_symmetry {
                 "--no-symmetry"
             } else {
                 "--split-rows"

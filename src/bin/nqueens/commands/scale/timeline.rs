@@ -4,8 +4,8 @@ use nqueens::Span;
 use plotters::prelude::*;
 
 use super::stats::{Series, Timeline};
-use crate::console::counted;
-use crate::svg::{Area, COLORS, Drawn, FONT, page};
+use crate::output::console::counted;
+use crate::plot::svg::{Area, COLORS, Drawn, FONT, page};
 
 /// Neighbouring tasks take these in turn.
 const COUNTING: [RGBColor; 2] = [COLORS[0], COLORS[5]];

@@ -8,11 +8,15 @@ use bytesize::ByteSize;
 use nqueens::{Board, Counter, Error, Estimate, Shard};
 use serde::Serialize;
 
-use crate::args::{self, Constraints, Method, Span, Workers, apply};
-use crate::console::{self, ProgressLine, brief, counted};
 use crate::failure::{Fallible, bad_input};
-use crate::family::{Families, label};
-use crate::{json, signals};
+use crate::options::board::Constraints;
+use crate::options::family::{Families, label};
+use crate::options::run::{Method, Workers, apply};
+use crate::options::values::{self, Span};
+use crate::output::console::{self, brief, counted};
+use crate::output::json;
+use crate::output::progress::ProgressLine;
+use crate::signals;
 
 /// Estimate the time, memory and result of a count from a sample of it
 #[derive(clap::Args)]
@@ -24,13 +28,13 @@ Examples:
   nqueens estimate 27 --budget 2m --threads 64 --shards 100")]
 pub struct Args {
     /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 20..25
-    #[arg(value_name = "SIZE", value_parser = args::sizes, value_delimiter = ',', allow_negative_numbers = true)]
+    #[arg(value_name = "SIZE", value_parser = values::sizes, value_delimiter = ',', allow_negative_numbers = true)]
     sizes: Vec<Span<u32>>,
     /// How long to sample each size, such as 30s or 10m
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = args::duration)]
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = values::duration)]
     budget: Duration,
     /// Give the wall time of K shards that run at once, each with the chosen threads
-    #[arg(long, value_name = "K", default_value = "1", value_parser = args::positive::<u32>)]
+    #[arg(long, value_name = "K", default_value = "1", value_parser = values::positive::<u32>)]
     shards: u32,
     /// Estimate only part I of K
     #[arg(long, value_name = "I/K", conflicts_with = "shards")]
@@ -92,7 +96,7 @@ struct TotalFields {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let sizes = args::numbers(&args.sizes);
+    let sizes = values::numbers(&args.sizes);
     let family =
         args.families.family(&sizes, &args.constraints, |size| args.constraints.board(size))?;
     if family.questions().len() < args.families.files() {

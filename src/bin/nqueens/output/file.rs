@@ -11,7 +11,8 @@ use nqueens::internal::{cannot_sync, holds_work};
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::{console, permissions, signals};
+use crate::output::{console, permissions};
+use crate::signals;
 
 /// As many links as Linux follows.
 const MOST_LINKS: usize = 40;

@@ -1,0 +1,105 @@
+//! The options that describe a board, and the files that they name.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use nqueens::{Board, Square};
+
+use crate::failure::{Fallible, bad_input};
+use crate::output::console::{note, warn};
+
+/// Opens a file, or stdin for `-`. Also returns its name for messages.
+pub fn open_input(path: &Path) -> Fallible<(Box<dyn Read>, String)> {
+    if path == "-" {
+        return Ok((Box::new(io::stdin()), "stdin".to_owned()));
+    }
+    match File::open(path) {
+        Ok(file) => Ok((Box::new(file), path.display().to_string())),
+        Err(cause) => bad_input(format!("{}: {cause}", path.display())),
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Constraints")]
+pub struct Constraints {
+    /// Queens that are already placed, such as b4,d5
+    #[arg(long, value_name = "SQUARES")]
+    queens: Vec<String>,
+    /// Squares on which no queen may stand, such as c3,f6, or lines of them, such as a1-h8
+    #[arg(long, value_name = "SQUARES")]
+    blocked: Vec<String>,
+    /// Read a grid of Q (queen), X (blocked) and . (open), or CSPLib 79 or 80 parameters, from a file, or - for stdin
+    #[arg(long, value_name = "FILE")]
+    board: Option<PathBuf>,
+}
+
+impl Constraints {
+    pub fn are_given(&self) -> bool {
+        self.has_file() || !self.queens.is_empty() || !self.blocked.is_empty()
+    }
+
+    pub fn has_file(&self) -> bool {
+        self.board.is_some()
+    }
+
+    pub fn reads_stdin(&self) -> bool {
+        self.board.as_ref().is_some_and(|path| path == "-")
+    }
+
+    /// The board of the file, or of this size if the file or the squares leave that open.
+    pub fn board_or_of_size(&self, size: u32) -> Fallible<Board> {
+        let is_sized = self.board.as_ref().is_some_and(|path| {
+            !path.is_file()
+                || File::open(path).is_ok_and(|file| Board::read(file, None, |_| {}).is_ok())
+        });
+        self.board((!is_sized).then_some(size))
+    }
+
+    pub fn board(&self, size: Option<u32>) -> Fallible<Board> {
+        let (n, read) = match (&self.board, size) {
+            (Some(path), _) => {
+                let (board, name) = read_board(path, size)?;
+                let none = if board.is_constrained() {
+                    ""
+                } else {
+                    " with 0 queens and 0 blocked squares"
+                };
+                note(&format!("note: read {name}: {board}{none}"));
+                (board.size(), Some(board))
+            }
+            (None, Some(size)) => (size, None),
+            (None, None) => return bad_input("give the board's size, such as 8, or --board FILE"),
+        };
+        let queens = names(&self.queens)
+            .map(|name| Square::from_name(name, n))
+            .collect::<Result<Vec<_>, _>>()?;
+        let lines = names(&self.blocked)
+            .map(|line| Square::from_line(line, n))
+            .collect::<Result<Vec<_>, _>>()?;
+        let queens = read.iter().flat_map(Board::queens).chain(queens);
+        let board = Board::constrained(
+            n,
+            queens,
+            read.iter().flat_map(Board::blocked).chain(lines.concat()),
+        )?;
+        if let Some(conflict) = board.conflict() {
+            note(&format!("note: there is no solution: {conflict}"));
+        }
+        Ok(board)
+    }
+}
+
+/// Also returns the file's name for messages.
+pub fn read_board(path: &Path, size: Option<u32>) -> Fallible<(Board, String)> {
+    let (file, name) = open_input(path)?;
+    match Board::read(file, size, |warning| warn(&format!("{name}: {warning}"))) {
+        Ok(board) => Ok((board, name)),
+        Err(cause) => bad_input(format!("{name}: {cause}")),
+    }
+}
+
+fn names(lists: &[String]) -> impl Iterator<Item = &str> {
+    let names = lists.iter().flat_map(|list| list.split(|c: char| c == ',' || c.is_whitespace()));
+    names.filter(|name| !name.is_empty())
+}

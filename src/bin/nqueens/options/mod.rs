@@ -1,0 +1,6 @@
+//! Options that several subcommands share.
+
+pub mod board;
+pub mod family;
+pub mod run;
+pub mod values;

@@ -1,0 +1,106 @@
+//! The options that say how a count is run.
+
+use std::time::{Duration, Instant};
+
+use nqueens::{Algorithm, Counter, Filler, Kernel};
+
+use super::values::{bytes, choice, threads};
+use crate::output::console::{note, warn};
+use crate::output::progress::ProgressLine;
+use crate::signals;
+
+/// Calls the builder's method if the option was given.
+pub fn apply<B, T>(builder: B, option: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
+    match option {
+        Some(value) => set(builder, value),
+        None => builder,
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Workers {
+    /// Worker threads [default: one per available CPU]
+    #[arg(short, long, value_name = "T", value_parser = threads, allow_negative_numbers = true)]
+    pub threads: Option<usize>,
+    /// Show no progress
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Method")]
+pub struct Method {
+    /// How to count; auto picks the fastest for the board
+    #[arg(long, default_value = "auto", value_parser = choice(Algorithm::ALL, Algorithm::name))]
+    algorithm: Algorithm,
+    /// The instruction set; auto picks the best that this CPU has
+    #[arg(long, default_value = "auto", value_parser = choice(Kernel::ALL, Kernel::name))]
+    kernel: Kernel,
+    /// For tests and benchmarks: how the color split fills its tables
+    #[arg(long, hide = true, value_parser = choice(Filler::ALL, Filler::name))]
+    filler: Option<Filler>,
+    /// Backtrack, with one subtree per placement of the first K rows; for sparse, K branchings
+    #[arg(long, value_name = "K", allow_negative_numbers = true)]
+    split_rows: Option<u32>,
+    /// Backtrack without halving the work by mirror symmetry
+    #[arg(long)]
+    no_symmetry: bool,
+    /// Fit the work in this much memory, such as 500M or 8G [default: what is free]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    memory: Option<u64>,
+}
+
+impl Method {
+    /// The counter with those of the options that were given.
+    pub fn apply(&self, counter: Counter, workers: &Workers) -> Counter {
+        let algorithm = Some(self.algorithm).filter(|&algorithm| algorithm != Algorithm::Auto);
+        let counter = apply(counter.kernel(self.kernel), algorithm, Counter::algorithm);
+        let counter = apply(counter, workers.threads, Counter::threads);
+        let counter = apply(counter, self.filler, Counter::filler);
+        let counter = apply(counter, self.split_rows, Counter::split_rows);
+        let counter = apply(counter, self.no_symmetry.then_some(false), Counter::symmetry);
+        apply(counter, self.memory, Counter::memory)
+    }
+
+    /// Whether the options alone have steered `auto` to backtracking.
+    pub fn implies_backtracking(&self, counter: &Counter) -> bool {
+        self.algorithm == Algorithm::Auto && counter.implied_algorithm() == Algorithm::Backtrack
+    }
+
+    pub fn note_implied_algorithm(&self, counter: &Counter) {
+        if self.implies_backtracking(counter) {
+            note_backtracking(if self.no_symmetry { "--no-symmetry" } else { "--split-rows" });
+        }
+    }
+
+    pub fn has_split_rows(&self) -> bool {
+        self.split_rows.is_some()
+    }
+}
+
+/// A time limit for several runs together.
+#[derive(Clone, Copy)]
+pub struct Deadline(Option<Duration>, Instant);
+
+impl Deadline {
+    pub fn after(limit: Option<Duration>) -> Self {
+        Self(limit, Instant::now())
+    }
+
+    pub fn left(self) -> Option<Duration> {
+        self.0.map(|limit| limit.saturating_sub(self.1.elapsed()))
+    }
+
+    /// The counter with the time that is left, the signals' flag, and a line of progress.
+    pub fn watch(self, counter: Counter, progress_line: &ProgressLine) -> Counter {
+        let counter =
+            apply(counter, self.left(), Counter::time_limit).cancel_on(signals::stop_flag());
+        counter.on_progress(progress_line.callback()).on_warning(warn)
+    }
+}
+
+pub fn note_backtracking(flag: &str) {
+    note(&format!(
+        "note: {flag} selects the backtrack algorithm, which is much slower on large boards"
+    ));
+}

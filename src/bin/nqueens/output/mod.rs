@@ -1,0 +1,8 @@
+//! All that is written: results to stdout, progress and notes to stderr, and files.
+
+pub mod console;
+pub mod file;
+pub mod json;
+mod permissions;
+pub mod progress;
+pub mod report;

@@ -1,0 +1,4 @@
+//! Pictures, as SVG.
+
+pub mod heat_map;
+pub mod svg;
