@@ -60,11 +60,16 @@ pub(super) fn parse(text: &str, size: Option<u32>) -> Result<Board> {
             "expected both `letting n = 8` and `letting blocks = [[1,1], ...]`, or `init` or `diags`",
         ));
     };
-    let [blocks, init, diags] = LISTS.map(|name| lists.remove(name).unwrap_or_default());
-    if let Some((line, said)) =
-        numbers.get("numdiags").filter(|(_, said)| *said as usize != diags.len())
-    {
-        return Err(at_line(*line, format!("numdiags is {said}, but diags has {}", diags.len())));
+    let [blocks, init, mut diags] = LISTS.map(|name| lists.remove(name).unwrap_or_default());
+    // An instance is the first `numdiags` entries.
+    if let Some(&(line, said)) = numbers.get("numdiags") {
+        if said as usize > diags.len() {
+            return Err(at_line(
+                line,
+                format!("numdiags is {said}, but diags has {}", diags.len()),
+            ));
+        }
+        diags.truncate(said as usize);
     }
 
     let squares = |pairs: Vec<(usize, [u32; 2])>, first: u32| {

@@ -158,6 +158,7 @@ fn both_forms_of_csplib_79_are_read() {
             .number(),
         6
     );
+    assert_eq!(count("n = 8\nnumdiags = 1\ndiags = [[0, 1], [7, 0]]\n").number(), 88);
     assert_eq!(count("letting n =  12\nletting init =  [[0, 3], [4, 9], [7, 2]]\n").number(), 16);
     for (text, cause) in [
         ("n = 65\nnumdiags = 1\ndiags = [[0, 0]]", "0 to 64"),
