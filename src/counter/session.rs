@@ -8,12 +8,13 @@ use crate::engine::pool::Pool;
 use crate::engine::runner;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
-use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded, time_spent};
+use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded};
+use crate::evidence::runs;
 use crate::job::plan::{Fitted, with_work};
 use crate::job::results::{Count, Run};
 use crate::job::shard::{self, Deal, Shard};
 use crate::job::{Algorithm, Job};
-use crate::ledger::format::{Header, RunNote, Skipped};
+use crate::ledger::format::{Header, RunNote, Skipped, Tally};
 use crate::ledger::read::{Ledger, ledgers_in, read_all, read_header};
 use crate::ledger::write::{Locked, Writer};
 use crate::simd::{Isa, Kernel};
@@ -212,7 +213,7 @@ impl<'a> Session<'a> {
             return Err(Error::Stopped);
         }
         reporter.finish();
-        let (wall, cpu) = time_spent(&self.ledgers);
+        let Tally { wall, cpu, .. } = runs::tally(&self.ledgers);
         let run = Run {
             wall: wall.saturating_add(planning + reporter.clock.elapsed()),
             cpu: cpu.saturating_add(self.watch.elapsed() + totals.busy.iter().sum::<Duration>()),

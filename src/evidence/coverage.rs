@@ -1,7 +1,6 @@
 //! What several ledgers of one job hold together.
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
@@ -91,14 +90,6 @@ pub(crate) fn in_order(ledgers: &[Ledger]) -> Vec<(&Ledger, &Indexed)> {
 /// The units that any of the ledgers has a record of.
 pub(crate) fn recorded(ledgers: &[Ledger]) -> UnitSet {
     in_order(ledgers).into_iter().map(|(_, record)| record.units.clone()).collect()
-}
-
-/// The wall and the CPU time of all their runs.
-pub(crate) fn time_spent(ledgers: &[Ledger]) -> (Duration, Duration) {
-    let total = |time: fn(&Ledger) -> Duration| {
-        ledgers.iter().map(time).fold(Duration::ZERO, Duration::saturating_add)
-    };
-    (total(|ledger| ledger.wall), total(|ledger| ledger.cpu))
 }
 
 /// The plan of the job that all of one or more ledgers must belong to.

@@ -7,6 +7,7 @@ mod pace;
 mod places;
 pub(crate) mod queue;
 pub(crate) mod report;
+pub(crate) mod runs;
 pub(crate) mod status;
 
 use std::fmt;
@@ -18,11 +19,12 @@ use crate::board::Board;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
-use crate::evidence::coverage::{Coverage, common_deal, common_plan, time_spent};
+use crate::evidence::coverage::{Coverage, common_deal, common_plan};
 use crate::job::plan::Plan;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
 use crate::job::{Algorithm, Job};
+use crate::ledger::format::Tally;
 use crate::ledger::read::{Ledger, ledgers_in, read_all, read_each};
 use crate::simd::{Isa, Kernel};
 
@@ -121,8 +123,8 @@ impl Ledgers {
             ));
         }
         let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
-        let latest = ledgers.iter().filter_map(|ledger| ledger.runs.last());
-        let plan = plan.costed_as(latest.map(|(note, _)| note.grain).max().unwrap_or_default());
+        let latest = ledgers.iter().filter_map(Ledger::latest_run);
+        let plan = plan.costed_as(latest.map(|note| note.grain).max().unwrap_or_default());
         Ok(Self {
             job: ledgers[0].header.job.clone(),
             ledgers,
@@ -162,11 +164,11 @@ impl Ledgers {
             return Ok(Merged::Gaps(self.owners(&missing)));
         }
         // A later release may have kernels that this one does not know.
-        let latest = self.ledgers.iter().rev().find_map(|ledger| ledger.runs.last());
+        let latest = self.ledgers.iter().rev().find_map(Ledger::latest_run);
         let (kernel, threads) = latest
-            .map(|(note, _)| (note.kernel.parse().unwrap_or_default(), note.threads))
+            .map(|note| (note.kernel.parse().unwrap_or_default(), note.threads))
             .unwrap_or_default();
-        let (wall, cpu) = time_spent(&self.ledgers);
+        let Tally { wall, cpu, .. } = runs::tally(&self.ledgers);
         let run = Run { wall, cpu, ..Run::new(&self.job, kernel, threads) };
         Count::checked(self.board().clone(), coverage.sum, run).map(Merged::Total)
     }

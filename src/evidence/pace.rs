@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::coverage::time_spent;
+use super::runs;
 use crate::engine::layout::Layout;
 use crate::engine::progress::is_settled;
+use crate::ledger::format::Tally;
 use crate::ledger::read::Ledger;
 
 /// How fast some ledgers' runs went.
@@ -19,23 +20,19 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn of(ledgers: &[Ledger], layout: &Layout) -> Self {
-        let (records, (wall, cpu)) =
-            (|| ledgers.iter().flat_map(|ledger| &ledger.records), time_spent(ledgers));
+        let (records, Tally { wall, cpu, units }) =
+            (|| ledgers.iter().flat_map(|ledger| &ledger.records), runs::tally(ledgers));
         let cost: f64 = records().map(|record| layout.cost(record.units.clone())).sum();
-        let units = records().map(|record| record.units.end - record.units.start).sum();
         // Every run repeats its set-up, which then serves far more units than a short one finishes.
-        let counting = ledgers.iter().fold(cpu, |cpu, ledger| cpu.saturating_sub(ledger.set_up));
+        let counting =
+            records().map(|record| record.cpu).fold(Duration::ZERO, Duration::saturating_add);
+        let counting =
+            ledgers.iter().fold(counting, |cpu, ledger| cpu.saturating_sub(ledger.set_up));
         // A run that was killed early has recorded work but no wall time.
-        let threads = ledgers
-            .iter()
-            .filter_map(|ledger| ledger.runs.last())
-            .map(|(note, _)| note.threads)
-            .max();
+        let threads = ledgers.iter().filter_map(Ledger::latest_run).map(|note| note.threads).max();
         let wall_per_cpu = wall.div_duration_f64(cpu).max(1.0 / threads.unwrap_or(1).max(1) as f64);
-        let own_cost: f64 = ledgers
-            .iter()
-            .map(|ledger| layout.cost(0..layout.units()) / f64::from(ledger.header.shard.count()))
-            .sum();
+        let shares = ledgers.iter().map(|ledger| 1.0 / f64::from(ledger.header.shard.count()));
+        let own_cost = layout.cost(0..layout.units()) * shares.sum::<f64>();
         let is_settled = is_settled(cost / own_cost, units, layout.grain(), wall.min(counting));
         Self {
             is_settled,

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::coverage::time_spent;
 use super::pace::Pace;
 use super::{Ledgers, no_ledger};
 use crate::board::Board;
@@ -81,7 +80,7 @@ impl Queue {
             (job.board().size(), members.iter().position(|member| member.board == *job.board()))
         });
 
-        let cpu = |job: &&Ledgers| time_spent(&job.ledgers).1;
+        let cpu = |job: &&Ledgers| super::runs::tally(&job.ledgers).cpu;
         let paces = jobs
             .iter()
             .filter(|job| cpu(job) >= LENDS_PACE_AFTER)

@@ -9,9 +9,10 @@ use sha2::{Digest, Sha256};
 use super::{Ledgers, Merged};
 use crate::engine::record::Record;
 use crate::error::{Error, Result};
-use crate::evidence::coverage::{each_unit, in_order, time_spent};
+use crate::evidence::coverage::{each_unit, in_order};
+use crate::evidence::runs;
 use crate::job::shard::{Deal, Shard};
-use crate::ledger::format::{Entry, Header, RunNote, Skipped};
+use crate::ledger::format::{Entry, Header, RunNote};
 use crate::ledger::read::{Indexed, Ledger};
 use crate::ledger::write::LINE_UNITS;
 
@@ -28,7 +29,7 @@ pub struct Report {
     pub repeated_units: u64,
     /// The CPU time that those took.
     pub repeated_cpu: Duration,
-    /// Every run in the ledgers.
+    /// Every run in the ledgers, once.
     pub runs: Vec<RunNote>,
 }
 
@@ -42,26 +43,15 @@ impl Ledgers {
             needed_cpu = needed_cpu.saturating_add(cpu_per_unit(record));
             Ok(())
         })?;
-        let units = self.plan.layout().units();
-        let records = self.ledgers.iter().flat_map(|ledger| &ledger.records);
-        let repeated_units =
-            records.map(|record| record.units.end - record.units.start).sum::<u64>() - units;
-        let repeated_units = self
-            .ledgers
-            .iter()
-            .fold(repeated_units, |sum, ledger| sum.saturating_add(ledger.repeated));
-        let repeated_cpu = time_spent(&self.ledgers).1.saturating_sub(needed_cpu);
+        let (units, all) = (self.plan.layout().units(), runs::tally(&self.ledgers));
+        let (repeated_units, repeated_cpu) =
+            (all.units.saturating_sub(units), all.cpu.saturating_sub(needed_cpu));
         Ok(Report {
             sha256: format!("{:x}", digest.finalize()),
             units,
             repeated_units,
             repeated_cpu: if repeated_units > 0 { repeated_cpu } else { Duration::ZERO },
-            runs: self
-                .ledgers
-                .iter()
-                .flat_map(|ledger| &ledger.runs)
-                .map(|(note, _)| note.clone())
-                .collect(),
+            runs: runs::distinct(&self.ledgers).into_iter().filter_map(|(note, _)| note).collect(),
         })
     }
 
@@ -79,11 +69,10 @@ impl Ledgers {
             units: self.plan.layout().units(),
         };
         write(header.line())?;
-        for (note, wall) in self.ledgers.iter().flat_map(|ledger| &ledger.runs) {
-            write(
-                Entry::Run(RunNote { skipped: Skipped::default(), ..note.clone() }).line()
-                    + &Entry::Wall { time: *wall, set_up: Duration::ZERO }.line(),
-            )?;
+        for (note, tally) in runs::distinct(&self.ledgers) {
+            if let Some(note) = note {
+                write(Entry::Run(note).line() + &Entry::Tally(tally).line())?;
+            }
         }
         if repeated_units > 0 {
             write(Entry::Repeated { units: repeated_units, cpu: repeated_cpu }.line())?;

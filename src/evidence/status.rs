@@ -7,9 +7,11 @@ use std::time::{Duration, SystemTime};
 use super::Ledgers;
 use super::pace::Pace;
 use crate::engine::units::UnitSet;
-use crate::evidence::coverage::{recorded, time_spent};
+use crate::evidence::coverage::recorded;
+use crate::evidence::runs;
 use crate::job::plan::Plan;
 use crate::job::shard::Shard;
+use crate::ledger::format::Tally;
 use crate::ledger::read::Ledger;
 
 /// How far a job, or one shard of it, has come.
@@ -53,8 +55,8 @@ impl Ledgers {
             .iter()
             .map(|ledger| (&*ledger.path, of_ledger(ledger, &self.plan)))
             .collect();
-        let (left, (wall, cpu)) =
-            (UnitSet::all(layout).without(&recorded(&self.ledgers)), time_spent(&self.ledgers));
+        let (left, Tally { wall, cpu, .. }) =
+            (UnitSet::all(layout).without(&recorded(&self.ledgers)), runs::tally(&self.ledgers));
         let (cost_left, pace) = (left.cost(layout), Pace::of(&self.ledgers, layout));
         let pace = self.borrowed_pace.filter(|_| !pace.is_settled).unwrap_or(pace);
 
@@ -108,18 +110,19 @@ fn of_ledger(ledger: &Ledger, plan: &Plan) -> Status {
         true => (left.cost(layout) - skipped.share * cost).max(1e-6 * cost),
         false => 0.0,
     };
+    let Tally { wall, cpu, .. } = runs::tally(own);
     Status {
         shard: ledger.header.shard,
         units: units.len(),
         units_done: units.len() - left.len(),
         units_skipped: skipped.units.min(left.len()),
         done: share_done(cost_left, cost),
-        wall: ledger.wall,
-        cpu: ledger.cpu,
+        wall,
+        cpu,
         cpu_left: pace.cpu(cost_left),
         wall_left: pace.wall(cost_left),
         is_running: ledger.is_locked,
-        host: ledger.runs.last().map(|(note, _)| note.host.clone()),
+        host: ledger.latest_run().map(|note| note.host.clone()),
         updated: ledger.updated,
     }
 }

@@ -47,6 +47,8 @@ pub struct RunNote {
     pub host: String,
     /// When it began, to the second. The first release did not note it.
     pub started: Option<SystemTime>,
+    /// With the other fields, it tells the run from any other, whatever files hold it.
+    pub(crate) id: Option<u32>,
     pub(crate) skipped: Skipped,
     /// It changes the cost of units.
     pub(crate) grain: Grain,
@@ -69,14 +71,19 @@ impl RunNote {
             kernel: kernel.to_string(),
             threads,
             host: word(&sysinfo::System::host_name().unwrap_or_default()),
-            started: Some(SystemTime::now()),
             skipped,
             grain,
+            ..Self::default()
         }
+        .begun_anew()
     }
 
-    fn text(&self) -> String {
-        let Self { version, commit, kernel, threads, host, started, skipped, grain } = self;
+    pub(crate) fn begun_anew(self) -> Self {
+        Self { started: Some(SystemTime::now()), id: Some(fastrand::u32(..)), ..self }
+    }
+
+    pub(crate) fn text(&self) -> String {
+        let Self { version, commit, kernel, threads, host, started, id, skipped, grain } = self;
         let mut text =
             format!("run version={version} kernel={kernel} threads={threads} host={host}");
         text.extend(
@@ -90,6 +97,7 @@ impl RunNote {
                 .then(|| format!(" skipped={} skipped-share={:.6}", skipped.units, skipped.share)),
         );
         text.extend(grain.field());
+        text.extend(id.map(|id| format!(" id={id:08x}")));
         text
     }
 
@@ -107,12 +115,29 @@ impl RunNote {
             kernel: text("kernel")?,
             threads: text("threads")?.parse().ok()?,
             host: text("host").unwrap_or_default(),
+            id: text("id").and_then(|id| u32::from_str_radix(&id, 16).ok()),
             grain: Grain::from_fields(settings),
             started: text("started").and_then(|time| humantime::parse_rfc3339(&time).ok()),
             skipped: skipped()
                 .filter(|skipped| (0.0..=1.0).contains(&skipped.share))
                 .unwrap_or_default(),
         })
+    }
+}
+
+/// What a run recorded, and how long it took.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Tally {
+    pub wall: Duration,
+    pub units: u64,
+    pub cpu: Duration,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.wall = self.wall.saturating_add(other.wall);
+        self.units = self.units.saturating_add(other.units);
+        self.cpu = self.cpu.saturating_add(other.cpu);
     }
 }
 
@@ -126,6 +151,8 @@ pub(crate) enum Entry {
         time: Duration,
         set_up: Duration,
     },
+    /// In a merged ledger: all that a run did, which its records no longer show.
+    Tally(Tally),
     /// Units that the ledgers behind a merged one had more than once, and their CPU time.
     Repeated {
         units: u64,
@@ -147,7 +174,7 @@ pub(crate) fn settings<'a>(words: impl Iterator<Item = &'a str>) -> HashMap<&'a 
     words.filter_map(|word| word.split_once('=')).collect()
 }
 
-fn brief(time: Duration) -> String {
+pub(crate) fn brief(time: Duration) -> String {
     format!("{:.*}", if time.as_secs() == 0 { 6 } else { 2 }, time.as_secs_f64())
 }
 
@@ -269,7 +296,10 @@ impl Entry {
                 counts.iter().for_each(|count| _ = write!(line, " {count}"));
                 line
             }
-            // To older readers, it is a `wall` line.
+            // To older readers, these are `wall` lines.
+            Self::Tally(Tally { wall, units, cpu }) => {
+                format!("wall {} recorded={units} recorded-cpu={}", brief(*wall), brief(*cpu))
+            }
             Self::Repeated { units, cpu } => {
                 format!("wall 0 repeated={units} repeated-cpu={}", brief(*cpu))
             }
@@ -299,9 +329,13 @@ impl Entry {
                 let (time, settings) = (seconds(words.next()?)?, settings(words));
                 let more =
                     |name| settings.get(name).and_then(|word| seconds(word)).unwrap_or_default();
-                Some(match settings.get("repeated").and_then(|units| units.parse().ok()) {
-                    Some(units) => Self::Repeated { units, cpu: more("repeated-cpu") },
-                    None => Self::Wall { time, set_up: more("set-up") },
+                let units = |name| settings.get(name).and_then(|units| units.parse().ok());
+                Some(match (units("repeated"), units("recorded")) {
+                    (Some(units), _) => Self::Repeated { units, cpu: more("repeated-cpu") },
+                    (_, Some(units)) => {
+                        Self::Tally(Tally { wall: time, units, cpu: more("recorded-cpu") })
+                    }
+                    _ => Self::Wall { time, set_up: more("set-up") },
                 })
             }
             _ => None,

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::format::{CUT_SHORT, Entry, Header, MAGIC, RunNote, Skipped, verified};
+use super::format::{CUT_SHORT, Entry, Header, MAGIC, RunNote, Skipped, Tally, verified};
 use crate::board::text::decoded;
 use crate::error::{Error, Result};
 
@@ -27,6 +27,19 @@ pub(crate) struct Indexed {
     offset: u64,
 }
 
+/// What a ledger holds of one run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stint {
+    pub note: Option<RunNote>,
+    pub tally: Tally,
+    /// The checksum of its first record, which tells apart runs that noted no id.
+    pub first_record: Option<u32>,
+    /// Whether a merged ledger states the tally.
+    is_stated: bool,
+    /// Whether its latest record has no `wall` line after it, as in a merged ledger.
+    pub is_unsaved: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct Ledger {
     pub path: PathBuf,
@@ -34,14 +47,10 @@ pub(crate) struct Ledger {
     pub records: Vec<Indexed>,
     /// The numbers of the lines that fail their checksum.
     pub damaged: Vec<u64>,
-    pub cpu: Duration,
-    /// The part of `cpu` that is known to have been set-up.
+    /// The part of its records' CPU time that is known to have been set-up.
     pub set_up: Duration,
-    /// How many repeats of units were left out when it was merged.
-    pub repeated: u64,
-    pub wall: Duration,
-    /// Each run, with its wall time.
-    pub runs: Vec<(RunNote, Duration)>,
+    /// The first has no note: it is what comes before any `run` line.
+    pub stints: Vec<Stint>,
     /// When work was last saved.
     pub updated: Option<SystemTime>,
     /// Whether a process was writing the file when it was read.
@@ -168,6 +177,15 @@ pub(crate) fn refuse_special_file(path: &Path) -> Result<()> {
     }
 }
 
+impl Stint {
+    fn add(&mut self, units: u64, cpu: Duration) {
+        if !self.is_stated {
+            self.tally += Tally { units, cpu, wall: Duration::ZERO };
+            self.is_unsaved = true;
+        }
+    }
+}
+
 impl Ledger {
     /// `None` if the file ends before its header does, as after a crash: it holds no work.
     pub fn open(path: &Path) -> Result<Option<Self>> {
@@ -184,24 +202,21 @@ impl Ledger {
             header,
             records: Vec::new(),
             damaged: Vec::new(),
-            cpu: Duration::ZERO,
             set_up: Duration::ZERO,
-            repeated: 0,
-            wall: Duration::ZERO,
-            runs: Vec::new(),
+            stints: vec![Stint::default()],
             updated: None,
             is_locked: false,
             damaged_headers: Vec::new(),
             needs_header: false,
             missing_end: None,
         };
-        let (mut offset, mut saved_records) = (0, 0);
+        let mut offset = 0;
         for line in 1.. {
             let (len @ 1.., has_end, text) = next else { break };
             // Only the last piece can be damage: any other was cut short.
             let mut is_sound = true;
             for piece in pieces(&text) {
-                is_sound = ledger.take_line(piece, (line, offset), &mut saved_records)?;
+                is_sound = ledger.take_line(piece, line, offset)?;
             }
             if !has_end {
                 ledger.missing_end = Some(if is_sound { "" } else { CUT_SHORT });
@@ -217,33 +232,29 @@ impl Ledger {
         Ok(Some(ledger))
     }
 
-    /// Returns whether the text is sound. `saved_records` is how many came before the last `wall`.
-    fn take_line(
-        &mut self,
-        text: &str,
-        (line, offset): (u64, u64),
-        saved_records: &mut usize,
-    ) -> Result<bool> {
+    /// Returns whether the text is sound.
+    fn take_line(&mut self, text: &str, line: u64, offset: u64) -> Result<bool> {
+        let stint = self.stints.last_mut().expect("a ledger starts with one");
         match Entry::parse(text, self.header.units) {
             Some(_) if self.needs_header => {}
-            Some(Entry::Run(note)) => self.runs.push((note, Duration::ZERO)),
+            Some(Entry::Run(note)) => {
+                self.stints.push(Stint { note: Some(note), ..Stint::default() })
+            }
             Some(Entry::Wall { time, set_up }) => {
                 self.set_up = self.set_up.saturating_add(set_up);
-                self.wall = self.wall.saturating_add(time);
-                if let Some((note, wall)) = self.runs.last_mut() {
-                    *wall = wall.saturating_add(time);
-                    if std::mem::replace(saved_records, self.records.len()) < self.records.len() {
-                        self.updated = self
-                            .updated
-                            .max(note.started.and_then(|started| started.checked_add(*wall)));
-                    }
+                stint.tally += Tally { wall: time, ..Tally::default() };
+                if std::mem::take(&mut stint.is_unsaved) {
+                    let started = stint.note.as_ref().and_then(|note| note.started);
+                    self.updated = self
+                        .updated
+                        .max(started.and_then(|time| time.checked_add(stint.tally.wall)));
                 }
             }
-            Some(Entry::Repeated { units, cpu }) => {
-                (self.repeated, self.cpu) =
-                    (self.repeated.saturating_add(units), self.cpu.saturating_add(cpu));
-            }
+            Some(Entry::Tally(tally)) => (stint.tally, stint.is_stated) = (tally, true),
+            Some(Entry::Repeated { units, cpu }) => stint.add(units, cpu),
             Some(Entry::Done(record)) => {
+                stint.add(record.counts.len() as u64, record.cpu);
+                stint.first_record.get_or_insert_with(|| crc32fast::hash(text.as_bytes()));
                 let sum =
                     record.counts.iter().fold(0, |sum: i128, &count| sum.saturating_add(count));
                 let size = record
@@ -258,7 +269,6 @@ impl Ledger {
                     line,
                     offset,
                 });
-                self.cpu = self.cpu.saturating_add(record.cpu);
             }
             // Ledgers of one job may be joined with `cat`.
             None if Header::is_intact(text) => match Header::parse(text) {
@@ -283,9 +293,13 @@ impl Ledger {
         Ok(true)
     }
 
+    pub fn latest_run(&self) -> Option<&RunNote> {
+        self.stints.last()?.note.as_ref()
+    }
+
     /// What the latest run left to other ledgers.
     pub fn skipped(&self) -> Skipped {
-        self.runs.last().map(|(note, _)| note.skipped).unwrap_or_default()
+        self.latest_run().map(|note| note.skipped).unwrap_or_default()
     }
 
     /// Reads a record's counts again.

@@ -5,7 +5,7 @@ use std::io::{self, Seek, Write};
 #[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use super::format::{Entry, Header, RunNote};
 use super::read::{Ledger, refuse_special_file};
@@ -224,10 +224,7 @@ impl Writer {
         if self.clock.take_pause() {
             // A new `run` line keeps the start time plus the wall time true to the calendar.
             self.save()?;
-            self.append(
-                &Entry::Run(RunNote { started: Some(SystemTime::now()), ..self.note.clone() })
-                    .line(),
-            )?;
+            self.append(&Entry::Run(self.note.clone().begun_anew()).line())?;
         }
         self.pending.extend(record);
         let now = self.clock.elapsed();

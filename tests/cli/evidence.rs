@@ -124,6 +124,30 @@ fn the_digest_and_the_merged_ledger_do_not_depend_on_the_shards() {
 }
 
 #[test]
+fn a_copy_is_no_evidence() {
+    let shell = Shell::new();
+    for name in ["a", "b", "c"] {
+        shell.run(&format!("count 12 --ledger {name}")).ok();
+    }
+    let ledger = shell.read("a");
+    shell.write("copy", &ledger);
+    shell.write("early", &ledger[..ledger.find("done").unwrap()]);
+    shell.write("joined", ledger.repeat(2));
+    shell.run("merge a b -o ab").ok();
+    shell.run("merge c a -o ca").ok();
+    let report =
+        |names: &str| shell.run(&format!("merge {names} --report --json")).json().remove(0);
+    for (names, same) in [("early a copy joined", "a"), ("a ab b copy", "a b"), ("ab ca", "a b c")]
+    {
+        let (job, plain) = (report(names), report(same));
+        let cpu = |job: &serde_json::Value| job["cpu_seconds"].as_f64().unwrap();
+        assert!((cpu(&job) - cpu(&plain)).abs() < 1e-4, "{names}");
+        let runs = same.split(' ').count() as u64;
+        assert!(job["runs"] == runs && job["repeated_units"] == (runs - 1) * 55, "{names}: {job}");
+    }
+}
+
+#[test]
 fn an_audit_draws_the_same_units_however_the_job_is_stored() {
     let shell = Shell::new();
     std::fs::create_dir(shell.path().join("runs")).unwrap();

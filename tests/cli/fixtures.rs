@@ -100,8 +100,20 @@ fn queues_and_shards_of_133b124_go_on() {
     {
         assert!(all.contains(line), "{all}");
     }
-    let job = &shell.run("merge merged.ledger --report --json").json()[0];
-    assert!(job["count"] == "724" && job["runs"] == 2 && job["repeated_units"] == 36);
+    shell.write("copy", shell.read("merged.ledger"));
+    shell.run("merge part-of-merged.ledger -o new").ok();
+    for (ledgers, runs) in [
+        ("merged.ledger", 2),
+        ("part-of-merged.ledger merged.ledger copy", 2),
+        ("part-of-merged.ledger new", 1),
+    ] {
+        let job = &shell.run(&format!("merge {ledgers} --report --json")).json()[0];
+        assert!(
+            job["count"] == "724"
+                && job["runs"] == runs
+                && job["repeated_units"] == 36 * (runs - 1)
+        );
+    }
 
     let shard = &shell.run("status blocks.ledger --json").json()[0]["ledgers"][0];
     assert!(shard["units"] == 1482 && shard["complete"] == true);

@@ -65,7 +65,7 @@ pub fn page(all: u128, count: &Count, report: &Report) -> String {
     let twice = match report.repeated_units {
         0 => "nothing".to_owned(),
         units => format!(
-            "{} ({} of CPU time), and all agree; a copied ledger shows here too",
+            "{} ({} of CPU time), and all agree",
             counted(units, "unit"),
             brief(report.repeated_cpu.as_secs_f64())
         ),
