@@ -76,7 +76,7 @@ pub mod internal {
         Cell, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
     };
     pub use crate::ledger::read::holds_work;
-    pub use crate::ledger::sync::cannot_sync;
+    pub use crate::ledger::sync::{cannot_sync, sync_folder_of};
     pub use crate::system::rounded_up;
 }
 

@@ -57,8 +57,9 @@ pub struct Ledgers {
 
 impl fmt::Debug for Ledgers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let paths: Vec<&Path> = self.ledgers.iter().map(|ledger| &*ledger.path).collect();
-        f.debug_struct("Ledgers").field("paths", &paths).finish_non_exhaustive()
+        f.debug_struct("Ledgers")
+            .field("paths", &Vec::from_iter(self.paths()))
+            .finish_non_exhaustive()
     }
 }
 
@@ -137,6 +138,11 @@ impl Ledgers {
     /// The board that the job counts.
     pub fn board(&self) -> &Board {
         &self.job.board
+    }
+
+    /// The files that were read.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.ledgers.iter().map(|ledger| &*ledger.path)
     }
 
     /// The job's algorithm.

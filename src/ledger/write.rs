@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::format::{Entry, Header, RunNote};
 use super::read::{Ledger, refuse_special_file};
-use super::sync::cannot_sync;
+use super::sync::{cannot_sync, sync_folder_of};
 use crate::engine::clock::ActiveClock;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::record::Record;
@@ -83,9 +83,7 @@ impl Locked {
         if locked.file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
             return Err(Error::in_file(path, "another process has just written this ledger"));
         }
-        // The new name must outlast a power cut too. Not every system can sync a folder.
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(".".as_ref());
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        sync_folder_of(path);
         Ok(locked)
     }
 

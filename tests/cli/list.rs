@@ -118,3 +118,20 @@ fn a_draft_is_no_more_readable_than_the_file_it_replaces() {
     shell.run("list 4 -o out").ok();
     assert_eq!(mode("out"), 0o640);
 }
+
+#[cfg(unix)]
+#[test]
+fn no_output_replaces_an_input() {
+    let (shell, puzzle) = (Shell::new(), ".Q..\n....\n....\n....\n");
+    shell.write("p.txt", puzzle);
+    shell.run("count 8 --ledger l").ok();
+    for command in [
+        "$0 list --board p.txt -o ./p.txt",
+        "$0 list --board - -o p.txt <p.txt",
+        "ln -s p.txt p.svg; $0 count --board p.txt --by-square --plot p.svg",
+        "$0 merge l -o l",
+    ] {
+        finish(shell.script(command)).fails(2, "is an input");
+    }
+    assert_eq!(shell.read("p.txt"), puzzle);
+}

@@ -63,6 +63,8 @@ fn bad_options_fail_before_any_work() {
         ("--threads=", "threads"),
         ("--repeat 0", "from 1"),
         ("--plot missing/plot.svg", "missing/plot.svg"),
+        ("--plot plot.png", ".png"),
+        ("--timeline workers.html", "end in .svg"),
         ("--plot old.csv", "same file"),
         ("--plot ./old.csv", "same file"),
         ("--algorithm color-split --split-rows 1", "backtracking"),
@@ -102,8 +104,8 @@ fn schedules_and_sizes_are_series_and_identical_ones_run_once() {
     let shell = Shell::new();
     let args = "scale 10..11 10 --no-symmetry --algorithm auto,backtrack --schedule static,cyclic,dynamic,static -t 1..3 --repeat 1";
     let ran = shell
-        .run(&format!("{args} --project 64 --csv runs.csv --plot plot.png --timeline workers.svg"))
-        .exits(0, "does not end in .svg");
+        .run(&format!("{args} --project 64 --csv runs.csv --plot plot.svg --timeline workers.svg"))
+        .exits(0, "");
     assert!(ran.out.matches("strong scaling").count() == 6 && ran.out.contains("imbalance"));
     let csv = shell.read("runs.csv");
     let is_short = |seconds: &String| seconds.parse::<f64>().unwrap() < 0.05;

@@ -71,7 +71,10 @@ pub fn run(args: Args) -> Fallible {
     let lister = apply(lister, args.time_limit, Lister::time_limit);
     let solutions = match args.output.filter(|path| path != "-") {
         Some(path) => {
-            let (mut output, name) = (Output::open(&path)?, path.display().to_string());
+            let (mut output, name) = (
+                Output::open(&path, args.constraints.file().as_slice())?,
+                path.display().to_string(),
+            );
             let (is_draft, progress_line) =
                 (output.is_draft(), ProgressLine::new(&name, args.workers.quiet));
             let lister = apply(lister, is_draft.then(signals::stop_flag), Lister::cancel_on);

@@ -71,8 +71,6 @@ pub fn run(args: Args) -> Fallible {
             "a ledger holds one job, but there are {}; name the ledgers of one",
             jobs.len()
         ));
-    } else if args.output.as_ref().is_some_and(|path| path == "-") {
-        return bad_input("stdout carries the total, so - is no output file here");
     } else if args.unique && questions.iter().any(|question| !is_size(question)) {
         return bad_input("--unique is for empty boards, not for tables or board files");
     }
@@ -81,7 +79,7 @@ pub fn run(args: Args) -> Fallible {
             "note: these are all solutions; give --unique for the counts that the queue was asked for",
         );
     }
-    let mut printer = Printer::new(queue.family(), args.input.json, args.plot.as_deref())?;
+    let mut printer = Printer::new(queue.family(), args.input.json, args.plot.as_deref(), &[])?;
     let mut output =
         args.output.as_deref().zip(jobs.first()).map(|(path, job)| open(path, job)).transpose()?;
     let mut counts = HashMap::<Board, Count>::new();
@@ -144,12 +142,13 @@ fn is_size(question: &Question) -> bool {
 
 /// A ledger is replaced only by one that holds all its work.
 fn open(path: &Path, ledgers: &Ledgers) -> Fallible<Output> {
+    let inputs = &Vec::from_iter(ledgers.paths());
     match path.is_file() && holds_work(path) {
         true => ledgers
             .may_replace(path)
             .map_err(Failure::from)
-            .and_then(|()| Output::open_over_ledger(path)),
-        false => Output::open(path),
+            .and_then(|()| Output::open_over_ledger(path, inputs)),
+        false => Output::open(path, inputs),
     }
 }
 

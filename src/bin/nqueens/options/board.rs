@@ -39,6 +39,10 @@ impl Constraints {
         self.has_file() || !self.queens.is_empty() || !self.blocked.is_empty()
     }
 
+    pub fn file(&self) -> Option<&Path> {
+        self.board.as_deref()
+    }
+
     pub fn has_file(&self) -> bool {
         self.board.is_some()
     }

@@ -1,6 +1,5 @@
 //! The options that make a family, and the printing of its tables.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use nqueens::{Answer, Board, Count, Counter, Family, Member, Question, Shape};
@@ -114,15 +113,22 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn new(family: &Family, is_json: bool, plot: Option<&Path>) -> Fallible<Self> {
+    pub fn new(
+        family: &Family,
+        is_json: bool,
+        plot: Option<&Path>,
+        inputs: &[&Path],
+    ) -> Fallible<Self> {
         let squares =
             family.questions().iter().filter(|question| question.shape == Shape::BySquare);
         if plot.is_some() && squares.count() != 1 {
             return bad_input("--plot draws one table by square; give --by-square and one size");
-        } else if plot.is_some_and(|path| path == "-") {
-            return bad_input("stdout carries the table, so - is no output file here");
         }
-        Ok(Self { is_json, plot: plot.map(Output::open).transpose()?, has_printed_square: false })
+        Ok(Self {
+            is_json,
+            plot: plot.map(|path| Output::open_svg(path, inputs)).transpose()?,
+            has_printed_square: false,
+        })
     }
 
     /// Prints the count of a board that has a name.
@@ -158,11 +164,8 @@ impl Printer {
         let answer @ Answer { total, .. } =
             &question.answer(|_| Ok::<_, Failure>(totals.next().unwrap_or(0)))?;
         let is_square = question.shape == Shape::BySquare;
-        if let Some(mut output) = self.plot.take_if(|_| is_square) {
-            let svg = heat_map::draw(&question.board, answer);
-            svg.and_then(|svg| Ok(output.file().write_all(svg.as_bytes())?))
-                .map_err(|cause| output.failure(cause))?;
-            output.publish()?;
+        if let Some(output) = self.plot.take_if(|_| is_square) {
+            output.publish_svg(heat_map::draw(&question.board, answer))?;
         }
         let rows: Vec<Vec<String>> =
             answer.rows.iter().map(|row| row.iter().map(u128::to_string).collect()).collect();

@@ -1,5 +1,5 @@
 //! Files that a command writes. A regular file is replaced only by a whole one; a pipe, a device or
-//! an open descriptor is written through. A ledger is never written over.
+//! an open descriptor is written through. No ledger is written over, nor an input of the command.
 
 use std::fs::{self, File, Metadata};
 use std::io;
@@ -7,7 +7,7 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use nqueens::internal::{cannot_sync, holds_work};
+use nqueens::internal::{cannot_sync, holds_work, sync_folder_of};
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Fallible, bad_input};
@@ -16,6 +16,12 @@ use crate::signals;
 
 /// As many links as Linux follows.
 const MOST_LINKS: usize = 40;
+
+/// Endings that promise what no output is.
+const FOREIGN: [&str; 14] = [
+    "png", "jpg", "jpeg", "gif", "pdf", "eps", "xlsx", "xls", "ods", "gz", "bz2", "xz", "zst",
+    "zip",
+];
 
 pub struct Output {
     name: String,
@@ -34,18 +40,45 @@ struct Draft {
 
 impl Output {
     /// Leaves any file at `path` as it is. Once there is a draft, signals only set the stop flag.
-    pub fn open(path: &Path) -> Fallible<Self> {
+    pub fn open(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
         if holds_work(path) {
             return bad_input(format!(
                 "{} is a ledger, so it is not replaced; choose another name",
                 path.display()
             ));
         }
-        Self::open_over_ledger(path).map(|output| Self { replaces_ledger: false, ..output })
+        Self::open_over_ledger(path, inputs).map(|output| Self { replaces_ledger: false, ..output })
     }
 
-    /// For a caller that has checked the ledger.
-    pub fn open_over_ledger(path: &Path) -> Fallible<Self> {
+    /// Likewise for a picture.
+    pub fn open_svg(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
+        let output = Self::open(path, inputs)?;
+        match ending(path).filter(|end| end != "svg" && end.chars().all(char::is_alphabetic)) {
+            Some(_) => {
+                bad_input(format!("pictures are SVG, so {} should end in .svg", output.name))
+            }
+            None => Ok(output),
+        }
+    }
+
+    /// For a caller that has checked the ledger. Among `inputs`, `-` is stdin.
+    pub fn open_over_ledger(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
+        let is_replaced = |&input: &&Path| {
+            path.is_file()
+                && are_same_file(path, if input == "-" { "/dev/stdin".as_ref() } else { input })
+        };
+        if path == "-" {
+            return bad_input("stdout carries the result, so - is no output file here");
+        } else if inputs.iter().any(is_replaced) {
+            return bad_input(format!(
+                "{} is an input of this command, so it is not replaced; choose another name",
+                path.display()
+            ));
+        } else if let Some(end) = ending(path).filter(|end| FOREIGN.contains(&&**end)) {
+            return bad_input(format!(
+                "nqueens writes text and SVG, not .{end} files; choose another name"
+            ));
+        }
         let name = path.display().to_string();
         match open(path) {
             Ok((file, draft)) => Ok(Self { name, file, draft, replaces_ledger: true }),
@@ -73,6 +106,14 @@ impl Output {
         Failure::Failed(format!("cannot write {}: {cause}", self.name))
     }
 
+    /// Writes a whole picture.
+    pub fn publish_svg(mut self, svg: Result<String, impl std::fmt::Display>) -> Fallible {
+        let svg = svg.map_err(|cause| self.failure(cause))?;
+        io::Write::write_all(&mut self.file, svg.as_bytes())
+            .map_err(|cause| self.failure(cause))?;
+        self.publish()
+    }
+
     /// Gives the draft its name. Later writes still reach it.
     pub fn publish(&mut self) -> Fallible {
         let Some(Draft { path, target, replaces }) = self.draft.take() else { return Ok(()) };
@@ -89,8 +130,11 @@ impl Output {
         let _ = replaces.map(|old| permissions::take(&self.file, &target, &old));
         let (path, cause) = match !self.replaces_ledger && holds_work(&target) {
             true => (path, "it has become a ledger".to_owned()),
-            false => match path.persist(target) {
-                Ok(()) => return Ok(()),
+            false => match path.persist(&target) {
+                Ok(()) => {
+                    sync_folder_of(&target);
+                    return Ok(());
+                }
                 Err(failed) => (failed.path, failed.error.to_string()),
             },
         };
@@ -98,6 +142,10 @@ impl Output {
         let kept = path.keep().map(|path| format!("; the output is kept in {}", path.display()));
         Err(self.failure(cause + &kept.unwrap_or_default()))
     }
+}
+
+fn ending(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_string_lossy().to_lowercase())
 }
 
 /// Whether two paths lead to one file, which need not exist yet.

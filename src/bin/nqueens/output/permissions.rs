@@ -24,18 +24,23 @@ pub fn take(draft: &File, path: &Path, old: &Metadata) -> io::Result<()> {
 fn take_list(draft: &File, path: &Path, has_group: bool) -> io::Result<bool> {
     use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr};
     use rustix::io::Errno;
-    const NAME: &str = "system.posix_acl_access";
+    const POSIX: &str = "system.posix_acl_access";
     let mut list = vec![0; 1 << 16];
-    match getxattr(path, NAME, &mut list[..]) {
-        Ok(len) if has_group => {
-            Ok(fsetxattr(draft, NAME, &list[..len], XattrFlags::empty()).map(|()| true)?)
+    for name in [POSIX, "system.nfs4_acl"] {
+        match getxattr(path, name, &mut list[..]) {
+            Ok(len) if has_group => {
+                return Ok(
+                    fsetxattr(draft, name, &list[..len], XattrFlags::empty()).map(|()| true)?
+                );
+            }
+            Ok(_) => return Err(io::ErrorKind::PermissionDenied.into()),
+            Err(Errno::NODATA | Errno::NOTSUP) => {}
+            Err(cause) => return Err(cause.into()),
         }
-        Ok(_) => Err(io::ErrorKind::PermissionDenied.into()),
-        // The draft may have inherited a list from its folder.
-        Err(Errno::NODATA | Errno::NOTSUP) => match fremovexattr(draft, NAME) {
-            Ok(()) | Err(Errno::NODATA | Errno::NOTSUP) => Ok(false),
-            Err(cause) => Err(cause.into()),
-        },
+    }
+    // The draft may have inherited a list from its folder.
+    match fremovexattr(draft, POSIX) {
+        Ok(()) | Err(Errno::NODATA | Errno::NOTSUP) => Ok(false),
         Err(cause) => Err(cause.into()),
     }
 }

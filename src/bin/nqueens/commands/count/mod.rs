@@ -28,7 +28,12 @@ pub fn run(args: Args) -> Fallible {
     run.validate(&family)?;
     let mut bad = args.families.files().saturating_sub(family.questions().len());
     if !args.dry_run {
-        let mut printer = Printer::new(&family, args.json, args.plot.as_deref())?;
+        let mut printer = Printer::new(
+            &family,
+            args.json,
+            args.plot.as_deref(),
+            args.constraints.file().as_slice(),
+        )?;
         run.begin(&family)?;
         let mut counts = HashMap::new();
         for question in family.questions() {

@@ -7,7 +7,6 @@ mod table;
 mod timeline;
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Once;
 
@@ -21,7 +20,6 @@ use crate::options::values::{self, Span, choice};
 use crate::output::console::{self, note};
 use crate::output::file::{Output, are_same_file};
 use crate::output::progress::ProgressLine;
-use crate::plot::svg;
 use crate::signals;
 
 /// Measure how a count speeds up with threads
@@ -103,8 +101,9 @@ pub fn run(args: Args) -> Fallible {
     if series.is_empty() || !matches!(measured, Ok(()) | Err(Failure::Unfinished(_))) {
         return measured;
     }
-    let plotted = write_svg(plot, || plot::draw(&series, cpus));
-    let drawn = write_svg(timeline, || timeline::draw(&series, cpus));
+    let plotted = plot.map_or(Ok(()), |plot| plot.publish_svg(plot::draw(&series, cpus)));
+    let drawn =
+        timeline.map_or(Ok(()), |timeline| timeline.publish_svg(timeline::draw(&series, cpus)));
     let printed = if args.json { Ok(()) } else { console::print(table::render(&series, cpus)) };
     stats::doubts(&series, cpus).iter().for_each(|doubt| console::warn(doubt));
     plotted.and(drawn).and(measured).and(printed)
@@ -114,14 +113,6 @@ fn sorted(numbers: impl IntoIterator<Item = usize>) -> Vec<usize> {
     Vec::from_iter(std::collections::BTreeSet::from_iter(numbers))
 }
 
-fn write_svg(output: Option<Output>, draw: impl FnOnce() -> svg::Drawn<String>) -> Fallible {
-    let Some(mut output) = output else { return Ok(()) };
-    draw()
-        .and_then(|svg| Ok(output.file().write_all(svg.as_bytes())?))
-        .map_err(|cause| output.failure(cause))?;
-    output.publish()
-}
-
 impl Args {
     /// The CSV, the plot and the timeline.
     fn outputs(&self) -> Fallible<[Option<Output>; 3]> {
@@ -129,26 +120,15 @@ impl Args {
         let given: Vec<_> =
             named.iter().filter_map(|(flag, path)| Some((*flag, path.as_ref()?))).collect();
         for (i, &(flag, path)) in given.iter().enumerate() {
-            if path == "-" {
-                return bad_input(
-                    "stdout carries the table, so - is no output file here; try --json",
-                );
-            } else if let Some((other, _)) =
+            if let Some((other, _)) =
                 given[..i].iter().find(|(_, other)| are_same_file(other, path))
             {
                 return bad_input(format!("{other} and {flag} name the same file"));
-            } else if flag != "--csv"
-                && !path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg"))
-            {
-                console::warn(&format!(
-                    "{flag} writes SVG, though {} does not end in .svg",
-                    path.display()
-                ));
             }
         }
-        let [csv, plot, timeline] =
-            named.map(|(_, path)| path.as_deref().map(Output::open).transpose());
-        Ok([csv?, plot?, timeline?])
+        let [plot, timeline] = [&self.plot, &self.timeline]
+            .map(|path| path.as_deref().map(|path| Output::open_svg(path, &[])).transpose());
+        Ok([self.csv.as_deref().map(|path| Output::open(path, &[])).transpose()?, plot?, timeline?])
     }
 
     /// What was asked for, without repeats.
