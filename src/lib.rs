@@ -7,8 +7,8 @@
 //! ```
 //!
 //! [`Counter`] and [`Lister`] take options, and a [`Board`] may have placed queens and blocked
-//! squares. A [`Family`] asks for several counts, such as a table by square. [`Ledgers`] and [`Queue`]
-//! read what long counts have stored.
+//! squares. A [`Family`] asks for several counts, such as a table by square, and a [`Batch`] runs it.
+//! [`Ledgers`] and [`Queue`] read what long counts have stored.
 //!
 //! Every call runs on a thread pool of its own, so calls from several threads at once are fine, and
 //! rayon's global pool is left alone. The library never prints or exits.
@@ -48,12 +48,13 @@ pub use engine::progress::Progress;
 pub use engine::schedule::{Schedule, Span};
 pub use error::{Error, Result};
 pub use evidence::audit::{Audit, Auditor, Difference, Verdict};
-pub use evidence::queue::Queue;
 pub use evidence::report::Report;
 pub use evidence::status::Status;
 pub use evidence::{Ledgers, Merged};
 pub use family::Family;
-pub use family::question::{Answer, Member, Question, Shape};
+pub use family::batch::Batch;
+pub use family::question::{Answer, Member, Question, Reply, Shape};
+pub use family::queue::Queue;
 pub use job::Algorithm;
 pub use job::checks::{Check, CheckOutcome};
 pub use job::published::published_count;

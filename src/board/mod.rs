@@ -32,7 +32,7 @@ pub const MAX_CONSTRAINED_SIZE: u32 = 64;
 /// assert_eq!(Counter::new(board).count()?.total, 2);
 /// # Ok::<(), nqueens::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Board {
     n: u32,
     queens: BTreeSet<Square>,

@@ -19,8 +19,8 @@ use crate::job::plan::{Fitted, Plan};
 use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
-use crate::job::{Algorithm, Job};
-use crate::ledger::read::read_header;
+use crate::job::{Algorithm, Job, Method};
+use crate::ledger::read::{Ledger, holds_no_work};
 use crate::simd::{Isa, Kernel};
 use crate::system;
 
@@ -46,10 +46,10 @@ pub struct Counter {
     timeline: bool,
     seed: Option<u64>,
     ledger: Option<PathBuf>,
-    shard: Option<Shard>,
+    pub(crate) shard: Option<Shard>,
     deal: Option<Deal>,
     skip: Vec<PathBuf>,
-    options: RunOptions,
+    pub(crate) options: RunOptions,
     on_warning: Option<OnWarning>,
 }
 
@@ -62,6 +62,20 @@ pub(crate) struct MethodOptions {
     pub split_rows: Option<u32>,
     pub symmetry: Option<bool>,
     pub unique: bool,
+}
+
+impl MethodOptions {
+    /// Those that make exactly this method.
+    pub fn of(method: Method) -> Self {
+        let symmetry =
+            if let Method::Backtrack { symmetry, .. } = method { Some(symmetry) } else { None };
+        Self {
+            algorithm: method.algorithm(),
+            split_rows: method.split_rows(),
+            symmetry,
+            unique: false,
+        }
+    }
 }
 
 /// How a run that finished its work ended.
@@ -96,15 +110,22 @@ impl Counter {
         }
     }
 
-    /// A counter that goes on with the job and the shard of a ledger.
+    /// A counter that goes on with the board, the job and the shard of a ledger. It is `unique` if the
+    /// ledger's latest run was.
     pub fn resume(ledger: impl Into<PathBuf>) -> Result<Self> {
         let path = ledger.into();
-        Ok(Self::new(read_header(&path)?.job.board).ledger(path))
+        let stored = Ledger::open(&path)?.ok_or_else(|| Error::invalid(holds_no_work(&path)))?;
+        Ok(Self::new(stored.header.job.board.clone()).unique(stored.is_unique()).ledger(path))
     }
 
     /// The board that was given.
     pub fn board(&self) -> &Board {
         &self.request.board
+    }
+
+    /// Whether it counts a solution and its rotations and reflections as one.
+    pub fn is_unique(&self) -> bool {
+        self.unique
     }
 
     option_setters!(options);
@@ -185,16 +206,10 @@ impl Counter {
         self
     }
 
-    /// Records finished work in this file, and resumes from it. Whatever defines the job and was
-    /// not set here, constraints included, comes from the file.
+    /// Records finished work in this file, and resumes from it. The file must be of this board;
+    /// whatever of the method was not set here comes from it.
     pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
         self.ledger = Some(path.into());
-        self
-    }
-
-    /// With `true`, an empty board means just that, and a ledger that has constraints is an error.
-    pub fn exact_board(mut self, is_exact: bool) -> Self {
-        self.request.is_exact = is_exact;
         self
     }
 
@@ -239,18 +254,22 @@ impl Counter {
         }
     }
 
-    pub(crate) fn request(&self) -> &Request {
-        &self.request
+    /// With the same options, for another board.
+    pub(crate) fn on_board(&self, board: Board) -> Self {
+        Self { request: Request { board, ..self.request.clone() }, ..self.clone() }
     }
 
     /// Fails unless it could go on with the job of the ledger at `path`.
     pub(crate) fn allow_job(&self, path: &Path, job: &Job) -> Result<()> {
-        self.request.conflict(job).map_or(Ok(()), |what| {
-            Err(Error::in_file(
-                path,
-                format!("this is the ledger of another job ({job}), which differs in its {what}"),
-            ))
-        })
+        let Some(what) = self.request.conflict(job) else { return Ok(()) };
+        let asked = &self.request.board;
+        Err(Error::in_file(
+            path,
+            format!(
+                "this is the ledger of another job ({job}), which differs in its {what} from the one asked for ({asked}); \
+                 to resume it, name the ledger and no size or board"
+            ),
+        ))
     }
 
     /// The kernel and the workers. The time limit runs from now.
@@ -285,7 +304,7 @@ impl Counter {
         Ok(fitted)
     }
 
-    fn warn(&self, warning: &str) {
+    pub(crate) fn warn(&self, warning: &str) {
         self.on_warning.iter().for_each(|callback| callback.0(warning));
     }
 }

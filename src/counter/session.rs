@@ -128,8 +128,6 @@ impl<'a> Session<'a> {
                             "this is the ledger of shard {shard}; give another shard its own file"
                         ),
                     ));
-                } else if job.board != counter.request.board {
-                    warn(&format!("the board comes from {}: {job}", path.display()));
                 }
                 (job.clone(), common_plan(&ledgers, isa, &stop)?)
             }
@@ -245,7 +243,9 @@ impl<'a> Session<'a> {
         }
         let warn = |warning: &str| self.counter.warn(warning);
         let locked = self.locked.take().map_or_else(|| Locked::create(path, &warn), Ok)?;
-        let note = RunNote::here(self.isa.kernel(), self.pool.threads, layout.grain(), skipped);
+        let note = RunNote::here(self.isa.kernel(), self.pool.threads);
+        let note =
+            RunNote { grain: layout.grain(), skipped, is_unique: self.counter.unique, ..note };
         Writer::begin(locked, own.first(), &self.header, note, self.began.elapsed(), &warn)
             .map(Some)
     }
@@ -273,7 +273,8 @@ fn deal_for(
         |other: &Header| other.job == *job && shard.count().is_multiple_of(other.shard.count());
     let in_folder = || {
         let folder = std::path::absolute(counter.ledger.as_ref()?).ok()?.parent()?.to_owned();
-        let headers = ledgers_in(&folder).ok()?.into_iter().flat_map(|path| read_header(&path));
+        let headers =
+            ledgers_in(&folder).ok()?.into_iter().filter_map(|path| read_header(&path).ok()?);
         headers
             .filter(is_related)
             .filter_map(|other| other.division())

@@ -88,17 +88,15 @@ pub enum Verdict {
     NothingRecorded,
 }
 
-impl<'a> Auditor<'a> {
-    pub(super) fn new(ledgers: &'a Ledgers) -> Self {
-        Self {
-            ledgers,
-            sample: None,
-            seed: None,
-            units: Vec::new(),
-            options: RunOptions::default(),
-        }
+impl Ledgers {
+    /// Prepares an audit of these ledgers.
+    pub fn auditor(&self) -> Auditor<'_> {
+        let (sample, seed, units, options) = Default::default();
+        Auditor { ledgers: self, sample, seed, units, options }
     }
+}
 
+impl Auditor<'_> {
     /// How many random units to recount: three in four in proportion to their counts, and the rest
     /// evenly. The default is 32 or, given a time limit, as many as fit.
     pub fn sample(mut self, units: u64) -> Self {

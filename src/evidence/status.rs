@@ -15,7 +15,7 @@ use crate::ledger::format::Tally;
 use crate::ledger::read::Ledger;
 
 /// How far a job, or one shard of it, has come.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Status {
     /// The part of the job that this describes.
@@ -58,12 +58,11 @@ impl Ledgers {
         let (left, Tally { wall, cpu, .. }) =
             (UnitSet::all(layout).without(&recorded(&self.ledgers)), runs::tally(&self.ledgers));
         let (cost_left, pace) = (left.cost(layout), Pace::of(&self.ledgers, layout));
-        let pace = self.borrowed_pace.filter(|_| !pace.is_settled).unwrap_or(pace);
 
         // Shards run side by side, so the job ends with the slowest. One that has no pace of its
         // own, or has not started, is taken to run as the others do.
         let mut slowest = Some(Duration::ZERO);
-        let mut unstarted = left.clone();
+        let mut started = Vec::new();
         let mut wait_for =
             |pace: Pace, cost| slowest = slowest.zip(pace.wall(cost)).map(|(a, b)| a.max(b));
         for ledger in &self.ledgers {
@@ -73,8 +72,10 @@ impl Ledgers {
                 if own.is_settled { own } else { pace },
                 units.without(&units.without(&left)).cost(layout),
             );
-            unstarted = unstarted.without(&units);
+            started.extend(units.ranges());
         }
+        started.sort_unstable_by_key(|units| units.start);
+        let unstarted = left.without(&started.into_iter().collect());
         wait_for(pace, unstarted.cost(layout) / self.owners(&unstarted).len().max(1) as f64);
 
         let hosts = BTreeSet::from_iter(each.iter().map(|(_, status)| &status.host));

@@ -1,6 +1,9 @@
 //! A family: questions whose answers take several counts, and the record that a folder keeps of them.
 
+pub(crate) mod batch;
+mod index;
 pub(crate) mod question;
+pub(crate) mod queue;
 mod record;
 
 use std::collections::HashSet;
@@ -8,7 +11,9 @@ use std::path::Path;
 
 use self::question::{Member, Question, Shape};
 use crate::board::Board;
-use crate::error::Result;
+use crate::counter::Counter;
+use crate::engine::stop::Stop;
+use crate::error::{Error, Result};
 
 /// A list of jobs, and a way to present their counts: several sizes, a folder of puzzles, or tables
 /// by column and by square.
@@ -42,14 +47,52 @@ impl Family {
         self
     }
 
+    /// Asks for the count of the board in a file, by the name that it was given. A folder's record
+    /// tells two files of one name apart, and forgets what a file held before it was edited.
+    pub fn with_file(mut self, path: impl AsRef<Path>, board: Board) -> Self {
+        let file = path.as_ref().canonicalize().ok().map(|file| text_of(&file));
+        self.questions.push(Question {
+            file,
+            ..Question::new(board, Shape::Total, Some(text_of(path.as_ref())))
+        });
+        self
+    }
+
+    /// Counts a solution and its rotations and reflections as one, in every question.
+    pub fn made_unique(mut self) -> Result<Self> {
+        if self
+            .questions
+            .iter()
+            .any(|question| question.shape != Shape::Total || question.name.is_some())
+        {
+            return Err(Error::invalid(
+                "unique solutions are for sizes, not for tables or board files",
+            ));
+        }
+        self.questions.iter_mut().for_each(|question| question.method.unique = true);
+        Ok(Self::stored(record::latest(self.questions)))
+    }
+
+    /// In the order of a stored queue: each kind together, all solutions first, and sizes rising.
+    fn stored(mut questions: Vec<Question>) -> Self {
+        questions.sort_by_cached_key(|question| match question.name {
+            Some(_) => ((true, 0, false), String::new(), 0),
+            None => {
+                let kind = (false, question.shape as u8, question.board.is_constrained());
+                (kind, question.heading(), question.board.size())
+            }
+        });
+        Self { questions }
+    }
+
     /// Gives the questions so far this counter's algorithm, split rows, symmetry and uniqueness. Their
     /// members' counters start from those, and the record keeps them.
-    pub fn with_method_of(mut self, counter: &crate::Counter) -> Self {
+    pub fn with_method_of(mut self, counter: &Counter) -> Self {
         self.questions.iter_mut().for_each(|question| question.method = counter.method());
         self
     }
 
-    /// In the order in which they were asked.
+    /// In the order in which their answers are given.
     pub fn questions(&self) -> &[Question] {
         &self.questions
     }
@@ -62,14 +105,14 @@ impl Family {
     }
 
     /// Adds the questions to those that a folder of ledgers keeps, so that [`Queue`](crate::Queue)
-    /// knows of the members that have yet to begin. It fails, and writes nothing, if a member's
-    /// ledger there is or would be another job's.
+    /// knows of the members that have yet to begin.
     pub fn record(&self, folder: impl AsRef<Path>) -> Result<()> {
-        record::add(folder.as_ref(), &self.questions)
+        record::add(folder.as_ref(), &self.questions, &Stop::default())
     }
+}
 
-    /// Adds what a folder keeps. `damaged` hears of each line that cannot be read.
-    pub(crate) fn read(&mut self, folder: &Path, damaged: &mut dyn FnMut(crate::Error)) {
-        record::read(folder, &mut self.questions, damaged);
-    }
+/// A path as text. Bytes that are not UTF-8 are escaped, so that no two names become one.
+fn text_of(path: &Path) -> String {
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }

@@ -1,5 +1,6 @@
 //! One question, the boards that must be counted for it, and its answer.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::board::Board;
@@ -7,7 +8,9 @@ use crate::board::square::Square;
 use crate::counter::{Counter, MethodOptions};
 use crate::error::Error;
 use crate::job::published::published_count;
+use crate::job::results::Count;
 use crate::job::shard::Shard;
+use crate::ledger::format::board_fields;
 use crate::names::named;
 
 /// What is asked about a board.
@@ -35,6 +38,8 @@ pub struct Question {
     pub shape: Shape,
     /// The board's name, if it has one.
     pub name: Option<String>,
+    /// The whole path of the file that it was read from.
+    pub(super) file: Option<String>,
     pub(super) method: MethodOptions,
 }
 
@@ -44,6 +49,8 @@ pub struct Question {
 pub struct Member {
     /// A short name that is fit for a file, such as `q8` or `q8-c8`.
     pub name: String,
+    /// How it goes by in messages, such as `n = 8, c8`.
+    pub label: String,
     /// The board to count.
     pub board: Board,
     pub(crate) method: MethodOptions,
@@ -60,13 +67,23 @@ pub struct Answer {
     pub rows: Vec<Vec<u128>>,
 }
 
+/// An answer, with the counts behind it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reply {
+    /// What was asked for.
+    pub answer: Answer,
+    /// Those of the question's members, in order.
+    pub counts: Vec<Count>,
+}
+
 impl Member {
     /// A counter for its board.
     pub fn counter(&self) -> Counter {
         Counter::new(self.board.clone()).with_method(self.method)
     }
 
-    /// Its ledger in a folder.
+    /// The usual name of its ledger in a folder.
     pub fn ledger(&self, folder: impl AsRef<Path>, shard: Shard) -> PathBuf {
         folder.as_ref().join(match (&self.name, shard) {
             (name, Shard::WHOLE) => format!("{name}.ledger"),
@@ -77,7 +94,7 @@ impl Member {
 
 impl Question {
     pub(super) fn new(board: Board, shape: Shape, name: Option<String>) -> Self {
-        Self { board, shape, name, method: MethodOptions::default() }
+        Self { board, shape, name, file: None, method: MethodOptions::default() }
     }
 
     /// Whether its counter was to count rotations and reflections as one. Ledgers hold all solutions.
@@ -85,17 +102,50 @@ impl Question {
         self.method.unique
     }
 
+    /// What its answer is, apart from the size or the name. Questions of one kind have the same heading.
+    pub fn heading(&self) -> String {
+        let (board, mut heading) = (
+            &self.board,
+            String::from(match self.shape {
+                _ if self.name.is_some() => return "solutions of board files".to_owned(),
+                Shape::Total if self.is_unique() => "unique solutions",
+                Shape::Total => "all solutions",
+                Shape::ByColumn => "solutions by the column of the top row's queen",
+                Shape::BySquare => "solutions with a queen on each square",
+            }),
+        );
+        for (what, squares) in
+            [("queens", Vec::from_iter(board.queens())), ("blocked", board.blocked().collect())]
+        {
+            let names = Vec::from_iter(squares.iter().map(|square| square.name(board.size())));
+            heading.extend((!names.is_empty()).then(|| format!("; {what} {}", names.join(","))));
+        }
+        heading
+    }
+
     /// The jobs that it takes: none whose count symmetry gives, and the whole board of a table only
     /// if no published total can check that.
     pub fn members(&self) -> Vec<Member> {
-        let mut squares = self.table().concat();
-        squares.sort_unstable();
-        squares.dedup();
-        let whole = self.published_total().is_none().then(|| self.member(None));
-        whole
-            .into_iter()
-            .chain(squares.into_iter().map(|square| self.member(Some(square))))
-            .collect()
+        self.added_queens().into_iter().map(|queen| self.member(queen)).collect()
+    }
+
+    /// By member.
+    fn added_queens(&self) -> Vec<Option<Square>> {
+        let mut queens = Vec::from_iter(self.table().concat().into_iter().map(Some));
+        queens.extend(self.published_total().is_none().then_some(None));
+        queens.sort_unstable();
+        queens.dedup();
+        queens
+    }
+
+    /// As [`Self::answer`], given the counts of all members in order.
+    pub fn reply(&self, counts: Vec<Count>) -> Result<Reply, Error> {
+        let mut given = counts.iter();
+        let answer = self.answer(|member| match given.next() {
+            Some(count) if count.board == member.board => Ok(count.total),
+            _ => Err(Error::invalid(format!("the count of {} is missing", member.label))),
+        })?;
+        Ok(Reply { answer, counts })
     }
 
     /// The answer, given the count of each member, which `count` is asked for once and in order. A row
@@ -104,19 +154,12 @@ impl Question {
         &self,
         mut count: impl FnMut(&Member) -> Result<u128, E>,
     ) -> Result<Answer, E> {
-        let members = self.members();
-        let counts = members.iter().map(&mut count).collect::<Result<Vec<_>, E>>()?;
-        let of = |square: &Square| {
-            let board = self.member(Some(*square)).board;
-            members
-                .iter()
-                .zip(&counts)
-                .rfind(|(member, _)| member.board == board)
-                .map_or(0, |(_, &count)| count)
-        };
-        let rows: Vec<Vec<u128>> =
-            self.table().iter().map(|row| row.iter().map(of).collect()).collect();
-        let total = self.published_total().unwrap_or_else(|| counts[0]);
+        let counts =
+            self.added_queens().into_iter().map(|queen| Ok((queen, count(&self.member(queen))?)));
+        let counts = counts.collect::<Result<HashMap<_, _>, E>>()?;
+        let row = |row: &Vec<Square>| row.iter().map(|&square| counts[&Some(square)]).collect();
+        let rows: Vec<Vec<u128>> = self.table().iter().map(row).collect();
+        let total = self.published_total().unwrap_or_else(|| counts[&None]);
         let sums =
             rows.iter().map(|row| row.iter().fold(0_u128, |sum, &count| sum.saturating_add(count)));
         match sums.zip(1..).find(|&(sum, _)| sum != total) {
@@ -165,17 +208,20 @@ impl Question {
     /// The board with one more queen, or as it is. `docs/ledger.md` gives the names.
     fn member(&self, queen: Option<Square>) -> Member {
         let n = self.board.size();
-        let is_plain =
-            self.name.is_none() && (self.shape == Shape::Total || !self.board.is_constrained());
-        let mut name = format!("q{n}");
-        if !is_plain {
-            name += &format!(
-                "-{:08x}",
-                crc32fast::hash(crate::ledger::format::board_fields(&self.board).as_bytes())
-            );
+        let (mut name, mut label) = (format!("q{n}"), format!("n = {n}"));
+        if self.board.is_constrained() {
+            name += &format!("-{:08x}", crc32fast::hash(board_fields(&self.board).as_bytes()));
+            label += ", constrained";
         }
         name.extend(queen.map(|queen| format!("-{}", queen.name(n))));
+        label.extend(queen.map(|queen| format!(", {}", queen.name(n))));
+        let label = self.name.clone().unwrap_or(label);
         let board = queen.into_iter().try_fold(self.board.clone(), Board::with_queen);
-        Member { name, board: board.expect("the square is on the board"), method: self.method }
+        Member {
+            name,
+            label,
+            board: board.expect("the square is on the board"),
+            method: self.method,
+        }
     }
 }

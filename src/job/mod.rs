@@ -56,7 +56,7 @@ impl Algorithm {
 }
 
 /// An algorithm, with the choices that shape its units.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Method {
     Backtrack { split_rows: u32, symmetry: bool },
     ColorSplit,

@@ -19,8 +19,6 @@ const BRIEF_SEARCH: f64 = 50e-3;
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     pub board: Board,
-    /// Whether an empty `board` means just that. If not, a ledger may supply constraints.
-    pub is_exact: bool,
     pub algorithm: Algorithm,
     pub split_rows: Option<u32>,
     pub symmetry: Option<bool>,
@@ -28,13 +26,7 @@ pub(crate) struct Request {
 
 impl Request {
     pub fn new(board: Board) -> Self {
-        Self {
-            board,
-            is_exact: false,
-            algorithm: Algorithm::Auto,
-            split_rows: None,
-            symmetry: None,
-        }
+        Self { board, algorithm: Algorithm::Auto, split_rows: None, symmetry: None }
     }
 
     /// The algorithm that the size and the options leave, or `Auto` if costs must decide.
@@ -96,10 +88,7 @@ impl Request {
         let symmetry = self.symmetry.filter(|_| !job.board.is_constrained());
         [
             (self.board.size() != job.board.size(), "size"),
-            (
-                (self.is_exact || self.board.is_constrained()) && self.board != job.board,
-                "queens or blocked squares",
-            ),
+            (self.board != job.board, "queens or blocked squares"),
             (![Algorithm::Auto, job.method.algorithm()].contains(&self.algorithm), "algorithm"),
             (self.split_rows.is_some() && self.split_rows != job.method.split_rows(), "split rows"),
             (symmetry.is_some_and(|symmetry| symmetry != job.uses_symmetry()), "symmetry"),

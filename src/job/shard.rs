@@ -21,6 +21,12 @@ pub struct Shard {
     index: u32,
 }
 
+impl Default for Shard {
+    fn default() -> Self {
+        Self::WHOLE
+    }
+}
+
 impl Shard {
     /// The one shard of a job that is not divided.
     pub const WHOLE: Self = Self { count: 1, index: 0 };

@@ -49,6 +49,8 @@ pub struct RunNote {
     pub started: Option<SystemTime>,
     /// With the other fields, it tells the run from any other, whatever files hold it.
     pub(crate) id: Option<u32>,
+    /// Whether it was asked for the count up to rotation and reflection.
+    pub(crate) is_unique: bool,
     pub(crate) skipped: Skipped,
     /// It changes the cost of units.
     pub(crate) grain: Grain,
@@ -63,7 +65,7 @@ pub(crate) struct Skipped {
 }
 
 impl RunNote {
-    pub(crate) fn here(kernel: Kernel, threads: usize, grain: Grain, skipped: Skipped) -> Self {
+    pub(crate) fn here(kernel: Kernel, threads: usize) -> Self {
         let word = |text: &str| text.replace(|c: char| !c.is_ascii_graphic(), "_");
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -71,8 +73,6 @@ impl RunNote {
             kernel: kernel.to_string(),
             threads,
             host: word(&sysinfo::System::host_name().unwrap_or_default()),
-            skipped,
-            grain,
             ..Self::default()
         }
         .begun_anew()
@@ -83,7 +83,8 @@ impl RunNote {
     }
 
     pub(crate) fn text(&self) -> String {
-        let Self { version, commit, kernel, threads, host, started, id, skipped, grain } = self;
+        let Self { version, commit, kernel, threads, host, started, id, is_unique, skipped, grain } =
+            self;
         let mut text =
             format!("run version={version} kernel={kernel} threads={threads} host={host}");
         text.extend(
@@ -97,6 +98,7 @@ impl RunNote {
                 .then(|| format!(" skipped={} skipped-share={:.6}", skipped.units, skipped.share)),
         );
         text.extend(grain.field());
+        text.extend(is_unique.then_some(" unique=yes"));
         text.extend(id.map(|id| format!(" id={id:08x}")));
         text
     }
@@ -116,6 +118,7 @@ impl RunNote {
             threads: text("threads")?.parse().ok()?,
             host: text("host").unwrap_or_default(),
             id: text("id").and_then(|id| u32::from_str_radix(&id, 16).ok()),
+            is_unique: settings.get("unique") == Some(&"yes"),
             grain: Grain::from_fields(settings),
             started: text("started").and_then(|time| humantime::parse_rfc3339(&time).ok()),
             skipped: skipped()
@@ -231,7 +234,8 @@ impl Header {
 
     /// Whether this could be the start of a header in this format.
     pub(crate) fn could_begin_with(text: &str) -> bool {
-        let start = format!("{MAGIC} {VERSION} n=");
+        // A crash can leave NUL bytes in place of what was not synced.
+        let (start, text) = (format!("{MAGIC} {VERSION} n="), text.trim_end_matches('\0'));
         (start.starts_with(text) || text.starts_with(&start))
             && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
     }

@@ -96,10 +96,9 @@ fn pieces(line: &str) -> impl Iterator<Item = &str> {
         .filter(|piece| !piece.is_empty())
 }
 
-/// Reads no more of a ledger than its header.
-pub(crate) fn read_header(path: &Path) -> Result<Header> {
-    let (_, header) = first_line(path, &mut BufReader::new(open(path)?))?;
-    header.ok_or_else(|| Error::invalid(holds_no_work(path)))
+/// Reads no more of a ledger than its header, which is `None` if the file ends before that does.
+pub(crate) fn read_header(path: &Path) -> Result<Option<Header>> {
+    Ok(first_line(path, &mut BufReader::new(open(path)?))?.1)
 }
 
 /// Whether a file starts as a ledger does.
@@ -131,7 +130,7 @@ fn is_locked(file: &File) -> bool {
     )
 }
 
-fn holds_no_work(path: &Path) -> String {
+pub(crate) fn holds_no_work(path: &Path) -> String {
     format!("{} has no complete header, so it holds no work", path.display())
 }
 
@@ -156,13 +155,15 @@ fn cannot_read(path: &Path) -> impl Fn(io::Error) -> Error {
 
 /// The first line and its header, which is `None` if the file ends before that does.
 fn first_line(path: &Path, reader: &mut impl BufRead) -> Result<(Line, Option<Header>)> {
-    let line @ (_, has_end, text) = &read_line(reader).map_err(cannot_read(path))?;
+    let line @ (len, has_end, text) = &read_line(reader).map_err(cannot_read(path))?;
     // A file that ends within its header holds no work, so one that is joined to it comes first.
     let first =
         pieces(text).find(|piece| Header::is_intact(piece) || !Header::could_begin_with(piece));
     match Header::parse(first.filter(|_| !text.contains("n\0q\0")).unwrap_or(text.trim())) {
         Ok(header) => Ok((line.clone(), Some(header))),
-        Err(_) if !has_end && Header::could_begin_with(text) => Ok((line.clone(), None)),
+        Err(_) if !has_end && *len < LONGEST_LINE && Header::could_begin_with(text) => {
+            Ok((line.clone(), None))
+        }
         Err(cause) => Err(Error::in_file(path, cause)),
     }
 }
@@ -297,6 +298,11 @@ impl Ledger {
         self.stints.last()?.note.as_ref()
     }
 
+    /// Whether the latest run was asked for the count up to rotation and reflection.
+    pub fn is_unique(&self) -> bool {
+        self.latest_run().is_some_and(|note| note.is_unique)
+    }
+
     /// What the latest run left to other ledgers.
     pub fn skipped(&self) -> Skipped {
         self.latest_run().map(|note| note.skipped).unwrap_or_default()
@@ -327,25 +333,16 @@ pub(crate) fn read_all<'a>(
     except: Option<&Path>,
     warn: &mut dyn FnMut(&str),
 ) -> Result<Vec<Ledger>> {
-    read_each(paths, except, warn).into_iter().collect()
-}
-
-/// As [`read_all`], with a result for each file.
-pub(crate) fn read_each<'a>(
-    paths: impl IntoIterator<Item = &'a Path>,
-    except: Option<&Path>,
-    warn: &mut dyn FnMut(&str),
-) -> Vec<Result<Ledger>> {
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut seen: HashSet<PathBuf> = except.map(identity).into_iter().collect();
     let mut ledgers = Vec::new();
     for path in paths.into_iter().filter(|path| seen.insert(identity(path))) {
         match Ledger::open(path).transpose() {
-            Some(ledger) => ledgers.push(ledger),
+            Some(ledger) => ledgers.push(ledger?),
             None => warn(&holds_no_work(path)),
         }
     }
-    ledgers
+    Ok(ledgers)
 }
 
 impl Ledger {

@@ -92,7 +92,8 @@ impl Locked {
     pub fn allow(&self, header: &Header) -> Result<()> {
         let read = |mut file: &File| file.rewind().and_then(|()| io::read_to_string(file));
         let text = read(&self.file).map_err(|cause| Error::in_file(&self.path, cause))?;
-        let board = text.split_inclusive(" algorithm=").next().unwrap_or_default();
+        let board =
+            text.trim_end_matches('\0').split_inclusive(" algorithm=").next().unwrap_or_default();
         match header.line().starts_with(board) {
             true => Ok(()),
             false => Err(Error::in_file(

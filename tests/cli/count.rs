@@ -1,6 +1,6 @@
 //! `count`, `estimate`, and what all commands share.
 
-use crate::shell::{COUNTS, Shell, finish};
+use crate::shell::{COUNTS, Shell, await_until, finish, signal};
 
 #[test]
 fn one_size_prints_the_number_alone() {
@@ -158,6 +158,28 @@ fn estimates_are_exact_when_small_and_near_when_sampled() {
 }
 
 #[test]
+fn a_dry_run_and_an_estimate_say_what_will_run_and_what_is_amiss() {
+    let shell = Shell::new();
+    let dry_run =
+        |more: &str| shell.run(&format!("count 26 --dry-run -t 64 --filler popcount {more}"));
+    assert!(dry_run("--memory 20G").ok().starts_with("n = 26: color-split (popcount "));
+    let least = dry_run("--memory 1M --json").exits(2, "needs about");
+    let needed =
+        least.err.split("about ").nth(1).unwrap().split(" of").next().unwrap().replace(' ', "");
+    assert!(least.out.contains(r#""error":"memory""#));
+    assert!(
+        !dry_run(&format!("--memory {needed}"))
+            .exits(0, "too little for the popcount")
+            .out
+            .contains("(popcount")
+    );
+    dry_run("--shard 0/600 --ledger l").exits(0, "very uneven;");
+    let line =
+        shell.run("estimate 25 --shards 2000 --json").exits(0, "and 99 are empty").json().remove(0);
+    assert!(line["fillers"]["search"].as_f64() > Some(0.0) && shell.files().is_empty());
+}
+
+#[test]
 fn months_get_a_warning() {
     let shell = Shell::new();
     assert_eq!(shell.run("count 8 --time-limit 90M").exits(0, "months").number(), 92);
@@ -174,10 +196,15 @@ fn idle_threads_are_not_started() {
     );
 }
 
+#[cfg(unix)]
 #[test]
-fn a_time_limit_keeps_the_sizes_that_are_done() {
-    let out = Shell::new().run("count 0..32 --time-limit 300ms").exits(3, "stopped").out;
-    assert!(out.lines().zip(0..).all(|(line, n)| line.starts_with(&format!("{n} "))));
+fn a_stop_keeps_the_sizes_that_are_done() {
+    let shell = Shell::new();
+    let child = shell.script("exec $0 count 7 8 32 9 >out");
+    await_until(|| shell.read("out").lines().count() == 2);
+    signal(&child, "TERM");
+    finish(child).fails(3, "stopped");
+    assert_eq!(shell.read("out"), "7 40\n8 92\n");
 }
 
 #[cfg(target_os = "linux")]
@@ -188,6 +215,8 @@ fn limits_on_address_space_are_kept_or_named() {
         finish(shell.script("ulimit -v 1000000; exec $0 count 18 -t 64")).number(),
         COUNTS[18]
     );
+    finish(shell.script("ulimit -v 70000; exec $0 count 28 -t 2 --memory 8G"))
+        .fails(2, "needs about");
     for limit in ["-v 70000", "-d 40000"] {
         assert_eq!(
             finish(shell.script(&format!("ulimit {limit}; exec $0 count 19 -t 2"))).number(),

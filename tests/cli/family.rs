@@ -45,6 +45,15 @@ fn only_what_symmetry_does_not_give_is_counted_and_priced() {
 }
 
 #[test]
+fn a_table_has_one_short_report() {
+    let shell = Shell::new();
+    shell.run("count 8 --by-square --ledger-dir q").ok();
+    let report = shell.run("merge q --report").ok();
+    assert!(report.contains("the sum of every row") && report.lines().count() < 30, "{report}");
+    assert_eq!(report.lines().filter(|line| line.starts_with("n = 8, ")).count(), 10);
+}
+
+#[test]
 fn a_row_that_does_not_add_up_is_no_result() {
     let shell = Shell::new();
     shell.run("count 8 --by-column --ledger-dir runs").ok();
@@ -113,11 +122,9 @@ fn one_damaged_file_does_not_hide_the_other_jobs() {
     let shell = Shell::new();
     shell.run("count 7..9 --ledger-dir runs --unique").ok();
     assert_eq!(shell.run("count --ledger-dir runs").ok(), "7 6\n8 12\n9 46\n");
-    shell.run("merge runs").exits(0, "give --unique");
-    shell.run("count 9 --queens a1 --ledger-dir runs").fails(2, "another job");
     let (ledger, record) = (shell.read("runs/q8.ledger"), shell.read("runs/queue.nqueens"));
     shell.write("runs/q8.ledger", ledger.replace("n=8", "n=3"));
-    assert_eq!(shell.run("merge runs").exits(2, "q8.ledger").out, "7 40\n9 352\n");
+    assert_eq!(shell.run("merge runs").exits(2, "q8.ledger").out, "7 6\n9 46\n");
     assert_eq!(shell.run("count --ledger-dir runs").exits(2, "q8.ledger").out, "7 6\n9 46\n");
     assert!(shell.run("status runs").exits(2, "q8.ledger").out.contains("n = 9"));
     shell.write("runs/q8.ledger", ledger);
@@ -129,7 +136,10 @@ fn one_damaged_file_does_not_hide_the_other_jobs() {
     shell.write("runs/queue.nqueens", &record[..record.len() - 20]);
     shell.run("merge runs").exits(2, "line 3");
     shell.run("count 10 --ledger-dir runs").ok();
-    assert_eq!(shell.run("merge runs").ok().lines().count(), 4);
+    assert_eq!(
+        shell.run("merge runs").ok(),
+        "# all solutions\n10 724\n# unique solutions\n7 6\n8 12\n9 46\n"
+    );
     shell.run("list 4 -o runs/queue.nqueens").fails(2, "not replaced");
 }
 

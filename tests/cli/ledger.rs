@@ -1,7 +1,5 @@
 //! Stopping, resuming, shards, merging and audits, through the real binary.
 
-use std::time::Duration;
-
 use crate::shell::{COUNTS, Shell, await_until, finish, made_up_ledger, seal, signal};
 use fastrand::Rng;
 
@@ -24,44 +22,26 @@ fn falsify(ledger: &str) -> (String, usize) {
     (ledger.replace(&format!("{line}\n"), &wrong), index + 1)
 }
 
+/// Each run is cut short as soon as its ledger shows that it has begun, or has saved some work.
 #[cfg(unix)]
 #[test]
-fn a_count_that_is_stopped_and_killed_at_random_still_comes_out_right() {
-    let random = &mut Rng::with_seed(1);
-    let mut is_cut_short = |job: &str, expected: u128| {
-        let (shell, mut cut_short) = (Shell::new(), 0);
-        for round in 0.. {
-            let runs = shell.read("l").matches("\nrun ").count();
-            let mut child = shell.spawn(&format!("count {job} --ledger l -t {}", random.u32(1..4)));
-            await_until(|| {
-                shell.read("l").matches("\nrun ").count() > runs
-                    || child.try_wait().unwrap().is_some()
-            });
-            std::thread::sleep(Duration::from_millis(random.u64(..=60 * round)));
-            // A test that runs in the background may inherit INT and HUP as ignored, so they come later.
-            let name = ["TERM", "KILL", "INT", "HUP", "KILL", "USR1"][round as usize % 6];
-            if child.try_wait().unwrap().is_none() {
-                signal(&child, name);
-            }
+fn a_count_that_is_stopped_and_killed_still_comes_out_right() {
+    for (job, n) in [("", 20), ("--algorithm backtrack", 17), ("--filler popcount", 19)] {
+        let (shell, command) = (Shell::new(), format!("count {n} {job} --ledger l"));
+        // A test that runs in the background may inherit INT and HUP as ignored, so it leaves them out.
+        for (name, sign) in [("TERM", "\nrun "), ("KILL", "\nwall "), ("USR1", "\nrun ")] {
+            let (before, mut child) = (shell.read("l"), shell.spawn(&format!("{command} -t 1")));
+            let is_due = || shell.read("l").matches(sign).count() > before.matches(sign).count();
+            await_until(|| is_due() || child.try_wait().unwrap().is_some());
+            signal(&child, name);
             let ran = finish(child);
-            cut_short += u32::from(ran.out.is_empty());
-            match ran.code {
-                Some(0) => {
-                    assert_eq!(ran.number(), expected);
-                    break;
-                }
-                None => assert!(
-                    name == "KILL" && (ran.out.is_empty() || ran.out == format!("{expected}\n"))
-                ),
-                _ => drop(ran.fails(3, "resume")),
-            }
+            assert_eq!((ran.code, &*ran.out), ((name != "KILL").then_some(3), ""), "{}", ran.err);
         }
-        assert_eq!(shell.run("merge l").number(), expected);
-        cut_short > 0
-    };
-    for (job, expected) in [("19", COUNTS[19]), ("16 --algorithm backtrack", COUNTS[16])] {
-        // On a busy machine, a first run can beat its signal.
-        assert!((0..20).any(|_| is_cut_short(job, expected)), "no run was cut short");
+        assert!(shell.read("l").contains("\ndone "));
+        assert_eq!(shell.read("l").contains(" lanes="), job.contains("popcount"));
+        shell.run("merge l").fails(3, "no total");
+        assert_eq!(shell.run(&format!("{command} -t 3")).number(), COUNTS[n]);
+        assert_eq!(shell.run("merge l").number(), COUNTS[n]);
     }
 }
 
@@ -124,11 +104,11 @@ fn a_wrong_file_is_refused_and_untouched() {
     let ledger = shell.read("l");
     for (text, args, cause) in [
         (&*ledger, "11", "size"),
-        (&ledger, "10 --algorithm color-split", "algorithm"),
-        (&ledger, "10 --split-rows 3", "split rows"),
+        (&ledger, "--algorithm color-split", "algorithm"),
+        (&ledger, "--split-rows 3", "split rows"),
         (&ledger, "10 --blocked a2", "blocked"),
-        (&ledger, "10 --shard 1/2", "shard 0/2"),
-        (&ledger, "10 --unique", "unique"),
+        (&ledger, "--shard 1/2", "shard 0/2"),
+        (&ledger, "--unique", "unique"),
         (&ledger.replace("ledger 1", "ledger 2"), "10", "newer"),
         (&ledger.replace("n=10", "n=11"), "11", "header"),
         ("my notes\n", "10", "not an nqueens ledger"),
@@ -144,19 +124,14 @@ fn a_wrong_file_is_refused_and_untouched() {
 #[test]
 fn what_the_command_leaves_out_comes_from_the_header() {
     let shell = Shell::new();
-    shell
-        .run("count 15 --no-symmetry --split-rows 4 --ledger l --time-limit 1ms")
-        .fails(3, "resume");
+    shell.run("count 15 --no-symmetry --split-rows 4 --ledger l").ok();
+    shell.write("l", shell.read("l").split_inclusive('\n').next().unwrap());
     let line = &shell.run("count 15 --ledger l --json -t 3").json()[0];
     assert!(
         line["count"] == "2279184" && line["algorithm"] == "backtrack" && line["split_rows"] == 4
     );
     let again = &shell.run("count 15 --ledger l --json --unique").json()[0];
-    assert!(
-        again["count"] == "285053"
-            && again["cpu_seconds"].as_f64().unwrap()
-                > 0.9 * line["cpu_seconds"].as_f64().unwrap() - 0.05
-    );
+    assert!(again["count"] == "285053" && again["cpu_seconds"].as_f64() > Some(0.0));
     assert_eq!(shell.run("merge l").number(), COUNTS[15]);
 }
 

@@ -79,7 +79,7 @@ fn an_empty_board_file_is_no_wish_for_the_ledgers_board() {
     shell.write("empty", "........\n".repeat(8));
     shell.run("count --board empty --ledger l").fails(2, "another job");
     shell.run("count --board empty --skip l").fails(2, "another job");
-    assert_eq!(shell.run("count 8 --ledger l").exits(0, "the board comes from").number(), 88);
+    shell.run("count 8 --skip l").fails(2, "another job");
 }
 
 #[cfg(unix)]

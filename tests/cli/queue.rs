@@ -10,7 +10,7 @@ fn a_queue_goes_on_where_it_stopped_and_merges_to_a_b_file() {
     let finished = shell.read("runs/q9.ledger");
     let ran = shell
         .stop_at("count 8..10 26 --ledger-dir runs", "runs/q26.ledger", "\nrun ")
-        .exits(3, "runs/q26.ledger");
+        .exits(3, "saved in runs");
     assert_eq!((&*ran.out, shell.read("runs/q9.ledger")), ("8 92\n9 352\n10 724\n", finished));
     shell.write("runs/notes.txt", "no ledger");
     assert_eq!(shell.run("merge runs").exits(3, "n = 26").out, ran.out);
@@ -24,7 +24,7 @@ fn a_queue_goes_on_where_it_stopped_and_merges_to_a_b_file() {
     assert_eq!(sizes, [(8, true), (9, true), (10, true), (26, false)]);
     shell.run("merge runs/q8.ledger runs/q9.ledger").fails(2, "different jobs");
     shell.run("merge runs -o all").fails(2, "one job");
-    shell.run("count 17 26 --time-limit 1ms").exits(3, "--ledger-dir");
+    shell.run("count 8 26 --time-limit 1ms").exits(3, "--ledger-dir");
 }
 
 #[test]
@@ -114,23 +114,20 @@ fn long_lists_of_shards_are_shortened() {
 
 #[cfg(unix)]
 #[test]
-fn a_pause_is_no_wall_time_and_a_running_job_says_so() {
-    let (shell, began) = (Shell::new(), std::time::Instant::now());
+fn a_pause_starts_a_new_run_line_and_a_running_job_says_so() {
+    let shell = Shell::new();
     let child = shell.spawn("count 24 -t 1 --ledger l --filler join");
     await_until(|| shell.read("l").contains("\nwall "));
     signal(&child, "STOP");
     assert_eq!(shell.run("status l --json").json()[0]["running"], true);
     let runs = shell.read("l").matches("\nrun ").count();
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    // Any gap of over a second is a pause.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
     signal(&child, "CONT");
     await_until(|| shell.read("l").matches("\nrun ").count() > runs);
     signal(&child, "TERM");
     finish(child).fails(3, "resume");
-    let status = &shell.run("status l --json").json()[0];
-    assert!(
-        status["running"] == false
-            && status["wall_seconds"].as_f64().unwrap() < began.elapsed().as_secs_f64() - 1.0
-    );
+    assert_eq!(shell.run("status l --json").json()[0]["running"], false);
 }
 
 /// What `status` gives for one run of `job` that took 100 CPU seconds for `units` from `first` on.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use nqueens::{Audit, Auditor, Ledgers, Verdict};
 use serde::Serialize;
 
-use crate::commands::jobs::{self, Input};
+use crate::commands::jobs::{self, Entry, Input};
 use crate::failure::{Failure, Fallible};
 use crate::options::run::{Deadline, Workers, apply};
 use crate::options::values;
@@ -48,17 +48,17 @@ struct Fields<'a> {
 
 pub fn run(args: Args) -> Fallible {
     let (deadline, queue) = (Deadline::after(args.time_limit), args.input.read()?);
-    let begun = queue.jobs().iter().filter(|job| job.has_begun()).count();
-    let mut jobs_left = begun as u32;
-    jobs::worst(args.input.each(&queue, |ledgers, label| {
-        if !ledgers.has_begun() && begun > 0 {
-            return Ok(());
-        }
+    let mut jobs_left = queue.jobs().len() as u32;
+    jobs::worst(args.input.each(&queue, |Entry { label, job, .. }| {
+        let Some(ledgers) = job else {
+            let none = Failure::Unfinished("there is no ledger to audit".to_owned());
+            return if queue.jobs().is_empty() { Err(none) } else { Ok(()) };
+        };
         // An audit without a set sample uses all the time that it gets.
         let shares =
             if args.sample.is_none() && args.unit.is_empty() { jobs_left.max(1) } else { 1 };
         jobs_left = jobs_left.saturating_sub(1);
-        args.audit(ledgers, label, deadline.left().map(|left| left / shares))
+        args.audit(ledgers, &label, deadline.left().map(|left| left / shares))
     }))
 }
 

@@ -2,16 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
-use nqueens::{Board, Counter, Error, Estimate, Shard};
+use nqueens::internal::rounded_up;
+use nqueens::{Board, Budget, Counter, Deal, Error, Estimate, Member, Question, Shard};
 use serde::Serialize;
 
 use crate::failure::{Fallible, bad_input};
 use crate::options::board::Constraints;
-use crate::options::family::{Families, label};
-use crate::options::run::{Method, Workers, apply};
+use crate::options::family::Families;
+use crate::options::run::{Method, Workers, apply, note_backtracking};
 use crate::options::values::{self, Span};
 use crate::output::console::{self, brief, counted};
 use crate::output::json;
@@ -30,15 +31,18 @@ pub struct Args {
     /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 20..25
     #[arg(value_name = "SIZE", value_parser = values::sizes, value_delimiter = ',', allow_negative_numbers = true)]
     sizes: Vec<Span<u32>>,
-    /// How long to sample each size, such as 30s or 10m
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = values::duration)]
-    budget: Duration,
+    /// The most time for each size, such as 30s or 10m [default: 10s, or as long as it needs]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    budget: Option<Duration>,
     /// Give the wall time of K shards that run at once, each with the chosen threads
     #[arg(long, value_name = "K", default_value = "1", value_parser = values::positive::<u32>)]
     shards: u32,
     /// Estimate only part I of K
     #[arg(long, value_name = "I/K", conflicts_with = "shards")]
     shard: Option<Shard>,
+    /// From n = 25: what the shards are dealt [default: blocks]
+    #[arg(long, value_parser = values::choice(Deal::ALL, Deal::name))]
+    deal: Option<Deal>,
     /// Fix the choice of samples [default: random]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
@@ -55,8 +59,7 @@ pub struct Args {
     method: Method,
 }
 
-/// The members of a table share the budget of its size, but each gets this much.
-const LEAST_BUDGET: Duration = Duration::from_millis(500);
+const USUAL_BUDGET: Duration = Duration::from_secs(10);
 const NOISE: &str =
     "The standard error is that of sampling; it leaves out the machine's own noise.";
 
@@ -85,6 +88,7 @@ struct Fields {
     audit_cpu_seconds: f64,
     unique_cpu_seconds: Option<f64>,
     cpu_model: String,
+    fillers: BTreeMap<&'static str, f64>,
 }
 
 #[derive(Serialize)]
@@ -99,36 +103,27 @@ pub fn run(args: Args) -> Fallible {
     let sizes = values::numbers(&args.sizes);
     let family =
         args.families.family(&sizes, &args.constraints, |size| args.constraints.board(size))?;
-    if family.questions().len() < args.families.files() {
+    if family.questions().len() < args.families.files().len() {
         return bad_input("not all of the boards could be read");
     }
-    let mut members = Vec::new();
-    for question in family.questions() {
-        let own = question.members();
-        let budget = (args.budget / own.len().max(1) as u32).max(args.budget.min(LEAST_BUDGET));
-        members
-            .extend(own.into_iter().map(|member| (label(question, &member), member.board, budget)));
-    }
-    args.method.note_implied_algorithm(&args.counter(&members[0].1));
+    let questions = family.questions();
+    args.method
+        .steering_option(&args.counter(&questions[0].board))
+        .into_iter()
+        .for_each(note_backtracking);
     // The largest goes first, since the budget may be too small for it.
-    let mut order: Vec<_> = members.iter().enumerate().collect();
-    order.sort_by_key(|(_, (_, board, _))| Reverse(board.size()));
-    let mut estimates = BTreeMap::new();
-    for (index, (label, board, budget)) in order {
-        let progress_line = ProgressLine::new(format!("sampling {label}"), args.workers.quiet);
-        let counter = args.counter(board).on_progress(progress_line.callback());
-        let estimate = |budget| counter.estimate_shard(args.shard.unwrap_or(Shard::WHOLE), budget);
-        // A member's share of the budget may be too small for it.
-        let estimate = match estimate(*budget) {
-            Err(Error::Budget { .. }) if *budget < args.budget => estimate(args.budget),
-            first => first,
-        };
-        estimates.insert(index, estimate?);
-    }
+    let mut order: Vec<_> = questions.iter().enumerate().collect();
+    order.sort_by_key(|(_, question)| Reverse(question.board.size()));
+    let estimates =
+        order.into_iter().map(|(index, question)| Ok((index, args.estimate(question)?)));
+    let members =
+        Vec::from_iter(estimates.collect::<Fallible<BTreeMap<_, _>>>()?.into_values().flatten());
 
-    let labels = Vec::from_iter(members.iter().map(|(label, ..)| label.trim_start_matches("n = ")));
-    let all: Vec<(&Board, Estimate)> =
-        members.iter().map(|(_, board, _)| board).zip(estimates.into_values()).collect();
+    let labels = Vec::from_iter(
+        members.iter().map(|(member, _)| console::escaped(member.label.trim_start_matches("n = "))),
+    );
+    let all =
+        Vec::from_iter(members.iter().map(|(member, estimate)| (&member.board, estimate.clone())));
     let total =
         all.iter().map(|(_, estimate)| args.cost(estimate)).fold(Cost::default(), |a, b| Cost {
             cpu_seconds: a.cpu_seconds + b.cpu_seconds,
@@ -157,12 +152,43 @@ pub fn run(args: Args) -> Fallible {
 }
 
 impl Args {
+    /// The members of a table share the budget of its size.
+    fn estimate(&self, question: &Question) -> Fallible<Vec<(Member, Estimate)>> {
+        let (members, began) = (question.members(), Instant::now());
+        let len = members.len() as u32;
+        let estimate = |(member, done): (Member, u32)| {
+            let label = format!("sampling {}", console::escaped(&member.label));
+            let progress_line = ProgressLine::new(label, self.workers.quiet);
+            let budget = match self.budget {
+                Some(budget) => {
+                    Budget::Within(budget.saturating_sub(began.elapsed()) / (len - done))
+                }
+                None => Budget::AtLeast(USUAL_BUDGET / len),
+            };
+            let counter = self.counter(&member.board).on_progress(progress_line.callback());
+            let estimate = match counter.estimate_shard(self.shard.unwrap_or_default(), budget) {
+                Err(Error::Budget { needed, .. }) => {
+                    let (label, needed) = (&member.label, (needed * len).as_secs() + 1);
+                    return bad_input(format!(
+                        "the budget is too small for {label}; it needs about {needed}s, or no --budget"
+                    ));
+                }
+                estimate => estimate?,
+            };
+            let shards = self.shard.map_or(self.shards, Shard::count);
+            estimate.warning_for_shards(shards).iter().for_each(|warning| console::warn(warning));
+            Ok((member, estimate))
+        };
+        members.into_iter().zip(0..).map(estimate).collect()
+    }
+
     fn counter(&self, board: &Board) -> Counter {
         let counter = self
             .method
             .apply(Counter::new(board.clone()), &self.workers)
             .cancel_on(signals::stop_flag());
-        apply(counter, self.seed, Counter::seed)
+        apply(apply(counter, self.seed, Counter::seed), self.deal, Counter::deal)
+            .on_warning(console::warn)
     }
 
     fn cost(&self, estimate: &Estimate) -> Cost {
@@ -189,6 +215,7 @@ impl Args {
             audit_cpu_seconds: estimate.audit_cpu_seconds,
             unique_cpu_seconds: estimate.unique_cpu_seconds,
             cpu_model: estimate.cpu_model.clone(),
+            fillers: json::fillers(&estimate.fillers),
         }
     }
 
@@ -213,7 +240,15 @@ impl Args {
                 "Board",
                 self.shard.map_or(board.to_string(), |shard| format!("{board}, shard {shard}")),
             ),
-            ("Method", format!("{}, {} kernel; {basis}", estimate.algorithm, estimate.kernel)),
+            (
+                "Method",
+                format!(
+                    "{}{}, {} kernel; {basis}",
+                    estimate.algorithm,
+                    console::fillers(&estimate.fillers),
+                    estimate.kernel
+                ),
+            ),
             ("CPU", estimate.cpu_model.clone()),
             ("CPU time", cpu_time(estimate)),
             (
@@ -228,8 +263,8 @@ impl Args {
                 "Memory",
                 format!(
                     "up to {}{per_shard}; it can run, more slowly, in {}",
-                    ByteSize(estimate.memory),
-                    ByteSize(estimate.least_memory)
+                    rounded_up(estimate.memory),
+                    rounded_up(estimate.least_memory)
                 ),
             ),
             ("Ledgers", format!("about {} of disk", ByteSize(estimate.ledger_bytes))),
@@ -249,7 +284,7 @@ impl Args {
         console::page(rows.into_iter().chain(unique).chain(noise))
     }
 
-    fn table(&self, labels: &[&str], all: &[(&Board, Estimate)], total: Cost) -> String {
+    fn table(&self, labels: &[String], all: &[(&Board, Estimate)], total: Cost) -> String {
         let row = |name: String, cost: Cost| {
             vec![
                 name,
@@ -261,7 +296,11 @@ impl Args {
                 ),
                 core_hours(cost.cpu_seconds),
                 brief(cost.wall_seconds),
-                format!("{} to {}", ByteSize(cost.least_memory_bytes), ByteSize(cost.memory_bytes)),
+                format!(
+                    "{} to {}",
+                    rounded_up(cost.least_memory_bytes),
+                    rounded_up(cost.memory_bytes)
+                ),
                 ByteSize(cost.ledger_bytes).to_string(),
             ]
         };
@@ -276,6 +315,7 @@ impl Args {
             "audit",
             "--unique",
             "count",
+            "fillers",
         ];
         let mut rows = vec![names.map(String::from).to_vec()];
         for (label, (_, estimate)) in labels.iter().zip(all) {
@@ -283,6 +323,7 @@ impl Args {
                 brief(estimate.audit_cpu_seconds),
                 estimate.unique_cpu_seconds.map_or(String::new(), brief),
                 count(estimate),
+                console::fillers(&estimate.fillers),
             ];
             rows.push([row(label.to_string(), self.cost(estimate)), more.to_vec()].concat());
         }

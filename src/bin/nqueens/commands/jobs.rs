@@ -1,11 +1,12 @@
 //! What every command on ledgers takes, and its way through several jobs.
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use nqueens::{Ledgers, Queue};
+use nqueens::{Board, Ledgers, Queue};
 
 use crate::failure::{Failure, Fallible};
-use crate::options::family;
 use crate::output::console;
 
 #[derive(clap::Args)]
@@ -16,42 +17,63 @@ pub struct Input {
     /// Print one JSON object per job
     #[arg(long)]
     pub json: bool,
+    #[arg(skip)]
+    has_folder: OnceCell<bool>,
+}
+
+/// A member of a queue, or a job that answers for none.
+pub struct Entry<'a> {
+    pub label: String,
+    pub board: Board,
+    /// `None` while the member is waiting.
+    pub job: Option<&'a Ledgers>,
+    pub is_member: bool,
 }
 
 impl Input {
     pub fn has_folder(&self) -> bool {
-        self.ledgers.iter().any(|path| path.is_dir())
+        *self.has_folder.get_or_init(|| self.ledgers.iter().any(|path| path.is_dir()))
     }
 
     pub fn read(&self) -> Fallible<Queue> {
         let queue = Queue::read(&self.ledgers)?;
-        queue.jobs().iter().flat_map(Ledgers::warnings).for_each(|warning| console::warn(warning));
+        queue.warnings().iter().for_each(|warning| console::warn(warning));
         Ok(queue)
     }
 
-    /// Handles every job, with its label. Returns the failures, and the queue's own faults first.
-    pub fn each(
+    /// Handles every member, and then every other job. Returns the failures, and the queue's own
+    /// faults first.
+    pub fn each<'a>(
         &self,
-        queue: &Queue,
-        mut handle: impl FnMut(&Ledgers, &str) -> Fallible,
+        queue: &'a Queue,
+        mut handle: impl FnMut(Entry<'a>) -> Fallible,
     ) -> Vec<Failure> {
-        let labels = family::labels(queue.family());
-        let faults = queue.faults().iter().map(|fault| Failure::BadInput(fault.to_string()));
-        let failure = |job: &Ledgers| {
-            let label = labels
-                .iter()
-                .find(|(_, member)| member.board == *job.board())
-                .map_or("", |(label, _)| label);
-            let mut failure = handle(job, label).err()?;
+        let mut failures =
+            Vec::from_iter(queue.faults().iter().map(|fault| Failure::BadInput(fault.to_string())));
+        let mut take = |label: &str, entry: Fallible<Entry<'a>>| {
+            let Err(mut failure) = entry.and_then(&mut handle) else { return };
             if let Failure::Failed(text) | Failure::BadInput(text) | Failure::Unfinished(text) =
                 &mut failure
                 && self.has_folder()
             {
                 *text = format!("{label}: {text}");
             }
-            Some(failure)
+            failures.push(failure);
         };
-        faults.chain(queue.jobs().iter().filter_map(failure)).collect()
+        let mut used = HashSet::new();
+        for member in queue.family().members() {
+            let (label, job) = (console::escaped(&member.label), queue.job(&member.board));
+            used.extend(job.iter().flatten().map(|&job| std::ptr::from_ref(job)));
+            let entry =
+                |job| Entry { label: label.clone(), board: member.board, job, is_member: true };
+            take(&label, job.map(entry).map_err(Failure::from));
+        }
+        for job in queue.jobs().iter().filter(|&job| !used.contains(&std::ptr::from_ref(job))) {
+            let (label, board) =
+                (format!("n = {}, spare", job.board().size()), job.board().clone());
+            take(&label.clone(), Ok(Entry { label, board, job: Some(job), is_member: false }));
+        }
+        failures
     }
 }
 

@@ -5,19 +5,20 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nqueens::internal::holds_work;
-use nqueens::{Board, Count, Counter, Deal, Ledgers, Merged, Question, Shape, Shard};
+use nqueens::{Count, Counter, Deal, Ledgers, Merged, Question, Shard};
 use serde::Serialize;
 
-use crate::commands::jobs::{self, Input};
+use super::jobs::{self, Entry, Input};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::options::family::Printer;
 use crate::options::run::{Deadline, Workers, apply};
 use crate::options::values;
-use crate::output::console::{self, note};
+use crate::output::answers::Printer;
 use crate::output::file::Output;
-use crate::output::json::{self, Both, CountFields};
 use crate::output::progress::ProgressLine;
-use crate::output::report::{ReportFields, fields, page};
+use crate::output::report::{self, Member};
+use crate::output::{console, json};
+use crate::plot::heat_map::HeatMap;
+use crate::signals;
 
 /// Add up the ledgers of a job, and print the total if every unit is covered
 #[derive(clap::Args)]
@@ -49,14 +50,6 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Complete<'a> {
-    complete: bool,
-    sha256: &'a str,
-    #[serde(flatten)]
-    report: Option<ReportFields<'a>>,
-}
-
-#[derive(Serialize)]
 struct Gaps {
     complete: bool,
     unfinished_shards: Vec<String>,
@@ -65,79 +58,64 @@ struct Gaps {
 
 pub fn run(args: Args) -> Fallible {
     let (deadline, queue) = (Deadline::after(args.time_limit), args.input.read()?);
-    let (jobs, questions) = (queue.jobs(), queue.family().questions());
-    if args.output.is_some() && jobs.len() > 1 {
-        return bad_input(format!(
-            "a ledger holds one job, but there are {}; name the ledgers of one",
-            jobs.len()
-        ));
-    } else if args.unique && questions.iter().any(|question| !is_size(question)) {
-        return bad_input("--unique is for empty boards, not for tables or board files");
-    }
-    if !args.unique && questions.iter().any(Question::is_unique) {
-        note(
-            "note: these are all solutions; give --unique for the counts that the queue was asked for",
-        );
-    }
-    let mut printer = Printer::new(queue.family(), args.input.json, args.plot.as_deref(), &[])?;
-    let mut output =
-        args.output.as_deref().zip(jobs.first()).map(|(path, job)| open(path, job)).transpose()?;
-    let mut counts = HashMap::<Board, Count>::new();
-    let mut failures = args.input.each(&queue, |ledgers, _| match ledgers.merge()? {
-        Merged::Total(count) => {
-            let is_asked = questions.iter().any(|question| is_size(question) && question.board == count.board);
-            match counts.insert(count.board.clone(), count.clone()) {
-                Some(other) if other.total != count.total => {
-                    Err(Failure::Failed(format!("two jobs on one board came to {} and {}", other.total, count.total)))
-                }
-                Some(_) if !args.input.json && !args.report => Ok(()),
-                _ => {
-                    if let Some(mut output) = output.take() {
-                        ledgers.write_merged(output.file())?;
-                        output.publish()?;
-                    }
-                    if is_asked || args.report { args.finish(ledgers, count, deadline) } else { Ok(()) }
-                }
-            }
+    let family = queue.family().clone();
+    let family = if args.unique { family.made_unique()? } else { family };
+    let mut output = match (args.output.as_deref(), queue.jobs(), family.members().len()) {
+        (.., 0) => return bad_input("the folder holds no question"),
+        (Some(path), [job], 1) => Some(open(path, job)?),
+        (None, ..) | (_, [], 1) => None,
+        _ => {
+            return bad_input(
+                "a ledger holds one job, but there are several; name the ledgers of one",
+            );
         }
-        Merged::Gaps(shards) => {
-            if args.input.json {
-                let unfinished_shards = shards.iter().map(Shard::to_string).collect();
-                // A closed pipe must not hide the verdict.
-                let _ = json::print_with_board(
-                    ledgers.board(),
-                    Gaps { complete: false, unfinished_shards, deal: ledgers.deal().map(Deal::name) },
-                );
-            }
-            let advice = ledgers.deal().map_or(String::new(), |deal| {
-                format!("a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these; ")
-            });
-            let done = console::percent(ledgers.status().0.done);
-            Err(Failure::Unfinished(format!(
-                "the job is {done} done, so there is no total; {advice}shards with work left: {}",
-                ranges(&shards)
-            )))
-        }
-        _ => unreachable!("the library has no other result"),
-    });
-    for question in questions.iter().filter(|question| !is_size(question)) {
-        let members = question.members();
-        let printed = match (
-            members.iter().map(|member| counts.get(&member.board)).collect::<Option<Vec<_>>>(),
-            &question.name,
-        ) {
-            (Some(counts), Some(name)) => printer.named(name, counts[0]),
-            (Some(counts), None) => printer.table(question, &counts),
-            (None, _) => Ok(()),
-        };
-        failures.extend(printed.err());
+    };
+    let mut heat_map = HeatMap::open(args.plot.as_deref(), &family, &[])?;
+    let mut printer = Printer::new(&family, args.input.json, !args.input.has_folder());
+    if !args.unique && !args.report {
+        printer.note_kind(&family);
     }
-    jobs::worst(failures)
-}
 
-/// Such counts come first, by size.
-fn is_size(question: &Question) -> bool {
-    question.shape == Shape::Total && question.name.is_none()
+    let mut totals = HashMap::new();
+    let mut failures = args.input.each(&queue, |entry| {
+        if entry.is_member {
+            let (job, count) = args.total(&entry)?;
+            if let Some(mut output) = output.take() {
+                job.write_merged(output.file())?;
+                output.publish()?;
+            }
+            totals.insert(entry.board, (job, count));
+        }
+        Ok(())
+    });
+    let mut answer = |question: &Question| {
+        let members = question.members();
+        let found = members.iter().map(|member| totals.get(&member.board));
+        let Some(found) = found.collect::<Option<Vec<_>>>() else { return Ok(()) };
+        let counts = found.iter().map(|(_, count)| args.convert(question, count.clone(), deadline));
+        let reply = question.reply(counts.collect::<Fallible<_>>()?)?;
+        heat_map.offer(question, &reply.answer)?;
+        if !args.input.json && !args.report {
+            return printer.print(question, &reply, ());
+        }
+        let describe = |(member, (job, count)): (nqueens::Member, &(&Ledgers, Count))| {
+            Ok(Member { label: member.label, all: count.total, report: job.report()? })
+        };
+        let members = members.into_iter().zip(found).map(describe).collect::<Fallible<Vec<_>>>()?;
+        match args.input.json {
+            true => printer.print(
+                question,
+                &reply,
+                report::fields(question, &reply, &members, args.report),
+            ),
+            false => console::print(
+                report::page(question, &reply, &members)
+                    + if args.input.has_folder() { "\n" } else { "" },
+            ),
+        }
+    };
+    failures.extend(family.questions().iter().filter_map(|question| answer(question).err()));
+    jobs::worst(failures)
 }
 
 /// A ledger is replaced only by one that holds all its work.
@@ -153,42 +131,52 @@ fn open(path: &Path, ledgers: &Ledgers) -> Fallible<Output> {
 }
 
 impl Args {
-    fn finish(&self, ledgers: &Ledgers, count: Count, deadline: Deadline) -> Fallible {
-        let (all, n) = (count.total, count.board.size());
-        let count = if self.unique {
-            let progress_line =
-                ProgressLine::new(format!("turned solutions of n = {n}"), self.workers.quiet);
+    /// A member's job and its plain count, or else what it has left.
+    fn total<'a>(&self, Entry { board, job, .. }: &Entry<'a>) -> Fallible<(&'a Ledgers, Count)> {
+        let shards = match job.zip(job.map(Ledgers::merge).transpose()?) {
+            Some((job, Merged::Total(count))) => return Ok((job, count)),
+            Some((_, Merged::Gaps(shards))) => shards,
+            _ => vec![Shard::WHOLE],
+        };
+        let deal = job.and_then(Ledgers::deal);
+        if self.input.json {
+            let unfinished_shards = shards.iter().map(Shard::to_string).collect();
+            // A closed pipe must not hide the verdict.
+            let _ = json::print_with_board(
+                board,
+                Gaps { complete: false, unfinished_shards, deal: deal.map(Deal::name) },
+            );
+        }
+        let done = console::percent(job.map_or(0.0, |job| job.status().0.done));
+        let mut state = format!("the job is {done} done, so there is no total");
+        state.extend(deal.filter(|_| job.is_some_and(Ledgers::has_mixed_deals)).map(|deal| {
+            format!("; a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these")
+        }));
+        state.extend(
+            (shards != [Shard::WHOLE])
+                .then(|| format!("; shards with work left: {}", ranges(&shards))),
+        );
+        Err(Failure::Unfinished(state))
+    }
+
+    /// The count that the question asks for.
+    fn convert(
+        &self,
+        question: &Question,
+        mut count: Count,
+        deadline: Deadline,
+    ) -> Fallible<Count> {
+        if question.is_unique() {
+            let label = format!("turned solutions of n = {}", count.board.size());
+            let progress_line = ProgressLine::new(label, self.workers.quiet);
             let counter =
                 apply(Counter::new(count.board.clone()), self.workers.threads, Counter::threads);
-            deadline.watch(counter, &progress_line).unique_from(count)?
-        } else {
-            count
-        };
-        console::note_checks(&count);
-        if self.input.json {
-            let report = ledgers.report()?;
-            let then = Complete {
-                complete: true,
-                sha256: &report.sha256,
-                report: self.report.then(|| fields(&count, &report)),
-            };
-            json::print(Both { first: CountFields::from(&count), then })
-        } else if self.report {
-            console::print(
-                page(all, &count, &ledgers.report()?)
-                    + if self.input.has_folder() { "\n" } else { "" },
-            )
-        } else if self.input.has_folder() {
-            if count.board.is_constrained() {
-                note(&format!(
-                    "note: this count for n = {n} is not the empty board's: {}",
-                    count.board
-                ));
-            }
-            console::print(format!("{n} {}", count.total))
-        } else {
-            console::print(count.total)
+            let counter = apply(counter, deadline.left(), Counter::time_limit)
+                .cancel_on(signals::stop_flag());
+            count = counter.on_progress(progress_line.callback()).unique_from(count)?;
         }
+        console::note_checks(&count);
+        Ok(count)
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use nqueens::{Ledgers, Shard, Status};
 use serde::Serialize;
 
-use crate::commands::jobs::{self, Input};
+use crate::commands::jobs::{self, Entry, Input};
 use crate::failure::Fallible;
 use crate::output::console::{self, brief, percent};
 use crate::output::json;
@@ -21,14 +21,16 @@ pub struct Args {
 
 pub fn run(Args { input }: Args) -> Fallible {
     let (queue, mut members, mut tables) = (input.read()?, Vec::new(), Vec::new());
-    let mut failures = input.each(&queue, |job, label| {
-        let (status, each) = job.status();
-        // In a folder, one finished ledger has nothing to add to its row.
-        if job.has_begun() && !(input.has_folder() && each.len() == 1 && is_complete(&status)) {
-            tables.push(table(job));
+    let mut failures = input.each(&queue, |entry| {
+        let (status, each) = entry.job.map(Ledgers::status).unwrap_or_default();
+        if input.json {
+            return print_json(&entry, &status, &each);
         }
-        members.push((label.to_owned(), job.has_begun(), status));
-        if input.json { print_json(job) } else { Ok(()) }
+        // In a folder, one finished ledger has nothing to add to its row.
+        let is_told = input.has_folder() && each.len() == 1 && is_complete(&status);
+        tables.extend(entry.job.filter(|_| !is_told).map(|job| table(job, &status, &each)));
+        members.push((entry, status));
+        Ok(())
     });
     if !input.json {
         let overview = input.has_folder().then(|| overview(&members));
@@ -39,8 +41,8 @@ pub fn run(Args { input }: Args) -> Fallible {
     jobs::worst(failures)
 }
 
-/// A row for each member: its label, whether it has begun, and its status. They run one after another.
-fn overview(members: &[(String, bool, Status)]) -> String {
+/// A row for each member and each spare job. The members run one after another.
+fn overview(members: &[(Entry, Status)]) -> String {
     let row = |label: &str, done: String, state: &str, statuses: &[&Status]| {
         let sum =
             |field: fn(&Status) -> Option<Duration>| {
@@ -61,17 +63,18 @@ fn overview(members: &[(String, bool, Status)]) -> String {
             .map(String::from)
             .to_vec(),
     ];
-    for (label, has_begun, status) in members {
+    for (Entry { label, job, .. }, status) in members {
         rows.push(row(
             label,
             percent(status.done),
-            if *has_begun { state(status) } else { "waiting" },
+            if job.is_some() { state(status) } else { "waiting" },
             &[status],
         ));
     }
-    let all = Vec::from_iter(members.iter().map(|(.., status)| status));
+    let members = || members.iter().filter(|(entry, _)| entry.is_member);
+    let all = Vec::from_iter(members().map(|(_, status)| status));
     let finished =
-        members.iter().filter(|(_, has_begun, status)| *has_begun && is_complete(status)).count();
+        members().filter(|(entry, status)| entry.job.is_some() && is_complete(status)).count();
     rows.push(row("in all", format!("{finished} of {}", all.len()), "", &all));
     console::table(&rows, 2)
 }
@@ -90,7 +93,7 @@ fn state(status: &Status) -> &'static str {
 
 #[derive(Serialize)]
 struct JobFields<'a> {
-    algorithm: &'static str,
+    algorithm: Option<&'static str>,
     #[serde(flatten)]
     status: Fields<'a>,
     ledgers: Vec<LedgerFields<'a>>,
@@ -143,25 +146,23 @@ fn is_complete(status: &Status) -> bool {
     status.units_done + status.units_skipped == status.units
 }
 
-fn print_json(ledgers: &Ledgers) -> Fallible {
-    let (job, each) = ledgers.status();
+fn print_json(entry: &Entry, job: &Status, each: &[(&Path, Status)]) -> Fallible {
     let each = each.iter().map(|(path, status)| LedgerFields {
         path: path.to_string_lossy(),
         shard: status.shard.to_string(),
         status: status.into(),
     });
     json::print_with_board(
-        ledgers.board(),
+        &entry.board,
         JobFields {
-            algorithm: ledgers.algorithm().name(),
-            status: Fields { complete: ledgers.has_begun() && is_complete(&job), ..(&job).into() },
+            algorithm: entry.job.map(|job| job.algorithm().name()),
+            status: Fields { complete: entry.job.is_some() && is_complete(job), ..job.into() },
             ledgers: each.collect(),
         },
     )
 }
 
-fn table(ledgers: &Ledgers) -> String {
-    let (job, each) = ledgers.status();
+fn table(ledgers: &Ledgers, job: &Status, each: &[(&Path, Status)]) -> String {
     let names = [
         "ledger",
         "shard",
@@ -178,7 +179,7 @@ fn table(ledgers: &Ledgers) -> String {
     let mut rows = vec![names.map(String::from).to_vec()];
     rows.extend(each.iter().map(|(path, status)| row(path, status)));
     if each.len() > 1 || each[0].1.shard != Shard::WHOLE || each[0].1.units_skipped > 0 {
-        rows.push(row(Path::new("whole job"), &job));
+        rows.push(row(Path::new("whole job"), job));
     }
     format!("{}, by {}\n{}", ledgers.board(), ledgers.algorithm(), console::table(&rows, 1))
 }

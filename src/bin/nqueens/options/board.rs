@@ -36,15 +36,11 @@ pub struct Constraints {
 
 impl Constraints {
     pub fn are_given(&self) -> bool {
-        self.has_file() || !self.queens.is_empty() || !self.blocked.is_empty()
+        self.board.is_some() || !self.queens.is_empty() || !self.blocked.is_empty()
     }
 
     pub fn file(&self) -> Option<&Path> {
         self.board.as_deref()
-    }
-
-    pub fn has_file(&self) -> bool {
-        self.board.is_some()
     }
 
     pub fn reads_stdin(&self) -> bool {

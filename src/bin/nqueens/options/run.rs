@@ -5,9 +5,7 @@ use std::time::{Duration, Instant};
 use nqueens::{Algorithm, Counter, Filler, Kernel};
 
 use super::values::{bytes, choice, threads};
-use crate::output::console::{note, warn};
-use crate::output::progress::ProgressLine;
-use crate::signals;
+use crate::output::console::note;
 
 /// Calls the builder's method if the option was given.
 pub fn apply<B, T>(builder: B, option: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
@@ -53,8 +51,7 @@ pub struct Method {
 impl Method {
     /// The counter with those of the options that were given.
     pub fn apply(&self, counter: Counter, workers: &Workers) -> Counter {
-        let algorithm = Some(self.algorithm).filter(|&algorithm| algorithm != Algorithm::Auto);
-        let counter = apply(counter.kernel(self.kernel), algorithm, Counter::algorithm);
+        let counter = counter.kernel(self.kernel).algorithm(self.algorithm);
         let counter = apply(counter, workers.threads, Counter::threads);
         let counter = apply(counter, self.filler, Counter::filler);
         let counter = apply(counter, self.split_rows, Counter::split_rows);
@@ -62,15 +59,11 @@ impl Method {
         apply(counter, self.memory, Counter::memory)
     }
 
-    /// Whether the options alone have steered `auto` to backtracking.
-    pub fn implies_backtracking(&self, counter: &Counter) -> bool {
-        self.algorithm == Algorithm::Auto && counter.implied_algorithm() == Algorithm::Backtrack
-    }
-
-    pub fn note_implied_algorithm(&self, counter: &Counter) {
-        if self.implies_backtracking(counter) {
-            note_backtracking(if self.no_symmetry { "--no-symmetry" } else { "--split-rows" });
-        }
+    /// The option that has steered `auto` to backtracking, if one has.
+    pub fn steering_option(&self, counter: &Counter) -> Option<&'static str> {
+        let is_steered = self.algorithm == Algorithm::Auto
+            && counter.implied_algorithm() == Algorithm::Backtrack;
+        is_steered.then_some(if self.no_symmetry { "--no-symmetry" } else { "--split-rows" })
     }
 
     pub fn has_split_rows(&self) -> bool {
@@ -89,13 +82,6 @@ impl Deadline {
 
     pub fn left(self) -> Option<Duration> {
         self.0.map(|limit| limit.saturating_sub(self.1.elapsed()))
-    }
-
-    /// The counter with the time that is left, the signals' flag, and a line of progress.
-    pub fn watch(self, counter: Counter, progress_line: &ProgressLine) -> Counter {
-        let counter =
-            apply(counter, self.left(), Counter::time_limit).cancel_on(signals::stop_flag());
-        counter.on_progress(progress_line.callback()).on_warning(warn)
     }
 }
 

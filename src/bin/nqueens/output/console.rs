@@ -52,6 +52,13 @@ pub fn escaped(text: &str) -> String {
         .collect()
 }
 
+/// As in ` (popcount 93%, search 7%)`, or nothing.
+pub fn fillers(fillers: &[(&str, f64)]) -> String {
+    let each =
+        Vec::from_iter(fillers.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));
+    if each.is_empty() { String::new() } else { format!(" ({})", each.join(", ")) }
+}
+
 /// A number with its noun.
 pub fn counted(number: impl std::fmt::Display, noun: &str) -> String {
     let number = number.to_string();
@@ -93,8 +100,9 @@ pub fn table(rows: &[Vec<String>], left: usize) -> String {
     let width = |column: usize| {
         rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
     };
+    let widths = Vec::from_iter((0..).map_while(width));
     let line = |row: &Vec<String>| {
-        let pad = |(column, cell): (usize, &String)| match width(column).unwrap_or(0) {
+        let pad = |(column, cell): (usize, &String)| match widths[column] {
             width if column < left => format!("{cell:<width$}"),
             width => format!("{cell:>width$}"),
         };

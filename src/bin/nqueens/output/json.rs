@@ -85,3 +85,8 @@ impl From<&Count> for CountFields {
         }
     }
 }
+
+/// Each filler's share of the time, by its name.
+pub fn fillers(fillers: &[(&'static str, f64)]) -> std::collections::BTreeMap<&'static str, f64> {
+    fillers.iter().copied().collect()
+}

@@ -1,5 +1,6 @@
 //! All that is written: results to stdout, progress and notes to stderr, and files.
 
+pub mod answers;
 pub mod console;
 pub mod file;
 pub mod json;

@@ -1,15 +1,40 @@
-//! What `merge --report` says of a finished job.
+//! What `merge --report` says of a finished question.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use nqueens::{Count, Report, RunNote};
+use nqueens::{CheckOutcome, Question, Reply, Report, RunNote, Shape};
 use serde::Serialize;
 
-use crate::output::console::{self, brief, counted};
+use super::console::{self, brief, counted};
+
+/// One of a question's jobs.
+pub struct Member {
+    pub label: String,
+    /// Its plain count.
+    pub all: u128,
+    pub report: Report,
+}
 
 #[derive(Serialize)]
-pub struct ReportFields<'a> {
-    checks: Vec<&'a str>,
+pub struct Fields<'a> {
+    complete: bool,
+    sha256: Digests<'a>,
+    #[serde(flatten)]
+    summary: Option<Summary<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Digests<'a> {
+    Total(&'a str),
+    /// By member.
+    Table(Vec<&'a str>),
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    checks: Vec<String>,
     units: u64,
     repeated_units: u64,
     repeated_cpu_seconds: f64,
@@ -19,74 +44,130 @@ pub struct ReportFields<'a> {
     kernels: BTreeSet<&'a str>,
 }
 
-pub fn fields<'a>(count: &'a Count, report: &'a Report) -> ReportFields<'a> {
-    let version = |run: &RunNote| {
-        run.commit
-            .as_ref()
-            .map_or(run.version.clone(), |commit| format!("{} (commit {commit})", run.version))
+/// What JSON adds to an answer.
+pub fn fields<'a>(
+    question: &Question,
+    reply: &Reply,
+    members: &'a [Member],
+    is_full: bool,
+) -> Fields<'a> {
+    let sha256 = match question.shape {
+        Shape::Total => Digests::Total(&members[0].report.sha256),
+        _ => Digests::Table(members.iter().map(|member| &*member.report.sha256).collect()),
     };
-    ReportFields {
-        checks: count.checks.iter().map(|check| &*check.finding).collect(),
-        units: report.units,
-        repeated_units: report.repeated_units,
-        repeated_cpu_seconds: report.repeated_cpu.as_secs_f64(),
-        runs: report.runs.len(),
-        hosts: report.runs.iter().map(|run| &*run.host).collect(),
-        versions: report.runs.iter().map(version).collect(),
-        kernels: report.runs.iter().map(|run| &*run.kernel).collect(),
+    Fields { complete: true, sha256, summary: is_full.then(|| summary(question, reply, members)) }
+}
+
+fn summary<'a>(
+    question: &Question,
+    Reply { answer, counts, .. }: &Reply,
+    members: &'a [Member],
+) -> Summary<'a> {
+    let reports = || members.iter().map(|member| &member.report);
+    let runs = || reports().flat_map(|report| &report.runs);
+    let version = |RunNote { version, commit, .. }: &RunNote| {
+        commit.as_ref().map_or(version.clone(), |commit| format!("{version} (commit {commit})"))
+    };
+    let checks = match question.shape {
+        Shape::Total => counts[0].checks.iter().map(|check| check.finding.clone()).collect(),
+        _ => vec![format!(
+            "is the sum of every row of the table ({})",
+            counted(answer.rows.len(), "row")
+        )],
+    };
+    Summary {
+        checks,
+        units: reports().map(|report| report.units).sum(),
+        repeated_units: reports().fold(0, |sum, report| sum.saturating_add(report.repeated_units)),
+        repeated_cpu_seconds: reports().map(|report| report.repeated_cpu.as_secs_f64()).sum(),
+        runs: runs().count(),
+        hosts: runs().map(|run| &*run.host).collect(),
+        versions: runs().map(version).collect(),
+        kernels: runs().map(|run| &*run.kernel).collect(),
     }
 }
 
-pub fn page(all: u128, count: &Count, report: &Report) -> String {
+pub fn page(
+    question: &Question,
+    reply @ Reply { answer, counts, .. }: &Reply,
+    members: &[Member],
+) -> String {
     fn list(names: BTreeSet<impl ToString>) -> String {
         const NAMED: usize = 8;
         let more = (names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED));
         names.iter().take(NAMED).map(ToString::to_string).chain(more).collect::<Vec<_>>().join(", ")
     }
 
-    let ReportFields { hosts, versions, kernels, .. } = fields(count, report);
-    let mut rows = vec![
-        ("Job", format!("{}, by {}", count.board, count.run.algorithm)),
-        ("Total", all.to_string()),
-    ];
-    rows.extend(count.unique.then(|| ("Unique", count.total.to_string())));
+    let (summary, is_table) = (summary(question, reply, members), question.shape != Shape::Total);
+    let (job, total) = match is_table {
+        true => (format!("{}, {}", question.board, question.shape), answer.total),
+        false => (format!("{}, by {}", question.board, counts[0].run.algorithm), members[0].all),
+    };
+    let mut rows =
+        Vec::from_iter(question.name.as_ref().map(|name| ("File", console::escaped(name))));
+    rows.extend([("Job", job), ("Total", total.to_string())]);
+    rows.extend(question.is_unique().then(|| ("Unique", answer.total.to_string())));
+    let units = counted(summary.units, "unit");
     rows.push((
         "Checks",
-        format!(
-            "passed: all {} have a count, on a line with a valid checksum",
-            counted(report.units, "unit")
-        ),
+        format!("passed: all {units} have a count, on a line with a valid checksum"),
     ));
-    for check in &count.checks {
-        let outcome =
-            if check.outcome == nqueens::CheckOutcome::Disputes { "WARNING" } else { "passed" };
-        rows.push(("", format!("{outcome}: the total {}", check.finding)));
+    let is_disputed = |finding: &String| {
+        counts[0]
+            .checks
+            .iter()
+            .any(|check| check.finding == *finding && check.outcome == CheckOutcome::Disputes)
+    };
+    for finding in &summary.checks {
+        rows.push((
+            "",
+            format!(
+                "{}: the total {finding}",
+                if is_disputed(finding) { "WARNING" } else { "passed" }
+            ),
+        ));
     }
-    let twice = match report.repeated_units {
+    let twice = match summary.repeated_units {
         0 => "nothing".to_owned(),
         units => format!(
             "{} ({} of CPU time), and all agree",
             counted(units, "unit"),
-            brief(report.repeated_cpu.as_secs_f64())
+            brief(summary.repeated_cpu_seconds)
         ),
     };
-    let first = report.runs.iter().filter_map(|run| run.started).min().and_then(console::timestamp);
+    let starts =
+        members.iter().flat_map(|member| &member.report.runs).filter_map(|run| run.started);
+    let first = starts
+        .min()
+        .and_then(console::timestamp)
+        .map(|first| format!(", the first started {first}"));
+    let cpu = |time: Duration| brief(time.as_secs_f64());
     rows.extend([
         ("", "not run here: recounts of units, which `nqueens audit` makes".to_owned()),
-        ("CPU time", brief(count.run.cpu.as_secs_f64())),
         (
-            "Runs",
-            format!(
-                "{}{}",
-                report.runs.len(),
-                first.map_or(String::new(), |first| format!(", the first started {first}"))
-            ),
+            "CPU time",
+            cpu(counts.iter().fold(Duration::ZERO, |sum, count| sum.saturating_add(count.run.cpu))),
         ),
-        ("Hosts", list(hosts)),
-        ("Versions", list(versions)),
-        ("Kernels", list(kernels)),
+        ("Runs", format!("{}{}", summary.runs, first.unwrap_or_default())),
+        ("Hosts", list(summary.hosts)),
+        ("Versions", list(summary.versions)),
+        ("Kernels", list(summary.kernels)),
         ("Counted twice", twice),
-        ("SHA-256", report.sha256.clone()),
     ]);
-    console::page(rows)
+    if !is_table {
+        rows.push(("SHA-256", members[0].report.sha256.clone()));
+        return console::page(rows);
+    }
+    let line = |(Member { label, all, report }, count): (&Member, &nqueens::Count)| {
+        vec![
+            label.clone(),
+            count.run.algorithm.to_string(),
+            all.to_string(),
+            cpu(count.run.cpu),
+            report.sha256.clone(),
+        ]
+    };
+    let names = ["member", "algorithm", "count", "CPU", "SHA-256"].map(String::from).to_vec();
+    let lines = Vec::from_iter(std::iter::once(names).chain(members.iter().zip(counts).map(line)));
+    format!("{}\n\n{}", console::page(rows), console::table(&lines, 2))
 }

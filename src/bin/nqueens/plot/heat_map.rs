@@ -1,10 +1,15 @@
 //! A table by square, as an SVG heat map.
 
-use nqueens::{Answer, Board, Square};
+use std::path::Path;
+
+use nqueens::{Answer, Board, Family, Question, Shape, Square};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::plot::svg::{Drawn, FONT, page};
+
+use crate::failure::{Fallible, bad_input};
+use crate::output::file::Output;
 
 /// The side of the board, and where it starts.
 const SIDE: i32 = 720;
@@ -23,7 +28,27 @@ fn color(share: f64) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-pub fn draw(board: &Board, Answer { total, rows, .. }: &Answer) -> Drawn<String> {
+/// The file for a family's one table by square, if a picture of it is wanted.
+pub struct HeatMap(Option<Output>);
+
+impl HeatMap {
+    pub fn open(path: Option<&Path>, family: &Family, inputs: &[&Path]) -> Fallible<Self> {
+        let squares =
+            family.questions().iter().filter(|question| question.shape == Shape::BySquare);
+        if path.is_some() && squares.count() != 1 {
+            return bad_input("--plot draws one table by square; give --by-square and one size");
+        }
+        path.map(|path| Output::open_svg(path, inputs)).transpose().map(Self)
+    }
+
+    /// Draws the answer, if it is that table.
+    pub fn offer(&mut self, question: &Question, answer: &Answer) -> Fallible {
+        let output = self.0.take_if(|_| question.shape == Shape::BySquare);
+        output.map_or(Ok(()), |output| output.publish_svg(draw(&question.board, answer)))
+    }
+}
+
+fn draw(board: &Board, Answer { total, rows, .. }: &Answer) -> Drawn<String> {
     let (n, counts) = (board.size(), || rows.iter().flatten().copied());
     let (least, most) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
     let (edge, cell) =

@@ -1,15 +1,17 @@
-//! The options of `count`, and the family that they ask for.
+//! The options of `count`, and the request that they make.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nqueens::{Board, Counter, Deal, Family, MAX_SIZE, Queue, Shard, Turn};
+use nqueens::{Batch, Board, Counter, Deal, Shard, Turn};
 
 use crate::failure::{Fallible, bad_input};
 use crate::options::board::Constraints;
 use crate::options::family::Families;
-use crate::options::run::{Method, Workers};
+use crate::options::run::{Method, Workers, apply};
 use crate::options::values::{self, Span, choice};
+use crate::output::console::warn;
+use crate::signals;
 
 /// Count the solutions
 #[derive(clap::Args)]
@@ -29,97 +31,146 @@ Examples:
 pub struct Args {
     /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 8..12, which include both ends
     #[arg(value_name = "SIZE", value_parser = values::sizes, value_delimiter = ',', allow_negative_numbers = true)]
-    pub(super) sizes: Vec<Span<u32>>,
+    sizes: Vec<Span<u32>>,
     /// Count a solution and its rotations and reflections as one
     #[arg(long, conflicts_with = "Families")]
-    pub(super) unique: bool,
+    unique: bool,
     /// Count only the solutions that this turn of the board leaves unchanged
     #[arg(long, value_name = "TURN", value_parser = choice(Turn::ALL, Turn::name))]
     #[arg(conflicts_with_all = ["unique", "Families", "ledger", "ledger_dir", "shard", "skip", "Method"])]
-    pub(super) fixed_by: Option<Turn>,
+    fixed_by: Option<Turn>,
     /// Print one JSON object per count
     #[arg(long)]
-    pub(super) json: bool,
+    json: bool,
     #[command(flatten)]
-    pub(super) workers: Workers,
+    workers: Workers,
     #[command(flatten)]
-    pub(super) constraints: Constraints,
+    constraints: Constraints,
     #[command(flatten)]
-    pub(super) families: Families,
+    families: Families,
     /// Draw the table of --by-square as a heat map in this SVG file
     #[arg(long, value_name = "FILE", conflicts_with = "shard", help_heading = "Families")]
-    pub(super) plot: Option<PathBuf>,
+    plot: Option<PathBuf>,
     #[command(flatten)]
-    pub(super) method: Method,
+    method: Method,
     /// Record finished work in this file, and resume from it
     #[arg(long, value_name = "FILE", help_heading = "Long runs")]
-    pub(super) ledger: Option<PathBuf>,
+    ledger: Option<PathBuf>,
     /// Keep a ledger for each job in this folder, and resume from them; with no size, resume all
     #[arg(long, value_name = "FOLDER", conflicts_with = "ledger", help_heading = "Long runs")]
-    pub(super) ledger_dir: Option<PathBuf>,
+    ledger_dir: Option<PathBuf>,
     /// Stop after this long in all, such as 30s, 90m or 12h, and exit with 3
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Long runs")]
-    pub(super) time_limit: Option<Duration>,
+    time_limit: Option<Duration>,
     /// Run only part I of K, counting from 0; needs --ledger or --ledger-dir
     #[arg(long, value_name = "I/K", help_heading = "Long runs")]
-    pub(super) shard: Option<Shard>,
+    shard: Option<Shard>,
     /// From n = 25: deal blocks, which are faster, or rings [default: as the job's other ledgers, or blocks]
     #[arg(long, value_parser = choice(Deal::ALL, Deal::name), requires = "shard", help_heading = "Long runs")]
-    pub(super) deal: Option<Deal>,
+    deal: Option<Deal>,
     /// Leave out what these ledgers have finished
     #[arg(long, value_name = "LEDGER", num_args = 1.., help_heading = "Long runs")]
-    pub(super) skip: Vec<PathBuf>,
-    /// Check the options and the ledgers, and count nothing
+    skip: Vec<PathBuf>,
+    /// Check the options and the ledgers, say what would run, and count nothing
     #[arg(long, help_heading = "Long runs")]
-    pub(super) dry_run: bool,
+    dry_run: bool,
+}
+
+/// What the options come to.
+pub struct Request<'a> {
+    pub batch: Batch,
+    pub fixed_by: Option<Turn>,
+    /// Whether it takes more than one ledger, and whether its questions came from what is stored.
+    pub is_family: bool,
+    pub is_resumed: bool,
+    /// How many of `--boards` could not be read.
+    pub unread: usize,
+    /// The option that has steered `auto` to backtracking, if one has.
+    pub steering_option: Option<&'static str>,
+    /// Whether the options may suit one size and not another.
+    pub has_split_rows: bool,
+    pub inputs: Vec<&'a Path>,
+    pub ledger: Option<&'a Path>,
+    pub folder: Option<&'a Path>,
+    pub plot: Option<&'a Path>,
+    pub is_bare: bool,
+    pub is_json: bool,
+    pub is_quiet: bool,
+    pub is_dry: bool,
 }
 
 impl Args {
-    /// A folder says what to count if nothing else does.
-    pub(super) fn queue_to_resume(&self) -> Fallible<Option<Queue>> {
-        let says_what = !self.sizes.is_empty()
-            || !self.skip.is_empty()
-            || self.constraints.are_given()
-            || self.families.are_given();
-        Ok(self
-            .ledger_dir
-            .as_ref()
-            .filter(|_| !says_what)
-            .map(|folder| Queue::read(&[folder]))
-            .transpose()?)
-    }
-
-    pub(super) fn family(&self) -> Fallible<Family> {
-        let sizes = values::numbers(&self.sizes);
-        if (sizes.len() > 1 || self.families.are_given())
-            && (self.ledger.is_some() || !self.skip.is_empty())
-        {
+    /// A command that names a size or a board states the whole question. One that names none takes
+    /// the whole question from what is stored.
+    pub fn request(&self) -> Fallible<Request<'_>> {
+        let (sizes, folder) = (values::numbers(&self.sizes), self.ledger_dir.as_deref());
+        let inputs =
+            Vec::from_iter(self.constraints.file().into_iter().chain(self.families.files()));
+        let is_family = sizes.len() > 1 || self.families.are_given();
+        if is_family && (self.ledger.is_some() || !self.skip.is_empty()) {
             return bad_input(
                 "a ledger holds one size or board, not several; --ledger-dir FOLDER keeps one for each",
             );
-        } else if self.shard.is_some() && self.ledger.is_none() && self.ledger_dir.is_none() {
+        } else if self.shard.is_some() && self.ledger.is_none() && folder.is_none() {
             return bad_input(
                 "--shard needs --ledger FILE or --ledger-dir FOLDER to record its part in",
             );
         }
-        let family = self.families.family(&sizes, &self.constraints, |size| self.board(size))?;
-        let any = Counter::new(Board::new(0)?).unique(self.unique);
-        Ok(family.with_method_of(&self.method.apply(any, &self.workers)))
+        let is_resumed =
+            sizes.is_empty() && !self.constraints.are_given() && !self.families.are_given();
+        let stored = self.ledger.as_ref().filter(|path| path.exists()).or(self.skip.last());
+        let stored = stored.filter(|_| sizes.is_empty() && self.constraints.file().is_none());
+        let stored = stored.map(Counter::resume).transpose()?;
+        let is_unique =
+            self.unique || is_resumed && stored.as_ref().is_some_and(Counter::is_unique);
+
+        let (batch, is_queue) = match folder.filter(|_| is_resumed && stored.is_none()) {
+            Some(folder) => (Batch::resume(folder, &self.options(is_unique)?)?, true),
+            None => {
+                let one_board = |size: Option<u32>| match stored.as_ref().map(Counter::board) {
+                    Some(board) if is_resumed => Ok(board.clone()),
+                    stored => self.constraints.board(size.or(stored.map(Board::size))),
+                };
+                // A board may be awaited on stdin, and that wait must end with a plain Ctrl-C.
+                let family = self.families.family(&sizes, &self.constraints, one_board)?;
+                let options = self.options(is_unique)?;
+                let batch = Batch::new(family.with_method_of(&options), &options);
+                (folder.into_iter().try_fold(batch, Batch::in_folder)?, false)
+            }
+        };
+        let questions = batch.family().questions();
+        let first = questions.first().map(|question| Counter::new(question.board.clone()));
+        Ok(Request {
+            fixed_by: self.fixed_by,
+            is_family: is_family || is_queue,
+            is_resumed,
+            unread: self.families.files().len().saturating_sub(questions.len()),
+            steering_option: first.and_then(|first| {
+                self.method.steering_option(&self.method.apply(first, &self.workers))
+            }),
+            has_split_rows: self.method.has_split_rows(),
+            inputs,
+            ledger: self.ledger.as_deref(),
+            folder,
+            plot: self.plot.as_deref(),
+            is_bare: !is_family && !is_queue && self.sizes.iter().all(|sizes| !sizes.is_range),
+            is_json: self.json,
+            is_quiet: self.workers.quiet,
+            is_dry: self.dry_run,
+            batch,
+        })
     }
 
-    /// A ledger supplies a size that was not given, and the board of a size that cannot be empty.
-    fn board(&self, size: Option<u32>) -> Fallible<Board> {
-        let stored = self.ledger.as_ref().filter(|path| path.exists()).or(self.skip.last());
-        let is_needed = !self.constraints.has_file()
-            && size.is_none_or(|size| size > MAX_SIZE && !self.constraints.are_given());
-        let Some(stored) = stored.filter(|_| is_needed).map(Counter::resume).transpose()? else {
-            return self.constraints.board(size);
-        };
-        match size.unwrap_or(stored.board().size()) {
-            n if n > MAX_SIZE && n == stored.board().size() && !self.constraints.are_given() => {
-                Ok(stored.board().clone())
-            }
-            n => self.constraints.board(Some(n)),
-        }
+    /// What every member is counted with. From here on, signals stop the run in order.
+    fn options(&self, is_unique: bool) -> Fallible<Counter> {
+        let counter =
+            self.method.apply(Counter::new(Board::new(0)?), &self.workers).unique(is_unique);
+        let counter = apply(counter, self.time_limit, Counter::time_limit);
+        let counter = apply(apply(counter, self.shard, Counter::shard), self.deal, Counter::deal);
+        let counter = self
+            .skip
+            .iter()
+            .fold(apply(counter, self.ledger.as_ref(), Counter::ledger), Counter::skip);
+        Ok(counter.cancel_on(signals::stop_flag()).on_warning(warn))
     }
 }
