@@ -74,7 +74,7 @@ pub use system::{cpu_model, cpus};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::board::text::{
-        Cell, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
+        Cell, HAS_NUL, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
     };
     pub use crate::ledger::read::holds_work;
     pub use crate::ledger::sync::{cannot_sync, sync_folder_of};

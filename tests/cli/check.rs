@@ -11,7 +11,7 @@ fn check_names_the_first_fault() {
     shell.pipe("2 4 1 3\n", "check --base 0").exits(1, "column 4 is off the board");
     shell.pipe("b4 d3 a2 c2\n", "check").exits(1, "along a row");
     shell.pipe(".Q..\n...Q\nQ...\n....\n", "check").exits(1, "3 queens");
-    shell.pipe("1 3 0 2\nhello!\n", "check").fails(2, "line 2");
+    shell.pipe("1 3 0 2\nhello!\n2 0 3 1\n", "check").fails(2, "line 2");
     shell.pipe(".Q..\n...Q\n", "check").fails(2, "2 of its 4 rows");
     shell.pipe("[[1,3,0,2],[2,0", "check").fails(2, "inside brackets");
 }
@@ -41,22 +41,30 @@ fn what_solvers_print_is_understood() {
             "[['.', 'Q', '.', '.'], ['.', '.', '.', 'Q'], ['Q', '.', '.', '.'], ['.', '.', 'Q', '.']]",
             1,
         ),
-        ("(1,2) (2,4) (3,1) (4,3)\n{(0, 2), (3, 1), (1, 0), (2, 3)}\n", 2),
+        ("(1,2) (2,4) (3,1) (4,3)\n{(1, 3), (4, 2), (2, 1), (3, 4)}\n", 2),
         ("0 1\n1 3\n2 0\n3 2\n\n(0, 2)\n(1, 0)\n(2, 3)\n(3, 1)\n", 2),
         ("15863724\n16837425\n", 2),
         ("[1] 2 4 1 3\n[1] 3 1 4 2\n", 2),
         ("1Q2/3Q/Q3/2Q1 2Q1/Q3/3Q/1Q2\n", 2),
-        ("1 3 0 2\n0 1 0 0\n0 0 0 1\n1 0 0 0\n0 0 1 0\n", 2),
+        ("[2 4 1 3;3 1 4 2]\n", 2),
+        ("[0 1 0 0; 0 0 0 1;\n 1 0 0 0; 0 0 1 0]\n", 1),
+        ("[2; 4; 1; 3]\n[3; 1; 4; 2]\n", 2),
+        ("2,4,1,3,\n3,1,4,2,\n", 2),
+        ("0 1\n1 3\n2 0\n3 2\n\n0 2\n1 0\n2 3\n3 1\n2\n", 2),
+        ("246135, 362514, 415263, 531642\n", 4),
+        ("Lösung Nr. 1: 2413\nLösung Nr. 2: 3142\nFertig nach 3 µs\n", 2),
+        ("第1个解：\n2 4 1 3\n第2个解：\n3 1 4 2\n共2个解。\n", 2),
+        ("Решение: 2413\nРешение: 3142\nВсего: 1234\n", 2),
+        ("Try 1\nTry 2\nहल मिल गया\n[0]\n[1, 3, 0, 2]\n", 2),
         ("0 1\n1 3\n2 0\n3 2\n-----\n0 2\n1 0\n2 3\n3 1\n", 2),
         ("3Q4/6Q1/2Q5/7Q/1Q6/4Q3/Q7/5Q2 w - - 0 1", 1),
         (
             "q = [2, 4, 1, 3];\n----------\nq = array1d(1..4, [3, 1, 4, 2]);\n----------\n==========\n",
             2,
         ),
-        (
-            "Qs = [2, 4, 1, 3] ;\nOutput: [[1,3,0,2]]\nSolution 3: 3 1 4 2\n4. 2413\n5) b4 d3 a2 c1\n",
-            5,
-        ),
+        ("Qs = [2, 4, 1, 3] ;\n", 1),
+        ("Output: [[1,3,0,2]]\n", 1),
+        ("1. b4 d3 a2 c1\n2) c4 a3 d2 b1\n", 2),
         (
             "N-Queens for n = 4\nSolution 0, time = 0.01 s\n2 4 1 3\n\nStatistics\n  branches : 1234\n  wall time: 0.02 s\n",
             1,
@@ -72,8 +80,17 @@ fn what_solvers_print_is_understood() {
     }
     shell
         .pipe("Solution 1\n2 4 1 3\n-----\nTotal: 1\n", "check")
-        .exits(0, r#"skipped 3 lines: "Solution 1", "-----", "Total: 1""#);
-    assert_eq!(shell.pipe("", "check").exits(0, "empty").number(), 0);
+        .exits(0, r#"skipped 3 lines: ["Solution 1", "-----", "Total: 1"]"#);
+    assert_eq!(shell.pipe("[]\n", "check").exits(0, "empty").number(), 0);
+    let grids = shell.run("list 10 --limit 3").ok().replace("\n\n", "\n----------\n");
+    for open in [".", "-"] {
+        assert_eq!(
+            shell
+                .pipe(format!("----------\n{}----------\n", grids.replace('.', open)), "check")
+                .number(),
+            3
+        );
+    }
 }
 
 #[test]
@@ -98,16 +115,25 @@ fn wrong_boards_are_wrong_in_every_form() {
 fn whatever_is_in_doubt_gets_no_verdict() {
     let shell = Shell::new();
     for (text, cause) in [
-        ("Q\nQ\nQ\nQ\n", "line 2: expected a whole"),
-        ("[Q][Q]\n[Q][Q]\n", "line 1: expected a whole"),
-        ("1\n3\n0\n2\n", "line 2: the number 3 stands alone"),
+        ("Q\nQ\nQ\nQ\n", "line 2: one entry"),
+        ("[Q][Q]\n[Q][Q]\n", "line 1: one entry"),
+        ("1\n3\n0\n2\n", "line 2: one entry"),
         ("1  2 4 1 3\n2  3 1 4 2\n", "line 1: this could be a serial number"),
         (". X . .\n. . . X\nX . . .\n. . X .\n", "has no queen"),
         ("0 1 0 0\n0 0 0 1\n", "2 of its 4 rows"),
         ("1 7 8 14\n", "too large"),
         ("(0, 1)\n(1, 3)\n(2, 0)\n(3, 2)\n(0, 2)\n(1, 0)\n(2, 3)\n(3, 1)\n", "8 pairs"),
-        ("14200\n", "cannot read"),
-        ("Only words\n", "no solution"),
+        ("14200\n", "no string of columns"),
+        ("Only words\n", "no board"),
+        ("", "no board"),
+        ("1,3,,0,2\n", "an entry is empty"),
+        ("[(0, ), (1, 3), (2, 1), (3, 4), (4, 2)]\n", "an entry is empty"),
+        ("[[1,3,0,2],,[2,0,3,1]]\n", "an entry is empty"),
+        ("1,3,5,2,4\n3,1,4,2,\n1,4,2,5,3\n", "line 2: this row and the first"),
+        ("1 3 0 2\nc4 a3 d2 b1\n", "line 2: this is not like the first"),
+        ("0 2 4 1 3\n5 2 4 1 3\n", "line 2: this counts from 1"),
+        ("[2 4 1 3\n 3 1 4 2]\n", "several solutions"),
+        ("Solution 1: oops\nSolution 2: 2 4 1 3\n", "line 1 is like"),
         ("2 4 1 3\n2 4 one 3\n", "line 2: cannot read"),
         ("2 4 1 3\nSolution 2: 3 1 ?? 2\n", "line 2: cannot read"),
         ("2 4 1 3\nSolution 2 3 1 4 2\n", "line 2: cannot read"),
@@ -117,11 +143,13 @@ fn whatever_is_in_doubt_gets_no_verdict() {
         ("Solution 1: 15863724\nSolution 2: 168", "line 2"),
         ("15863724\n12345678 bad\n", "line 2"),
         (".Q..\n...Q\n----------\nQ...\n..Q.\n", "2 of its 4 rows"),
-        ("2 4 1 3\nSegmentation fault\n", "line 2: cannot read"),
+        ("2 4 1 3\nKilled\n", "line 2: cannot read"),
         ("2 4 1 3\n0\n3 1 4 2\n", "line 2: one entry stands alone"),
         ("2 4 1 3\n1\n3 1 4 2\n", "closing total"),
     ] {
-        shell.pipe(text, "check").fails(2, cause);
+        let ran = shell.pipe(text, "check");
+        assert_eq!(ran.code, Some(2), "{text}");
+        ran.fails(2, cause);
     }
 }
 
@@ -148,15 +176,35 @@ fn no_cut_list_passes_unless_it_ends_with_a_whole_solution() {
 #[test]
 fn distinct_names_both_lines_and_knows_a_whole_list() {
     let shell = Shell::new();
-    let repeat = "1 3 0 2\n2 0 3 1\nb4 d3 a2 c1\n";
+    let repeat = "1 3 0 2\n2 0 3 1\n1 3 0 2\n";
     assert_eq!(shell.pipe(repeat, "check").number(), 3);
     shell
         .pipe(repeat, "check --distinct")
         .exits(1, "line 3 (solution 3): it repeats the solution on line 1");
     shell
         .pipe(shell.run("list 11 -f leetcode").ok(), "check --distinct")
-        .exits(0, "2680 is the published count");
+        .exits(0, "2680 of the 2680 solutions");
     shell.pipe("1 3 0 2\n", "check --distinct").exits(0, "1 of the 2 solutions");
+}
+
+#[test]
+fn all_wants_every_solution_once_and_names_one_that_is_missing() {
+    let shell = Shell::new();
+    for board in ["", "--queens a8", "--blocked a1-h8"] {
+        let list = shell.run(&format!("list 8 {board} -f columns --base 1")).ok();
+        let (lines, check) = (Vec::from_iter(list.split_inclusive('\n')), format!("check {board}"));
+        assert_eq!(shell.pipe(&list, &format!("{check} --all")).number(), lines.len() as u128);
+        let cut = [&lines[..1], &lines[2..]].concat().concat();
+        shell.pipe(&cut, &format!("{check} --all")).exits(1, &format!("columns are {}", lines[1]));
+        shell.pipe(cut + lines[0], &format!("{check} --all")).exits(1, "repeats");
+    }
+    let crash =
+        shell.run("list 8 --limit 3 -f columns").ok() + "Segmentation fault after 3 solutions\n";
+    shell.pipe(&crash, "check").exits(0, "3 of the 92");
+    shell.write("puzzle", "Q...\n....\n....\n....\n");
+    assert_eq!(shell.pipe("[]", "check --all --board puzzle").number(), 0);
+    shell.pipe("[]", "check --all").fails(2, "no size");
+    shell.pipe(shell.run("list 17 --limit 1").ok(), "check --all").fails(2, "up to 20000000");
 }
 
 #[test]
@@ -164,14 +212,15 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
     let shell = Shell::new();
     for text in [
         "[1, 3, 0, 2]\n[0, 2, None, None]\n",
+        "_ Q _ _\n_ _ _ Q\nQ _ _ _\n_ _ Q _\n\n_ _ _ _\n_ _ _ _\n_ _ _ _\n_ _ _ _\n",
+        ",Q,,\n,,,Q\nQ,,,\n,,Q,\n,,,\n,,,\n,,,\n,,,\n",
+        "Board 1: 15863724\nSolution 2: 16837425\n",
         "1 3 0 2\n[np.int64(0), np.int64(1), np.int64(2), np.int64(3)]\n",
         "Solution 1: [1, 3, 0, 2]\nSolution 2: None\n",
         "Solution 1: [1, 3, 0, 2]\nSolution 2: missing\n",
         "Solution 1\n1 3 0 2\nSolution 2\n",
         "Attempt 1\nAttempt 2\n1 3 0 2\n",
-        "Solution 1\nno luck today\n1 3 0 2\n",
         "Board 1:\nBoard 2: 1 3 0 2\n",
-        "1 3 0 2\nq = 7\n",
         "#DIV/0!,4,1,3\n3,1,4,2\n",
         "1 3 0 2\n% 0 3 1\n",
         "Answer: 1\n1 3 0 2\nAnswer: 2\n",
@@ -180,7 +229,6 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
         "Queen positions: 1 3 0 2\nQueen positions:\n",
         "q = \nq = 1 3 0 2\n",
         "Solution: 1 3 0 2\nSolution: 2 0 3 1\nSolution: 2\n",
-        "Solution 1: 1 3 0 2\n2. oops 0\n",
         "# Solution 1\n1 3 0 2\n# Solution 2\n",
         "1 3 0 2\nTraceback (most recent call last):\n",
         "1 3 0 2\nIndexError: list index out of range\n",
@@ -194,23 +242,23 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
     ] {
         shell.pipe(text, "check").fails(2, "line ");
     }
-    for text in [
-        "Board 1: 12345678\nSolution 2: 15863724\n",
-        "_ Q _ _\n_ _ _ Q\nQ _ _ _\n_ _ Q _\n\n_ _ _ _\n_ _ _ _\n_ _ _ _\n_ _ _ _\n",
-        ",Q,,\n,,,Q\nQ,,,\n,,Q,\n,,,\n,,,\n,,,\n,,,\n",
-    ] {
-        assert_eq!(shell.pipe(text, "check").exits(1, "1 of 2").out, "1\n");
-    }
+    assert_eq!(
+        shell.pipe("Board 1: 12345678\nBoard 2: 15863724\n", "check").exits(1, "1 of 2").out,
+        "1\n"
+    );
     for text in [
         "00010\n01000\n00001\n00100\n10000\n\n00001\n00100\n10000\n00010\n01000\n",
         "Board: 4x4\nAnswer: 1\n1 3 0 2\nAnswer: 2\n2 0 3 1\nResult: 2 solutions\nTime: 0.5sec\n",
-        "Output:\nSolution 1:\nBoard:\n1 3 0 2\nSolution 2\nQueen positions:\n2 0 3 1\n",
-        "# made by me [v2]\n=== Solution 1 ===\n1 3 0 2\n% time elapsed: 0.1 s\nSolution 2 of 2:\nq = [3, 1, 4, 2];\n",
+        "Output:\nSolution 1:\nBoard:\n1 3 0 2\nSolution 2\nBoard:\n2 0 3 1\n",
+        "# made by me [v2]\n=== Solution 1 ===\n1 3 0 2\n% time elapsed: 0.1 s\nSolution 2:\n[2, 0, 3, 1];\n",
         "Solving 4-Queens on a 4x4 board...\n#1 2413\n#2 3142\nFound 2 solutions in 3ms.\n  - conflicts : 0\nStatus: OPTIMAL\nTotal 2\nResult: 2\n",
     ] {
         assert_eq!(shell.pipe(text, "check").number(), 2, "{text}");
     }
-    assert_eq!(shell.pipe("\n1 3 0 2\n\nq = [3, 1, 4, 2];\n", "check --strict").number(), 2);
+    assert_eq!(
+        shell.pipe("\nq = [2, 4, 1, 3];\n\nq = [3, 1, 4, 2];\n", "check --strict").number(),
+        2
+    );
     for line in ["# note", "-----", "Total: 1", "1"] {
         shell.pipe(format!("1 3 0 2\n{line}\n"), "check --strict").fails(2, "line 2");
     }

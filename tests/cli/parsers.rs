@@ -47,6 +47,8 @@ fn grid(
     (0..n).map(|i| format!("{before}{}{after}\n", row(i))).collect()
 }
 
+const FORMS: usize = 10 + STYLES.len();
+
 fn spell(columns: &[usize], form: usize) -> String {
     let (n, rows) = (columns.len(), || columns.iter().copied().enumerate());
     let matrix = || {
@@ -74,7 +76,10 @@ fn spell(columns: &[usize], form: usize) -> String {
                 .collect::<String>()
                 + "\n"
         }
-        _ => grid(n, STYLES[form - 7], |row, column| (columns[row] == column).then_some("♛")),
+        7 => format!("{columns:?}\n").replace(['[', ']', ','], ""),
+        8 => format!("{columns:?}\n").replace(['[', ']', ' '], ""),
+        9 => rows().map(|(row, column)| format!("{row} {column}\n")).collect::<String>() + "\n",
+        _ => grid(n, STYLES[form - 10], |row, column| (columns[row] == column).then_some("♛")),
     }
 }
 
@@ -97,46 +102,57 @@ proptest! {
     #![proptest_config(config(150))]
 
     #[test]
-    fn check_gives_the_same_verdict_in_every_form(boards in vec((nearly_solved(), 0..14_usize), 1..4), heading in select(&["", "\n", "Solution 7\n", "=====\n"][..]), way: u8) {
+    fn check_gives_the_same_verdict_in_every_form(boards in vec(nearly_solved(), 1..4), form in 0..FORMS, heading in select(&["", "\n", "Solution 7\n", "=====\n"][..]), way: u8) {
         let is_valid = |c: &[usize]| (0..c.len()).all(|i| (0..i).all(|j| c[i].abs_diff(c[j]) != i - j));
-        let valid = boards.iter().filter(|(columns, _)| is_valid(columns)).count();
-        let text: String = boards.iter().map(|(columns, form)| heading.to_owned() + &spell(columns, *form)).collect();
+        let valid = boards.iter().filter(|columns| is_valid(columns)).count();
+        let text: String = boards.iter().map(|columns| heading.to_owned() + &spell(columns, form)).collect();
         let ran = Shell::new().pipe(saved(&text, way), "check");
         prop_assert_eq!((ran.code, ran.out), (Some(i32::from(valid < boards.len())), format!("{valid}\n")), "{}\n{}", text, ran.err);
-    }
-
-    #[test]
-    fn check_never_passes_a_damaged_board(
-        boards in vec(nearly_solved(), 2..4),
-        form in 0..15_usize,
-        heading in select(&["", "\n", "Solution 7\n", "Try 7:\n", "time: 0.5 s\n", "=====\n"][..]),
-        (which, at, damage) in any::<(Index, Index, Index)>(),
-    ) {
-        let spell = |columns: &Vec<usize>| if form < 14 { spell(columns, form) } else { format!("{columns:?}\n").replace(['[', ']', ','], "") };
-        let mut texts = Vec::from_iter(boards.iter().map(spell));
-        let text = which.get_mut(&mut texts);
-        let is_entry = |c: char| c.is_ascii_digit() || matches!(c, 'Q' | '♛');
-        let (at, entry) = *at.get(&Vec::from_iter(text.match_indices(is_entry)));
-        let (before, after) = (&text[..at], &text[at + entry.len()..]);
-        *text = match damage.index(6) {
-            0 => format!("{before}\n"),
-            1 => format!("{before}?{after}"),
-            2 => format!("{before}None{after}"),
-            3 => format!("{before}oops{after}"),
-            _ => text.replace(is_entry, form.checked_sub(7).and_then(|style| STYLES.get(style)).map_or("", |style| style[3])),
-        };
-        // A board of which no trace is left can be missed only if nothing promised it.
-        prop_assume!(heading.contains('7') || !text.trim().is_empty() && text.trim() != "oops");
-        let text: String = texts.iter().map(|text| format!("{heading}{text}")).collect();
-        let ran = Shell::new().pipe(&text, "check");
-        // A cut can leave a smaller solution, which is then read as one.
-        prop_assert!(ran.code != Some(0) || damage.index(6) == 0 && ran.out == format!("{}\n", boards.len()), "{}\n{}", text, ran.err);
     }
 
     #[test]
     fn check_never_panics(text in r"[0-9Qq.xab ,|/:=\[\]()\n♛-]{0,40}|\PC{0,30}") {
         let ran = Shell::new().pipe(&text, "check");
         prop_assert!(matches!(ran.code, Some(0 | 1)) || ran.code == Some(2) && ran.out.is_empty() && ran.err.contains("line "), "{}", ran.err);
+    }
+}
+
+/// Valid lists in every form, with one token or line damaged.
+#[test]
+fn check_never_passes_a_damaged_board() {
+    let (shell, random) = (Shell::new(), &mut fastrand::Rng::with_seed(1));
+    let lister = nqueens::Lister::new(Board::new(8).unwrap());
+    let all = lister
+        .iter()
+        .map(|solution| Vec::from_iter(solution.unwrap().columns().map(|column| column as usize)));
+    // Without its corner queen, a solution is one of a smaller size.
+    let all = Vec::from_iter(
+        all.filter(|columns| ![0, 7].iter().any(|&row| [0, 7].contains(&columns[row]))),
+    );
+    for form in (0..FORMS).cycle().take(40 * FORMS) {
+        let heading = ["", "\n", "Solution 7\n", "Essai 7 :\n", "time: 0.5 s\n", "=====\n"]
+            [random.usize(..6)];
+        let mut texts = [(); 3].map(|()| spell(&all[random.usize(..all.len())], form));
+        let text = &mut texts[random.usize(..3)];
+        let is_entry = |c: char| c.is_ascii_digit() || matches!(c, 'Q' | '♛');
+        let (at, entry) = random.choice(Vec::from_iter(text.match_indices(is_entry))).unwrap();
+        let (before, after) = (&text[..at], &text[at + entry.len()..]);
+        let (start, end) = (
+            before.rfind('\n').map_or(0, |at| at + 1),
+            text.len() - after.split_once('\n').unwrap().1.len(),
+        );
+        *text = match random.usize(..7) {
+            0 if text.lines().count() > 1 => format!("{}{}", &text[..start], &text[end..]),
+            1 if text.lines().count() > 1 => format!("{}{}", &text[..end], &text[start..]),
+            2 => format!("{before}{after}"),
+            3 => format!("{before}{}{after}", if entry == "1" { "0" } else { "1" }),
+            damage => format!("{before}{}{after}", ["?", "None", "oops"][damage % 3]),
+        };
+        let text: String = texts.iter().map(|text| format!("{heading}{text}")).collect();
+        let ran = shell.pipe(&text, "check");
+        // A list of columns that loses its largest is a smaller board, and that may be a solution.
+        let is_smaller = ran.out == "3\n" && ran.err.contains("1 board of size 7");
+        assert!(matches!(ran.code, Some(1 | 2)) || is_smaller, "{text}\n{}", ran.err);
     }
 }
 

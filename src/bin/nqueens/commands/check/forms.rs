@@ -1,109 +1,129 @@
-//! The form of one row of input, by its own text alone.
+//! What one row of input holds: a board, several, or some rows of one.
 
 use nqueens::internal::{Cell, fields, has_bars, is_delimiter, is_padding};
 
-use super::prose::{square, words};
+use super::rules::{Form, Listed};
+use super::text::entries;
 
 /// The largest size of a board.
 pub const MAX_SIZE: usize = 1 << 20;
-/// The same for one word of FEN, which can stand for far more squares than it has characters.
-const FEN_SIZE: usize = 1024;
-
-pub enum Row {
-    /// One or more rows of a grid, and their width.
-    Cells(Vec<Cell>, usize),
-    /// Likewise of a matrix of 0 and 1.
-    Bits(Vec<Cell>, usize),
-    /// One or more boards, for [`fen`] to read.
-    Fen,
-    Numbers(Vec<i64>),
-    /// A number's digits, one for each row.
-    Digits(Vec<i64>),
-    /// Files and ranks.
-    Squares(Vec<(i64, i64)>),
-}
-
-/// `None` if it has no form. It takes a byte for each entry beyond the largest size.
-pub fn of(text: &str) -> Result<Option<Row>, String> {
-    let (first, len) = (words(text).next().unwrap_or_default(), words(text).count());
-    let is_digits = |word: &str| word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_digit());
-    let is_bits = |word: &str| {
-        word.len() == first.len() && word.bytes().all(|byte| matches!(byte, b'0' | b'1'))
-    };
-    let too_large = || Err(format!("a board may have at most {MAX_SIZE} rows and columns"));
-    let row = if first.contains('/') {
-        // Other words say whose move it is, and the like.
-        let is_field = |word: &str| {
-            word.contains('/') || ["w", "b", "-"].contains(&word) || number(word).is_some()
-        };
-        words(text).all(is_field).then_some(Row::Fen)
-    } else if is_digits(first) && words(text).all(is_bits) {
-        Some(Row::Bits(
-            words(text).flat_map(str::bytes).map(|digit| bit(digit == b'1')).collect(),
-            first.len(),
-        ))
-    } else if len > MAX_SIZE && number(first).is_some() && len.isqrt().pow(2) == len {
-        let bits = words(text).map(|word| {
-            number(word).filter(|number| (0..=1).contains(number)).map(|number| bit(number == 1))
-        });
-        let Some(bits) = bits.collect() else { return too_large() };
-        Some(Row::Bits(bits, len.isqrt()))
-    } else if number(first).is_none() && square(first).is_none() && !is_digits(first) {
-        cells(text).map(|(cells, width)| Row::Cells(cells, width))
-    } else if len.max(first.len()) > MAX_SIZE {
-        return too_large();
-    } else if is_digits(first) && len == 1 {
-        Some(Row::Digits(first.bytes().map(|digit| i64::from(digit - b'0')).collect()))
-    } else if number(first).is_some() {
-        words(text).map(number).collect::<Option<_>>().map(Row::Numbers)
-    } else {
-        words(text).map(square).collect::<Option<_>>().map(Row::Squares)
-    };
-    match row {
-        Some(Row::Cells(_, width) | Row::Bits(_, width)) if width > MAX_SIZE => too_large(),
-        row => Ok(row),
-    }
-}
-
-pub fn bit(is_set: bool) -> Cell {
-    if is_set { Cell::Queen } else { Cell::Open }
-}
 
 /// Names that Python and MiniZinc print inside a list, and that mean nothing here.
-pub fn is_wrapper(word: &str) -> bool {
-    let is_index_set = word
+pub fn is_wrapper(entry: &str) -> bool {
+    entry
         .split_once("..")
-        .is_some_and(|(low, high)| low.parse::<u8>().is_ok() && high.parse::<u32>().is_ok());
-    is_index_set
-        || word.starts_with("dtype")
-        || ["array", "np.array", "array1d", "array2d"].contains(&word)
+        .is_some_and(|(low, high)| low.parse::<u8>().is_ok() && high.parse::<u32>().is_ok())
+        || entry.starts_with("dtype")
+        || ["array", "np.array", "array1d", "array2d"].contains(&entry)
 }
 
 /// Also as numpy and Python write the entries of a matrix.
-fn number(word: &str) -> Option<i64> {
-    match word {
+fn number(entry: &str) -> Option<i64> {
+    match entry {
         "True" | "true" => Some(1),
         "False" | "false" => Some(0),
-        _ => word.strip_suffix(".0").or(word.strip_suffix('.')).unwrap_or(word).parse().ok(),
+        _ => entry.strip_suffix(".0").or(entry.strip_suffix('.')).unwrap_or(entry).parse().ok(),
     }
 }
 
-/// The squares and the size of a board, if it is square.
-pub fn fen(word: &str) -> Option<(Vec<Cell>, usize)> {
-    let (size, mut cells) =
-        (Some(word.split('/').count()).filter(|&size| size <= FEN_SIZE)?, Vec::new());
-    for (text, rows) in word.split('/').zip(1..) {
-        for (i, gap) in text.split(['Q', 'q']).enumerate() {
-            cells.extend((i > 0).then_some(Cell::Queen));
-            let len = if gap.is_empty() { 0 } else { gap.parse().ok()? };
-            cells.resize(
-                cells.len().checked_add(len).filter(|&len| len <= rows * size)?,
-                Cell::Open,
-            );
+/// `None` if it has no form. Where the text could have two, `form` is that of the boards so far.
+pub fn read(text: &str, form: Option<Form>) -> Option<Vec<Listed>> {
+    let (all, first) = (entries(text), entries(text).next().unwrap_or_default());
+    let (len, is_bit) = (all.clone().count(), |entry| matches!(number(entry), Some(0 | 1)));
+    let is_digits =
+        |entry: &str| entry.len() >= 4 && entry.bytes().all(|byte| byte.is_ascii_digit());
+    let ones = || all.clone().map(|entry| number(entry) == Some(1));
+    let is_flat =
+        || len >= 16 && len.isqrt().pow(2) == len && ones().filter(|&one| one).count() > 1;
+    let is_matrix_row =
+        || form == Some(Form::Matrix) || form.is_none() && ones().filter(|&one| one).count() == 1;
+    let one = if first.contains('/') {
+        // Other entries say whose move it is, and the like.
+        let boards =
+            all.filter(|entry| !["w", "b", "-"].contains(entry) && number(entry).is_none());
+        return boards.map(fen).collect();
+    } else if all.clone().all(|entry| {
+        is_digits(entry) && entry.len() == first.len() && entry.bytes().all(|digit| digit < b'2')
+    }) && len > 0
+    {
+        grid(Form::Matrix, all.flat_map(str::bytes).map(|digit| digit == b'1'), first.len())?
+    } else if len > 2 && all.clone().all(is_bit) && (is_flat() || is_matrix_row()) {
+        grid(Form::Matrix, ones(), if is_flat() { len.isqrt() } else { len })?
+    } else if !first.contains(|c: char| c.is_ascii_digit()) {
+        let (cells, width) = cells(text)?;
+        grid(Form::Grid, cells.into_iter().map(|cell| cell == Cell::Queen), width)?
+    } else if len.max(first.len()) > MAX_SIZE {
+        return None;
+    } else if all.clone().all(is_digits) {
+        return Some(
+            all.map(|entry| {
+                columns(Form::Digits, entry.bytes().map(|digit| (digit - b'0').into()))
+            })
+            .collect(),
+        );
+    } else if number(first).is_none() {
+        let square = |entry| square(entry).map(|(file, rank)| (len as i64 - rank, file - 1));
+        Listed {
+            form: Form::Squares,
+            size: len,
+            rows: len,
+            queens: all.map(square).collect::<Option<_>>()?,
+            ..Listed::default()
         }
-        (cells.len() == rows * size).then_some(())?;
+    } else {
+        match all.map(number).collect::<Option<Vec<_>>>()?[..] {
+            [row, column] => Listed {
+                form: Form::Pairs,
+                rows: 1,
+                queens: vec![(row, column)],
+                ..Listed::default()
+            },
+            ref numbers => columns(Form::Columns, numbers.iter().copied()),
+        }
+    };
+    Some(vec![one])
+}
+
+pub fn columns(form: Form, numbers: impl Iterator<Item = i64>) -> Listed {
+    let queens = Vec::from_iter((0..).zip(numbers));
+    Listed { form, size: queens.len(), rows: queens.len(), queens, ..Listed::default() }
+}
+
+/// One row, or a whole board.
+fn grid(form: Form, is_queen: impl Iterator<Item = bool> + Clone, size: usize) -> Option<Listed> {
+    let rows = [1, size]
+        .into_iter()
+        .find(|rows| size <= MAX_SIZE && rows * size == is_queen.clone().count())?;
+    let places = (0..).zip(is_queen).filter(|&(_, is_queen)| is_queen);
+    // One queen too many is enough to show the fault.
+    let queens =
+        places.map(|(at, _)| (at / size as i64, at % size as i64)).take(rows + 1).collect();
+    Some(Listed { form, size, rows, queens, ..Listed::default() })
+}
+
+/// A square's file and rank, as in `b4`.
+fn square(entry: &str) -> Option<(i64, i64)> {
+    let (file, rank) = entry.split_at(entry.bytes().take_while(u8::is_ascii_alphabetic).count());
+    let rank = rank
+        .parse::<u32>()
+        .ok()
+        .filter(|_| (1..=5).contains(&file.len()) && !rank.starts_with('+'))?;
+    let letter = |letter: u8| i64::from(letter.to_ascii_lowercase() - b'a') + 1;
+    Some((file.bytes().fold(0, |file, next| 26 * file + letter(next)), rank.into()))
+}
+
+fn fen(entry: &str) -> Option<Listed> {
+    let (size, mut queens) =
+        (Some(entry.split('/').count()).filter(|&size| size <= MAX_SIZE)?, Vec::new());
+    for (text, row) in entry.split('/').zip(0..) {
+        let mut column = -1;
+        for (i, gap) in text.split(['Q', 'q']).enumerate() {
+            queens.extend((i > 0 && queens.len() <= size).then_some((row, column)));
+            column += 1 + if gap.is_empty() { 0 } else { i64::from(gap.parse::<u32>().ok()?) };
+        }
+        (column == size as i64).then_some(())?;
     }
-    Some((cells, size))
+    Some(Listed { form: Form::Fen, size, rows: size, queens, ..Listed::default() })
 }
 
 /// The squares of one or more rows of a grid, and their width.
@@ -111,7 +131,7 @@ pub fn cells(text: &str) -> Option<(Vec<Cell>, usize)> {
     let symbols = text.chars().filter(|&c| !is_padding(c) && !is_delimiter(c));
     let mut cells: Vec<Cell> = symbols.map(Cell::from_symbol).collect::<Option<_>>()?;
     let is_one = |field: &str| field.chars().filter(|&c| !is_padding(c)).count() <= 1;
-    let width = if fields(text).nth(1).is_some() && fields(text).all(is_one) {
+    if fields(text).nth(1).is_some() && fields(text).all(is_one) {
         cells = fields(text)
             .map(|field| field.chars().find_map(Cell::from_symbol).unwrap_or(Cell::Empty))
             .collect();
@@ -120,14 +140,12 @@ pub fn cells(text: &str) -> Option<(Vec<Cell>, usize)> {
             cells.truncate(cells.iter().rposition(|&cell| cell != Cell::Empty)? + 1);
             cells.drain(..cells.iter().position(|&cell| cell != Cell::Empty)?);
         }
-        cells.len()
+    }
+    let width = entries(text).next().map_or(0, |entry| entry.chars().count());
+    let width = if width > 1 && entries(text).all(|entry| entry.chars().count() == width) {
+        width
     } else {
-        let width = words(text).next()?.chars().count();
-        if width > 1 && words(text).all(|word| word.chars().count() == width) {
-            width
-        } else {
-            cells.len()
-        }
+        cells.len()
     };
-    Some((cells, width))
+    (width > 0).then_some((cells, width))
 }
