@@ -57,26 +57,30 @@ impl<'a> Choices<'a> {
     }
 
     /// Blocks shrink to fit, and then give way to the other fillers, which must always fit.
-    fn in_memory(&self, mut limits: Limits, threads: u64, bytes: u64) -> ColorSplit {
+    fn in_memory(&self, mut limits: Limits, threads: u64, bytes: u64) -> Option<Limits> {
         let for_workers = |plan: &ColorSplit| memory::least_for_workers(&plan.models(), threads);
-        let (store, cost) = (
-            |plan: &ColorSplit| memory::store(&plan.models()),
-            |plan: &ColorSplit| self.todo.cost(&plan.layout),
-        );
         limits.worker = bytes / 2 / threads;
         // A quarter of what is spare goes to the tiles of the other fillers.
         limits.store = bytes.saturating_sub(for_workers(&self.within(Some(limits)))) / 4 * 3;
-        let mut plan = self.within(Some(limits));
-        let longest = WORTH_MEMORY * cost(&plan);
-        while store(&plan) > 0 && self.forced.is_none() {
-            limits.store = store(&plan) / 2;
+        let plan = self.within(Some(limits));
+        (memory::store(&plan.models()) + for_workers(&plan) <= bytes).then_some(limits)
+    }
+
+    /// With no more of the store than buys speed.
+    fn thrifty(&self, limits: Option<Limits>) -> ColorSplit {
+        let mut plan = self.within(limits);
+        let longest = WORTH_MEMORY * self.todo.cost(&plan.layout);
+        while let Some(mut limits) = limits.filter(|_| self.forced.is_none())
+            && let store @ 1.. = memory::store(&plan.models())
+        {
+            limits.store = store / 2;
             let smaller = self.within(Some(limits));
-            if cost(&smaller) > longest {
+            if self.todo.cost(&smaller.layout) > longest {
                 break;
             }
             plan = smaller;
         }
-        if store(&plan) + for_workers(&plan) <= bytes { plan } else { self.within(None) }
+        plan
     }
 }
 
@@ -96,15 +100,17 @@ impl ColorSplit {
         let least = memory::least_for_workers(&alone.models(), threads);
         let bytes = if least <= room.fair_bytes { room.fair_bytes } else { room.bytes };
         let (plan, is_cramped) = if choices.supplies.iter().any(Option::is_some) {
-            let plan = choices.in_memory(limits, threads, bytes);
-            let in_blocks = |plan: &Self| {
-                let strips = plan.layout.strips.iter().filter(|strip| strip.grain != Grain::Units);
+            let fitting = choices.in_memory(limits, threads, bytes);
+            let in_blocks = |limits: Option<Limits>| {
+                let strips = choices.within(limits).layout.strips;
+                let strips = strips.iter().filter(|strip| strip.grain != Grain::Units);
                 let units = strips.flat_map(|strip| room.todo.within(strip.units.clone()));
                 units.map(|units| alone.layout.cost(units)).sum::<f64>()
             };
-            let is_cramped =
-                in_blocks(&plan) < MOST_OF_BLOCKS * in_blocks(&choices.within(Some(limits)));
-            (plan, is_cramped)
+            (
+                choices.thrifty(fitting),
+                in_blocks(fitting) < MOST_OF_BLOCKS * in_blocks(Some(limits)),
+            )
         } else {
             (alone, false)
         };

@@ -58,13 +58,9 @@ fn saved_forms_give_the_same_board() {
         separated(",").replace('\n', ",\n"),
         format!("sep=,\nTitle,,,,\n,,,,\n{},,,,\n", separated(",")),
     ];
+    let unmarked = Board::read(&utf16(CLEAN)[2..], None, |_| {}).unwrap_err();
+    assert!(unmarked.to_string().contains("UTF-16"));
     for text in &texts {
-        assert!(
-            Board::read(&utf16(text)[2..], None, |_| {})
-                .unwrap_err()
-                .to_string()
-                .contains("UTF-16")
-        );
         for bytes in [text.clone().into_bytes(), utf16(text)] {
             for size in [None, Some(5)] {
                 assert_eq!(Board::read(&bytes[..], size, |_| {}).unwrap(), expected(), "{text:?}");

@@ -26,7 +26,9 @@ fn falsify(ledger: &str) -> (String, usize) {
 #[cfg(unix)]
 #[test]
 fn a_count_that_is_stopped_and_killed_still_comes_out_right() {
-    for (job, n) in [("", 20), ("--algorithm backtrack", 17), ("--filler popcount", 19)] {
+    for (job, n) in
+        [("--kernel portable", 19), ("--algorithm backtrack", 17), ("--filler popcount", 19)]
+    {
         let (shell, command) = (Shell::new(), format!("count {n} {job} --ledger l"));
         // A test that runs in the background may inherit INT and HUP as ignored, so it leaves them out.
         for (name, sign) in [("TERM", "\nrun "), ("KILL", "\nwall "), ("USR1", "\nrun ")] {

@@ -26,7 +26,7 @@ fn counts_lists_ledgers_and_audits_agree_on_both_sides_of_32() {
     for n in [20, 32, 33, 48, 64] {
         shell.write("b", essence(n, &blocks(&shell, n, 5, random)));
         let count = shell.run(&format!("count --board b --algorithm sparse --ledger {n}")).number();
-        assert!(count > 0 && shell.run(&format!("count {n} --ledger {n}")).number() == count);
+        assert!(count > 0 && shell.run(&format!("count --ledger {n}")).number() == count);
         shell.run(&format!("audit {n} --sample 1000")).ok();
         for format in ["grid", "leetcode", "algebraic"] {
             let list = shell.run(&format!("list --board b -f {format}")).ok();

@@ -9,6 +9,8 @@ use crate::simd::{Isa, Kernel};
 
 /// A stem has at least one inner queen.
 const LEAST_QUEENS: u32 = 3;
+/// The seconds that it takes to find a table its stems and passes.
+const PLANNING: f64 = 2e-5;
 /// The most tables that a round fills for each lane, on average over the lanes.
 pub(super) const ROUND_TABLES: f64 = 1.5;
 /// The most outer placements that are worth taking at once. With VBMI2, a third of it is 15% slower.
@@ -56,7 +58,7 @@ impl BlockSize {
             Kernel::Portable => 0.94 * sifted + 12.0 * starts,
             _ => 0.235 * sifted + 3.0 * starts,
         };
-        Some(1e-9 * nanoseconds * windows * lists / (1.0 + self.neighbours).sqrt())
+        Some(PLANNING + 1e-9 * nanoseconds * windows * lists / (1.0 + self.neighbours).sqrt())
     }
 
     /// The models' clock is that of a core with AVX-512.
