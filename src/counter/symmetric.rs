@@ -11,7 +11,7 @@ use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::error::{Error, Result};
 use crate::job::results::{Count, Run};
-use crate::job::{Algorithm, Job, Method, checks, published};
+use crate::job::{Job, Method, checks, published};
 use crate::simd::Kernel;
 
 impl Counter {
@@ -26,15 +26,17 @@ impl Counter {
     }
 
     /// Counts the solutions of an empty board that `turn` leaves unchanged. Of the options, only
-    /// the threads, time limit, flag and progress apply.
+    /// `unique`, the threads, time limit, flag and progress apply.
     pub fn count_fixed_by(&self, turn: Turn) -> Result<Count> {
-        if self.request.board.is_constrained() {
-            return Err(Error::invalid(
-                "turned solutions are counted only on a board without placed queens or blocked squares",
-            ));
-        }
-        Algorithm::Auto.allow(&self.request.board)?;
-        self.count_turned(turn, self.options.pool()?)
+        turn.allow(&self.request.board)?;
+        let pool = self.options.pool()?;
+        let count = self.count_turned(turn, pool)?;
+        // Symmetries that differ only by the turn act alike on these solutions, and count as one.
+        let (symmetries, others) = match turn {
+            Turn::Half => (4, &[(Turn::Quarter, 1)][..]),
+            Turn::Quarter => (2, &[][..]),
+        };
+        if self.unique { self.classes(count, symmetries, others, pool) } else { Ok(count) }
     }
 
     fn count_turned(&self, turn: Turn, pool: Pool) -> Result<Count> {
@@ -51,13 +53,9 @@ impl Counter {
         if !totals.is_finished {
             return Err(Error::Stopped);
         }
-        let published = match turn {
-            Turn::Half => published::HALF_TURN,
-            Turn::Quarter => published::QUARTER_TURN,
-        };
         let total = totals.sum.cast_unsigned();
         let check = checks::against(
-            published.get(n as usize).copied(),
+            published::fixed_by(turn, n),
             n,
             (&format!("{turn} solutions"), total),
         )?;
@@ -79,34 +77,42 @@ impl Counter {
         })
     }
 
-    /// Burnside's lemma: the classes number the mean, over the eight symmetries, of the solutions
-    /// that each leaves unchanged.
-    pub(super) fn convert(&self, mut count: Count, pool: Pool) -> Result<Count> {
-        let n = count.board.size();
+    pub(super) fn convert(&self, count: Count, pool: Pool) -> Result<Count> {
         if count.fixed_by.is_some() {
             return Err(Error::invalid("only a count of all solutions can be made unique"));
-        } else if n >= 2 {
-            let mut unchanged = count.total;
-            for (turn, symmetries) in [(Turn::Quarter, 2), (Turn::Half, 1)] {
-                let turned = self.count_turned(turn, pool)?;
-                unchanged += symmetries * turned.total;
-                count.checks.extend(turned.checks);
-                count.run.cpu += turned.run.cpu;
-                count.run.wall += turned.run.wall;
-            }
-            if !unchanged.is_multiple_of(8) {
-                return Err(Error::Mismatch(format!(
-                    "mismatch: {} solutions for n = {n} do not fall into classes",
-                    count.total
-                )));
-            }
-            count.total = unchanged / 8;
         }
-        count.checks.extend(checks::against(
-            published::count(&count.board, true),
-            n,
-            ("unique solutions", count.total),
-        )?);
-        Ok(Count { unique: true, ..count })
+        let mut count = self.classes(count, 8, &[(Turn::Quarter, 2), (Turn::Half, 1)], pool)?;
+        let (published, n) = (published::count(&count.board, true), count.board.size());
+        count.checks.extend(checks::against(published, n, ("unique solutions", count.total))?);
+        Ok(count)
+    }
+
+    /// Burnside's lemma: the classes number the mean, over the symmetries, of the solutions that
+    /// each leaves unchanged. `turns` say how many of the symmetries each turn is.
+    fn classes(
+        &self,
+        mut count: Count,
+        symmetries: u128,
+        turns: &[(Turn, u128)],
+        pool: Pool,
+    ) -> Result<Count> {
+        let (n, mut unchanged) = (count.board.size(), count.total);
+        if n < 2 {
+            return Ok(Count { unique: true, ..count });
+        }
+        for &(turn, times) in turns {
+            let turned = self.count_turned(turn, pool)?;
+            unchanged += times * turned.total;
+            count.checks.extend(turned.checks);
+            count.run.cpu += turned.run.cpu;
+            count.run.wall += turned.run.wall;
+        }
+        if !unchanged.is_multiple_of(symmetries) {
+            let total = count.total;
+            return Err(Error::Mismatch(format!(
+                "mismatch: {total} solutions for n = {n} do not fall into classes"
+            )));
+        }
+        Ok(Count { total: unchanged / symmetries, unique: true, ..count })
     }
 }

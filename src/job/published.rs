@@ -1,5 +1,6 @@
 //! Published counts. They check a computed answer, and never supply one.
 
+use crate::backtrack::turns::Turn;
 use crate::board::Board;
 
 /// OEIS A000170 from n = 0. Q(28) is the value on which SergeyChere/colorsplit-nqueens and
@@ -36,6 +37,10 @@ pub(crate) const QUARTER_TURN: [u128; 33] = [
     1, 1, 0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 8, 8, 0, 0, 64, 128, 0, 0, 480, 704, 0, 0, 3328, 3264, 0, 0,
     32896, 43776, 0, 0, 406784,
 ];
+
+pub(crate) fn fixed_by(turn: Turn, n: u32) -> Option<u128> {
+    if turn == Turn::Half { HALF_TURN } else { QUARTER_TURN }.get(n as usize).copied()
+}
 
 /// The confirmed count for a board, if it has one.
 pub(crate) fn count(board: &Board, unique: bool) -> Option<u128> {

@@ -11,6 +11,7 @@ use std::io::Write;
 use std::ops::ControlFlow;
 
 use self::solution::Solution;
+use crate::backtrack::turns::Turn;
 use crate::board::Board;
 use crate::board::notation::{Format, Notation};
 use crate::engine::options::{RunOptions, option_setters};
@@ -40,6 +41,7 @@ pub struct Lister {
     board: Board,
     kernel: Kernel,
     unique: bool,
+    fixed_by: Option<Turn>,
     any: bool,
     limit: Option<u64>,
     one_based: bool,
@@ -53,6 +55,7 @@ impl Lister {
             board,
             kernel: Kernel::Auto,
             unique: false,
+            fixed_by: None,
             any: false,
             limit: None,
             one_based: false,
@@ -71,6 +74,12 @@ impl Lister {
     /// Lists only the least of each solution's rotations and reflections. The board must be empty.
     pub fn unique(mut self, unique: bool) -> Self {
         self.unique = unique;
+        self
+    }
+
+    /// Lists only the solutions that `turn` leaves unchanged. The board must be empty, and of size 32 at most.
+    pub fn fixed_by(mut self, turn: Turn) -> Self {
+        self.fixed_by = Some(turn);
         self
     }
 
@@ -144,10 +153,16 @@ impl Lister {
         let bytes = |boards: u64| {
             boards.saturating_mul(64 + n * (24 + (n + 8).next_multiple_of(16).max(32)))
         };
+        self.fixed_by.map_or(Ok(()), |turn| turn.allow(&self.board))?;
         let too_many = |boards| Error::Memory { needed: bytes(boards), available };
         if !self.board.is_constrained() && !self.any {
-            let known =
-                published::count(&self.board, self.unique).and_then(|count| count.try_into().ok());
+            let known = match self.fixed_by {
+                // A class has at most four members.
+                Some(turn) => published::fixed_by(turn, n as u32)
+                    .map(|count| if self.unique { count / 4 } else { count }),
+                None => published::count(&self.board, self.unique),
+            };
+            let known = known.and_then(|count| count.try_into().ok());
             let boards = known.unwrap_or(u64::MAX).min(self.limit.unwrap_or(u64::MAX));
             if bytes(boards) > available {
                 return Err(too_many(boards));

@@ -1,7 +1,11 @@
 //! Where the solutions of a listing come from, in batches that are in order.
 
+use std::sync::Arc;
+
 use crate::backtrack;
 use crate::backtrack::list::{Solver, Subtree, Subtrees};
+use crate::backtrack::turns::Turned;
+use crate::backtrack::turns::list::{Top, Tops};
 use crate::bits::all;
 use crate::board::open::{Columns, OpenSquares};
 use crate::board::{Board, MAX_SIZE};
@@ -15,11 +19,13 @@ pub(super) enum Source {
     /// Backtracking, which on a constrained board the sparse search keeps out of large dead ends.
     Subtrees(Subtrees, Option<Search>),
     Sparse(Walk),
+    Turned(Tops),
 }
 
 pub(super) enum Batch {
     Subtrees(Vec<Subtree>),
     Solutions(Vec<Columns>),
+    Turned(Arc<Turned>, Vec<Top>),
 }
 
 /// A worker's view of the board.
@@ -62,6 +68,10 @@ impl Source {
                 let batch = walk.take(16 * len, stop)?;
                 (!batch.is_empty()).then_some(Batch::Solutions(batch))
             }
+            Self::Turned(tops) => {
+                let batch = Vec::from_iter(tops.take(len));
+                (!batch.is_empty()).then(|| Batch::Turned(Arc::clone(&tops.turned), batch))
+            }
         })
     }
 
@@ -69,6 +79,7 @@ impl Source {
         match self {
             Self::Subtrees(subtrees, _) => subtrees.share_taken(),
             Self::Sparse(walk) => walk.share_taken(),
+            Self::Turned(tops) => tops.share_taken(),
         }
     }
 }
@@ -89,6 +100,9 @@ impl Listing<'_> {
             Batch::Solutions(solutions) => solutions
                 .iter()
                 .try_for_each(|columns| visit(&columns[..self.open.size() as usize])),
+            Batch::Turned(turned, tops) => {
+                tops.iter().try_for_each(|top| turned.solve(top, stop, &mut visit))
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ use super::Lister;
 use super::order::{Chunk, InOrder};
 use super::source::{Listing, Source};
 use crate::backtrack::list::MAX_BATCH;
+use crate::backtrack::turns::list::Tops;
 use crate::board::notation::Notation;
 use crate::board::open::OpenSquares;
 use crate::engine::stop::{Stop, Stopped};
@@ -41,12 +42,13 @@ impl Lister {
         } else if self.unique {
             self.board.allow_unique()?;
         }
-        let limit = self.limit.unwrap_or(u64::MAX);
+        self.fixed_by.map_or(Ok(()), |turn| turn.allow(&self.board))?;
+        let limit = self.limit.unwrap_or(u64::MAX).min(if self.any { 1 } else { u64::MAX });
         if limit == 0 {
             return Ok(0);
         }
         let open = OpenSquares::of(&self.board);
-        if self.any {
+        if self.any && self.fixed_by.is_none() {
             let Some(columns) = self.find_any(&open, isa, pool, stop)? else { return Ok(0) };
             let mut record = Vec::new();
             notation.append(&columns[..open.size() as usize], &mut record);
@@ -55,7 +57,11 @@ impl Lister {
         }
         // Workers beyond the CPUs only wait for their turn.
         let pool = pool.at_most(4 * system::cpus() as u64);
-        let source = Mutex::new((0, Source::new(&self.board, &open, self.unique, isa)));
+        let source = match self.fixed_by {
+            Some(turn) => Source::Turned(Tops::new(open.size(), turn)),
+            None => Source::new(&self.board, &open, self.unique, isa),
+        };
+        let source = Mutex::new((0, source));
         let (listed, mut has_enough) = (AtomicU64::new(0), false);
         let limited = |chunk: &Chunk| {
             let solutions = chunk.solutions.min(limit - listed.load(Relaxed));

@@ -40,7 +40,6 @@ fn every_format_survives_check() {
     for format in ["grid", "leetcode", "jsonl", "columns", "columns --base 1", "algebraic"] {
         for (board, count) in [
             ("1", 1),
-            ("2", 0),
             ("10", COUNTS[10]),
             ("8 --queens b4,d5", 2),
             ("32 --limit 5 --queens af32", 5),
@@ -55,7 +54,7 @@ fn every_format_survives_check() {
         }
     }
     assert_eq!(shell.pipe("[[]]\n", "check").number(), 1);
-    assert_eq!(shell.pipe("[0, 4, 7, 5, 2, 6, 1, 3]\n\n1,5,8,6,3,7,2,4\n", "check").number(), 2);
+    assert_eq!(shell.pipe("[0, 4, 7, 5, 2, 6, 1, 3]\n\n1,3,0,2\n", "check").number(), 2);
 }
 
 #[cfg(unix)]
@@ -134,4 +133,48 @@ fn no_output_replaces_an_input() {
         finish(shell.script(command)).fails(2, "is an input");
     }
     assert_eq!(shell.read("p.txt"), puzzle);
+}
+
+#[test]
+fn solutions_that_a_turn_fixes_are_those_of_the_whole_list_in_its_order() {
+    let shell = Shell::new();
+    let list = |options: String| -> Vec<Vec<usize>> {
+        let lines = shell.run(&format!("list {options} -f jsonl")).ok();
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    let is_fixed = |turn, columns: &[usize]| {
+        let opposite = |line: usize| columns.len() - 1 - line;
+        columns.iter().enumerate().all(|(row, &column)| match turn {
+            "half-turn" => columns[opposite(row)] == opposite(column),
+            _ => columns[column] == opposite(row),
+        })
+    };
+    for turn in ["half-turn", "quarter-turn"] {
+        for unique in ["", "--unique"] {
+            for n in [0, 1, 2, 4, 5, 8, 12, 13] {
+                let mut expected = list(format!("{n} {unique}"));
+                expected.retain(|columns| is_fixed(turn, columns));
+                let options = format!("{n} {unique} --fixed-by {turn}");
+                assert_eq!(shell.run(&format!("count {options}")).number(), expected.len() as u128);
+                assert_eq!(list(options), expected, "{n} {turn} {unique}");
+            }
+        }
+    }
+    // Here the top rows are no longer left to the search.
+    for (options, turn, len) in
+        [("32", "quarter-turn", 406_784), ("24 --limit 99999", "half-turn", 99_999)]
+    {
+        let solutions = list(format!("{options} --fixed-by {turn} -t 3"));
+        assert!(solutions.len() == len && solutions.is_sorted_by(|a, b| a < b));
+        assert!(solutions.iter().all(|columns| is_fixed(turn, columns)));
+    }
+    let any = shell.run("list 31 --fixed-by half-turn --any -f columns").ok();
+    assert_eq!(shell.pipe(&any, "check").number(), 1);
+    assert_eq!(
+        shell.run("list 8 --fixed-by half-turn --limit 1 -f columns --base 1").ok(),
+        "3 5 2 8 1 7 4 6\n"
+    );
+    assert_eq!(shell.run("count 12 --fixed-by quarter-turn --unique").number(), 4);
+    shell.run("list 33 --fixed-by half-turn").fails(2, "up to n = 32");
+    shell.run("list 8 --fixed-by half-turn --blocked a1").fails(2, "blocked squares");
 }

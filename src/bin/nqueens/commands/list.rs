@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use nqueens::{Format, Kernel, Lister};
+use nqueens::{Format, Kernel, Lister, Turn};
 
 use crate::failure::{Failure, Fallible};
 use crate::options::board::Constraints;
@@ -22,6 +22,7 @@ Examples:
   nqueens list 4 --format leetcode
   nqueens list 30 --limit 3 --format algebraic
   nqueens list 8 --unique
+  nqueens list 12 --fixed-by quarter-turn --unique
   nqueens list 64 --any
   nqueens list 14 --format columns -o 14.txt")]
 pub struct Args {
@@ -46,6 +47,9 @@ pub struct Args {
     /// List only the least of each solution's rotations and reflections
     #[arg(long)]
     unique: bool,
+    /// List only the solutions that this turn of the board leaves unchanged
+    #[arg(long, value_name = "TURN", value_parser = choice(Turn::ALL, Turn::name))]
+    fixed_by: Option<Turn>,
     /// Write to this file, which appears only once the list is complete
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -68,7 +72,8 @@ pub fn run(args: Args) -> Fallible {
         .one_based(args.base == 1);
     let lister =
         apply(apply(lister, args.limit, Lister::limit), args.workers.threads, Lister::threads);
-    let lister = apply(lister, args.time_limit, Lister::time_limit);
+    let lister =
+        apply(apply(lister, args.time_limit, Lister::time_limit), args.fixed_by, Lister::fixed_by);
     let solutions = match args.output.filter(|path| path != "-") {
         Some(path) => {
             let (mut output, name) = (

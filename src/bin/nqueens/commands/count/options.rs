@@ -37,7 +37,7 @@ pub struct Args {
     unique: bool,
     /// Count only the solutions that this turn of the board leaves unchanged
     #[arg(long, value_name = "TURN", value_parser = choice(Turn::ALL, Turn::name))]
-    #[arg(conflicts_with_all = ["unique", "Families", "ledger", "ledger_dir", "shard", "skip", "Method"])]
+    #[arg(conflicts_with_all = ["Families", "ledger", "ledger_dir", "shard", "skip", "Method"])]
     fixed_by: Option<Turn>,
     /// Print one JSON object per count
     #[arg(long)]

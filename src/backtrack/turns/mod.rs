@@ -1,14 +1,18 @@
 //! Solutions that a half turn or a quarter turn leaves unchanged, which Burnside's lemma needs to
 //! count solutions up to symmetry. No reflection leaves one unchanged for n of 2 or more.
 
+pub(crate) mod list;
+
 use std::ops::Range;
 
 use fastrand::Rng;
 
 use crate::bits::{all, ones};
+use crate::board::{Board, MAX_SIZE};
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Emit, Work, one_by_one};
+use crate::error::Error;
 use crate::names::named;
 use crate::system::Stopwatch;
 
@@ -63,6 +67,25 @@ pub enum Turn {
 
 named!(Turn, "turn": Half "half-turn", Quarter "quarter-turn");
 
+impl Turn {
+    pub(crate) fn allow(self, board: &Board) -> crate::Result<()> {
+        if board.is_constrained() || board.size() > MAX_SIZE {
+            return Err(Error::invalid(format!(
+                "the solutions that a {self} fixes are found only up to n = {MAX_SIZE}, on a board without placed queens or blocked squares"
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Follows a search. A count needs none.
+trait Trail {
+    fn place(&mut self, _row: u32, _column: u32) {}
+    fn end(&mut self) {}
+}
+
+impl Trail for () {}
+
 /// Counts the solutions that a turn leaves unchanged, whose queens come two or four at a time. It
 /// fills the upper half from the middle up, since central rows attack the most. A unit is a
 /// placement of a few rows that also stands for its mirror image.
@@ -79,7 +102,7 @@ impl Turned {
             Self { n, turn, subtrees: vec![Taken::centre(n)], layout: Layout::default() };
         for allowed in [all(n / 2), !0, !0] {
             let deeper = |&taken: &Taken| match plan.next_row(taken) {
-                Some(row) => plan.children(taken, row, allowed).collect(),
+                Some(row) => plan.children(taken, row, allowed).map(|child| child.1).collect(),
                 None => vec![taken],
             };
             plan.subtrees = plan.subtrees.iter().flat_map(deeper).collect();
@@ -92,33 +115,47 @@ impl Turned {
         (all(self.n / 2) & !taken.rows).checked_ilog2()
     }
 
-    /// The ways to add a queen in `row`, on one of the columns `allowed`, with all its images.
+    /// The ways to add a queen in `row`, on one of the columns `allowed`, with all its images: its
+    /// column, and the lines then taken.
     fn children(
         &self,
         taken: Taken,
         row: u32,
         allowed: u32,
-    ) -> impl Iterator<Item = Taken> + use<> {
+    ) -> impl Iterator<Item = (u32, Taken)> + use<> {
         let Self { n, turn, .. } = *self;
         ones(taken.open_for_pair(n, row) & allowed).filter_map(move |column| {
             let (taken, turned_row, turned_column) =
                 (taken.with_pair(n, row, column), column, n - 1 - row);
             let is_open = || taken.open_for_pair(n, turned_row) >> turned_column & 1 == 1;
             match turn {
-                Turn::Half => Some(taken),
-                Turn::Quarter => is_open().then(|| taken.with_pair(n, turned_row, turned_column)),
+                Turn::Half => Some((column, taken)),
+                Turn::Quarter => {
+                    is_open().then(|| (column, taken.with_pair(n, turned_row, turned_column)))
+                }
             }
         })
     }
 
-    fn search(&self, taken: Taken, row: u32, stop: &Stop) -> Result<u128, Stopped> {
+    /// The solutions from `taken` on. `trail` is told of each queen, and of each solution.
+    fn search(
+        &self,
+        taken: Taken,
+        row: u32,
+        trail: &mut impl Trail,
+        stop: &Stop,
+    ) -> Result<u128, Stopped> {
         stop.check()?;
         let mut found = 0;
-        for child in self.children(taken, row, !0) {
+        for (column, child) in self.children(taken, row, !0) {
+            trail.place(row, column);
             found += match self.next_row(child) {
                 Some(row) if child.open(self.n, row) == 0 => 0,
-                Some(row) => self.search(child, row, stop)?,
-                None => 1,
+                Some(row) => self.search(child, row, trail, stop)?,
+                None => {
+                    trail.end();
+                    1
+                }
             };
         }
         Ok(found)
@@ -136,10 +173,10 @@ impl Turned {
             while let row @ TIMED_ROWS.. = plan.next_row(taken)? {
                 let children: Vec<_> = plan.children(taken, row, !0).collect();
                 ways *= children.len() as f64;
-                taken = random.choice(children)?;
+                taken = random.choice(children)?.1;
             }
             let watch = Stopwatch::start();
-            plan.search(taken, plan.next_row(taken)?, &Stop::default()).ok()?;
+            plan.search(taken, plan.next_row(taken)?, &mut (), &Stop::default()).ok()?;
             Some(ways * watch.elapsed().as_secs_f64())
         };
         (0..DESCENTS).map(|i| descend(i).unwrap_or(0.0)).sum::<f64>() / f64::from(DESCENTS)
@@ -164,7 +201,10 @@ impl Work for Turned {
     ) -> Result<(), Stopped> {
         one_by_one(units, stop, emit, |unit| {
             let (taken, images) = (self.subtrees[unit as usize], if self.n < 2 { 1 } else { 2 });
-            Ok(images * self.next_row(taken).map_or(Ok(1), |row| self.search(taken, row, stop))?)
+            Ok(images
+                * self
+                    .next_row(taken)
+                    .map_or(Ok(1), |row| self.search(taken, row, &mut (), stop))?)
         })
     }
 }

@@ -1,0 +1,111 @@
+//! The solutions that a turn leaves unchanged, in lexicographic order.
+//!
+//! The search starts in the middle and so loses the order. It therefore gets the top rows ready
+//! made, and few enough others that it can sort what it finds.
+
+use std::sync::Arc;
+
+use super::{Taken, Trail, Turn, Turned};
+use crate::bits::all;
+use crate::board::MAX_SIZE;
+use crate::engine::stop::{Stop, Stopped};
+
+/// The most rows of the upper half that are left to the search. A quarter turn fills two at a time.
+fn sorted_rows(turn: Turn) -> u32 {
+    if turn == Turn::Half { 10 } else { 14 }
+}
+
+type Columns = [u8; MAX_SIZE as usize];
+
+/// The top rows, and their images.
+#[derive(Clone, Copy)]
+pub(crate) struct Top {
+    taken: Taken,
+    columns: Columns,
+    /// Its share of all tops, if all choices led to as many.
+    share: f64,
+}
+
+/// Yields the tops in order.
+pub(crate) struct Tops {
+    pub turned: Arc<Turned>,
+    stack: Vec<Top>,
+}
+
+struct Found<'a> {
+    turned: &'a Turned,
+    columns: Columns,
+    solutions: Vec<Columns>,
+}
+
+impl Trail for Found<'_> {
+    fn place(&mut self, row: u32, column: u32) {
+        self.turned.place(&mut self.columns, row, column);
+    }
+
+    fn end(&mut self) {
+        self.solutions.push(self.columns);
+    }
+}
+
+impl Tops {
+    pub fn new(n: u32, turn: Turn) -> Self {
+        let mut columns = Columns::default();
+        columns[n as usize / 2] = (n / 2 * (n % 2)) as u8;
+        let stack = vec![Top { taken: Taken::centre(n), columns, share: 1.0 }];
+        Self { turned: Arc::new(Turned::new(n, turn)), stack }
+    }
+
+    pub fn share_taken(&self) -> f64 {
+        (1.0 - self.stack.iter().map(|top| top.share).sum::<f64>()).max(0.0)
+    }
+}
+
+impl Iterator for Tops {
+    type Item = Top;
+
+    fn next(&mut self) -> Option<Top> {
+        loop {
+            let top = self.stack.pop()?;
+            let free = all(self.turned.n / 2) & !top.taken.rows;
+            if free.count_ones() <= sorted_rows(self.turned.turn) {
+                return Some(top);
+            }
+            let row = free.trailing_zeros();
+            let children = Vec::from_iter(self.turned.children(top.taken, row, !0));
+            for &(column, taken) in children.iter().rev() {
+                let mut child = Top { taken, share: top.share / children.len() as f64, ..top };
+                self.turned.place(&mut child.columns, row, column);
+                self.stack.push(child);
+            }
+        }
+    }
+}
+
+impl Turned {
+    /// Writes a queen and its images.
+    fn place(&self, columns: &mut Columns, mut row: u32, mut column: u32) {
+        for quarters in 0..4 {
+            if quarters % 2 == 0 || self.turn == Turn::Quarter {
+                columns[row as usize] = column as u8;
+            }
+            (row, column) = (column, self.n - 1 - row);
+        }
+    }
+
+    /// Calls `visit` with the columns of each solution under `top`, in order.
+    pub fn solve(
+        &self,
+        top: &Top,
+        stop: &Stop,
+        mut visit: impl FnMut(&[u8]) -> Result<(), Stopped>,
+    ) -> Result<(), Stopped> {
+        let mut found = Found { turned: self, columns: top.columns, solutions: Vec::new() };
+        match self.next_row(top.taken) {
+            Some(row) => _ = self.search(top.taken, row, &mut found, stop)?,
+            None => found.end(),
+        }
+        found.solutions.sort_unstable();
+        found.solutions.iter().try_for_each(|columns| visit(&columns[..self.n as usize]))
+    }
+}
