@@ -179,3 +179,15 @@ fn both_forms_of_csplib_79_are_read() {
         count(text).fails(2, cause);
     }
 }
+
+#[test]
+fn a_heat_map_marks_what_the_question_fixes() {
+    let shell = Shell::new();
+    shell.run("count 8 --by-square --queens a1 --blocked c3,d5 --plot a.svg").ok();
+    shell.run("count 7 --by-square --blocked a1 --plot b.svg").ok();
+    let (both, blocked) = (shell.read("a.svg"), shell.read("b.svg"));
+    // The legend has one of each.
+    assert_eq!((both.matches("<polygon").count(), both.matches("#CDCDCD").count()), (2, 3));
+    assert!(both.contains("placed queen") && blocked.contains("blocked square"));
+    assert!(!blocked.contains("placed queen"));
+}

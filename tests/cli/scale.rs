@@ -110,7 +110,7 @@ fn schedules_and_sizes_are_series_and_identical_ones_run_once() {
     let csv = shell.read("runs.csv");
     let is_short = |seconds: &String| seconds.parse::<f64>().unwrap() < 0.05;
     assert!(ran.err.contains("under 50 ms") || !column(&csv, "wall_seconds").iter().all(is_short));
-    assert!(csv.starts_with("n,algorithm,kernel,split_rows,threads,wall_seconds,cpu_seconds,repeat,count,schedule,imbalance,idle,cpu_model\n"));
+    assert!(csv.starts_with("n,algorithm,kernel,split_rows,threads,wall_seconds,cpu_seconds,repeat,count,schedule,imbalance,idle,cpu_model,peak_memory_bytes\n"));
     assert_eq!(
         column(&csv, "schedule"),
         [["static"; 3], ["cyclic"; 3], ["dynamic"; 3]].concat().repeat(2)
@@ -158,4 +158,35 @@ fn outputs_may_be_pipes_and_outlast_a_full_disk() {
         )
         .fails(2, "same file");
     }
+}
+
+#[test]
+fn shards_are_timed_and_replayed_but_give_no_count() {
+    let (shell, mut sum) = (Shell::new(), 0);
+    for shard in ["0/2", "1/2"] {
+        let lines = shell
+            .run(&format!("scale 14 --shard {shard} -t 2 --repeat 1 --project 8 --json"))
+            .json();
+        assert!(
+            lines.len() == 3
+                && lines.iter().all(|line| line["shard"] == shard && line["count"].is_null())
+        );
+        assert_eq!(
+            lines[0]["peak_memory_bytes"].as_u64() > Some(1 << 20),
+            cfg!(target_os = "linux")
+        );
+        sum += lines[0]["partial_sum"].as_str().unwrap().parse::<u128>().unwrap();
+    }
+    assert_eq!(sum, 365_596);
+    shell.run("scale 14 --shard 0/2 --weak").fails(2, "--weak");
+}
+
+#[test]
+fn pictures_carry_the_warnings() {
+    let shell = Shell::new();
+    let ran = shell.run("scale 4 -t 1 --plot a.svg --timeline b.svg");
+    for warning in ran.err.lines().filter_map(|line| line.strip_prefix("warning: ")) {
+        assert!(shell.read("a.svg").contains(warning) && shell.read("b.svg").contains(warning));
+    }
+    assert!(ran.err.contains("warning: "));
 }

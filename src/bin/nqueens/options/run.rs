@@ -43,7 +43,7 @@ pub struct Method {
     /// Backtrack without halving the work by mirror symmetry
     #[arg(long)]
     no_symmetry: bool,
-    /// Fit the work in this much memory, such as 500M or 8G [default: what is free]
+    /// Fit the work in this much memory, such as 500M or 8G [default: half of what is free]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     memory: Option<u64>,
 }

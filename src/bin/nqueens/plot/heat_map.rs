@@ -1,13 +1,13 @@
 //! A table by square, as an SVG heat map.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use nqueens::{Answer, Board, Family, Question, Shape, Square};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::plot::svg::{Drawn, FONT, page};
-
+use super::svg::{Area, COLORS, Drawn, FONT, page};
 use crate::failure::{Fallible, bad_input};
 use crate::output::file::Output;
 
@@ -26,6 +26,39 @@ fn color(share: f64) -> RGBColor {
         (STOPS[stop][i] + (at - stop as f64) * (STOPS[stop + 1][i] - STOPS[stop][i])) as u8
     });
     RGBColor(red, green, blue)
+}
+
+/// The multiples of a round step, no more than seven of them.
+fn ticks(least: u128, most: u128) -> impl Iterator<Item = u128> {
+    let mut steps = (0..38).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_u128.pow(power)));
+    let step = steps.find(|step| (most - least) / step <= 6).unwrap_or(u128::MAX);
+    (least.div_ceil(step)..=most / step).map(move |steps| steps * step)
+}
+
+/// A square that the question itself decides.
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Queen,
+    Blocked,
+}
+
+impl Mark {
+    /// In shapes alone, since a font need not have a queen.
+    fn draw(self, page: &Area, from: (i32, i32), to: (i32, i32)) -> Drawn {
+        const CROWN: [(i32, i32); 7] =
+            [(27, 77), (17, 30), (38, 52), (50, 20), (62, 52), (83, 30), (73, 77)];
+        let at = |(x, y): (i32, i32)| {
+            (from.0 + (to.0 - from.0) * x / 100, from.1 + (to.1 - from.1) * y / 100)
+        };
+        if self == Self::Queen {
+            page.draw(&Rectangle::new([from, to], COLORS[4].filled()))?;
+            return Ok(page.draw(&Polygon::new(CROWN.map(at), BLACK))?);
+        }
+        page.draw(&Rectangle::new([from, to], RGBColor(205, 205, 205).filled()))?;
+        let line = BLACK.stroke_width(((to.0 - from.0) / 25 + 1) as u32);
+        let mut strokes = [[(25, 25), (75, 75)], [(25, 75), (75, 25)]].into_iter();
+        Ok(strokes.try_for_each(|ends| page.draw(&PathElement::new(ends.map(at), line)))?)
+    }
 }
 
 /// The file for a family's one table by square, if a picture of it is wanted.
@@ -49,7 +82,14 @@ impl HeatMap {
 }
 
 fn draw(board: &Board, Answer { total, rows, .. }: &Answer) -> Drawn<String> {
-    let (n, counts) = (board.size(), || rows.iter().flatten().copied());
+    let n = board.size();
+    let marks = board.blocked().map(|square| (square, Mark::Blocked));
+    let marks =
+        HashMap::<_, _>::from_iter(marks.chain(board.queens().map(|square| (square, Mark::Queen))));
+    let squares = || (0..n).flat_map(|row| (0..n).map(move |column| Square::new(row, column)));
+    let count = |square: Square| rows[square.row as usize][square.column as usize];
+    // The scale is for the squares that were open.
+    let counts = || squares().filter(|square| !marks.contains_key(square)).map(count);
     let (least, most) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
     let (edge, cell) =
         (|line: u32| SIDE * line as i32 / n.max(1) as i32, f64::from(SIDE) / f64::from(n.max(1)));
@@ -58,30 +98,34 @@ fn draw(board: &Board, Answer { total, rows, .. }: &Answer) -> Drawn<String> {
     // Counts stand in their squares only if they can be read.
     let size = (1.7 * cell / most.to_string().len() as f64).min(cell / 2.5).min(30.0);
 
-    page(&format!("Solutions with a queen on each square, n = {n}"), (1100, 830), |page| {
-        let constraints =
-            if board.is_constrained() { format!(", for {board}") } else { String::new() };
-        page.draw_text(
-            &format!("Each row and column adds up to {total}{constraints}"),
-            &text(20.0, HPos::Center),
-            (550, 10),
-        )?;
-        for (counts, line) in rows.iter().zip(0..) {
-            for (&count, column) in counts.iter().zip(0..) {
-                let share = (count - least) as f64 / (most - least).max(1) as f64;
-                let [from, to] =
-                    [0, 1].map(|end| (LEFT + edge(column + end), TOP + edge(line + end)));
-                page.draw(&Rectangle::new([from, to], color(share).filled()))?;
-                if size >= 12.0 {
-                    let style =
-                        text(size, HPos::Center).color(if share > 0.55 { &WHITE } else { &BLACK });
-                    page.draw_text(
-                        &count.to_string(),
-                        &style,
-                        (from.0.midpoint(to.0), from.1.midpoint(to.1)),
-                    )?;
-                }
+    let height = if marks.is_empty() { 830 } else { 870 };
+    page(&format!("Solutions with a queen on each square, n = {n}"), &[], (1100, height), |page| {
+        let sum = format!("Each row and column adds up to {total}");
+        page.draw_text(&sum, &text(20.0, HPos::Center), (550, 10))?;
+        for square in squares() {
+            let [from, to] =
+                [0, 1].map(|end| (LEFT + edge(square.column + end), TOP + edge(square.row + end)));
+            if let Some(mark) = marks.get(&square) {
+                mark.draw(page, from, to)?;
+                continue;
             }
+            let share = (count(square) - least) as f64 / (most - least).max(1) as f64;
+            page.draw(&Rectangle::new([from, to], color(share).filled()))?;
+            if size >= 12.0 {
+                let style =
+                    text(size, HPos::Center).color(if share > 0.55 { &WHITE } else { &BLACK });
+                let middle = (from.0.midpoint(to.0), from.1.midpoint(to.1));
+                page.draw_text(&count(square).to_string(), &style, middle)?;
+            }
+        }
+        let keys = [(Mark::Queen, "placed queen"), (Mark::Blocked, "blocked square")];
+        let keys = keys.into_iter().filter(|(mark, _)| marks.values().any(|used| used == mark));
+        for ((mark, name), x) in keys.zip([LEFT, LEFT + 220]) {
+            let y = TOP + SIDE + 55;
+            mark.draw(page, (x, y), (x + 32, y + 32))?;
+            page.draw_text(name, &text(20.0, HPos::Left), (x + 42, y + 16))?;
+        }
+        for line in 0..n {
             let (middle, name) =
                 (edge(line).midpoint(edge(line + 1)), Square::new(line, line).name(n));
             let (file, rank) = name.split_at(name.find(char::is_numeric).unwrap_or(0));
@@ -105,8 +149,7 @@ fn draw(board: &Board, Answer { total, rows, .. }: &Answer) -> Drawn<String> {
             ))?;
         }
         page.draw(&Rectangle::new([(SCALE_LEFT, TOP), (SCALE_LEFT + 30, TOP + SIDE)], BLACK))?;
-        let steps = (most - least).min(4);
-        for count in (0..=steps).map(|step| least + (most - least) * step / steps.max(1)) {
+        for count in ticks(least, most) {
             let y = TOP + SIDE
                 - (f64::from(SIDE) * (count - least) as f64 / (most - least).max(1) as f64) as i32;
             page.draw(&PathElement::new([(SCALE_LEFT + 30, y), (SCALE_LEFT + 36, y)], BLACK))?;

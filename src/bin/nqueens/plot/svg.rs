@@ -23,21 +23,28 @@ pub const FONT: &str = "sans-serif";
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub type Drawn<T = ()> = Result<T, Box<dyn Error>>;
 
-/// A white page with a title, and what `draw` puts under that.
+/// A white page with a title, what `draw` puts under that, and any warnings at its foot.
 pub fn page(
     title: &str,
+    warnings: &[String],
     (width, height): (u32, u32),
     draw: impl FnOnce(&Area) -> Drawn,
 ) -> Drawn<String> {
     const TITLE_HEIGHT: u32 = 40;
-    let mut svg = String::new();
+    const WARNING_HEIGHT: u32 = 22;
+    let (mut svg, foot) = (String::new(), WARNING_HEIGHT * warnings.len() as u32);
     {
-        let page =
-            SVGBackend::with_string(&mut svg, (width, TITLE_HEIGHT + height)).into_drawing_area();
+        let page = SVGBackend::with_string(&mut svg, (width, TITLE_HEIGHT + height + foot))
+            .into_drawing_area();
         page.fill(&WHITE)?;
         let (top, rest) = page.split_vertically(TITLE_HEIGHT);
         top.titled(title, (FONT, 24))?;
+        let (rest, foot) = rest.split_vertically(height);
         draw(&rest)?;
+        for (warning, y) in warnings.iter().zip((2..).step_by(WARNING_HEIGHT as usize)) {
+            let style = (FONT, 16).into_font().color(&COLORS[1]);
+            foot.draw_text(&format!("Warning: {warning}"), &style, (75, y))?;
+        }
         page.present()?;
     }
     Ok(svg)

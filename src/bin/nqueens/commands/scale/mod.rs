@@ -1,5 +1,6 @@
 //! `nqueens scale`: repeated timings over thread counts.
 
+mod peak;
 mod plot;
 mod records;
 mod stats;
@@ -10,8 +11,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Once;
 
-use nqueens::{Algorithm, Board, Counter, Kernel, Schedule};
+use nqueens::{Algorithm, Board, Counter, Kernel, Schedule, Shard};
 
+use self::peak::Peak;
 use self::records::{Measured, Records};
 use self::stats::{Method, Series};
 use crate::failure::{Failure, Fallible, bad_input};
@@ -30,7 +32,8 @@ Examples:
   nqueens scale 16 --split-rows 1,2 --project 4,16,64
   nqueens scale 16 --split-rows 2 --schedule static,cyclic,dynamic --timeline workers.svg
   nqueens scale 17..20 -t 1..8 --plot sizes.svg
-  nqueens scale 21 --weak --pin")]
+  nqueens scale 21 --weak --pin
+  nqueens scale 26 --shard 450/900 -t 1,16,64")]
 pub struct Args {
     /// Board sizes from 0 to 32, or ranges such as 17..20; one series each
     #[arg(value_name = "SIZE", required = true, value_delimiter = ',', value_parser = values::sizes, allow_negative_numbers = true)]
@@ -59,6 +62,12 @@ pub struct Args {
     /// Give every thread an equal share of the board, so that the work grows with the threads
     #[arg(long)]
     weak: bool,
+    /// Time only part I of K, as count would deal it
+    #[arg(long, value_name = "I/K", conflicts_with = "weak")]
+    shard: Option<Shard>,
+    /// The memory that a run may use, such as 200G [default: half of what is free; projections assume 2G a thread]
+    #[arg(long, value_name = "SIZE", value_parser = values::bytes)]
+    memory: Option<u64>,
     /// Pin workers to distinct CPUs, physical cores first (Linux)
     #[arg(long)]
     pin: bool,
@@ -152,6 +161,7 @@ impl Args {
                         split_rows,
                         symmetry,
                         schedule,
+                        shard: self.shard,
                     }));
                 }
             }
@@ -184,6 +194,7 @@ impl Experiment<'_> {
             let counter =
                 apply(counter.symmetry(method.symmetry), method.split_rows, Counter::split_rows);
             let counter = counter.schedule(method.schedule).timeline(true).pin(self.args.pin);
+            let counter = apply(counter, self.args.memory, Counter::memory);
             counter.clone().threads(self.most_threads()).validate()?;
             Ok((method, counter.on_warning(|warning| WARNED.call_once(|| console::warn(warning)))))
         };
@@ -207,7 +218,7 @@ impl Experiment<'_> {
         mut records: Records,
         all: &mut Vec<Series>,
     ) -> Fallible {
-        let Args { weak, repeat: repeats, quiet, json, .. } = *self.args;
+        let Args { weak, shard, repeat: repeats, quiet, json, .. } = *self.args;
         let stopped = |error| {
             Failure::if_stopped(error, || {
                 "the experiment was stopped; any finished runs are kept".to_owned()
@@ -216,7 +227,7 @@ impl Experiment<'_> {
         let watched = |counter: &Counter, line: &ProgressLine| {
             counter.clone().cancel_on(signals::stop_flag()).on_progress(line.callback())
         };
-        // A size has one result; in weak scaling, each series has one per thread count.
+        // A size has one result. A shard has one for each series, and weak scaling also for each thread count.
         let mut results = HashMap::new();
         let mut run = |(method, counter): &(Method, Counter),
                        threads: usize,
@@ -225,17 +236,25 @@ impl Experiment<'_> {
             let progress_line =
                 ProgressLine::new(format!("n = {}, {label}, {threads} threads", method.n), quiet);
             let counter = watched(counter, &progress_line).threads(threads);
-            let measured = match weak {
-                true => counter
-                    .count_share(threads as u32, self.most_threads() as u32)
+            let (most, peak) = (self.most_threads(), Peak::start());
+            let measured = match shard {
+                _ if weak => counter
+                    .count_share(threads as u32, most as u32)
                     .map(|share| (share.partial_sum, share.run)),
-                false => counter.count().map(|count| (count.total.cast_signed(), count.run)),
+                Some(shard) => {
+                    counter.time_shard(shard).map(|share| (share.partial_sum, share.run))
+                }
+                None => counter.count().map(|count| (count.total.cast_signed(), count.run)),
             };
             let (result, run) = measured.map_err(stopped)?;
-            match *results.entry((method.n, weak.then_some((*method, threads)))).or_insert(result) {
-                first if first == result => {
-                    Ok(Measured { result, run, share: threads as f64 / self.most_threads() as f64 })
-                }
+            let part = (weak || shard.is_some()).then_some((*method, weak.then_some(threads)));
+            match *results.entry((method.n, part)).or_insert(result) {
+                first if first == result => Ok(Measured {
+                    result,
+                    run,
+                    share: threads as f64 / most as f64,
+                    peak: peak.bytes(),
+                }),
                 first => Err(Failure::Failed(format!(
                     "two runs disagree: one counted {first}, another {result}"
                 ))),
@@ -255,7 +274,7 @@ impl Experiment<'_> {
             for (counter, series) in counters.iter().zip(all.iter_mut()) {
                 for &threads in &self.threads {
                     let measured = run(counter, threads, &format!("repeat {repeat} of {repeats}"))?;
-                    series.add_run(&measured.run);
+                    series.add_run(&measured.run, measured.peak);
                     records.add_run(series.method, &measured, repeat)?;
                 }
             }
@@ -264,8 +283,9 @@ impl Experiment<'_> {
             for &threads in &self.projected {
                 let progress_line =
                     ProgressLine::new(format!("projecting {threads} threads"), quiet);
-                let projection =
-                    watched(counter, &progress_line).project(threads).map_err(stopped)?;
+                let projection = watched(counter, &progress_line)
+                    .project_shard(shard.unwrap_or_default(), threads)
+                    .map_err(stopped)?;
                 drop(progress_line);
                 records.add_projection(series.method, series.add_projection(projection))?;
             }

@@ -2,7 +2,7 @@
 
 use plotters::prelude::*;
 
-use super::stats::{Series, Summary};
+use super::stats::{Series, Summary, doubts};
 use crate::plot::svg::{Area, COLORS, Drawn, FONT, page};
 
 const GREY: RGBColor = RGBColor(150, 150, 150);
@@ -56,30 +56,36 @@ pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
     }
     let title =
         if has_one_size { format!("n = {n}, {scaling}") } else { format!("N-Queens, {scaling}") };
-    page(&title, (WIDTH, PANEL_HEIGHT + 10 + LEGEND_ROW * legend.len() as u32), |page| {
-        let (panels, below) = page.split_vertically(PANEL_HEIGHT);
-        for (area, panel) in panels.split_evenly((1, 3)).iter().zip([
-            Panel::Seconds,
-            Panel::SpeedUp,
-            Panel::Efficiency,
-        ]) {
-            draw_panel(area, panel, all, cpus)?;
-        }
-        for ((label, color, mark), y) in legend.into_iter().zip((10..).step_by(LEGEND_ROW as usize))
-        {
-            let line = color.stroke_width(2);
-            if mark == Mark::Cross {
-                below.draw(&Cross::new((93, y), 5, line))?;
-            } else {
-                let len = if mark == Mark::Dashes { 6 } else { 12 };
-                [75, 87, 99].into_iter().try_for_each(|x| {
-                    below.draw(&PathElement::new([(x, y), (x + len, y)], line))
-                })?;
+    page(
+        &title,
+        &doubts(all, cpus),
+        (WIDTH, PANEL_HEIGHT + 10 + LEGEND_ROW * legend.len() as u32),
+        |page| {
+            let (panels, below) = page.split_vertically(PANEL_HEIGHT);
+            for (area, panel) in panels.split_evenly((1, 3)).iter().zip([
+                Panel::Seconds,
+                Panel::SpeedUp,
+                Panel::Efficiency,
+            ]) {
+                draw_panel(area, panel, all, cpus)?;
             }
-            below.draw(&Text::new(label, (120, y - 6), (FONT, 16)))?;
-        }
-        Ok(())
-    })
+            for ((label, color, mark), y) in
+                legend.into_iter().zip((10..).step_by(LEGEND_ROW as usize))
+            {
+                let line = color.stroke_width(2);
+                if mark == Mark::Cross {
+                    below.draw(&Cross::new((93, y), 5, line))?;
+                } else {
+                    let len = if mark == Mark::Dashes { 6 } else { 12 };
+                    [75, 87, 99].into_iter().try_for_each(|x| {
+                        below.draw(&PathElement::new([(x, y), (x + len, y)], line))
+                    })?;
+                }
+                below.draw(&Text::new(label, (120, y - 6), (FONT, 16)))?;
+            }
+            Ok(())
+        },
+    )
 }
 
 /// Threads, seconds and speed-up are drawn by their logarithms, so that the ideal is a straight line.

@@ -10,11 +10,12 @@ use crate::output::file::Output;
 use crate::output::json::{self, Both};
 
 pub struct Measured {
-    /// The count or, in weak scaling, a partial sum.
+    /// The count or, for a shard and in weak scaling, a partial sum.
     pub result: i128,
     pub run: Run,
     /// In weak scaling, the part of the board that was counted.
     pub share: f64,
+    pub peak: Option<u64>,
 }
 
 /// A run, as a row of the CSV and as the start of a JSON object.
@@ -28,11 +29,13 @@ struct RunRow {
     wall_seconds: f64,
     cpu_seconds: f64,
     repeat: u32,
-    /// Weak scaling has none. The CSV then has an empty cell, and JSON no field.
+    /// A shard and weak scaling have none. The CSV then has an empty cell, and JSON no field.
     #[serde(skip_serializing_if = "Option::is_none")]
     count: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     share: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     partial_sum: Option<String>,
     schedule: &'static str,
@@ -46,6 +49,7 @@ struct RunFields {
     row: RunRow,
     projection: bool,
     worker_busy_seconds: Vec<f64>,
+    peak_memory_bytes: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -54,6 +58,8 @@ struct ProjectionFields {
     algorithm: &'static str,
     kernel: &'static str,
     split_rows: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<String>,
     threads: usize,
     projection: bool,
     tasks: usize,
@@ -66,10 +72,11 @@ struct ProjectionFields {
     idle: f64,
 }
 
-/// The last column of the CSV.
+/// The last columns of the CSV.
 #[derive(Serialize)]
-struct Cpu {
-    cpu_model: String,
+struct Rest<'a> {
+    cpu_model: &'a str,
+    peak_memory_bytes: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -86,7 +93,7 @@ pub struct Records {
     /// It replaces an earlier file with the first row, so that one outlasts a false start.
     csv: Option<Output>,
     has_header: bool,
-    cpu: Cpu,
+    cpu_model: String,
     /// What JSON adds to every run; `None` without `--json`.
     machine: Option<Machine>,
 }
@@ -99,7 +106,7 @@ impl Records {
             has_files,
             csv,
             has_header: false,
-            cpu: Cpu { cpu_model: nqueens::cpu_model() },
+            cpu_model: nqueens::cpu_model(),
             machine: args.json.then(machine),
         }
     }
@@ -107,10 +114,10 @@ impl Records {
     pub fn add_run(
         &mut self,
         method: Method,
-        Measured { result, run, share }: &Measured,
+        Measured { result, run, share, peak }: &Measured,
         repeat: u32,
     ) -> Fallible {
-        let timing = Timing::of(run);
+        let (timing, is_partial) = (Timing::of(run), self.is_weak || method.shard.is_some());
         let mut row = RunRow {
             n: method.n,
             algorithm: method.algorithm.name(),
@@ -120,9 +127,10 @@ impl Records {
             wall_seconds: timing.wall,
             cpu_seconds: timing.cpu,
             repeat,
-            count: Some(if self.is_weak { String::new() } else { result.to_string() }),
+            count: Some(if is_partial { String::new() } else { result.to_string() }),
             share: self.is_weak.then_some(*share),
-            partial_sum: self.is_weak.then(|| result.to_string()),
+            shard: method.shard.map(|shard| shard.to_string()),
+            partial_sum: is_partial.then(|| result.to_string()),
             schedule: method.schedule.name(),
             imbalance: timing.imbalance,
             idle: timing.idle,
@@ -131,16 +139,17 @@ impl Records {
             let has_header = std::mem::replace(&mut self.has_header, true);
             let mut csv =
                 csv::WriterBuilder::new().has_headers(!has_header).from_writer(output.file());
-            csv.serialize((&row, &self.cpu))
+            csv.serialize((&row, Rest { cpu_model: &self.cpu_model, peak_memory_bytes: *peak }))
                 .and_then(|()| Ok(csv.flush()?))
                 .map_err(|cause| output.failure(cause))?;
             drop(csv);
             output.publish()?;
         }
-        row.count.take_if(|_| self.is_weak);
+        row.count.take_if(|_| is_partial);
         self.print(RunFields {
             row,
             projection: false,
+            peak_memory_bytes: *peak,
             worker_busy_seconds: run.busy.iter().map(|busy| busy.as_secs_f64()).collect(),
         })
     }
@@ -156,6 +165,7 @@ impl Records {
             algorithm: method.algorithm.name(),
             kernel: method.kernel.name(),
             split_rows: method.split_rows,
+            shard: method.shard.map(|shard| shard.to_string()),
             threads,
             projection: true,
             tasks,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nqueens::{Algorithm, Kernel, Projection, Run, Schedule, Span};
+use nqueens::{Algorithm, Kernel, Projection, Run, Schedule, Shard, Span};
 
 use crate::output::console::counted;
 
@@ -22,6 +22,7 @@ pub struct Method {
     pub split_rows: Option<u32>,
     pub symmetry: bool,
     pub schedule: Schedule,
+    pub shard: Option<Shard>,
 }
 
 impl Method {
@@ -88,6 +89,8 @@ pub struct Series {
     pub is_weak: bool,
     /// By threads. There is at least one timing for one thread.
     pub timings: BTreeMap<usize, Vec<Timing>>,
+    /// By threads: the most bytes that any run held, where the system tells.
+    pub peaks: BTreeMap<usize, u64>,
     pub projections: Vec<Projected>,
     /// Of the latest run on the most threads, unless a projection has more.
     pub timeline: Timeline,
@@ -113,8 +116,10 @@ impl Series {
         Self { method, is_weak, ..Self::default() }
     }
 
-    pub fn add_run(&mut self, run: &Run) {
+    pub fn add_run(&mut self, run: &Run, peak: Option<u64>) {
         let timing = Timing::of(run);
+        let most = peak.max(self.peaks.get(&run.threads).copied());
+        self.peaks.extend(most.map(|bytes| (run.threads, bytes)));
         self.timings.entry(run.threads).or_default().push(timing);
         if run.threads >= self.timeline.workers.len() {
             self.timeline = Timeline { workers: run.timeline.clone(), timing, is_projected: false };
@@ -159,9 +164,10 @@ impl Series {
 
     /// Without the size. It names the schedule unless `all` have the default one.
     pub fn name(&self, all: &[Self]) -> String {
-        let Method { algorithm, kernel, split_rows, symmetry, schedule, .. } = self.method;
+        let Method { algorithm, kernel, split_rows, symmetry, schedule, shard, .. } = self.method;
         let mut name = format!("{algorithm}, {kernel}");
         name.extend(split_rows.map(|rows| format!(", split rows {rows}")));
+        name.extend(shard.map(|shard| format!(", shard {shard}")));
         name.extend((!symmetry).then_some(", no symmetry"));
         name.extend(
             all.iter()

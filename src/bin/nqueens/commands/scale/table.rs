@@ -60,8 +60,9 @@ fn rows(series: &Series, cpus: usize) -> String {
             .map(String::from)
             .collect::<Vec<_>>(),
     ];
+    rows[0].push("memory".to_owned());
     if !series.projections.is_empty() {
-        rows[0].extend(["", "tasks", "memory"].map(String::from));
+        rows[0].extend(["", "tasks"].map(String::from));
     }
     let most = series.timings.keys().max().copied().unwrap_or(1);
     for summary in series.summaries() {
@@ -71,6 +72,12 @@ fn rows(series: &Series, cpus: usize) -> String {
         row.extend(gains(summary.speed_up[0], summary.threads));
         row.extend([percent(summary.idle), format!("{:.2}", summary.imbalance)]);
         row.extend(series.is_weak.then(|| format!("{}/{most}", summary.threads)));
+        row.push(
+            series
+                .peaks
+                .get(&summary.threads)
+                .map_or("-".into(), |&bytes| ByteSize(bytes).to_string()),
+        );
         rows.push(row);
     }
     for projected in &series.projections {
@@ -84,9 +91,9 @@ fn rows(series: &Series, cpus: usize) -> String {
         row.extend(gains(projected.speed_up, projected.threads));
         row.extend([percent(projected.timing.idle), format!("{:.2}", projected.timing.imbalance)]);
         row.extend([
+            ByteSize(projected.memory).to_string(),
             "projection".to_owned(),
             projected.tasks.to_string(),
-            ByteSize(projected.memory).to_string(),
         ]);
         rows.push(row);
     }

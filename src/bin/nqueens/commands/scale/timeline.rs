@@ -3,7 +3,7 @@
 use nqueens::Span;
 use plotters::prelude::*;
 
-use super::stats::{Series, Timeline};
+use super::stats::{Series, Timeline, doubts};
 use crate::output::console::counted;
 use crate::plot::svg::{Area, COLORS, Drawn, FONT, page};
 
@@ -35,37 +35,42 @@ pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
     } else {
         "Workers over time".to_owned()
     };
-    page(&title, (WIDTH, LEGEND_HEIGHT + shown.iter().map(height).sum::<u32>()), |page| {
-        let (legend, mut rest) = page.split_vertically(LEGEND_HEIGHT);
-        let keys = [
-            (&COUNTING[..], "tasks"),
-            (&[SET_UP], "set-up"),
-            (&[IDLE], "idle, or waiting for the plan or a set-up"),
-        ];
-        for ((colors, label), x) in keys.into_iter().zip([75, 200, 325]) {
-            for (color, x) in colors.iter().cycle().zip([x, x + 15]) {
-                legend.draw(&Rectangle::new([(x, 4), (x + 15, 18)], color.filled()))?;
+    page(
+        &title,
+        &doubts(all, cpus),
+        (WIDTH, LEGEND_HEIGHT + shown.iter().map(height).sum::<u32>()),
+        |page| {
+            let (legend, mut rest) = page.split_vertically(LEGEND_HEIGHT);
+            let keys = [
+                (&COUNTING[..], "tasks"),
+                (&[SET_UP], "set-up"),
+                (&[IDLE], "idle, or waiting for the plan or a set-up"),
+            ];
+            for ((colors, label), x) in keys.into_iter().zip([75, 200, 325]) {
+                for (color, x) in colors.iter().cycle().zip([x, x + 15]) {
+                    legend.draw(&Rectangle::new([(x, 4), (x + 15, 18)], color.filled()))?;
+                }
+                legend.draw(&Text::new(label, (x + 38, 5), (FONT, 16)))?;
             }
-            legend.draw(&Text::new(label, (x + 38, 5), (FONT, 16)))?;
-        }
-        for series in shown {
-            // Panels that can be compared have one time axis.
-            let alike = |other: &&Series| {
-                (other.method.n, other.method.algorithm)
-                    == (series.method.n, series.method.algorithm)
-            };
-            let end = shown
-                .iter()
-                .filter(alike)
-                .map(|other| other.timeline.timing.wall)
-                .fold(1e-6, f64::max);
-            let panel;
-            (panel, rest) = rest.split_vertically(height(series));
-            panel.draw(&Text::new(caption(series, all, cpus), (75, 16), (FONT, 16)))?;
-            draw_panel(&panel, &series.timeline, end, (rows(series), bars / rows(series)))?;
-        }
-        Ok(())
-    })
+            for series in shown {
+                // Panels that can be compared have one time axis.
+                let alike = |other: &&Series| {
+                    (other.method.n, other.method.algorithm)
+                        == (series.method.n, series.method.algorithm)
+                };
+                let end = shown
+                    .iter()
+                    .filter(alike)
+                    .map(|other| other.timeline.timing.wall)
+                    .fold(1e-6, f64::max);
+                let panel;
+                (panel, rest) = rest.split_vertically(height(series));
+                panel.draw(&Text::new(caption(series, all, cpus), (75, 16), (FONT, 16)))?;
+                draw_panel(&panel, &series.timeline, end, (rows(series), bars / rows(series)))?;
+            }
+            Ok(())
+        },
+    )
 }
 
 fn caption(series: &Series, all: &[Series], cpus: usize) -> String {
