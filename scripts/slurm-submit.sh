@@ -12,7 +12,8 @@ usage: slurm-submit.sh FOLDER SHARDS [SIZE...] [COUNT OPTIONS...] [-- SBATCH OPT
 
 FOLDER, on a shared file system, gets the ledgers, the logs and at last total.txt.
 --array=%8 runs eight shards at a time, and --array=3,7 only those two.
-Set NQUEENS if the command is not on the PATH. Prints the ids of the array and of the merge.
+Set NQUEENS if the command is not on the PATH; each node puts its own `uname -m` for {arch} in it.
+Prints the ids of the array and of the merge.
 USAGE
     exit 2
 }
@@ -35,6 +36,13 @@ has() {
     return 1
 }
 
+# Adds to `count` the CPUs and the mebibytes that a job is given, unless the user has chosen others.
+# Slurm need not enforce --mem through a cgroup, so the count may not see it. 0 means the whole node.
+give() {
+    has '^(-q?t|-q?t=?[0-9]+|--threads(=.*)?)$' "${count[@]}" || count+=(--threads "$1")
+    has '^--memory(=.*)?$' "${count[@]}" || (($2 == 0)) || count+=(--memory "$2M")
+}
+
 # One task of the array. Slurm sends it SIGUSR1 when its time is nearly up, and SIGTERM when it is
 # cancelled or preempted. Once this shell has gone, Slurm kills the count, so it must wait.
 run_shard() {
@@ -42,10 +50,8 @@ run_shard() {
     shift 3
     local place=(--ledger "$folder/shard-$index.ledger") own=shard-$index.ledger before signal='' pid='' code=0
     local cpus=${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}
-    local mebibytes=${SLURM_MEM_PER_NODE:-$((${SLURM_MEM_PER_CPU:-0} * cpus))}
-    has '^(-q?t|-q?t=?[0-9]+|--threads(=.*)?)$' "$@" || set -- "$@" --threads "$cpus"
-    # Slurm need not enforce --mem through a cgroup, so the count may not see it. 0 means the whole node.
-    has '^--memory(=.*)?$' "$@" || ((mebibytes == 0)) || set -- "$@" --memory "${mebibytes}M"
+    local count=("$@")
+    give "$cpus" "${SLURM_MEM_PER_NODE:-$((${SLURM_MEM_PER_CPU:-0} * cpus))}"
 
     if [[ $kind == family ]]; then
         place=(--ledger-dir "$folder") own="*-shard-$index-of-$shards.ledger"
@@ -55,8 +61,8 @@ run_shard() {
     before=$(records "$folder"/$own)
     trap 'signal=${signal:-USR1}; [[ -z $pid ]] || kill -USR1 "$pid" 2>/dev/null || true' USR1
     trap 'signal=TERM; [[ -z $pid ]] || kill -TERM "$pid" 2>/dev/null || true' TERM
-    echo "shard $index/$shards: count $*" >&2
-    "$NQUEENS" count "$@" --shard "$index/$shards" "${place[@]}" &
+    echo "shard $index/$shards: count ${count[*]}" >&2
+    "$NQUEENS" count "${count[@]}" --shard "$index/$shards" "${place[@]}" &
     pid=$!
     [[ -z $signal ]] || kill "-$signal" "$pid"
     # A trapped signal ends `wait` early, so wait until the count itself has gone.
@@ -83,9 +89,21 @@ run_merge() {
     echo "$total" | tee "$folder/total.txt"
 }
 
-# Sorts the options for sbatch into `tasks`, `for_shards` and `for_merge`.
+# A size as sbatch reads it. One that it would refuse is left for it to refuse.
+mebibytes() {
+    [[ $1 =~ ^([0-9]+)([KkMmGgTt]?)[Bb]?$ ]] || { echo 0 && return; }
+    local number=$((10#${BASH_REMATCH[1]}))
+    case ${BASH_REMATCH[2]} in
+    [Kk]) echo $(((number + 1023) / 1024)) ;;
+    [Gg]) echo $((number << 10)) ;;
+    [Tt]) echo $((number << 20)) ;;
+    *) echo "$number" ;;
+    esac
+}
+
+# Sorts the options for sbatch into `tasks`, `for_shards` and `for_merge`, and notes what a shard gets.
 sort_sbatch_options() {
-    local option value
+    local option value given
     while (($# > 0)); do
         option=$1
         shift
@@ -96,10 +114,16 @@ sort_sbatch_options() {
             shift
         fi
         case $option in
-        --array | -a) tasks=${value[0]:-} && continue ;;
-        --array=*) tasks=${option#*=} && continue ;;
-        -a*) tasks=${option#-a} && continue ;;
-        --mem | --mem=* | --mem-per-* | --mincpus* | --cpus-per-* | -c* | --exclusive* | --signal*) ;;
+        --*=*) given=${option#*=} ;;
+        -[ac]?*) given=${option:2} ;;
+        *) given=${value[0]:-} ;;
+        esac
+        case $option in
+        --array | --array=* | -a*) tasks=$given && continue ;;
+        --cpus-per-task* | -c*) cpus=$given ;;
+        --mem | --mem=*) per_node=$given per_cpu='' ;;
+        --mem-per-cpu*) per_cpu=$given per_node='' ;;
+        --mem-per-* | --mincpus* | --cpus-per-* | --exclusive* | --signal*) ;;
         *) for_merge+=("$option" ${value[@]+"${value[@]}"}) ;;
         esac
         for_shards+=("$option" ${value[@]+"${value[@]}"})
@@ -122,7 +146,11 @@ submit() {
         shift
     done
     shift || true
+    local cpus=1 per_node=${SBATCH_MEM_PER_NODE:-} per_cpu=${SBATCH_MEM_PER_CPU:-}
     sort_sbatch_options "$@"
+    [[ $cpus =~ ^[1-9][0-9]*$ ]] || refuse "--cpus-per-task=$cpus is no number of CPUs"
+    # Inside a job, these would reach the new ones, and win over their options.
+    unset SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK
     [[ -n ${tasks%%%*} ]] || tasks=0-$((shards - 1))$tasks
     [[ $tasks =~ ^[0-9][0-9,:-]*(%[0-9]+)?$ ]] || refuse "--array=$tasks is no list of shards; write --array=%8 for a throttle"
     local last
@@ -130,13 +158,15 @@ submit() {
     ((10#$last < shards)) || refuse "--array names shard $last, but the shards run from 0 to $((shards - 1))"
 
     # The jobs may start in another folder, so they are given this one, and whole paths.
-    NQUEENS=$(command -v "${NQUEENS:-nqueens}") || refuse "nqueens is not on the PATH; set NQUEENS"
-    [[ $NQUEENS == /* ]] || NQUEENS=$PWD/$NQUEENS
-    check_count_options "$folder" "$shards" "${count[@]}"
+    local command=${NQUEENS:-nqueens} here
+    [[ $command == /* || $command != */* ]] || command=$PWD/$command
+    here=$(command -v "${command//\{arch\}/$(uname -m)}") || refuse "cannot find $command; set NQUEENS"
+    [[ $here == /* ]] || here=$PWD/$here
+    dry_run "$cpus" $(($(mebibytes "$per_node") + cpus * $(mebibytes "$per_cpu"))) "${count[@]}"
 
     # The jobs run this same file, which sbatch copies.
     local submit_array=(sbatch --parsable "${for_shards[@]}" --array="$tasks" --requeue
-        "$0" --as-shard "$PWD" "$NQUEENS" "$folder" "$shards" "$kind" "${count[@]}")
+        "$0" --as-shard "$PWD" "$command" "$here" "$folder" "$shards" "$kind" "${count[@]}")
     # A test submits nothing, so there is no job for a merge to follow.
     ! has '^--test' "$@" || exec "${submit_array[@]}"
     mkdir -p "$folder"
@@ -145,7 +175,7 @@ submit() {
     merge=$(env -u SBATCH_ARRAY_INX -u SBATCH_MEM_PER_NODE -u SBATCH_MEM_PER_CPU -u SBATCH_EXCLUSIVE \
         sbatch --parsable "${for_merge[@]}" \
         --dependency="afterany:$array" \
-        "$0" --as-merge "$PWD" "$NQUEENS" "$folder" "$kind" ${unique[@]+"${unique[@]}"}) || {
+        "$0" --as-merge "$PWD" "$command" "$here" "$folder" "$kind" ${unique[@]+"${unique[@]}"}) || {
         echo "$array"
         echo "error: the shards are queued as job $array, but their merge was refused;" \
             "run nqueens merge on $folder when they have ended, or scancel $array" >&2
@@ -154,28 +184,37 @@ submit() {
     echo "$array ${merge%%;*}"
 }
 
-# The nodes may have other CPUs and more memory than this machine, so those are left to them.
-# It sets `kind` to family if the options ask for more than one ledger can hold.
-check_count_options() {
-    local folder=$1 shards=$2 said
-    shift 2
-    local dry_run=("$NQUEENS" count "$@" --shard "0/$shards" --dry-run)
-    said=$("${dry_run[@]}" --ledger "$folder/shard-0.ledger" 2>&1 </dev/null) && return
-    if has 'error: .*--ledger-dir FOLDER keeps' "$said"; then
-        kind=family
-        said=$("${dry_run[@]}" --ledger-dir "$folder" 2>&1 </dev/null) && return
+# Refuses what would fail on the nodes, and passes on any warnings. It sets `kind` to family if the
+# options ask for more than one ledger can hold.
+dry_run() {
+    local count=("${@:3}") said other other_code=0
+    give "$1" "$2"
+    has '^--json$' "${count[@]}" || count+=(--json)
+    local try=("$here" count "${count[@]}" --shard "0/$shards" --dry-run) code=0
+    said=$("${try[@]}" --ledger "$folder/shard-0.ledger" 2>&1 </dev/null) || code=$?
+    if [[ $said != *'"family":'* ]]; then
+        other=$("${try[@]}" --ledger-dir "$folder" 2>&1 </dev/null) || other_code=$?
+        [[ $other != *'"family":true'* && -e $folder/shard-0.ledger ]] || said=$other code=$other_code
+        [[ $other != *'"family":true'* ]] || kind=family
     fi
-    has 'error: this CPU cannot run|another process is writing' "$said" ||
-        { has 'error: this needs about' "$said" && ! has '^--memory(=.*)?$' "$@"; } ||
-        refuse "${said##*error: }"
+    # The nodes may have another CPU, and more memory than this machine lets a process have.
+    if [[ $said == *'"error":"memory"'* && $said =~ .*\"memory_bytes\":([0-9]+) ]] && ! has '^--memory(=.*)?$' "${@:3}"; then
+        local needed=$(((BASH_REMATCH[1] >> 20) + 1))
+        (($2 == 0 || $2 >= needed)) || refuse "a shard on $1 CPUs needs ${needed}M, but sbatch is given $2M; raise --mem"
+        return
+    fi
+    [[ $said != *'"error":"unsupported-kernel"'* && $said != *'"error":"ledger-locked"'* ]] || return 0
+    grep -v '^{' <<<"$said" | awk 'NF && !seen[$0]++' >&2 || true
+    ((code == 0)) || exit 2
 }
 
 case ${1:-} in
 --as-shard | --as-merge)
     # A node need not have that folder, if no path in the options is relative.
     cd "$2" || true
-    NQUEENS=$3
-    "run_${1#--as-}" "${@:4}"
+    # Each node finds its own command. Failing that, it takes the one that the submission found.
+    NQUEENS=$(command -v "${3//\{arch\}/$(uname -m)}") || NQUEENS=$4
+    "run_${1#--as-}" "${@:5}"
     ;;
 *) submit "$@" ;;
 esac
