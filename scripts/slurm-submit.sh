@@ -198,9 +198,9 @@ dry_run() {
         [[ $other != *'"family":true'* ]] || kind=family
     fi
     # The nodes may have another CPU, and more memory than this machine lets a process have.
-    if [[ $said == *'"error":"memory"'* && $said =~ .*\"memory_bytes\":([0-9]+) ]] && ! has '^--memory(=.*)?$' "${@:3}"; then
+    if ! has '^--memory(=.*)?$' "${@:3}" && [[ $said =~ \"error\":\"memory\".*\"memory_bytes\":([0-9]+) ]]; then
         local needed=$(((BASH_REMATCH[1] >> 20) + 1))
-        (($2 == 0 || $2 >= needed)) || refuse "a shard on $1 CPUs needs ${needed}M, but sbatch is given $2M; raise --mem"
+        (($2 == 0 || $2 >= needed)) || refuse "with --cpus-per-task=$1 a shard needs ${needed}M, but gets $2M; raise --mem"
         return
     fi
     [[ $said != *'"error":"unsupported-kernel"'* && $said != *'"error":"ledger-locked"'* ]] || return 0
