@@ -41,8 +41,8 @@ pub fn page(
         top.titled(title, (FONT, 24))?;
         let (rest, foot) = rest.split_vertically(height);
         draw(&rest)?;
-        for (warning, y) in warnings.iter().zip((2..).step_by(WARNING_HEIGHT as usize)) {
-            let style = (FONT, 16).into_font().color(&COLORS[1]);
+        for (warning, y) in warnings.iter().zip((6..).step_by(WARNING_HEIGHT as usize)) {
+            let style = (FONT, 14).into_font().color(&COLORS[1]);
             foot.draw_text(&format!("Warning: {warning}"), &style, (75, y))?;
         }
         page.present()?;
