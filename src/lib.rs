@@ -29,6 +29,8 @@ mod measure;
 mod names;
 mod reference;
 mod simd;
+#[cfg(simulated_cache)]
+mod simulated_cache;
 mod sparse;
 mod system;
 #[cfg(test)]

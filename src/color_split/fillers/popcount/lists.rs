@@ -38,6 +38,8 @@ impl<F: Form> Level<F> {
         self.bounds.push(0);
         for child in 0..parents.children() {
             form.extend(parents.sources(child), queens, &mut self.chunks);
+            #[cfg(simulated_cache)]
+            crate::simulated_cache::touch(&self.chunks[self.bounds[child] as usize..], true);
             self.bounds.push(self.chunks.len() as u32);
         }
     }
@@ -79,6 +81,10 @@ impl<F: Form> Level<F> {
     #[inline(always)]
     pub fn sources(&self, child: usize) -> Sources<'_, F::Chunk> {
         let [start, end] = [child, child + 1].map(|bound| self.source_bounds[bound] as usize);
+        #[cfg(simulated_cache)]
+        for source in &self.sources[start..end] {
+            crate::simulated_cache::touch(&self.chunks[*source as usize / 32], false);
+        }
         Sources { chunks: &self.chunks, with_ahead: &self.sources[start..end + AHEAD] }
     }
 }

@@ -174,6 +174,12 @@ impl<F: Form> Levels<F> {
                 for (rows, own) in siblings {
                     outline!(F, form.transpose(levels[last].sources(child), queens(rows[last])));
                     let (passes, totals) = (&passes[own.clone()], &mut totals[own.start * cells..]);
+                    #[cfg(simulated_cache)]
+                    for totals in totals.chunks(cells).take(passes.len()) {
+                        for pair in window.endings(child).pairs {
+                            crate::simulated_cache::touch(&totals[usize::from(pair.cell)], true);
+                        }
+                    }
                     form.count(window.endings(child), &mut Passes { passes, totals, cells });
                 }
                 stop.check()?;
