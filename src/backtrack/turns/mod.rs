@@ -115,26 +115,22 @@ impl Turned {
         (all(self.n / 2) & !taken.rows).checked_ilog2()
     }
 
-    /// The ways to add a queen in `row`, on one of the columns `allowed`, with all its images: its
-    /// column, and the lines then taken.
-    fn children(
-        &self,
-        taken: Taken,
-        row: u32,
-        allowed: u32,
-    ) -> impl Iterator<Item = (u32, Taken)> + use<> {
-        let Self { n, turn, .. } = *self;
-        ones(taken.open_for_pair(n, row) & allowed).filter_map(move |column| {
-            let (taken, turned_row, turned_column) =
-                (taken.with_pair(n, row, column), column, n - 1 - row);
-            let is_open = || taken.open_for_pair(n, turned_row) >> turned_column & 1 == 1;
-            match turn {
-                Turn::Half => Some((column, taken)),
-                Turn::Quarter => {
-                    is_open().then(|| (column, taken.with_pair(n, turned_row, turned_column)))
-                }
-            }
-        })
+    /// With a queen on a square that is open for a pair, and with all its images, if they fit.
+    #[inline(always)]
+    fn child(&self, taken: Taken, row: u32, column: u32) -> Option<Taken> {
+        let (n, taken) = (self.n, taken.with_pair(self.n, row, column));
+        let (turned_row, turned_column) = (column, n - 1 - row);
+        let is_open = || taken.open_for_pair(n, turned_row) >> turned_column & 1 == 1;
+        match self.turn {
+            Turn::Half => Some(taken),
+            Turn::Quarter => is_open().then(|| taken.with_pair(n, turned_row, turned_column)),
+        }
+    }
+
+    /// Those of `row` on the columns `allowed`, each with its column.
+    fn children(&self, taken: Taken, row: u32, allowed: u32) -> impl Iterator<Item = (u32, Taken)> {
+        let columns = ones(taken.open_for_pair(self.n, row) & allowed);
+        columns.filter_map(move |column| Some((column, self.child(taken, row, column)?)))
     }
 
     /// The solutions from `taken` on. `trail` is told of each queen, and of each solution.
@@ -147,7 +143,8 @@ impl Turned {
     ) -> Result<u128, Stopped> {
         stop.check()?;
         let mut found = 0;
-        for (column, child) in self.children(taken, row, !0) {
+        for column in ones(taken.open_for_pair(self.n, row)) {
+            let Some(child) = self.child(taken, row, column) else { continue };
             trail.place(row, column);
             found += match self.next_row(child) {
                 Some(row) if child.open(self.n, row) == 0 => 0,
