@@ -32,8 +32,9 @@ fn main() {
     });
     // A time limit would make the blocks smaller.
     let flag = Arc::new(AtomicBool::new(false));
-    let counter = counter(28).map(|counter| counter.cancel_on(Arc::clone(&flag)));
-    measure("n = 28, the largest blocks", 4500, || {
+    let counter =
+        counter(28).map(|counter| counter.memory(4_500_000_000).cancel_on(Arc::clone(&flag)));
+    measure("n = 28, the largest blocks that fit", 4500, || {
         counter?
             .on_progress(move |progress| flag.store(progress.elapsed > 3 * minute, Relaxed))
             .count()

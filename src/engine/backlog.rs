@@ -2,6 +2,10 @@
 
 use std::collections::VecDeque;
 
+/// The pieces that may wait, for each worker. A round's longest takes ten times the usual, and 256
+/// workers that may leave only one each spend a fifth of their time waiting for it.
+pub(crate) const WAITING: usize = 3;
+
 /// Rounds are numbered from 0, over all blocks.
 pub(crate) struct Backlog<T> {
     /// From the oldest unfinished round on: how many pieces it still lacks, and those that are filled.
@@ -13,9 +17,8 @@ pub(crate) struct Backlog<T> {
 }
 
 impl<T> Backlog<T> {
-    /// One piece for each worker is enough to keep them busy, and bounds the memory.
     pub fn new(threads: usize) -> Self {
-        Self { rounds: VecDeque::new(), ended: 0, len: 0, most: threads }
+        Self { rounds: VecDeque::new(), ended: 0, len: 0, most: WAITING * threads }
     }
 
     pub fn add_round(&mut self, pieces: usize) {

@@ -30,12 +30,12 @@ fn replay_waits_for_set_up_and_for_the_longest_task() {
 #[test]
 fn a_worker_goes_on_while_its_piece_waits_for_the_round_before() {
     let prepare = |pieces, starts_block| task(Role::Prepare { pieces, starts_block }, 1);
-    let mut tasks = vec![task(Role::Plan, 1), prepare(1, true), prepare(3, false)];
-    for (round, seconds) in [(0, 10), (1, 3), (1, 3), (1, 3)] {
+    let mut tasks = vec![task(Role::Plan, 1), prepare(1, true), prepare(8, false)];
+    for (round, seconds) in [(0, 10)].into_iter().chain([(1, 1); 8]) {
         tasks.extend([task(Role::Fill { round }, seconds), task(Role::Deposit, 1)]);
     }
-    // With two, one fills two pieces while the other is at the long one, and then the backlog is full.
-    assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [26, 18, 14]);
+    // With two, one fills six pieces while the other is at the long one, and then the backlog is full.
+    assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [30, 18, 14]);
 }
 
 #[test]

@@ -41,13 +41,17 @@ fn blocks_of_the_default_shape_match_the_join() {
     else {
         return assert_eq!(kernels().len(), 1, "only the portable kernel may go without blocks");
     };
-    let expected = run_counts(&forced(&term, Filler::Join, 1), &todo, 2);
     let plan = term.fitted(room(&todo, 2, 8 << 30), None).plan;
-    assert!(
-        plan.layout.grain() >= Grain::Blocks { lanes: 64 }
-            && expected.iter().any(|&count| count > 0)
+    assert!(plan.layout.grain() >= Grain::Blocks { lanes: 64 });
+    // The join is slow, so it takes only some of the units.
+    let counts = todo.ranges().flatten().zip(run_counts(&plan, &todo, 2)).step_by(17);
+    let (units, counts): (Vec<_>, Vec<_>) =
+        counts.map(|(unit, count)| (unit..unit + 1, count)).unzip();
+    assert!(counts.iter().any(|&count| count > 0));
+    assert_eq!(
+        counts,
+        run_counts(&forced(&term, Filler::Join, 1), &units.into_iter().collect(), 2)
     );
-    assert_eq!(run_counts(&plan, &todo, 2), expected);
 }
 
 #[test]

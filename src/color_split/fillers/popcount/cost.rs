@@ -4,6 +4,7 @@ use super::cover::PASS;
 use super::store::LINE_LANES;
 use super::window::MAX_EXTRA;
 use crate::color_split::strips::size::{TableSize, choose};
+use crate::engine::backlog::WAITING;
 use crate::engine::grain::Grain;
 use crate::simd::{Isa, Kernel};
 
@@ -76,10 +77,10 @@ impl BlockSize {
             * self.lanes.next_multiple_of(LINE_LANES) as u64
     }
 
-    /// The totals of the piece that a worker is filling, and of one in the backlog.
+    /// The totals of the piece that a worker is filling, and of its share of the backlog.
     pub(super) fn totals_bytes(self, size: TableSize) -> u64 {
         let cells = sets(size, size.probing.queens);
-        (2.0 * ROUND_TABLES * cells) as u64 * (self.lanes * size_of::<u16>()) as u64
+        (ROUND_TABLES * cells) as u64 * ((1 + WAITING) * self.lanes * size_of::<u16>()) as u64
     }
 
     /// A worker's lists and totals, for an outer shape with many placements.

@@ -5,8 +5,7 @@ use fastrand::Rng;
 use super::block::{Block, Buffers, Geometry};
 use super::rounds::Round;
 use super::store::Store;
-use super::window::Piece;
-use crate::bits::ones;
+use super::window::spread;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
 use crate::engine::work::Block as _;
@@ -38,17 +37,11 @@ fn seconds(
     buffers: &mut Buffers,
     stop: &Stop,
 ) -> Result<f64, Stopped> {
-    // Heavy rounds and pieces are drawn more often, and stand for fewer. Lines that lie far apart
-    // make long lists.
-    let (geometry, area) = (&block.geometry, f64::from(block.geometry.split.n.pow(2)));
-    let distances = |lines: u64| {
-        f64::from(
-            ones(lines).flat_map(|a| ones(lines).map(move |b| a.saturating_sub(b))).sum::<u32>(),
-        ) / area
-    };
+    // Heavy rounds and pieces are drawn more often, and stand for fewer.
+    let (geometry, n) = (&block.geometry, block.geometry.split.n);
     let spreads = Vec::from_iter(block.rounds().map(|Round { color, visits, .. }| {
         let some = visits.iter().step_by(visits.len().div_ceil(8));
-        let sum: f64 = some.clone().map(|visit| distances(visit.pattern.rows())).sum();
+        let sum: f64 = some.clone().map(|visit| spread(visit.pattern.rows(), n)).sum();
         (*color, visits.len() as f64, sum / some.len() as f64)
     }));
     let weight = |&(color, tables, spread): &(usize, f64, f64)| {
@@ -60,18 +53,8 @@ fn seconds(
     };
     let (round, rounds) = draw(random, spreads.iter().map(weight).collect());
     let color = spreads[round].0;
-    let (piece, pieces) = draw(
-        random,
-        geometry
-            .pieces(color)
-            .iter()
-            .map(|Piece { outer_columns, extra, .. }| {
-                let columns =
-                    outer_columns.iter().fold(0, |set, column| set | 1 << ((column + 16) % 64));
-                (2.0 + *extra as f64) * (6.0 * distances(columns)).exp()
-            })
-            .collect(),
-    );
+    let (piece, pieces) =
+        draw(random, geometry.pieces(color).iter().map(|piece| piece.weight(n)).collect());
 
     geometry.piece(color, piece);
     let mut watch = Stopwatch::start();

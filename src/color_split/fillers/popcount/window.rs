@@ -24,12 +24,27 @@ pub(super) struct Piece {
     pub rows: Vec<(usize, usize)>,
 }
 
+impl Piece {
+    /// In rough proportion to its time, among the pieces of a round on a board of size `n`.
+    pub fn weight(&self, n: u32) -> f64 {
+        let columns =
+            self.outer_columns.iter().fold(0, |set, column| set | 1 << ((column + 16) % 64));
+        (2.0 + self.extra as f64) * (6.0 * spread(columns, n)).exp()
+    }
+}
+
+/// How far apart some lines lie. The further, the less their queens attack, and the longer the lists.
+pub(super) fn spread(lines: u64, n: u32) -> f64 {
+    let distances = ones(lines).flat_map(|a| ones(lines).map(move |b| a.saturating_sub(b)));
+    f64::from(distances.sum::<u32>()) / f64::from(n * n)
+}
+
 /// The number of a way to see the board in a window: from its column `offset` on, perhaps mirrored.
 fn view(offset: usize, is_mirrored: bool) -> usize {
     2 * offset + usize::from(is_mirrored)
 }
 
-/// The pieces that fill a table, widest first.
+/// The pieces that fill a table. The longest go first, so that a round ends on all workers at once.
 pub(super) fn pieces(frame: Frame) -> Vec<Piece> {
     let (parity, sets) = (frame.color as i32, &frame.sides[frame.color].sets[frame.color]);
     let places = sets.iter().map(|&set| Place::of(frame.split.n, frame.color, set));
@@ -56,7 +71,7 @@ pub(super) fn pieces(frame: Frame) -> Vec<Piece> {
             }
         }));
     }
-    pieces.sort_by_key(|piece| std::cmp::Reverse(piece.extra));
+    pieces.sort_by_cached_key(|piece| std::cmp::Reverse(piece.weight(frame.split.n).to_bits()));
     pieces
 }
 
