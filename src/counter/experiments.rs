@@ -16,7 +16,7 @@ use crate::job::plan::{Fitted, Plan, with_work};
 use crate::job::results::Run;
 use crate::job::shard::{Deal, Shard};
 use crate::ledger::write::expected_bytes;
-use crate::measure::estimate::{self, Budget, Estimate, Measured};
+use crate::measure::estimate::{self, Budget, Estimate, Measured, Sampling};
 use crate::measure::replay::{Projection, replay, time_tasks};
 use crate::system::{self, Stopwatch};
 
@@ -66,14 +66,13 @@ impl Counter {
             reporter.tick();
         };
         let (layout, seed) = (plan.layout(), self.seed.unwrap_or_else(|| fastrand::u64(..)));
+        let sampling = Sampling { budget, planning, seed };
         let Measured {
             cpu: (cpu_seconds, cpu_seconds_standard_error),
             count: (count, standard_error),
             samples,
             sum,
-        } = with_work!(&plan, |work| estimate::measure(
-            work, &todo, budget, planning, seed, pool, stop, tick
-        ))?;
+        } = with_work!(&plan, |work| estimate::measure(work, &todo, sampling, pool, stop, tick))?;
         if let Some(sum) = sum.filter(|_| shard == Shard::WHOLE) {
             checks::total(&job.board, sum)?;
         }

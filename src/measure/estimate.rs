@@ -141,13 +141,19 @@ pub(crate) struct Measured {
     pub sum: Option<i128>,
 }
 
-/// Measures the units `todo` within what `planning` has left of `budget`. Each of its runs takes a new `stop`.
+/// What a measurement may take, and how it draws.
+pub(crate) struct Sampling {
+    pub budget: Budget,
+    /// The part of the budget that has gone already.
+    pub planning: Duration,
+    pub seed: u64,
+}
+
+/// Measures the units `todo`. Each of its runs takes a new `stop`.
 pub(crate) fn measure<W: Sampled>(
     work: &W,
     todo: &UnitSet,
-    budget: Budget,
-    planning: Duration,
-    seed: u64,
+    Sampling { budget, planning, seed }: Sampling,
     pool: Pool,
     stop: impl Fn() -> Stop,
     mut tick: impl FnMut(),
