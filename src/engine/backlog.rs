@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-/// The pieces that may wait, for each worker. A round's longest takes ten times the usual, and 256
-/// workers that may leave only one each spend a fifth of their time waiting for it.
+/// The pieces that may wait, for each worker. They keep it busy while a round's longest piece ends,
+/// which takes several times the usual.
 pub(crate) const WAITING: usize = 3;
 
 /// Rounds are numbered from 0, over all blocks.

@@ -104,6 +104,11 @@ pub(crate) fn time_tasks<W: Work>(
             let mut time_all = |mut tasks: Tasks<W>, owner| -> Result<(), Stopped> {
                 let mut watch = Stopwatch::start();
                 while let Poll::Ready(Some(task)) = tasks.poll() {
+                    // In a real run all workers share taking the store, which here would fall to one piece.
+                    if matches!(&task, Task::Block(Step::Fill(round, 0)) if round.number == 0) {
+                        worker.run(&task)?;
+                        watch.lap();
+                    }
                     tasks.end(&task, worker.run(&task)?);
                     let task = TimedTask { owner, role: Role::of(&task, work), time: watch.lap() };
                     let _ = timed.send((task, records.try_iter().collect::<Vec<_>>()));
