@@ -52,9 +52,8 @@ impl Counter {
         if pool.threads < assumed.threads {
             // The samples must fit on this machine, but take the time that they would on the other.
             let available = system::FreeMemory::for_workers(pool.threads).bytes();
-            if let needed = plan.least_bytes(here, self.filler)
-                && needed > available
-            {
+            let needed = plan.least_bytes(here, self.filler);
+            if needed > available {
                 return Err(Error::Memory { needed, available });
             }
         }

@@ -9,6 +9,7 @@ mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod avx512_line;
 mod bits512;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 mod line;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -140,7 +141,8 @@ pub(crate) trait Routine {
     fn with<V: Vector>() -> Self::Function;
 }
 
-/// Likewise over [`Line`].
+/// Likewise over [`Line`], which only x86-64 has.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 pub(crate) trait LineRoutine {
     type Function;
 

@@ -142,6 +142,7 @@ fn a_kernel_that_the_cpu_lacks_is_refused() {
     assert!(Isa::new(*missing).unwrap_err().to_string().contains(missing.name()));
 }
 
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 fn check_line<L: Line>(random: &mut Rng) {
     let [x, y, z] = [(); 3].map(|()| [(); 64].map(|()| random.u8(..)));
     let [a, b, c] = [x, y, z].map(|bytes| L::of(&Bits512(bytes)));

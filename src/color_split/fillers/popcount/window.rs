@@ -86,6 +86,7 @@ pub(super) struct Parent {
 #[derive(Clone, Copy)]
 pub(super) struct Free {
     pub column: u8,
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub pairs: u8,
 }
 
