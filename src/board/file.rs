@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::text::{HAS_NUL, decoded};
+use super::text::{HAS_NUL, whole_text};
 use super::{Board, essence, grid};
 use crate::error::{Error, Result};
 
@@ -28,9 +28,8 @@ impl Board {
 }
 
 fn read_text(file: impl Read) -> io::Result<String> {
-    let (mut file, mut text) = (file.take(MAX_BYTES + 1), Vec::new());
-    decoded(&mut file).read_to_end(&mut text)?;
-    let text = String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n");
+    let mut file = file.take(MAX_BYTES + 1);
+    let text = whole_text(&mut file)?;
     if file.limit() == 0 {
         let line = text.lines().count();
         return Err(io::Error::other(format!(

@@ -1,6 +1,6 @@
 //! What the text of a grid means: its encoding, symbols, separators and frame.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -74,4 +74,11 @@ pub fn has_word(text: &str) -> bool {
     let letters: Vec<char> = text.chars().collect();
     let is_letter = |c: &char| c.is_alphabetic() && Cell::from_symbol(*c).is_none();
     letters.windows(3).any(|w| w.iter().all(is_letter) && w[0] != w[1] && w[1] != w[2])
+}
+
+/// All of a file that is [`decoded`], with any line ends as newlines.
+pub fn whole_text(file: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    decoded(file).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::question::Question;
-use crate::board::text::decoded;
+use crate::board::text::whole_text;
 use crate::counter::MethodOptions;
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
@@ -76,18 +76,14 @@ pub(super) fn latest(asked: impl IntoIterator<Item = Question>) -> Vec<Question>
     questions
 }
 
-fn text_of(bytes: &[u8]) -> String {
-    let mut text = Vec::new();
-    let _ = decoded(bytes).read_to_end(&mut text);
-    String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n")
-}
-
 /// Every line's question, in order. `faults` gets each line that cannot be read.
 pub(super) fn read(folder: &Path, faults: &mut Vec<Error>) -> Vec<Question> {
     let path = folder.join(FILE);
     let text = refuse_special_file(&path).and_then(|()| match std::fs::read(&path) {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::in_file(&path, cause)),
-        bytes => Ok(text_of(&bytes.unwrap_or_default())),
+        bytes => {
+            whole_text(&*bytes.unwrap_or_default()).map_err(|cause| Error::in_file(&path, cause))
+        }
     });
     let text = text.map_err(|fault| faults.push(fault)).unwrap_or_default();
     let lines = text.lines().map(str::trim).zip(1..);
@@ -125,7 +121,7 @@ pub(super) fn add(folder: &Path, new: &[Question], stop: &Stop) -> Result<()> {
     }
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).map_err(failure)?;
-    let text = text_of(&bytes);
+    let text = whole_text(&*bytes).map_err(failure)?;
     let end = match text.rsplit('\n').next() {
         None | Some("") => String::new(),
         Some(last) if parse(last.trim()).is_some() => "\n".to_owned(),
