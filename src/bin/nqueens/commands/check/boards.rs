@@ -3,7 +3,7 @@
 use nqueens::internal::{fields, is_padding};
 
 use super::forms::{self, MAX_SIZE};
-use super::rules::{Form, Listed, doubt};
+use super::rules::{Form, Listed, doubt, fault};
 use super::text::entries;
 
 pub const FORMS: &str =
@@ -13,7 +13,8 @@ pub fn unreadable(text: &str) -> String {
     format!("cannot read {:?}; expected {FORMS}", String::from_iter(text.trim().chars().take(60)))
 }
 
-pub type Visit<'a> = &'a mut dyn FnMut(&Listed) -> Result<(), String>;
+/// It gets each board, and what keeps that from being a solution.
+pub type Visit<'a> = &'a mut dyn FnMut(&Listed, Option<String>) -> Result<(), String>;
 
 #[derive(Default)]
 pub struct Boards<'a> {
@@ -124,8 +125,9 @@ impl Boards<'_> {
             return Err("the last line has a new size and no newline, so it seems to be cut".into());
         }
         let listed = listed.counted_from(self.base);
-        doubt(&listed, self.count).map_or(Ok(()), Err)?;
+        let fault = fault(&listed);
+        fault.as_ref().and_then(|_| doubt(&listed, self.count)).map_or(Ok(()), Err)?;
         (self.count, self.size, self.is_spaced) = (self.count + 1, listed.size, false);
-        self.visit.as_mut().map_or(Ok(()), |visit| visit(&listed))
+        self.visit.as_mut().map_or(Ok(()), |visit| visit(&listed, fault))
     }
 }

@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Fallible {
         return bad_input("stdin cannot carry both the board and the solutions");
     }
     let mut tally = Tally::new(&args.constraints, args.distinct, args.all);
-    let visit = &mut |listed: &Listed| tally.add(listed);
+    let visit = &mut |listed: &Listed, fault| tally.add(listed, fault);
     let mut reader = Reader::default();
     (reader.is_strict, reader.boards.base) = (args.strict, args.base);
     reader.boards.visit = Some(visit);

@@ -57,12 +57,11 @@ impl Listed {
     }
 }
 
-/// Why this is likely something other than a solution, right or wrong.
+/// Why a board with a [`fault`] is likely something other than a wrong solution.
 pub fn doubt(
-    listed @ &Listed { form, size, base, ref queens, .. }: &Listed,
+    &Listed { form, size, base, ref queens, .. }: &Listed,
     boards_before: u64,
 ) -> Option<String> {
-    fault(listed)?;
     let (n, numbers) =
         (size as i64, || queens.iter().map(|(_, column)| column.saturating_add(base)));
     let is_solution = |part: &[(i64, i64)]| {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use nqueens::{Board, Counter, Lister, published_count};
 use sha2::{Digest, Sha256};
 
-use super::rules::{Listed, breach, fault};
+use super::rules::{Listed, breach};
 use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::board::Constraints;
 use crate::output::console::{counted, note};
@@ -47,6 +47,7 @@ impl<'a> Tally<'a> {
     pub fn add(
         &mut self,
         listed @ &Listed { size, line, base, .. }: &Listed,
+        fault: Option<String>,
     ) -> Result<(), String> {
         if !self.sizes.contains_key(&size) {
             let puzzle = self
@@ -64,7 +65,7 @@ impl<'a> Tally<'a> {
             self.sizes.insert(size, (puzzle, 0, 0));
         }
         let (puzzle, read, valid) = self.sizes.entry(size).or_default();
-        let mut fault = fault(listed).or_else(|| breach(listed, puzzle.as_ref()?));
+        let mut fault = fault.or_else(|| breach(listed, puzzle.as_ref()?));
         if fault.is_none() && *self.base.get_or_insert(base) != base {
             return Err(format!("this counts from {base}, unlike the first solution; give --base"));
         } else if let Some(seen) = self.seen.as_mut().filter(|_| fault.is_none()) {
