@@ -154,7 +154,7 @@ impl Counter {
         let cpu = planning + tasks.iter().map(|task| task.time).sum::<Duration>();
         let timeline = replay(&tasks, threads, planning);
         let wall = timeline.iter().flatten().map(|span| span.end).fold(planning, Duration::max);
-        Ok(Projection { threads, tasks: tasks.len(), cpu, planning, wall, memory, timeline })
+        Ok(Projection { threads, tasks: tasks.len(), cpu, wall, memory, timeline })
     }
 
     fn units_of(&self, plan: &Plan, shard: Shard) -> UnitSet {

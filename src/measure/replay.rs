@@ -30,8 +30,6 @@ pub struct Projection {
     pub tasks: usize,
     /// The measured time of all tasks and of the serial planning.
     pub cpu: Duration,
-    /// The part of it that is planning, which no number of threads shortens.
-    pub planning: Duration,
     /// When the last task would end.
     pub wall: Duration,
     /// The modelled peak memory, in bytes.
