@@ -2,6 +2,8 @@
 
 use std::io;
 
+use nqueens::Error;
+
 pub type Fallible<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
@@ -21,12 +23,14 @@ impl Failure {
         }
     }
 
-    /// Gives a stopped run this message.
-    pub fn if_stopped(error: nqueens::Error, message: impl FnOnce() -> String) -> Self {
-        if matches!(error, nqueens::Error::Stopped) {
-            Self::Unfinished(message())
-        } else {
-            error.into()
+    /// Converts an error, and gives a stopped run this message.
+    pub fn if_stopped(message: impl Into<String>) -> impl FnOnce(Error) -> Self {
+        |error| {
+            if matches!(error, Error::Stopped) {
+                Self::Unfinished(message.into())
+            } else {
+                error.into()
+            }
         }
     }
 
@@ -48,9 +52,8 @@ impl Failure {
     }
 }
 
-impl From<nqueens::Error> for Failure {
-    fn from(error: nqueens::Error) -> Self {
-        use nqueens::Error;
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
         match &error {
             Error::Stopped => Self::Unfinished(error.to_string()),
             Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => {

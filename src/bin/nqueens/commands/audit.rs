@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use nqueens::{Audit, Auditor, Ledgers, Verdict};
-use serde::Serialize;
+use serde_json::json;
 
 use crate::commands::jobs::{self, Entry, Input};
 use crate::failure::{Failure, Fallible};
-use crate::options::run::{Deadline, Workers, apply};
+use crate::options::run::{Deadline, Given, Workers};
 use crate::options::values;
 use crate::output::console::{self, note};
 use crate::output::json;
@@ -35,17 +35,6 @@ pub struct Args {
     workers: Workers,
 }
 
-#[derive(Serialize)]
-struct Fields<'a> {
-    seed: u64,
-    units_recorded: u64,
-    units_checked: u64,
-    complete: bool,
-    differences: Vec<String>,
-    units: &'a [u64],
-    share_of_total: f64,
-}
-
 pub fn run(args: Args) -> Fallible {
     let (deadline, queue) = (Deadline::after(args.time_limit), args.input.read()?);
     let mut jobs_left = queue.jobs().len() as u32;
@@ -65,46 +54,43 @@ pub fn run(args: Args) -> Fallible {
 impl Args {
     fn audit(&self, ledgers: &Ledgers, label: &str, time_limit: Option<Duration>) -> Fallible {
         let progress_line = ProgressLine::new(format!("audit of {label}"), self.workers.quiet);
-        let auditor =
-            ledgers.auditor().cancel_on(signals::stop_flag()).on_progress(progress_line.callback());
-        let auditor = apply(apply(auditor, self.sample, Auditor::sample), self.seed, Auditor::seed);
-        let auditor = apply(
-            apply(auditor, time_limit, Auditor::time_limit),
-            self.workers.threads,
-            Auditor::threads,
-        );
-        let audit = self.unit.iter().copied().fold(auditor, Auditor::unit).audit()?;
+        let auditor = self.unit.iter().copied().fold(ledgers.auditor(), Auditor::unit);
+        let audit = auditor
+            .given(self.sample, Auditor::sample)
+            .given(self.seed, Auditor::seed)
+            .given(time_limit, Auditor::time_limit)
+            .given(self.workers.threads, Auditor::threads)
+            .cancel_on(signals::stop_flag())
+            .on_progress(progress_line.callback())
+            .audit()?;
         drop(progress_line);
 
+        let differences = Vec::from_iter(audit.wrong.iter().map(ToString::to_string));
         let printed = if self.input.json {
-            let fields = Fields {
-                seed: audit.seed,
-                units_recorded: audit.recorded,
-                units_checked: audit.checked,
-                complete: audit.is_finished,
-                differences: audit.wrong.iter().map(ToString::to_string).collect(),
-                units: &audit.units,
-                share_of_total: audit.share,
-            };
-            json::print_with_board(ledgers.board(), fields)
+            let fields = json!({
+                "seed": audit.seed,
+                "units_recorded": audit.recorded,
+                "units_checked": audit.checked,
+                "complete": audit.is_finished,
+                "differences": differences,
+                "units": audit.units,
+                "share_of_total": audit.share,
+            });
+            json::print([json::board(ledgers.board()), fields])
         } else {
             let job = if self.input.has_folder() { format!("{label}: ") } else { String::new() };
             console::print(job + &self.summary(&audit))
         };
-        audit.wrong.iter().for_each(|difference| note(&difference.to_string()));
-        match audit.verdict {
-            Verdict::Passed => printed,
-            Verdict::Stopped => Err(Failure::Unfinished(
-                "the audit stopped before it had recounted its sample".to_owned(),
-            )),
-            Verdict::NothingRecorded => {
-                Err(Failure::Unfinished("the ledgers hold no finished unit to audit".to_owned()))
-            }
-            _ => Err(Failure::Failed(
-                "the audit failed; delete the lines named above and resume the count to repair it"
-                    .to_owned(),
-            )),
-        }
+        differences.iter().for_each(|difference| note(difference));
+        let cause = match audit.verdict {
+            Verdict::Passed => return printed,
+            Verdict::Stopped => "the audit stopped before it had recounted its sample",
+            Verdict::NothingRecorded => "the ledgers hold no finished unit to audit",
+            _ => "the audit failed; delete the lines named above and resume the count to repair it",
+        };
+        Err(if differences.is_empty() { Failure::Unfinished } else { Failure::Failed }(
+            cause.into(),
+        ))
     }
 
     fn summary(
@@ -117,19 +103,15 @@ impl Args {
         if *checked == 0 {
             return format!("{start}: nothing was checked");
         }
-        let verdict = if wrong.is_empty() {
-            "none differs".to_owned()
-        } else {
-            format!("{} wrong", wrong.len())
+        let verdict = match wrong.len() {
+            0 => "none differs".to_owned(),
+            wrong => format!("{wrong} wrong"),
         };
-        let more = (units.len() > NAMED)
-            .then(|| format!("and {} more, which --json lists", units.len() - NAMED));
-        let names: Vec<String> = units.iter().take(NAMED).map(u64::to_string).chain(more).collect();
+        let more = if units.len() > NAMED { ", which --json lists" } else { "" };
+        let (names, percent) = (console::some_of(units, NAMED, " "), 100.0 * share);
         let decimals = if *share > 0.0 { (-share.log10()).clamp(1.0, 12.0) as usize } else { 0 };
         format!(
-            "{start}: {verdict}\nthese units hold {:.decimals$}% of the recorded total: {}",
-            100.0 * share,
-            names.join(" ")
+            "{start}: {verdict}\nthese units hold {percent:.decimals$}% of the recorded total: {names}{more}"
         )
     }
 }

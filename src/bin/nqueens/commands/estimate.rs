@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use nqueens::internal::rounded_up;
 use nqueens::{Board, Budget, Counter, Deal, Error, Estimate, Member, Question, Shard};
-use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::failure::{Fallible, bad_input};
 use crate::options::board::Constraints;
 use crate::options::family::Families;
-use crate::options::run::{Method, Workers, apply, note_backtracking};
+use crate::options::run::{Given, Method, Workers, note_backtracking};
 use crate::options::values::{self, Span};
 use crate::output::console::{self, brief, counted};
 use crate::output::json;
@@ -63,42 +63,6 @@ const USUAL_BUDGET: Duration = Duration::from_secs(10);
 const NOISE: &str =
     "The standard error is that of sampling; it leaves out the machine's own noise.";
 
-/// What one size or several would cost.
-#[derive(Clone, Copy, Default, Serialize)]
-struct Cost {
-    cpu_seconds: f64,
-    wall_seconds: f64,
-    memory_bytes: u64,
-    cpu_seconds_standard_error: f64,
-    least_memory_bytes: u64,
-    ledger_bytes: u64,
-}
-
-#[derive(Serialize)]
-struct Fields {
-    algorithm: &'static str,
-    kernel: &'static str,
-    threads: usize,
-    shards: u32,
-    samples: Option<usize>,
-    #[serde(flatten)]
-    cost: Cost,
-    count_estimate: f64,
-    count_standard_error: f64,
-    audit_cpu_seconds: f64,
-    unique_cpu_seconds: Option<f64>,
-    cpu_model: String,
-    fillers: BTreeMap<&'static str, f64>,
-}
-
-#[derive(Serialize)]
-struct TotalFields {
-    total: bool,
-    sizes: Vec<u32>,
-    #[serde(flatten)]
-    cost: Cost,
-}
-
 pub fn run(args: Args) -> Fallible {
     let sizes = values::numbers(&args.sizes);
     let family =
@@ -116,39 +80,44 @@ pub fn run(args: Args) -> Fallible {
     order.sort_by_key(|(_, question)| Reverse(question.board.size()));
     let estimates =
         order.into_iter().map(|(index, question)| Ok((index, args.estimate(question)?)));
-    let members =
-        Vec::from_iter(estimates.collect::<Fallible<BTreeMap<_, _>>>()?.into_values().flatten());
-
-    let labels = Vec::from_iter(
-        members.iter().map(|(member, _)| console::escaped(member.label.trim_start_matches("n = "))),
-    );
     let all =
-        Vec::from_iter(members.iter().map(|(member, estimate)| (&member.board, estimate.clone())));
-    let total =
-        all.iter().map(|(_, estimate)| args.cost(estimate)).fold(Cost::default(), |a, b| Cost {
-            cpu_seconds: a.cpu_seconds + b.cpu_seconds,
-            wall_seconds: a.wall_seconds + b.wall_seconds,
-            memory_bytes: a.memory_bytes.max(b.memory_bytes),
-            cpu_seconds_standard_error: a
-                .cpu_seconds_standard_error
-                .hypot(b.cpu_seconds_standard_error),
-            least_memory_bytes: a.least_memory_bytes.max(b.least_memory_bytes),
-            ledger_bytes: a.ledger_bytes.saturating_add(b.ledger_bytes),
-        });
+        Vec::from_iter(estimates.collect::<Fallible<BTreeMap<_, _>>>()?.into_values().flatten());
     match (&all[..], args.json) {
-        ([(board, estimate)], false) => console::print(args.page(board, estimate)),
-        (_, false) => console::print(args.table(&labels, &all, total)),
+        ([(member, estimate)], false) => console::print(args.page(&member.board, estimate)),
+        (_, false) => console::print(args.table(&all)),
         (_, true) => {
-            all.iter().try_for_each(|(board, estimate)| {
-                json::print_with_board(board, args.fields(estimate))
-            })?;
-            if all.len() > 1 || args.families.are_given() {
-                json::print(TotalFields { total: true, sizes, cost: total })
-            } else {
-                Ok(())
-            }
+            all.iter()
+                .try_for_each(|(member, estimate)| args.print_json(&member.board, estimate))?;
+            let sum = [json!({ "total": true, "sizes": sizes }), cost(&total(&all))];
+            if all.len() > 1 || args.families.are_given() { json::print(sum) } else { Ok(()) }
         }
     }
+}
+
+/// Only the fields of [`cost`] mean anything in it.
+fn total(all: &[(Member, Estimate)]) -> Estimate {
+    let mut total = all[0].1.clone();
+    for (_, more) in &all[1..] {
+        total.cpu_seconds += more.cpu_seconds;
+        total.wall_seconds += more.wall_seconds;
+        total.memory = total.memory.max(more.memory);
+        total.cpu_seconds_standard_error =
+            total.cpu_seconds_standard_error.hypot(more.cpu_seconds_standard_error);
+        total.least_memory = total.least_memory.max(more.least_memory);
+        total.ledger_bytes = total.ledger_bytes.saturating_add(more.ledger_bytes);
+    }
+    total
+}
+
+fn cost(estimate: &Estimate) -> Value {
+    json!({
+        "cpu_seconds": estimate.cpu_seconds,
+        "wall_seconds": estimate.wall_seconds,
+        "memory_bytes": estimate.memory,
+        "cpu_seconds_standard_error": estimate.cpu_seconds_standard_error,
+        "least_memory_bytes": estimate.least_memory,
+        "ledger_bytes": estimate.ledger_bytes,
+    })
 }
 
 impl Args {
@@ -166,7 +135,8 @@ impl Args {
                 None => Budget::AtLeast(USUAL_BUDGET / len),
             };
             let counter = self.counter(&member.board).on_progress(progress_line.callback());
-            let estimate = match counter.estimate_shard(self.shard.unwrap_or_default(), budget) {
+            let mut estimate = match counter.estimate_shard(self.shard.unwrap_or_default(), budget)
+            {
                 Err(Error::Budget { needed, .. }) => {
                     let (label, needed) = (&member.label, (needed * len).as_secs() + 1);
                     return bad_input(format!(
@@ -175,6 +145,7 @@ impl Args {
                 }
                 estimate => estimate?,
             };
+            estimate.wall_seconds = estimate.wall_seconds_in_shards(self.shards);
             let shards = self.shard.map_or(self.shards, Shard::count);
             estimate.warning_for_shards(shards).iter().for_each(|warning| console::warn(warning));
             Ok((member, estimate))
@@ -183,40 +154,31 @@ impl Args {
     }
 
     fn counter(&self, board: &Board) -> Counter {
-        let counter = self
-            .method
+        self.method
             .apply(Counter::new(board.clone()), &self.workers)
-            .cancel_on(signals::stop_flag());
-        apply(apply(counter, self.seed, Counter::seed), self.deal, Counter::deal)
+            .given(self.seed, Counter::seed)
+            .given(self.deal, Counter::deal)
+            .cancel_on(signals::stop_flag())
             .on_warning(console::warn)
     }
 
-    fn cost(&self, estimate: &Estimate) -> Cost {
-        Cost {
-            cpu_seconds: estimate.cpu_seconds,
-            wall_seconds: estimate.wall_seconds_in_shards(self.shards),
-            memory_bytes: estimate.memory,
-            cpu_seconds_standard_error: estimate.cpu_seconds_standard_error,
-            least_memory_bytes: estimate.least_memory,
-            ledger_bytes: estimate.ledger_bytes,
-        }
-    }
-
-    fn fields(&self, estimate: &Estimate) -> Fields {
-        Fields {
-            algorithm: estimate.algorithm.name(),
-            kernel: estimate.kernel.name(),
-            threads: estimate.threads,
-            shards: self.shards,
-            samples: estimate.samples,
-            cost: self.cost(estimate),
-            count_estimate: estimate.count,
-            count_standard_error: estimate.standard_error,
-            audit_cpu_seconds: estimate.audit_cpu_seconds,
-            unique_cpu_seconds: estimate.unique_cpu_seconds,
-            cpu_model: estimate.cpu_model.clone(),
-            fillers: json::fillers(&estimate.fillers),
-        }
+    fn print_json(&self, board: &Board, estimate: &Estimate) -> Fallible {
+        let method = json!({
+            "algorithm": estimate.algorithm.name(),
+            "kernel": estimate.kernel.name(),
+            "threads": estimate.threads,
+            "shards": self.shards,
+            "samples": estimate.samples,
+        });
+        let rest = json!({
+            "count_estimate": estimate.count,
+            "count_standard_error": estimate.standard_error,
+            "audit_cpu_seconds": estimate.audit_cpu_seconds,
+            "unique_cpu_seconds": estimate.unique_cpu_seconds,
+            "cpu_model": estimate.cpu_model,
+            "fillers": Value::from_iter(estimate.fillers.clone()),
+        });
+        json::print([json::board(board), method, cost(estimate), rest])
     }
 
     fn per_shard(&self) -> String {
@@ -224,110 +186,61 @@ impl Args {
     }
 
     fn page(&self, board: &Board, estimate: &Estimate) -> String {
-        let basis = estimate
-            .samples
-            .map_or("measured: the whole count fitted in the budget".to_owned(), |samples| {
-                format!("projected from {samples} samples")
-            });
-        let (wall, per_shard) = (self.cost(estimate).wall_seconds, self.per_shard());
-        let limit = if wall == estimate.least_wall_seconds && wall >= 1.0 {
-            "; start-up and the largest units set this"
-        } else {
-            ""
+        let &Estimate { algorithm, kernel, cpu_seconds: cpu, wall_seconds: wall, .. } = estimate;
+        let (basis, error) = match estimate.samples {
+            None => ("measured: the whole count fitted in the budget".to_owned(), String::new()),
+            Some(samples) => (
+                format!("projected from {samples} samples"),
+                format!(", standard error {}", error(estimate)),
+            ),
         };
-        let rows = [
-            (
-                "Board",
-                self.shard.map_or(board.to_string(), |shard| format!("{board}, shard {shard}")),
-            ),
-            (
-                "Method",
-                format!(
-                    "{}{}, {} kernel; {basis}",
-                    estimate.algorithm,
-                    console::fillers(&estimate.fillers),
-                    estimate.kernel
-                ),
-            ),
+        let is_bound = wall == estimate.least_wall_seconds && wall >= 1.0;
+        let limit = if is_bound { "; start-up and the largest units set this" } else { "" };
+        let (fillers, per_shard) = (console::fillers(&estimate.fillers), self.per_shard());
+        let [most, least] = [estimate.memory, estimate.least_memory].map(rounded_up);
+        let (threads, audit) =
+            (counted(estimate.threads, "thread"), brief(estimate.audit_cpu_seconds));
+        let mut page = vec![
+            ("Board", self.shard.map_or(board.to_string(), |at| format!("{board}, shard {at}"))),
+            ("Method", format!("{algorithm}{fillers}, {kernel} kernel; {basis}")),
             ("CPU", estimate.cpu_model.clone()),
-            ("CPU time", cpu_time(estimate)),
-            (
-                "Wall time",
-                format!(
-                    "{} on {}{per_shard}{limit}",
-                    brief(wall),
-                    counted(estimate.threads, "thread")
-                ),
-            ),
-            (
-                "Memory",
-                format!(
-                    "up to {}{per_shard}; it can run, more slowly, in {}",
-                    rounded_up(estimate.memory),
-                    rounded_up(estimate.least_memory)
-                ),
-            ),
+            ("CPU time", format!("{} ({} core-hours){error}", brief(cpu), core_hours(cpu))),
+            ("Wall time", format!("{} on {threads}{per_shard}{limit}", brief(wall))),
+            ("Memory", format!("up to {most}{per_shard}; it can run, more slowly, in {least}")),
             ("Ledgers", format!("about {} of disk", ByteSize(estimate.ledger_bytes))),
             ("Count", count(estimate)),
-            (
-                "Audit",
-                format!(
-                    "about {} of CPU time for the default sample",
-                    brief(estimate.audit_cpu_seconds)
-                ),
-            ),
+            ("Audit", format!("about {audit} of CPU time for the default sample")),
         ];
-        let unique = estimate.unique_cpu_seconds.map(|seconds| {
-            ("Unique", format!("about {} of CPU time more, for --unique", brief(seconds)))
-        });
-        let noise = estimate.samples.map(|_| ("", NOISE.to_owned()));
-        console::page(rows.into_iter().chain(unique).chain(noise))
+        if let Some(unique) = estimate.unique_cpu_seconds.map(brief) {
+            page.push(("Unique", format!("about {unique} of CPU time more, for --unique")));
+        }
+        page.extend(estimate.samples.map(|_| ("", NOISE.to_owned())));
+        console::page(&page)
     }
 
-    fn table(&self, labels: &[String], all: &[(&Board, Estimate)], total: Cost) -> String {
-        let row = |name: String, cost: Cost| {
+    fn table(&self, all: &[(Member, Estimate)]) -> String {
+        let cost = |name: &str, estimate: &Estimate| {
+            let [least, most] = [estimate.least_memory, estimate.memory].map(rounded_up);
             vec![
-                name,
-                brief(cost.cpu_seconds),
-                format!(
-                    "{:.1}%",
-                    100.0 * cost.cpu_seconds_standard_error
-                        / cost.cpu_seconds.max(f64::MIN_POSITIVE)
-                ),
-                core_hours(cost.cpu_seconds),
-                brief(cost.wall_seconds),
-                format!(
-                    "{} to {}",
-                    rounded_up(cost.least_memory_bytes),
-                    rounded_up(cost.memory_bytes)
-                ),
-                ByteSize(cost.ledger_bytes).to_string(),
+                ("n", console::escaped(name.trim_start_matches("n = "))),
+                ("CPU time", brief(estimate.cpu_seconds)),
+                ("error", error(estimate)),
+                ("core-hours", core_hours(estimate.cpu_seconds)),
+                ("wall time", brief(estimate.wall_seconds)),
+                ("memory", format!("{least} to {most}")),
+                ("ledgers", ByteSize(estimate.ledger_bytes).to_string()),
             ]
         };
-        let names = [
-            "n",
-            "CPU time",
-            "error",
-            "core-hours",
-            "wall time",
-            "memory",
-            "ledgers",
-            "audit",
-            "--unique",
-            "count",
-            "fillers",
-        ];
-        let mut rows = vec![names.map(String::from).to_vec()];
-        for (label, (_, estimate)) in labels.iter().zip(all) {
-            let more = [
-                brief(estimate.audit_cpu_seconds),
-                estimate.unique_cpu_seconds.map_or(String::new(), brief),
-                count(estimate),
-                console::fillers(&estimate.fillers),
+        let row = |(member, estimate): &(Member, Estimate)| {
+            let more = vec![
+                ("audit", brief(estimate.audit_cpu_seconds)),
+                ("--unique", estimate.unique_cpu_seconds.map_or(String::new(), brief)),
+                ("count", count(estimate)),
+                ("fillers", console::fillers(&estimate.fillers)),
             ];
-            rows.push([row(label.to_string(), self.cost(estimate)), more.to_vec()].concat());
-        }
-        rows.push(row("total".to_owned(), total));
+            [cost(&member.label, estimate), more].concat()
+        };
+        let rows = Vec::from_iter(all.iter().map(row).chain([cost("total", &total(all))]));
         format!(
             "{}\nTimes are projections unless the count is exact. Wall time is on {}{}.\nThe CPU is {}. {NOISE}",
             console::table(&rows, 1),
@@ -346,18 +259,9 @@ fn core_hours(seconds: f64) -> String {
     }
 }
 
-fn cpu_time(
-    &Estimate { cpu_seconds, cpu_seconds_standard_error: error, samples, .. }: &Estimate,
-) -> String {
-    let error = samples
-        .filter(|_| cpu_seconds > 0.0)
-        .map(|_| format!(", standard error {:.1}%", 100.0 * error / cpu_seconds));
-    format!(
-        "{} ({} core-hours){}",
-        brief(cpu_seconds),
-        core_hours(cpu_seconds),
-        error.unwrap_or_default()
-    )
+/// That of the CPU time.
+fn error(&Estimate { cpu_seconds, cpu_seconds_standard_error: error, .. }: &Estimate) -> String {
+    format!("{:.1}%", 100.0 * error / cpu_seconds.max(f64::MIN_POSITIVE))
 }
 
 fn count(&Estimate { count, standard_error, samples, .. }: &Estimate) -> String {

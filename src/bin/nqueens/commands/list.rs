@@ -8,7 +8,7 @@ use nqueens::{Format, Kernel, Lister, Turn};
 
 use crate::failure::{Failure, Fallible};
 use crate::options::board::Constraints;
-use crate::options::run::{Workers, apply};
+use crate::options::run::{Given, Workers};
 use crate::options::values::{self, choice};
 use crate::output::console::note;
 use crate::output::file::Output;
@@ -69,44 +69,30 @@ pub fn run(args: Args) -> Fallible {
         .kernel(args.kernel)
         .unique(args.unique)
         .any(args.any)
-        .one_based(args.base == 1);
-    let lister =
-        apply(apply(lister, args.limit, Lister::limit), args.workers.threads, Lister::threads);
-    let lister =
-        apply(apply(lister, args.time_limit, Lister::time_limit), args.fixed_by, Lister::fixed_by);
+        .one_based(args.base == 1)
+        .given(args.limit, Lister::limit)
+        .given(args.workers.threads, Lister::threads)
+        .given(args.time_limit, Lister::time_limit)
+        .given(args.fixed_by, Lister::fixed_by);
     let solutions = match args.output.filter(|path| path != "-") {
         Some(path) => {
-            let (mut output, name) = (
-                Output::open(&path, args.constraints.file().as_slice())?,
-                path.display().to_string(),
-            );
-            let (is_draft, progress_line) =
-                (output.is_draft(), ProgressLine::new(&name, args.workers.quiet));
-            let lister = apply(lister, is_draft.then(signals::stop_flag), Lister::cancel_on);
-            let written = lister.on_progress(progress_line.callback()).write(
-                args.format,
-                BesideBar {
-                    out: output.file(),
-                    progress_line: (!is_draft).then_some(&progress_line),
-                },
-            );
+            let mut output = Output::open(&path, args.constraints.file().as_slice())?;
+            let (name, is_draft) = (path.display().to_string(), output.is_draft());
+            let line = ProgressLine::new(&name, args.workers.quiet);
+            let out = BesideBar { out: output.file(), line: (!is_draft).then_some(&line) };
+            let lister = lister.given(is_draft.then(signals::stop_flag), Lister::cancel_on);
+            let written = lister.on_progress(line.callback()).write(args.format, out);
             let state = if is_draft { "was not written" } else { "has only part of the list" };
-            let solutions = written.map_err(|error| {
-                Failure::if_stopped(error, || format!("stopped; {name} {state}"))
-            })?;
-            output.publish()?;
-            solutions
+            let written =
+                written.map_err(Failure::if_stopped(format!("stopped; {name} {state}")))?;
+            output.publish().map(|()| written)?
         }
         None => {
-            let progress_line =
-                ProgressLine::new("searching", args.workers.quiet || !io::stderr().is_terminal());
-            let written = lister.on_progress(progress_line.callback()).write(
-                args.format,
-                BesideBar { out: io::stdout(), progress_line: Some(&progress_line) },
-            );
-            written.map_err(|error| {
-                Failure::if_stopped(error, || "stopped before the end of the list".to_owned())
-            })?
+            let is_quiet = args.workers.quiet || !io::stderr().is_terminal();
+            let line = ProgressLine::new("searching", is_quiet);
+            let out = BesideBar { out: io::stdout(), line: Some(&line) };
+            let written = lister.on_progress(line.callback()).write(args.format, out);
+            written.map_err(Failure::if_stopped("stopped before the end of the list"))?
         }
     };
     if solutions == 0 && args.limit != Some(0) && !has_said_why {
@@ -118,12 +104,12 @@ pub fn run(args: Args) -> Fallible {
 /// Output that may share the screen with a line of progress, which its first bytes then end.
 struct BesideBar<'a, W> {
     out: W,
-    progress_line: Option<&'a ProgressLine>,
+    line: Option<&'a ProgressLine>,
 }
 
 impl<W: Write> Write for BesideBar<'_, W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.progress_line.take().inspect(|line| line.clear());
+        self.line.take().inspect(|line| line.clear());
         self.out.write(bytes)
     }
 

@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use nqueens::internal::holds_work;
 use nqueens::{Count, Counter, Deal, Ledgers, Merged, Question, Shard};
-use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::jobs::{self, Entry, Input};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::options::run::{Deadline, Workers, apply};
+use crate::options::run::{Deadline, Given, Workers};
 use crate::options::values;
 use crate::output::answers::Printer;
 use crate::output::file::Output;
 use crate::output::progress::ProgressLine;
-use crate::output::report::{self, Member};
+use crate::output::report::Report;
 use crate::output::{console, json};
 use crate::plot::heat_map::HeatMap;
 use crate::signals;
@@ -47,13 +47,6 @@ pub struct Args {
     time_limit: Option<Duration>,
     #[command(flatten)]
     workers: Workers,
-}
-
-#[derive(Serialize)]
-struct Gaps {
-    complete: bool,
-    unfinished_shards: Vec<String>,
-    deal: Option<&'static str>,
 }
 
 pub fn run(args: Args) -> Fallible {
@@ -96,23 +89,16 @@ pub fn run(args: Args) -> Fallible {
         let reply = question.reply(counts.collect::<Fallible<_>>()?)?;
         heat_map.offer(question, &reply.answer)?;
         if !args.input.json && !args.report {
-            return printer.print(question, &reply, ());
+            return printer.print(question, &reply, Value::Null);
         }
-        let describe = |(member, (job, count)): (nqueens::Member, &(&Ledgers, Count))| {
-            Ok(Member { label: member.label, all: count.total, report: job.report()? })
-        };
-        let members = members.into_iter().zip(found).map(describe).collect::<Fallible<Vec<_>>>()?;
-        match args.input.json {
-            true => printer.print(
-                question,
-                &reply,
-                report::fields(question, &reply, &members, args.report),
-            ),
-            false => console::print(
-                report::page(question, &reply, &members)
-                    + if args.input.has_folder() { "\n" } else { "" },
-            ),
+        let each = members.into_iter().zip(found);
+        let members = each.map(|(member, (job, count))| Ok((member, count, job.report()?)));
+        let report = Report { question, reply: &reply, members: members.collect::<Fallible<_>>()? };
+        if !args.input.json {
+            return console::print(report.page() + if args.input.has_folder() { "\n" } else { "" });
         }
+        let full = args.report.then(|| report.fields());
+        printer.print(question, &reply, json::joined([report.digest(), full.into()]))
     };
     failures.extend(family.questions().iter().filter_map(|question| answer(question).err()));
     jobs::worst(failures)
@@ -121,13 +107,11 @@ pub fn run(args: Args) -> Fallible {
 /// A ledger is replaced only by one that holds all its work.
 fn open(path: &Path, ledgers: &Ledgers) -> Fallible<Output> {
     let inputs = &Vec::from_iter(ledgers.paths());
-    match path.is_file() && holds_work(path) {
-        true => ledgers
-            .may_replace(path)
-            .map_err(Failure::from)
-            .and_then(|()| Output::open_over_ledger(path, inputs)),
-        false => Output::open(path, inputs),
+    if !holds_work(path) {
+        return Output::open(path, inputs);
     }
+    ledgers.may_replace(path)?;
+    Output::open_over_ledger(path, inputs)
 }
 
 impl Args {
@@ -140,12 +124,13 @@ impl Args {
         };
         let deal = job.and_then(Ledgers::deal);
         if self.input.json {
-            let unfinished_shards = shards.iter().map(Shard::to_string).collect();
+            let gaps = json!({
+                "complete": false,
+                "unfinished_shards": Value::from_iter(shards.iter().map(Shard::to_string)),
+                "deal": deal.map(Deal::name),
+            });
             // A closed pipe must not hide the verdict.
-            let _ = json::print_with_board(
-                board,
-                Gaps { complete: false, unfinished_shards, deal: deal.map(Deal::name) },
-            );
+            let _ = json::print([json::board(board), gaps]);
         }
         let done = console::percent(job.map_or(0.0, |job| job.status().0.done));
         let mut state = format!("the job is {done} done, so there is no total");
@@ -169,11 +154,12 @@ impl Args {
         if question.is_unique() {
             let label = format!("turned solutions of n = {}", count.board.size());
             let progress_line = ProgressLine::new(label, self.workers.quiet);
-            let counter =
-                apply(Counter::new(count.board.clone()), self.workers.threads, Counter::threads);
-            let counter = apply(counter, deadline.left(), Counter::time_limit)
-                .cancel_on(signals::stop_flag());
-            count = counter.on_progress(progress_line.callback()).unique_from(count)?;
+            count = Counter::new(count.board.clone())
+                .given(self.workers.threads, Counter::threads)
+                .given(deadline.left(), Counter::time_limit)
+                .cancel_on(signals::stop_flag())
+                .on_progress(progress_line.callback())
+                .unique_from(count)?;
         }
         console::note_checks(&count);
         Ok(count)

@@ -7,13 +7,15 @@ use nqueens::{Algorithm, Counter, Filler, Kernel};
 use super::values::{bytes, choice, threads};
 use crate::output::console::note;
 
-/// Calls the builder's method if the option was given.
-pub fn apply<B, T>(builder: B, option: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
-    match option {
-        Some(value) => set(builder, value),
-        None => builder,
+/// Lets a chain of a builder's methods take an option.
+pub trait Given: Sized {
+    /// Calls `set` if the option was given.
+    fn given<T>(self, option: Option<T>, set: impl FnMut(Self, T) -> Self) -> Self {
+        option.into_iter().fold(self, set)
     }
 }
+
+impl<B> Given for B {}
 
 #[derive(clap::Args)]
 pub struct Workers {
@@ -39,7 +41,7 @@ pub struct Method {
     filler: Option<Filler>,
     /// Backtrack, with one subtree per placement of the first K rows; for sparse, K branchings
     #[arg(long, value_name = "K", allow_negative_numbers = true)]
-    split_rows: Option<u32>,
+    pub split_rows: Option<u32>,
     /// Backtrack without halving the work by mirror symmetry
     #[arg(long)]
     no_symmetry: bool,
@@ -51,12 +53,14 @@ pub struct Method {
 impl Method {
     /// The counter with those of the options that were given.
     pub fn apply(&self, counter: Counter, workers: &Workers) -> Counter {
-        let counter = counter.kernel(self.kernel).algorithm(self.algorithm);
-        let counter = apply(counter, workers.threads, Counter::threads);
-        let counter = apply(counter, self.filler, Counter::filler);
-        let counter = apply(counter, self.split_rows, Counter::split_rows);
-        let counter = apply(counter, self.no_symmetry.then_some(false), Counter::symmetry);
-        apply(counter, self.memory, Counter::memory)
+        counter
+            .kernel(self.kernel)
+            .algorithm(self.algorithm)
+            .given(workers.threads, Counter::threads)
+            .given(self.filler, Counter::filler)
+            .given(self.split_rows, Counter::split_rows)
+            .given(self.no_symmetry.then_some(false), Counter::symmetry)
+            .given(self.memory, Counter::memory)
     }
 
     /// The option that has steered `auto` to backtracking, if one has.
@@ -64,10 +68,6 @@ impl Method {
         let is_steered = self.algorithm == Algorithm::Auto
             && counter.implied_algorithm() == Algorithm::Backtrack;
         is_steered.then_some(if self.no_symmetry { "--no-symmetry" } else { "--split-rows" })
-    }
-
-    pub fn has_split_rows(&self) -> bool {
-        self.split_rows.is_some()
     }
 }
 

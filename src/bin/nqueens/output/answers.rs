@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use nqueens::{Family, Question, Reply, Shape};
-use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::console;
-use super::json::{self, Both, CountFields};
+use super::{console, json};
 use crate::failure::Fallible;
 
 pub struct Printer {
@@ -18,24 +17,6 @@ pub struct Printer {
     heading: Option<String>,
 }
 
-#[derive(Serialize)]
-struct Named<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    file: Option<&'a str>,
-}
-
-#[derive(Serialize)]
-struct Table {
-    count: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    by_column: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    by_square: Option<Vec<Vec<String>>>,
-    members: usize,
-    wall_seconds: f64,
-    cpu_seconds: f64,
-}
-
 impl Printer {
     pub fn new(family: &Family, is_json: bool, is_bare: bool) -> Self {
         let kinds = HashSet::<_>::from_iter(family.questions().iter().map(Question::heading));
@@ -44,34 +25,38 @@ impl Printer {
 
     /// Says what the lines are, where no heading does and the command did not.
     pub fn note_kind(&self, family: &Family) {
-        let is_odd = |question: &&Question| {
-            question.name.is_none() && (question.is_unique() || question.board.is_constrained())
-        };
-        let first = family.questions().first().filter(|_| !self.has_headings && !self.is_json);
-        first
-            .filter(is_odd)
-            .inspect(|odd| console::note(&format!("note: the question is: {}", odd.heading())));
+        if let Some(first) = family.questions().first().filter(|first| first.name.is_none())
+            && (first.is_unique() || first.board.is_constrained())
+            && !(self.has_headings || self.is_json)
+        {
+            console::note(&format!("note: the question is: {}", first.heading()));
+        }
     }
 
     /// `more` has further fields for JSON.
-    pub fn print(&mut self, question: &Question, reply: &Reply, more: impl Serialize) -> Fallible {
+    pub fn print(&mut self, question: &Question, reply: &Reply, more: Value) -> Fallible {
         let (Reply { answer, counts, .. }, n) = (reply, question.board.size());
         let rows: Vec<Vec<String>> =
             answer.rows.iter().map(|row| row.iter().map(u128::to_string).collect()).collect();
         let is_square = question.shape == Shape::BySquare;
         if self.is_json && question.shape == Shape::Total {
-            let then = Both { first: Named { file: question.name.as_deref() }, then: more };
-            return json::print(Both { first: CountFields::from(&counts[0]), then });
+            let file = json::optional("file", question.name.as_deref());
+            return json::print([json::count(&counts[0]), file, more]);
         } else if self.is_json {
-            let first = Table {
-                count: answer.total.to_string(),
-                by_column: (!is_square).then(|| rows.concat()),
-                by_square: is_square.then_some(rows),
-                members: counts.len(),
-                wall_seconds: counts.iter().map(|count| count.run.wall.as_secs_f64()).sum(),
-                cpu_seconds: counts.iter().map(|count| count.run.cpu.as_secs_f64()).sum(),
+            let runs = || counts.iter().map(|count| &count.run);
+            let (name, rows) = if is_square {
+                ("by_square", json!(rows))
+            } else {
+                ("by_column", json!(rows.concat()))
             };
-            return json::print_with_board(&question.board, Both { first, then: more });
+            let table = json!({
+                "count": answer.total.to_string(),
+                name: rows,
+                "members": counts.len(),
+                "wall_seconds": runs().map(|run| run.wall.as_secs_f64()).sum::<f64>(),
+                "cpu_seconds": runs().map(|run| run.cpu.as_secs_f64()).sum::<f64>(),
+            });
+            return json::print([json::board(&question.board), table, more]);
         }
         let heading = question.heading();
         match self.heading.replace(heading.clone()) {

@@ -2,7 +2,6 @@
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use nqueens::{CheckOutcome, Count};
@@ -41,11 +40,7 @@ pub fn note_checks(count: &Count) {
     }
 }
 
-/// A file's name on one line.
-pub fn file_name(path: &Path) -> String {
-    escaped(&path.to_string_lossy())
-}
-
+/// On one line.
 pub fn escaped(text: &str) -> String {
     text.chars()
         .map(|c| if c.is_control() { c.escape_default().collect() } else { c.to_string() })
@@ -65,9 +60,11 @@ pub fn counted(number: impl std::fmt::Display, noun: &str) -> String {
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
-/// Lays out names and their values.
-pub fn page(rows: impl IntoIterator<Item = (&'static str, String)>) -> String {
-    table(&Vec::from_iter(rows.into_iter().map(|(name, value)| vec![name.to_owned(), value])), 2)
+/// The first few of some names, and how many more there are.
+pub fn some_of(names: impl IntoIterator<Item = impl ToString>, most: usize, joint: &str) -> String {
+    let mut names = names.into_iter().map(|name| name.to_string());
+    let (first, more) = (Vec::from_iter(names.by_ref().take(most)).join(joint), names.count());
+    if more > 0 { format!("{first}{joint}and {more} more") } else { first }
 }
 
 /// A time to two or three figures, in the unit that suits it.
@@ -95,18 +92,30 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", (1000.0 * share).floor() / 10.0)
 }
 
-/// Lays rows out in columns: the first `left` aligned left, the others right.
-pub fn table(rows: &[Vec<String>], left: usize) -> String {
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
-    };
+/// Values, each with its name.
+pub type Row = Vec<(&'static str, String)>;
+
+/// A line for each value.
+pub fn page(values: &Row) -> String {
+    aligned(Vec::from_iter(values.iter().map(|(name, value)| vec![*name, value])), 2)
+}
+
+/// A line for each row, under the names of the longest.
+pub fn table(rows: &[Row], left: usize) -> String {
+    let longest = rows.iter().max_by_key(|row| row.len());
+    let names = longest.map(|row| row.iter().map(|(name, _)| *name).collect());
+    let rows = rows.iter().map(|row| row.iter().map(|(_, value)| &**value).collect());
+    aligned(names.into_iter().chain(rows).collect(), left)
+}
+
+/// The first `left` columns are aligned left, and the others right.
+fn aligned(lines: Vec<Vec<&str>>, left: usize) -> String {
+    let width = |i: usize| lines.iter().filter_map(|line| Some(line.get(i)?.chars().count())).max();
     let widths = Vec::from_iter((0..).map_while(width));
-    let line = |row: &Vec<String>| {
-        let pad = |(column, cell): (usize, &String)| match widths[column] {
-            width if column < left => format!("{cell:<width$}"),
-            width => format!("{cell:>width$}"),
-        };
-        row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    let pad = |(column, cell): (usize, &&str)| match widths[column] {
+        width if column < left => format!("{cell:<width$}"),
+        width => format!("{cell:>width$}"),
     };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    let line = |line: &Vec<&str>| Vec::from_iter(line.iter().enumerate().map(pad)).join("  ");
+    Vec::from_iter(lines.iter().map(|cells| line(cells).trim_end().to_owned())).join("\n")
 }

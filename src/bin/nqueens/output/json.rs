@@ -1,92 +1,46 @@
 //! The fields that JSON outputs have in common. Counts are strings, since they pass 2^53.
 
-use nqueens::{Board, Count, Run, Square};
-use serde::Serialize;
+use nqueens::{Board, Count, Square};
+use serde_json::{Value, json};
 
-use crate::failure::{Failure, Fallible};
-use crate::output::console;
+use super::console;
+use crate::failure::Fallible;
 
-/// Prints an object on one line.
-pub fn print(object: impl Serialize) -> Fallible {
-    console::print(
-        serde_json::to_string(&object).map_err(|cause| Failure::Failed(cause.to_string()))?,
-    )
+/// One object with the fields of all, in order. A null has none.
+pub fn joined(objects: impl IntoIterator<Item = Value>) -> Value {
+    objects.into_iter().filter_map(|object| object.as_object().cloned()).flatten().collect()
 }
 
-/// One object with the fields of both, in order.
-#[derive(Serialize)]
-pub struct Both<A, B> {
-    #[serde(flatten)]
-    pub first: A,
-    #[serde(flatten)]
-    pub then: B,
+/// Prints them as one object on one line.
+pub fn print(objects: impl IntoIterator<Item = Value>) -> Fallible {
+    console::print(joined(objects))
 }
 
-/// Prints the board's fields and then some more.
-pub fn print_with_board(board: &Board, then: impl Serialize) -> Fallible {
-    print(Both { first: BoardFields { n: board.size(), constraints: board.into() }, then })
+/// An object of one field, or a null if that has no value.
+pub fn optional(name: &str, value: Option<impl Into<Value>>) -> Value {
+    value.map(|value| json!({ name: value.into() })).into()
 }
 
-#[derive(Serialize)]
-struct BoardFields {
-    n: u32,
-    #[serde(flatten)]
-    constraints: ConstraintFields,
+pub fn board(board: &Board) -> Value {
+    let name = |square: Square| square.name(board.size());
+    json!({
+        "n": board.size(),
+        "queens": Vec::from_iter(board.queens().map(name)),
+        "blocked": Vec::from_iter(board.blocked().map(name)),
+    })
 }
 
-#[derive(Serialize)]
-struct ConstraintFields {
-    queens: Vec<String>,
-    blocked: Vec<String>,
-}
-
-impl From<&Board> for ConstraintFields {
-    fn from(board: &Board) -> Self {
-        let name = |square: Square| square.name(board.size());
-        Self {
-            queens: board.queens().map(name).collect(),
-            blocked: board.blocked().map(name).collect(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-pub struct CountFields {
-    n: u32,
-    count: String,
-    unique: bool,
-    algorithm: &'static str,
-    kernel: &'static str,
-    split_rows: Option<u32>,
-    threads: usize,
-    wall_seconds: f64,
-    cpu_seconds: f64,
-    #[serde(flatten)]
-    constraints: ConstraintFields,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fixed_by: Option<&'static str>,
-}
-
-impl From<&Count> for CountFields {
-    fn from(count: &Count) -> Self {
-        let Run { algorithm, kernel, split_rows, threads, wall, cpu, .. } = count.run;
-        Self {
-            n: count.board.size(),
-            count: count.total.to_string(),
-            unique: count.unique,
-            algorithm: algorithm.name(),
-            kernel: kernel.name(),
-            split_rows,
-            threads,
-            wall_seconds: wall.as_secs_f64(),
-            cpu_seconds: cpu.as_secs_f64(),
-            constraints: (&count.board).into(),
-            fixed_by: count.fixed_by.map(|turn| turn.name()),
-        }
-    }
-}
-
-/// Each filler's share of the time, by its name.
-pub fn fillers(fillers: &[(&'static str, f64)]) -> std::collections::BTreeMap<&'static str, f64> {
-    fillers.iter().copied().collect()
+pub fn count(count @ Count { run, .. }: &Count) -> Value {
+    let own = json!({
+        "n": count.board.size(),
+        "count": count.total.to_string(),
+        "unique": count.unique,
+        "algorithm": run.algorithm.name(),
+        "kernel": run.kernel.name(),
+        "split_rows": run.split_rows,
+        "threads": run.threads,
+        "wall_seconds": run.wall.as_secs_f64(),
+        "cpu_seconds": run.cpu.as_secs_f64(),
+    });
+    joined([own, board(&count.board), optional("fixed_by", count.fixed_by.map(|turn| turn.name()))])
 }

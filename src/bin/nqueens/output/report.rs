@@ -1,173 +1,133 @@
 //! What `merge --report` says of a finished question.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use nqueens::{CheckOutcome, Question, Reply, Report, RunNote, Shape};
-use serde::Serialize;
+use nqueens::{CheckOutcome, Count, Member, Question, Reply, RunNote, Shape};
+use serde_json::{Value, json};
 
-use super::console::{self, brief, counted};
+use super::console::{self, brief, counted, some_of};
 
-/// One of a question's jobs.
-pub struct Member {
-    pub label: String,
-    /// Its plain count.
-    pub all: u128,
-    pub report: Report,
+/// How many hosts, versions or kernels a page names.
+const NAMED: usize = 8;
+
+pub struct Report<'a> {
+    pub question: &'a Question,
+    pub reply: &'a Reply,
+    /// Each with the plain count of its job, and how that was made.
+    pub members: Vec<(Member, &'a Count, nqueens::Report)>,
 }
 
-#[derive(Serialize)]
-pub struct Fields<'a> {
-    complete: bool,
-    sha256: Digests<'a>,
-    #[serde(flatten)]
-    summary: Option<Summary<'a>>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Digests<'a> {
-    Total(&'a str),
-    /// By member.
-    Table(Vec<&'a str>),
-}
-
-#[derive(Serialize)]
-struct Summary<'a> {
-    checks: Vec<String>,
-    units: u64,
-    repeated_units: u64,
-    repeated_cpu_seconds: f64,
-    runs: usize,
-    hosts: BTreeSet<&'a str>,
-    versions: BTreeSet<String>,
-    kernels: BTreeSet<&'a str>,
-}
-
-/// What JSON adds to an answer.
-pub fn fields<'a>(
-    question: &Question,
-    reply: &Reply,
-    members: &'a [Member],
-    is_full: bool,
-) -> Fields<'a> {
-    let sha256 = match question.shape {
-        Shape::Total => Digests::Total(&members[0].report.sha256),
-        _ => Digests::Table(members.iter().map(|member| &*member.report.sha256).collect()),
-    };
-    Fields { complete: true, sha256, summary: is_full.then(|| summary(question, reply, members)) }
-}
-
-fn summary<'a>(
-    question: &Question,
-    Reply { answer, counts, .. }: &Reply,
-    members: &'a [Member],
-) -> Summary<'a> {
-    let reports = || members.iter().map(|member| &member.report);
-    let runs = || reports().flat_map(|report| &report.runs);
-    let version = |RunNote { version, commit, .. }: &RunNote| {
-        commit.as_ref().map_or(version.clone(), |commit| format!("{version} (commit {commit})"))
-    };
-    let checks = match question.shape {
-        Shape::Total => counts[0].checks.iter().map(|check| check.finding.clone()).collect(),
-        _ => vec![format!(
-            "is the sum of every row of the table ({})",
-            counted(answer.rows.len(), "row")
-        )],
-    };
-    Summary {
-        checks,
-        units: reports().map(|report| report.units).sum(),
-        repeated_units: reports().fold(0, |sum, report| sum.saturating_add(report.repeated_units)),
-        repeated_cpu_seconds: reports().map(|report| report.repeated_cpu.as_secs_f64()).sum(),
-        runs: runs().count(),
-        hosts: runs().map(|run| &*run.host).collect(),
-        versions: runs().map(version).collect(),
-        kernels: runs().map(|run| &*run.kernel).collect(),
-    }
-}
-
-pub fn page(
-    question: &Question,
-    reply @ Reply { answer, counts, .. }: &Reply,
-    members: &[Member],
-) -> String {
-    fn list(names: BTreeSet<impl ToString>) -> String {
-        const NAMED: usize = 8;
-        let more = (names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED));
-        names.iter().take(NAMED).map(ToString::to_string).chain(more).collect::<Vec<_>>().join(", ")
+impl Report<'_> {
+    fn jobs(&self) -> impl Iterator<Item = &nqueens::Report> {
+        self.members.iter().map(|(.., job)| job)
     }
 
-    let (summary, is_table) = (summary(question, reply, members), question.shape != Shape::Total);
-    let (job, total) = match is_table {
-        true => (format!("{}, {}", question.board, question.shape), answer.total),
-        false => (format!("{}, by {}", question.board, counts[0].run.algorithm), members[0].all),
-    };
-    let mut rows =
-        Vec::from_iter(question.name.as_ref().map(|name| ("File", console::escaped(name))));
-    rows.extend([("Job", job), ("Total", total.to_string())]);
-    rows.extend(question.is_unique().then(|| ("Unique", answer.total.to_string())));
-    let units = counted(summary.units, "unit");
-    rows.push((
-        "Checks",
-        format!("passed: all {units} have a count, on a line with a valid checksum"),
-    ));
-    let is_disputed = |finding: &String| {
-        counts[0]
-            .checks
-            .iter()
-            .any(|check| check.finding == *finding && check.outcome == CheckOutcome::Disputes)
-    };
-    for finding in &summary.checks {
-        rows.push((
-            "",
-            format!(
-                "{}: the total {finding}",
-                if is_disputed(finding) { "WARNING" } else { "passed" }
-            ),
+    fn runs(&self) -> impl Iterator<Item = &RunNote> {
+        self.jobs().flat_map(|job| &job.runs)
+    }
+
+    /// The hosts, the versions and the kernels of all runs.
+    fn origins(&self) -> [BTreeSet<String>; 3] {
+        let version = |RunNote { version, commit, .. }: &RunNote| match commit {
+            Some(commit) => format!("{version} (commit {commit})"),
+            None => version.clone(),
+        };
+        let each = |field: fn(&RunNote) -> String| self.runs().map(field).collect();
+        [each(|run| run.host.clone()), each(version), each(|run| run.kernel.clone())]
+    }
+
+    /// How many units there are, how many were counted again, and the CPU seconds of those.
+    fn units(&self) -> (u64, u64, f64) {
+        let repeated = self.jobs().map(|job| job.repeated_units).fold(0, u64::saturating_add);
+        let seconds = self.jobs().map(|job| job.repeated_cpu.as_secs_f64()).sum();
+        (self.jobs().map(|job| job.units).sum(), repeated, seconds)
+    }
+
+    /// What was found of the total, and whether that is in dispute.
+    fn checks(&self) -> Vec<(String, bool)> {
+        if self.question.shape != Shape::Total {
+            let rows = counted(self.reply.answer.rows.len(), "row");
+            return vec![(format!("is the sum of every row of the table ({rows})"), false)];
+        }
+        let checks = self.reply.counts[0].checks.iter();
+        checks
+            .map(|check| (check.finding.clone(), check.outcome == CheckOutcome::Disputes))
+            .collect()
+    }
+
+    /// What JSON always adds to an answer.
+    pub fn digest(&self) -> Value {
+        let each = Value::from_iter(self.jobs().map(|job| &*job.sha256));
+        let sha256 = if self.question.shape == Shape::Total { &each[0] } else { &each };
+        json!({ "complete": true, "sha256": sha256 })
+    }
+
+    pub fn fields(&self) -> Value {
+        let ((units, repeated, seconds), [hosts, versions, kernels]) =
+            (self.units(), self.origins());
+        json!({
+            "checks": Value::from_iter(self.checks().into_iter().map(|(finding, _)| finding)),
+            "units": units,
+            "repeated_units": repeated,
+            "repeated_cpu_seconds": seconds,
+            "runs": self.runs().count(),
+            "hosts": hosts,
+            "versions": versions,
+            "kernels": kernels,
+        })
+    }
+
+    pub fn page(&self) -> String {
+        let Self { question, reply: Reply { answer, counts, .. }, members } = self;
+        let ((units, repeated, seconds), (_, plain, job)) = (self.units(), &members[0]);
+        let (how, total) = match question.shape {
+            Shape::Total => (format!("by {}", plain.run.algorithm), plain.total),
+            shape => (shape.to_string(), answer.total),
+        };
+        let mut page =
+            Vec::from_iter(question.name.iter().map(|name| ("File", console::escaped(name))));
+        page.extend([("Job", format!("{}, {how}", question.board)), ("Total", total.to_string())]);
+        page.extend(question.is_unique().then(|| ("Unique", answer.total.to_string())));
+        let units = counted(units, "unit");
+        page.push((
+            "Checks",
+            format!("passed: all {units} have a count, on a line with a valid checksum"),
         ));
-    }
-    let twice = match summary.repeated_units {
-        0 => "nothing".to_owned(),
-        units => format!(
+        for (finding, is_disputed) in self.checks() {
+            let verdict = if is_disputed { "WARNING" } else { "passed" };
+            page.push(("", format!("{verdict}: the total {finding}")));
+        }
+        let twice = format!(
             "{} ({} of CPU time), and all agree",
-            counted(units, "unit"),
-            brief(summary.repeated_cpu_seconds)
-        ),
-    };
-    let starts =
-        members.iter().flat_map(|member| &member.report.runs).filter_map(|run| run.started);
-    let first = starts
-        .min()
-        .and_then(console::timestamp)
-        .map(|first| format!(", the first started {first}"));
-    let cpu = |time: Duration| brief(time.as_secs_f64());
-    rows.extend([
-        ("", "not run here: recounts of units, which `nqueens audit` makes".to_owned()),
-        (
-            "CPU time",
-            cpu(counts.iter().fold(Duration::ZERO, |sum, count| sum.saturating_add(count.run.cpu))),
-        ),
-        ("Runs", format!("{}{}", summary.runs, first.unwrap_or_default())),
-        ("Hosts", list(summary.hosts)),
-        ("Versions", list(summary.versions)),
-        ("Kernels", list(summary.kernels)),
-        ("Counted twice", twice),
-    ]);
-    if !is_table {
-        rows.push(("SHA-256", members[0].report.sha256.clone()));
-        return console::page(rows);
+            counted(repeated, "unit"),
+            brief(seconds)
+        );
+        let first = self.runs().filter_map(|run| run.started).min().and_then(console::timestamp);
+        let first = first.map_or(String::new(), |first| format!(", the first started {first}"));
+        let [hosts, versions, kernels] = self.origins().map(|names| some_of(names, NAMED, ", "));
+        page.extend([
+            ("", "not run here: recounts of units, which `nqueens audit` makes".to_owned()),
+            ("CPU time", brief(counts.iter().map(|count| count.run.cpu.as_secs_f64()).sum())),
+            ("Runs", format!("{}{first}", self.runs().count())),
+            ("Hosts", hosts),
+            ("Versions", versions),
+            ("Kernels", kernels),
+            ("Counted twice", if repeated > 0 { twice } else { "nothing".to_owned() }),
+        ]);
+        if question.shape == Shape::Total {
+            page.push(("SHA-256", job.sha256.clone()));
+            return console::page(&page);
+        }
+        let row = |(member, count, job): &(Member, &Count, nqueens::Report)| {
+            vec![
+                ("member", member.label.clone()),
+                ("algorithm", count.run.algorithm.to_string()),
+                ("count", count.total.to_string()),
+                ("CPU", brief(count.run.cpu.as_secs_f64())),
+                ("SHA-256", job.sha256.clone()),
+            ]
+        };
+        let table = console::table(&Vec::from_iter(members.iter().map(row)), 2);
+        format!("{}\n\n{table}", console::page(&page))
     }
-    let line = |(Member { label, all, report }, count): (&Member, &nqueens::Count)| {
-        vec![
-            label.clone(),
-            count.run.algorithm.to_string(),
-            all.to_string(),
-            cpu(count.run.cpu),
-            report.sha256.clone(),
-        ]
-    };
-    let names = ["member", "algorithm", "count", "CPU", "SHA-256"].map(String::from).to_vec();
-    let lines = Vec::from_iter(std::iter::once(names).chain(members.iter().zip(counts).map(line)));
-    format!("{}\n\n{}", console::page(rows), console::table(&lines, 2))
 }

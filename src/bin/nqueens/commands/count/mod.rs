@@ -41,14 +41,13 @@ fn answer(request @ Request { batch, .. }: &Request) -> Fallible<usize> {
         printer.note_kind(batch.family());
     }
     for (question, reply) in batch.run(|member, counter| count(request, member, counter)) {
-        let printed =
-            match reply.map_err(|error| Failure::if_stopped(error, || how_to_resume(request))) {
-                Ok(Some(reply)) => {
-                    heat_map.offer(question, &reply.answer)?;
-                    printer.print(question, &reply, ())
-                }
-                other => other.map(drop),
-            };
+        let printed = match reply.map_err(Failure::if_stopped(how_to_resume(request))) {
+            Ok(Some(reply)) => {
+                heat_map.offer(question, &reply.answer)?;
+                printer.print(question, &reply, serde_json::Value::Null)
+            }
+            other => other.map(drop),
+        };
         match printed {
             Err(Failure::BadInput(cause))
                 if question.name.is_some() || request.is_resumed && request.is_family =>
@@ -78,9 +77,7 @@ fn validate(request @ Request { batch, .. }: &Request) -> Fallible {
     sizes.sort_by_key(|question| question.board.size());
     for question in sizes.iter().take(if request.has_split_rows { usize::MAX } else { 1 }) {
         let checked = batch.counter(&question.members()[0])?.on_warning(|_| {}).validate();
-        checked.map_err(|error| {
-            Failure::if_stopped(error, || "stopped before the count began".to_owned())
-        })?;
+        checked.map_err(Failure::if_stopped("stopped before the count began"))?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use nqueens::{Batch, Board, Counter, Deal, Shard, Turn};
 use crate::failure::{Fallible, bad_input};
 use crate::options::board::Constraints;
 use crate::options::family::Families;
-use crate::options::run::{Method, Workers, apply};
+use crate::options::run::{Given, Method, Workers};
 use crate::options::values::{self, Span, choice};
 use crate::output::console::warn;
 use crate::signals;
@@ -148,7 +148,7 @@ impl Args {
             steering_option: first.and_then(|first| {
                 self.method.steering_option(&self.method.apply(first, &self.workers))
             }),
-            has_split_rows: self.method.has_split_rows(),
+            has_split_rows: self.method.split_rows.is_some(),
             inputs,
             ledger: self.ledger.as_deref(),
             folder,
@@ -163,14 +163,16 @@ impl Args {
 
     /// What every member is counted with. From here on, signals stop the run in order.
     fn options(&self, is_unique: bool) -> Fallible<Counter> {
-        let counter =
-            self.method.apply(Counter::new(Board::new(0)?), &self.workers).unique(is_unique);
-        let counter = apply(counter, self.time_limit, Counter::time_limit);
-        let counter = apply(apply(counter, self.shard, Counter::shard), self.deal, Counter::deal);
-        let counter = self
-            .skip
-            .iter()
-            .fold(apply(counter, self.ledger.as_ref(), Counter::ledger), Counter::skip);
-        Ok(counter.cancel_on(signals::stop_flag()).on_warning(warn))
+        let counter = self.skip.iter().fold(Counter::new(Board::new(0)?), Counter::skip);
+        Ok(self
+            .method
+            .apply(counter, &self.workers)
+            .unique(is_unique)
+            .given(self.time_limit, Counter::time_limit)
+            .given(self.shard, Counter::shard)
+            .given(self.deal, Counter::deal)
+            .given(self.ledger.as_ref(), Counter::ledger)
+            .cancel_on(signals::stop_flag())
+            .on_warning(warn))
     }
 }

@@ -2,7 +2,7 @@
 
 use nqueens::internal::rounded_up;
 use nqueens::{Error, Preview};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::options::Request;
 use crate::failure::Fallible;
@@ -14,10 +14,10 @@ pub fn run(Request { batch, is_json, is_family, .. }: &Request) -> Fallible {
     for member in batch.family().members() {
         let preview = batch.counter(&member).and_then(|counter| counter.preview());
         if *is_json {
-            let mut fields = match &preview {
+            let fields = match &preview {
                 Ok(Preview { algorithm, kernel, threads, memory, fillers, .. }) => json!({
                     "algorithm": algorithm.name(), "kernel": kernel.name(), "threads": threads,
-                    "memory_bytes": memory, "fillers": json::fillers(fillers),
+                    "memory_bytes": memory, "fillers": Value::from_iter(fillers.clone()),
                 }),
                 Err(Error::Memory { needed, .. }) => {
                     json!({"error": "memory", "memory_bytes": needed})
@@ -26,8 +26,7 @@ pub fn run(Request { batch, is_json, is_family, .. }: &Request) -> Fallible {
                 Err(Error::UnsupportedKernel(_)) => json!({"error": "unsupported-kernel"}),
                 Err(_) => json!({"error": "other"}),
             };
-            fields["family"] = (*is_family).into();
-            json::print_with_board(&member.board, fields)?;
+            json::print([json::board(&member.board), fields, json!({ "family": is_family })])?;
         }
         let Preview { algorithm, kernel, threads, memory, fillers, .. } = preview?;
         if !is_json {

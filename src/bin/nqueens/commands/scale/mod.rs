@@ -7,17 +7,17 @@ mod stats;
 mod table;
 mod timeline;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Once;
 
-use nqueens::{Algorithm, Board, Counter, Kernel, Schedule, Shard};
+use nqueens::{Algorithm, Board, Counter, Kernel, Run, Schedule, Shard, Share, cpus};
 
 use self::peak::Peak;
 use self::records::{Measured, Records};
 use self::stats::{Method, Series};
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::options::run::{self, apply};
+use crate::options::run::{self, Given};
 use crate::options::values::{self, Span, choice};
 use crate::output::console::{self, note};
 use crate::output::file::{Output, are_same_file};
@@ -92,47 +92,48 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let cpus = nqueens::cpus();
-    let default = (0..=cpus.ilog2())
-        .map(|power| 1 << power)
-        .chain([cpus])
-        .filter(|_| args.threads.is_empty());
-    let threads = sorted(values::numbers(&args.threads).into_iter().chain(default).chain([1]));
-    let experiment =
-        Experiment { args: &args, threads, projected: sorted(values::numbers(&args.project)) };
-    let counters = experiment.counters()?;
+    let counters = args.methods().into_iter().map(|method| Ok((method, args.counter(method)?)));
+    let counters = counters.collect::<Fallible<Vec<_>>>()?;
+    if counters.iter().any(|(method, counter)| method.algorithm != counter.implied_algorithm()) {
+        run::note_backtracking(if args.no_symmetry { "--no-symmetry" } else { "--split-rows" });
+    }
     let [csv, plot, timeline] = args.outputs()?;
+    let has_files = csv.is_some() || plot.is_some() || timeline.is_some();
+    let records = Records { csv, has_header: false, is_json: args.json, has_files };
     signals::stop_flag();
 
     let mut series = Vec::new();
-    let measured = experiment.measure(counters, Records::new(&args, csv), &mut series);
+    let measured = args.measure(counters, records, &mut series);
     series.retain(|series| series.timings.contains_key(&1));
     if series.is_empty() || !matches!(measured, Ok(()) | Err(Failure::Unfinished(_))) {
         return measured;
     }
-    let plotted = plot.map_or(Ok(()), |plot| plot.publish_svg(plot::draw(&series, cpus)));
-    let drawn =
-        timeline.map_or(Ok(()), |timeline| timeline.publish_svg(timeline::draw(&series, cpus)));
-    let printed = if args.json { Ok(()) } else { console::print(table::render(&series, cpus)) };
-    stats::doubts(&series, cpus).iter().for_each(|doubt| console::warn(doubt));
+    let plotted = plot.map_or(Ok(()), |plot| plot.publish_svg(plot::draw(&series)));
+    let drawn = timeline.map_or(Ok(()), |timeline| timeline.publish_svg(timeline::draw(&series)));
+    let printed = if args.json { Ok(()) } else { console::print(table::render(&series)) };
+    stats::doubts(&series).iter().for_each(|doubt| console::warn(doubt));
     plotted.and(drawn).and(measured).and(printed)
 }
 
-fn sorted(numbers: impl IntoIterator<Item = usize>) -> Vec<usize> {
-    Vec::from_iter(std::collections::BTreeSet::from_iter(numbers))
-}
-
 impl Args {
+    /// The counts to measure, from 1.
+    fn threads(&self) -> BTreeSet<usize> {
+        let powers = (0..=cpus().ilog2()).map(|power| 1 << power);
+        let default = powers.chain([cpus()]).filter(|_| self.threads.is_empty());
+        values::numbers(&self.threads).into_iter().chain(default).chain([1]).collect()
+    }
+
+    fn most_threads(&self) -> usize {
+        self.threads().pop_last().unwrap_or(1)
+    }
+
     /// The CSV, the plot and the timeline.
     fn outputs(&self) -> Fallible<[Option<Output>; 3]> {
         let named = [("--csv", &self.csv), ("--plot", &self.plot), ("--timeline", &self.timeline)];
-        let given: Vec<_> =
-            named.iter().filter_map(|(flag, path)| Some((*flag, path.as_ref()?))).collect();
-        for (i, &(flag, path)) in given.iter().enumerate() {
-            if let Some((other, _)) =
-                given[..i].iter().find(|(_, other)| are_same_file(other, path))
-            {
-                return bad_input(format!("{other} and {flag} name the same file"));
+        for ((first, a), (second, b)) in [(0, 1), (0, 2), (1, 2)].map(|(i, j)| (named[i], named[j]))
+        {
+            if a.as_ref().zip(b.as_ref()).is_some_and(|(a, b)| are_same_file(a, b)) {
+                return bad_input(format!("{first} and {second} name the same file"));
             }
         }
         let [plot, timeline] = [&self.plot, &self.timeline]
@@ -142,27 +143,27 @@ impl Args {
 
     /// What was asked for, without repeats.
     fn methods(&self) -> Vec<Method> {
-        let mut methods = Vec::new();
-        for (n, &algorithm) in values::numbers(&self.sizes)
-            .into_iter()
-            .flat_map(|n| self.algorithm.iter().map(move |algorithm| (n, algorithm)))
-        {
-            // Beside backtracking, the color split is a series without that one's options.
-            let is_tuned = algorithm != Algorithm::ColorSplit || self.algorithm.len() == 1;
-            let splits: Vec<_> =
-                self.split_rows.iter().copied().filter(|_| is_tuned).map(Some).collect();
-            let symmetry = !(self.no_symmetry && is_tuned);
-            for &kernel in &self.kernel {
-                for &split_rows in if splits.is_empty() { &[None] } else { &splits[..] } {
-                    methods.extend(self.schedule.iter().map(|&schedule| Method {
-                        n,
-                        algorithm,
-                        kernel,
-                        split_rows,
-                        symmetry,
-                        schedule,
-                        shard: self.shard,
-                    }));
+        let (mut methods, shard) = (Vec::new(), self.shard);
+        for n in values::numbers(&self.sizes) {
+            for &algorithm in &self.algorithm {
+                // Beside backtracking, the color split is a series without that one's options.
+                let is_tuned = algorithm != Algorithm::ColorSplit || self.algorithm.len() == 1;
+                let splits =
+                    Vec::from_iter(self.split_rows.iter().map(|&rows| is_tuned.then_some(rows)));
+                let symmetry = !(self.no_symmetry && is_tuned);
+                for &kernel in &self.kernel {
+                    for &split_rows in if splits.is_empty() { &[None] } else { &splits[..] } {
+                        let method = |&schedule| Method {
+                            n,
+                            algorithm,
+                            kernel,
+                            split_rows,
+                            symmetry,
+                            schedule,
+                            shard,
+                        };
+                        methods.extend(self.schedule.iter().map(method));
+                    }
                 }
             }
         }
@@ -170,45 +171,34 @@ impl Args {
         methods.retain(|&method| seen.insert(method));
         methods
     }
-}
 
-struct Experiment<'a> {
-    args: &'a Args,
-    /// In order, from 1.
-    threads: Vec<usize>,
-    projected: Vec<usize>,
-}
-
-impl Experiment<'_> {
-    fn most_threads(&self) -> usize {
-        self.threads.last().copied().unwrap_or(1)
+    /// One that has been checked.
+    fn counter(&self, method: Method) -> Fallible<Counter> {
+        static WARNED: Once = Once::new();
+        let counter = Counter::new(Board::new(method.n)?)
+            .algorithm(method.algorithm)
+            .kernel(method.kernel)
+            .symmetry(method.symmetry)
+            .schedule(method.schedule)
+            .timeline(true)
+            .pin(self.pin)
+            .given(method.split_rows, Counter::split_rows)
+            .given(self.memory, Counter::memory);
+        counter.clone().threads(self.most_threads()).validate()?;
+        Ok(counter.on_warning(|warning| WARNED.call_once(|| console::warn(warning))))
     }
 
-    /// One for each series, all checked.
-    fn counters(&self) -> Fallible<Vec<(Method, Counter)>> {
-        static WARNED: Once = Once::new();
-        let counter = |method: Method| -> Fallible<_> {
-            let counter = Counter::new(Board::new(method.n)?)
-                .algorithm(method.algorithm)
-                .kernel(method.kernel);
-            let counter =
-                apply(counter.symmetry(method.symmetry), method.split_rows, Counter::split_rows);
-            let counter = counter.schedule(method.schedule).timeline(true).pin(self.args.pin);
-            let counter = apply(counter, self.args.memory, Counter::memory);
-            counter.clone().threads(self.most_threads()).validate()?;
-            Ok((method, counter.on_warning(|warning| WARNED.call_once(|| console::warn(warning)))))
-        };
-        let counters =
-            self.args.methods().into_iter().map(counter).collect::<Fallible<Vec<_>>>()?;
-        if counters.iter().any(|(method, counter)| method.algorithm != counter.implied_algorithm())
-        {
-            run::note_backtracking(if self.args.no_symmetry {
-                "--no-symmetry"
-            } else {
-                "--split-rows"
-            });
-        }
-        Ok(counters)
+    /// Does something with a counter, which shows its progress and can be stopped.
+    fn watch<T>(
+        &self,
+        counter: &Counter,
+        label: String,
+        work: impl FnOnce(Counter) -> nqueens::Result<T>,
+    ) -> Fallible<T> {
+        let progress_line = ProgressLine::new(label, self.quiet);
+        let counter = counter.clone().cancel_on(signals::stop_flag());
+        work(counter.on_progress(progress_line.callback()))
+            .map_err(Failure::if_stopped("the experiment was stopped; any finished runs are kept"))
     }
 
     /// Adds to `all` as runs finish, so that an interrupted experiment keeps them.
@@ -218,79 +208,57 @@ impl Experiment<'_> {
         mut records: Records,
         all: &mut Vec<Series>,
     ) -> Fallible {
-        let Args { weak, shard, repeat: repeats, quiet, json, .. } = *self.args;
-        let stopped = |error| {
-            Failure::if_stopped(error, || {
-                "the experiment was stopped; any finished runs are kept".to_owned()
-            })
-        };
-        let watched = |counter: &Counter, line: &ProgressLine| {
-            counter.clone().cancel_on(signals::stop_flag()).on_progress(line.callback())
-        };
+        let (&Self { weak, shard, repeat: repeats, .. }, most) = (self, self.most_threads());
         // A size has one result. A shard has one for each series, and weak scaling also for each thread count.
         let mut results = HashMap::new();
-        let mut run = |(method, counter): &(Method, Counter),
-                       threads: usize,
-                       label: &str|
-         -> Fallible<Measured> {
-            let progress_line =
-                ProgressLine::new(format!("n = {}, {label}, {threads} threads", method.n), quiet);
-            let counter = watched(counter, &progress_line).threads(threads);
-            let (most, peak) = (self.most_threads(), Peak::start());
-            let measured = match shard {
-                _ if weak => counter
-                    .count_share(threads as u32, most as u32)
-                    .map(|share| (share.partial_sum, share.run)),
-                Some(shard) => {
-                    counter.time_shard(shard).map(|share| (share.partial_sum, share.run))
-                }
-                None => counter.count().map(|count| (count.total.cast_signed(), count.run)),
-            };
-            let (result, run) = measured.map_err(stopped)?;
-            let part = (weak || shard.is_some()).then_some((*method, weak.then_some(threads)));
-            match *results.entry((method.n, part)).or_insert(result) {
-                first if first == result => Ok(Measured {
-                    result,
-                    run,
-                    share: threads as f64 / most as f64,
-                    peak: peak.bytes(),
-                }),
-                first => Err(Failure::Failed(format!(
-                    "two runs disagree: one counted {first}, another {result}"
-                ))),
+        let mut run = |(method, counter): &(Method, Counter), threads: usize, label: &str| {
+            let label = format!("n = {}, {label}, {threads} threads", method.n);
+            let part = |share: Share| (share.partial_sum, share.run);
+            let (result, run) =
+                self.watch(&counter.clone().threads(threads), label, |counter| match shard {
+                    _ if weak => counter.count_share(threads as u32, most as u32).map(part),
+                    Some(shard) => counter.time_shard(shard).map(part),
+                    None => counter.count().map(|count| (count.total.cast_signed(), count.run)),
+                })?;
+            let key = (weak || shard.is_some()).then_some((*method, weak.then_some(threads)));
+            let first = *results.entry((method.n, key)).or_insert(result);
+            if first != result {
+                let cause = format!("two runs disagree: one counted {first}, another {result}");
+                return Err(Failure::Failed(cause));
             }
+            Ok(Measured { result, run, share: weak.then_some(threads as f64 / most as f64) })
         };
 
         // The warm-up shows what `auto` stands for, which may be a series that is there already.
         let mut counters = Vec::new();
         for counter in asked {
-            let method = counter.0.as_run(&run(&counter, self.most_threads(), "warm-up")?.run);
+            let Run { algorithm, kernel, split_rows, .. } = run(&counter, most, "warm-up")?.run;
+            let method = Method { algorithm, kernel, split_rows, ..counter.0 };
             if all.iter().all(|series| series.method != method) {
-                all.push(Series::new(method, weak));
+                all.push(Series { method, is_weak: weak, ..Series::default() });
                 counters.push(counter);
             }
         }
         for repeat in 1..=repeats {
             for (counter, series) in counters.iter().zip(all.iter_mut()) {
-                for &threads in &self.threads {
+                for threads in self.threads() {
+                    let peak = Peak::start();
                     let measured = run(counter, threads, &format!("repeat {repeat} of {repeats}"))?;
-                    series.add_run(&measured.run, measured.peak);
-                    records.add_run(series.method, &measured, repeat)?;
+                    let timing = series.add_run(&measured.run, peak.bytes());
+                    records.add_run(series.method, &measured, timing, repeat)?;
                 }
             }
         }
         for ((_, counter), series) in counters.iter().zip(all) {
-            for &threads in &self.projected {
-                let progress_line =
-                    ProgressLine::new(format!("projecting {threads} threads"), quiet);
-                let projection = watched(counter, &progress_line)
-                    .project_shard(shard.unwrap_or_default(), threads)
-                    .map_err(stopped)?;
-                drop(progress_line);
+            for threads in BTreeSet::from_iter(values::numbers(&self.project)) {
+                let project =
+                    |counter: Counter| counter.project_shard(shard.unwrap_or_default(), threads);
+                let projection =
+                    self.watch(counter, format!("projecting {threads} threads"), project)?;
                 records.add_projection(series.method, series.add_projection(projection))?;
             }
         }
-        if !quiet && json && !self.projected.is_empty() {
+        if !self.quiet && self.json && !self.project.is_empty() {
             note("note: projections ignore memory bandwidth and clock changes");
         }
         Ok(())

@@ -1,8 +1,9 @@
 //! Seconds, speed-up and efficiency against threads, as SVG.
 
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
-use super::stats::{Series, Summary, doubts};
+use super::stats::{Series, Summary, doubts, oversubscription};
 use crate::plot::svg::{Area, COLORS, Drawn, FONT, page};
 
 const GREY: RGBColor = RGBColor(150, 150, 150);
@@ -17,79 +18,56 @@ enum Panel {
     Efficiency,
 }
 
-#[derive(Clone, Copy, PartialEq)]
 enum Mark {
     Line,
     Dashes,
     Cross,
 }
 
-pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
+pub fn draw(all: &[Series]) -> Drawn<String> {
     let (n, scaling) = (all[0].method.n, all[0].scaling());
     let has_one_size = all.iter().all(|series| series.method.n == n);
-    let name = |series: &Series| {
-        if has_one_size {
-            series.name(all)
-        } else {
-            format!("n = {}, {}", series.method.n, series.name(all))
-        }
-    };
-    let mut legend: Vec<_> = all
-        .iter()
-        .zip(COLORS.iter().cycle())
-        .map(|(series, &color)| (name(series), color, Mark::Line))
-        .collect();
+    let mut legend = Vec::new();
+    for (series, &color) in all.iter().zip(COLORS.iter().cycle()) {
+        let size = if has_one_size { String::new() } else { format!("n = {}, ", series.method.n) };
+        legend.push((size + &series.name(all), color, Mark::Line));
+    }
     legend.push((
-        "ideal; the others show the median and range of repeats".to_owned(),
+        "ideal; the others show the median and range of repeats".into(),
         GREY,
         Mark::Line,
     ));
     if all.iter().any(|series| !series.projections.is_empty()) {
-        legend.push(("projection, from load balance alone".to_owned(), GREY, Mark::Dashes));
+        legend.push(("projection, from load balance alone".into(), GREY, Mark::Dashes));
     }
-    if all.iter().any(|series| series.timings.keys().any(|&threads| threads > cpus)) {
-        legend.push((
-            format!("oversubscribed: more threads than the {cpus} available CPUs"),
-            GREY,
-            Mark::Cross,
-        ));
-    }
+    legend.extend(oversubscription(all).map(|label| (label, GREY, Mark::Cross)));
     let title =
         if has_one_size { format!("n = {n}, {scaling}") } else { format!("N-Queens, {scaling}") };
-    page(
-        &title,
-        &doubts(all, cpus),
-        (WIDTH, PANEL_HEIGHT + 10 + LEGEND_ROW * legend.len() as u32),
-        |page| {
-            let (panels, below) = page.split_vertically(PANEL_HEIGHT);
-            for (area, panel) in panels.split_evenly((1, 3)).iter().zip([
-                Panel::Seconds,
-                Panel::SpeedUp,
-                Panel::Efficiency,
-            ]) {
-                draw_panel(area, panel, all, cpus)?;
-            }
-            for ((label, color, mark), y) in
-                legend.into_iter().zip((10..).step_by(LEGEND_ROW as usize))
-            {
-                let line = color.stroke_width(2);
-                if mark == Mark::Cross {
-                    below.draw(&Cross::new((93, y), 5, line))?;
-                } else {
-                    let len = if mark == Mark::Dashes { 6 } else { 12 };
-                    [75, 87, 99].into_iter().try_for_each(|x| {
-                        below.draw(&PathElement::new([(x, y), (x + len, y)], line))
-                    })?;
+    let size = (WIDTH, PANEL_HEIGHT + 10 + LEGEND_ROW * legend.len() as u32);
+    page(&title, &doubts(all), size, |page| {
+        let (above, below) = page.split_vertically(PANEL_HEIGHT);
+        let panels = [Panel::Seconds, Panel::SpeedUp, Panel::Efficiency];
+        for (area, panel) in above.split_evenly((1, 3)).iter().zip(panels) {
+            draw_panel(area, panel, all)?;
+        }
+        for ((label, color, mark), y) in legend.into_iter().zip((10..).step_by(LEGEND_ROW as usize))
+        {
+            let line = color.stroke_width(2);
+            match mark {
+                Mark::Line => below.draw(&PathElement::new([(75, y), (111, y)], line)),
+                Mark::Dashes => {
+                    below.draw(&DashedPathElement::new([(75, y), (111, y)], 6, 6, line))
                 }
-                below.draw(&Text::new(label, (120, y - 6), (FONT, 16)))?;
-            }
-            Ok(())
-        },
-    )
+                Mark::Cross => below.draw(&Cross::new((93, y), 5, line)),
+            }?;
+            below.draw(&Text::new(label, (120, y - 6), (FONT, 16)))?;
+        }
+        Ok(())
+    })
 }
 
 /// Threads, seconds and speed-up are drawn by their logarithms, so that the ideal is a straight line.
-fn draw_panel(area: &Area, panel: Panel, all: &[Series], cpus: usize) -> Drawn {
+fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
     let point = |threads: usize, seconds: f64, speed_up: f64| {
         let height = match panel {
             Panel::Seconds => seconds.log2(),
@@ -98,21 +76,10 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series], cpus: usize) -> Drawn {
         };
         ((threads as f64).log2(), height)
     };
-    let measured = |series: &Series| {
-        let points = |s: &Summary| [0, 1, 2].map(|i| point(s.threads, s.wall[i], s.speed_up[i]));
-        series.summaries().iter().map(points).collect::<Vec<_>>()
-    };
-    let projected = |series: &Series| {
-        series
-            .projections
-            .iter()
-            .map(|p| point(p.threads, p.timing.wall, p.speed_up))
-            .collect::<Vec<_>>()
-    };
-    let points: Vec<_> = all
-        .iter()
-        .flat_map(|series| measured(series).into_iter().flatten().chain(projected(series)))
-        .collect();
+    let range = |s: &Summary| [0, 1, 2].map(|i| point(s.usual.threads, s.wall[i], s.speed_up[i]));
+    let rows =
+        all.iter().flat_map(|series| series.measured().into_iter().chain(series.projected()));
+    let points = Vec::from_iter(rows.flat_map(|summary| range(&summary)));
     let octaves = points.iter().map(|point| point.0).fold(1.0, f64::max).ceil();
     // In seconds, each series has an ideal of its own.
     let ideal = [1, 1 << octaves as u32].map(|threads| point(threads, 1.0, threads as f64));
@@ -159,25 +126,19 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series], cpus: usize) -> Drawn {
         .draw()?;
     chart.draw_series(LineSeries::new(ideal.iter().copied(), GREY.stroke_width(2)))?;
     for (series, color) in all.iter().zip(COLORS.iter().cycle()) {
-        let (measured, projected, line) =
-            (measured(series), projected(series), color.stroke_width(2));
-        chart.draw_series(LineSeries::new(measured.iter().map(|[median, ..]| *median), line))?;
-        let range = |&[(x, median), (_, best), (_, worst)]: &[(f64, f64); 3]| {
-            ErrorBar::new_vertical(x, worst, median, best, color.filled(), 8)
-        };
-        chart.draw_series(measured.iter().map(range))?;
-        let oversubscribed =
-            measured.iter().zip(series.timings.keys()).filter(|&(_, &threads)| threads > cpus);
-        chart.draw_series(oversubscribed.map(|([median, ..], _)| Cross::new(*median, 6, line)))?;
-        if !projected.is_empty() {
-            chart.draw_series(DashedLineSeries::new(
-                [measured[0][0]].into_iter().chain(projected.clone()),
-                6,
-                6,
-                line,
-            ))?;
-            chart.draw_series(projected.into_iter().map(|point| Circle::new(point, 4, line)))?;
-        }
+        let (line, median) = (color.stroke_width(2), |summary: &Summary| range(summary)[0]);
+        let (measured, projected) = (series.measured(), series.projected());
+        chart.draw_series(LineSeries::new(measured.iter().map(median), line))?;
+        chart.draw_series(measured.iter().map(range).map(
+            |[(x, median), (_, best), (_, worst)]| {
+                ErrorBar::new_vertical(x, worst, median, best, color.filled(), 8)
+            },
+        ))?;
+        let crowded = measured.iter().filter(|summary| summary.usual.threads > nqueens::cpus());
+        chart.draw_series(crowded.map(|summary| Cross::new(median(summary), 6, line)))?;
+        let dashes = measured.iter().take(1).chain(&projected).map(median);
+        chart.draw_series(DashedLineSeries::new(dashes, 6, 6, line))?;
+        chart.draw_series(projected.iter().map(|summary| Circle::new(median(summary), 4, line)))?;
     }
     Ok(())
 }

@@ -2,100 +2,50 @@
 
 use bytesize::ByteSize;
 
-use super::stats::{Series, scaled_serial_fraction, serial_fraction};
-use crate::output::console;
+use super::stats::{Series, Summary, Timing, oversubscription};
+use crate::output::console::{self, Row};
 
-pub fn render(all: &[Series], cpus: usize) -> String {
-    let mut parts: Vec<String> = all
-        .iter()
-        .map(|series| {
-            format!(
-                "n = {}, {}: {}\n{}",
-                series.method.n,
-                series.scaling(),
-                series.name(all),
-                rows(series, cpus)
-            )
-        })
-        .collect();
-    if all.iter().any(|series| series.timings.keys().any(|&threads| threads > cpus)) {
-        parts.push(format!("* oversubscribed: more threads than the {cpus} available CPUs"));
-    }
+pub fn render(all: &[Series]) -> String {
+    let mut parts = Vec::from_iter(all.iter().map(|series| {
+        let rows = series.measured().into_iter().chain(series.projected());
+        let table = console::table(&Vec::from_iter(rows.map(|summary| row(series, summary))), 0);
+        format!("n = {}, {}: {}\n{table}", series.method.n, series.scaling(), series.name(all))
+    }));
+    parts.extend(oversubscription(all).map(|legend| format!("* {legend}")));
     if all.iter().any(|series| !series.projections.is_empty()) {
         parts.push("A projection shows what load balance allows. It ignores memory bandwidth and clock changes.".to_owned());
     }
     parts.join("\n\n")
 }
 
-fn rows(series: &Series, cpus: usize) -> String {
+fn row(series: &Series, Summary { usual, wall, speed_up: [speed_up, ..] }: Summary) -> Row {
+    let Timing { threads, tasks, .. } = usual;
     let seconds = |seconds: f64| format!("{seconds:.*}", if seconds < 1.0 { 4 } else { 3 });
+    let measured = |time: f64| if tasks.is_none() { seconds(time) } else { "-".to_owned() };
     let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-    let gains = |speed_up: f64, threads: usize| {
-        let serial = if series.is_weak { scaled_serial_fraction } else { serial_fraction }(
-            speed_up, threads,
-        )
-        .map_or("-".to_owned(), |fraction| format!("{fraction:.4}"));
-        [format!("{speed_up:.2}"), percent(speed_up / threads as f64), serial]
-    };
-    let [speed_up, efficiency, serial] = match series.is_weak {
+    let mark = if tasks.is_none() && threads > nqueens::cpus() { "*" } else { "" };
+    let serial = series.serial_fraction(speed_up, threads);
+    let names = match series.is_weak {
         true => ["scaled speed-up", "weak efficiency", "Gustafson"],
         false => ["speed-up", "efficiency", "Karp-Flatt"],
     };
-    let names = [
-        "threads",
-        "median s",
-        "min s",
-        "max s",
-        "CPU s",
-        speed_up,
-        efficiency,
-        serial,
-        "idle",
-        "imbalance",
+    let mut row = vec![
+        ("threads", format!("{threads}{mark}")),
+        ("median s", seconds(wall[0])),
+        ("min s", measured(wall[1])),
+        ("max s", measured(wall[2])),
+        ("CPU s", measured(usual.cpu)),
+        (names[0], format!("{speed_up:.2}")),
+        (names[1], percent(speed_up / threads as f64)),
+        (names[2], serial.map_or("-".to_owned(), |fraction| format!("{fraction:.4}"))),
+        ("idle", percent(usual.idle)),
+        ("imbalance", format!("{:.2}", usual.imbalance)),
     ];
-    let mut rows = vec![
-        names
-            .into_iter()
-            .chain(series.is_weak.then_some("share"))
-            .map(String::from)
-            .collect::<Vec<_>>(),
-    ];
-    rows[0].push("memory".to_owned());
-    if !series.projections.is_empty() {
-        rows[0].extend(["", "tasks"].map(String::from));
+    let most = series.timings.keys().max().filter(|_| series.is_weak);
+    row.extend(most.map(|most| ("share", format!("{threads}/{most}"))));
+    row.push(("memory", usual.memory.map_or("-".into(), |bytes| ByteSize(bytes).to_string())));
+    if let Some(tasks) = tasks {
+        row.extend([("", "projection".to_owned()), ("tasks", tasks.to_string())]);
     }
-    let most = series.timings.keys().max().copied().unwrap_or(1);
-    for summary in series.summaries() {
-        let mut row =
-            vec![format!("{}{}", summary.threads, if summary.threads > cpus { "*" } else { "" })];
-        row.extend(summary.wall.into_iter().chain([summary.cpu]).map(seconds));
-        row.extend(gains(summary.speed_up[0], summary.threads));
-        row.extend([percent(summary.idle), format!("{:.2}", summary.imbalance)]);
-        row.extend(series.is_weak.then(|| format!("{}/{most}", summary.threads)));
-        row.push(
-            series
-                .peaks
-                .get(&summary.threads)
-                .map_or("-".into(), |&bytes| ByteSize(bytes).to_string()),
-        );
-        rows.push(row);
-    }
-    for projected in &series.projections {
-        let mut row = vec![
-            projected.threads.to_string(),
-            seconds(projected.timing.wall),
-            "-".into(),
-            "-".into(),
-            "-".into(),
-        ];
-        row.extend(gains(projected.speed_up, projected.threads));
-        row.extend([percent(projected.timing.idle), format!("{:.2}", projected.timing.imbalance)]);
-        row.extend([
-            ByteSize(projected.memory).to_string(),
-            "projection".to_owned(),
-            projected.tasks.to_string(),
-        ]);
-        rows.push(row);
-    }
-    console::table(&rows, 0)
+    row
 }

@@ -3,7 +3,7 @@
 use nqueens::Span;
 use plotters::prelude::*;
 
-use super::stats::{Series, Timeline, doubts};
+use super::stats::{Series, Timing, doubts};
 use crate::output::console::counted;
 use crate::plot::svg::{Area, COLORS, Drawn, FONT, page};
 
@@ -22,80 +22,57 @@ const MARGINS: [u32; 2] = [36, 42];
 const WIDTH: u32 = 1000;
 const LEGEND_HEIGHT: u32 = 30;
 
-pub fn draw(all: &[Series], cpus: usize) -> Drawn<String> {
+pub fn draw(all: &[Series]) -> Drawn<String> {
     let shown = &all[..all.len().min(MOST_PANELS)];
     let bars = MOST_BARS / shown.len();
-    let rows = |series: &Series| series.timeline.workers.len().min(MOST_ROWS).min(bars / 4);
+    let rows = |series: &Series| series.timeline.0.threads.min(MOST_ROWS).min(bars / 4);
     let height = |series: &Series| {
         // A range of `k` pixels has `k - 1` steps, and every row should get as many.
         ((256 / rows(series)).clamp(4, 24) * rows(series) + 1) as u32 + MARGINS[0] + MARGINS[1]
     };
-    let title = if shown.len() < all.len() {
-        format!("Workers over time: the first {MOST_PANELS} series")
-    } else {
-        "Workers over time".to_owned()
-    };
-    page(
-        &title,
-        &doubts(all, cpus),
-        (WIDTH, LEGEND_HEIGHT + shown.iter().map(height).sum::<u32>()),
-        |page| {
-            let (legend, mut rest) = page.split_vertically(LEGEND_HEIGHT);
-            let keys = [
-                (&COUNTING[..], "tasks"),
-                (&[SET_UP], "set-up"),
-                (&[IDLE], "idle, or waiting for the plan or a set-up"),
-            ];
-            for ((colors, label), x) in keys.into_iter().zip([75, 200, 325]) {
-                for (color, x) in colors.iter().cycle().zip([x, x + 15]) {
-                    legend.draw(&Rectangle::new([(x, 4), (x + 15, 18)], color.filled()))?;
-                }
-                legend.draw(&Text::new(label, (x + 38, 5), (FONT, 16)))?;
+    let mut title = "Workers over time".to_owned();
+    title.extend((shown.len() < all.len()).then(|| format!(": the first {MOST_PANELS} series")));
+    let size = (WIDTH, LEGEND_HEIGHT + shown.iter().map(height).sum::<u32>());
+    page(&title, &doubts(all), size, |page| {
+        let (legend, mut rest) = page.split_vertically(LEGEND_HEIGHT);
+        for (x, colors, label) in [
+            (75, COUNTING, "tasks"),
+            (200, [SET_UP; 2], "set-up"),
+            (325, [IDLE; 2], "idle, or waiting for the plan or a set-up"),
+        ] {
+            for (color, x) in colors.into_iter().zip([x, x + 15]) {
+                legend.draw(&Rectangle::new([(x, 4), (x + 15, 18)], color.filled()))?;
             }
-            for series in shown {
-                // Panels that can be compared have one time axis.
-                let alike = |other: &&Series| {
-                    (other.method.n, other.method.algorithm)
-                        == (series.method.n, series.method.algorithm)
-                };
-                let end = shown
-                    .iter()
-                    .filter(alike)
-                    .map(|other| other.timeline.timing.wall)
-                    .fold(1e-6, f64::max);
-                let panel;
-                (panel, rest) = rest.split_vertically(height(series));
-                panel.draw(&Text::new(caption(series, all, cpus), (75, 16), (FONT, 16)))?;
-                draw_panel(&panel, &series.timeline, end, (rows(series), bars / rows(series)))?;
-            }
-            Ok(())
-        },
-    )
+            legend.draw(&Text::new(label, (x + 38, 5), (FONT, 16)))?;
+        }
+        for series in shown {
+            // Panels that can be compared have one time axis.
+            let job = |series: &Series| (series.method.n, series.method.algorithm);
+            let alike = shown.iter().filter(|other| job(other) == job(series));
+            let end = alike.map(|other| other.timeline.0.wall).fold(1e-6, f64::max);
+            let panel;
+            (panel, rest) = rest.split_vertically(height(series));
+            panel.draw(&Text::new(caption(series, all), (75, 16), (FONT, 16)))?;
+            draw_panel(&panel, series, end, rows(series), bars / rows(series))?;
+        }
+        Ok(())
+    })
 }
 
-fn caption(series: &Series, all: &[Series], cpus: usize) -> String {
-    let Timeline { workers, timing, is_projected } = &series.timeline;
-    let kind = match (is_projected, workers.len() > cpus) {
-        (true, _) => "PROJECTED",
-        (_, true) => "measured, oversubscribed",
-        (_, false) => "measured",
+fn caption(series: &Series, all: &[Series]) -> String {
+    let Timing { threads, tasks, imbalance, .. } = series.timeline.0;
+    let kind = match tasks {
+        Some(_) => "PROJECTED",
+        None if threads > nqueens::cpus() => "measured, oversubscribed",
+        None => "measured",
     };
-    format!(
-        "n = {}, {}: {}, {kind}; imbalance {:.2}",
-        series.method.n,
-        series.name(all),
-        counted(workers.len(), "worker"),
-        timing.imbalance
-    )
+    let (n, name, workers) = (series.method.n, series.name(all), counted(threads, "worker"));
+    format!("n = {n}, {name}: {workers}, {kind}; imbalance {imbalance:.2}")
 }
 
 /// With more workers than `rows`, a row shows the one of its neighbours that ends last.
-fn draw_panel(
-    area: &Area,
-    Timeline { workers, timing, .. }: &Timeline,
-    end: f64,
-    (rows, bars): (usize, usize),
-) -> Drawn {
+fn draw_panel(area: &Area, series: &Series, end: f64, rows: usize, bars: usize) -> Drawn {
+    let (timing, workers) = &series.timeline;
     let (scale, unit) = if end < 2.0 { (1000.0, "Time (ms)") } else { (1.0, "Time (s)") };
     let mut chart = ChartBuilder::on(area)
         .margin_top(MARGINS[0])
@@ -117,31 +94,28 @@ fn draw_panel(
         .y_desc(if rows < workers.len() { "Workers (some)" } else { "Worker" })
         .label_style((FONT, 14))
         .draw()?;
+    // Tasks that start this soon after a bar join it, so there are no more bars than such steps.
+    let least = end / (bars - 2).min(WIDTH as usize / 2) as f64;
     for row in 0..rows {
+        let (top, bottom) = (row as f64 - 0.5, row as f64 + 0.25);
         let bar = |from: f64, to: f64, color: RGBColor| {
-            Rectangle::new(
-                [(scale * from, row as f64 - 0.5), (scale * to, row as f64 + 0.25)],
-                color.filled(),
-            )
+            Rectangle::new([(scale * from, top), (scale * to, bottom)], color.filled())
         };
-        let spans = workers[first_of(row)..first_of(row + 1)]
-            .iter()
-            .max_by_key(|spans| spans.last().map(|span| span.end));
-        let joined = joined(
-            spans.map_or(&[], Vec::as_slice),
-            end / (bars - 2).min(WIDTH as usize / 2) as f64,
-        );
-        let tasks = joined.into_iter().zip(COUNTING.into_iter().cycle()).map(
-            |((from, to, is_set_up), color)| bar(from, to, if is_set_up { SET_UP } else { color }),
-        );
+        let neighbours = workers[first_of(row)..first_of(row + 1)].iter();
+        let spans = neighbours.max_by_key(|spans| spans.last().map(|span| span.end));
+        let tasks = joined(spans.map_or(&[], Vec::as_slice), least)
+            .into_iter()
+            .zip(COUNTING.iter().cycle());
+        let tasks = tasks.map(|((from, to, set_up), &color)| {
+            bar(from, to, if set_up > 0.0 { SET_UP } else { color })
+        });
         chart.draw_series(std::iter::once(bar(0.0, timing.wall, IDLE)).chain(tasks))?;
     }
     Ok(())
 }
 
-/// Starts, ends and whether it is mostly set-up. Tasks that start within `least` seconds of a bar's
-/// start join that bar, so there are no more bars than such steps.
-fn joined(spans: &[Span], least: f64) -> Vec<(f64, f64, bool)> {
+/// Each bar's start and end, and how much longer it is in set-up than in counting.
+fn joined(spans: &[Span], least: f64) -> Vec<(f64, f64, f64)> {
     let mut bars: Vec<(f64, f64, f64)> = Vec::new();
     for span in spans {
         let (start, end) = (span.start.as_secs_f64(), span.end.as_secs_f64());
@@ -151,5 +125,5 @@ fn joined(spans: &[Span], least: f64) -> Vec<(f64, f64, bool)> {
             _ => bars.push((start, end, set_up)),
         }
     }
-    bars.into_iter().map(|(start, end, set_up)| (start, end, set_up > 0.0)).collect()
+    bars
 }
