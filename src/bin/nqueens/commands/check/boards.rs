@@ -51,33 +51,27 @@ impl Boards<'_> {
             if part.size == 1 && self.count > 0 && (self.size == 1 || !is_bracketed) {
                 return Err("one entry stands alone; expected a whole row or solution".to_owned());
             } else if first != part.form {
+                let name = first.name();
                 return Err(format!(
-                    "this is not like the first board, which is written as {}",
-                    first.name()
+                    "this is not like the first board, which is written as {name}"
                 ));
             } else if part.form != Form::Grid {
                 self.check_delimiters(text)?;
             }
-            match &mut self.open {
-                None if part.rows == part.size => self.emit(Listed { line: self.line, ..part })?,
-                None => self.open = Some((Listed { line: self.line, ..part }, text.to_owned())),
-                Some((open, _))
-                    if open.size != part.size || part.rows > 1 || open.rows == MAX_SIZE =>
-                {
-                    return Err(format!(
-                        "ragged row: it has {} squares, but the first has {}",
-                        part.size, open.size
-                    ));
-                }
-                Some((open, _)) => {
-                    let above = if part.form == Form::Pairs { 0 } else { open.rows as i64 };
-                    open.queens
-                        .extend(part.queens.iter().map(|&(row, column)| (above + row, column)));
-                    open.rows += 1;
-                    self.open
-                        .take_if(|(open, _)| open.rows == open.size)
-                        .map_or(Ok(()), |(whole, _)| self.emit(whole))?;
-                }
+            let new =
+                || (Listed { line: self.line, rows: 0, queens: Vec::new(), ..part }, text.into());
+            let (open, _) = self.open.get_or_insert_with(new);
+            if open.size != part.size || open.rows > 0 && part.rows > 1 || open.rows == MAX_SIZE {
+                let (size, first) = (part.size, open.size);
+                return Err(format!(
+                    "ragged row: it has {size} squares, but the first has {first}"
+                ));
+            }
+            let above = if part.form == Form::Pairs { 0 } else { open.rows as i64 };
+            open.queens.extend(part.queens.iter().map(|&(row, column)| (above + row, column)));
+            open.rows += part.rows;
+            if let Some((whole, _)) = self.open.take_if(|(open, _)| open.rows == open.size) {
+                self.emit(whole)?;
             }
         }
         Ok(())

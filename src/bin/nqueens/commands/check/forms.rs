@@ -37,15 +37,14 @@ pub fn read(text: &str, form: Option<Form>) -> Option<Vec<Listed>> {
         || len >= 16 && len.isqrt().pow(2) == len && ones().filter(|&one| one).count() > 1;
     let is_matrix_row =
         || form == Some(Form::Matrix) || form.is_none() && ones().filter(|&one| one).count() == 1;
+    let is_bit_string = |entry: &str| {
+        is_digits(entry) && entry.len() == first.len() && entry.bytes().all(|digit| digit < b'2')
+    };
     let one = if first.contains('/') {
         // Other entries say whose move it is, and the like.
-        let boards =
-            all.filter(|entry| !["w", "b", "-"].contains(entry) && number(entry).is_none());
-        return boards.map(fen).collect();
-    } else if all.clone().all(|entry| {
-        is_digits(entry) && entry.len() == first.len() && entry.bytes().all(|digit| digit < b'2')
-    }) && len > 0
-    {
+        let is_board = |entry: &&str| !["w", "b", "-"].contains(entry) && number(entry).is_none();
+        return all.filter(is_board).map(fen).collect();
+    } else if len > 0 && all.clone().all(is_bit_string) {
         grid(Form::Matrix, all.flat_map(str::bytes).map(|digit| digit == b'1'), first.len())?
     } else if len > 2 && all.clone().all(is_bit) && (is_flat() || is_matrix_row()) {
         grid(Form::Matrix, ones(), if is_flat() { len.isqrt() } else { len })?
@@ -55,45 +54,26 @@ pub fn read(text: &str, form: Option<Form>) -> Option<Vec<Listed>> {
     } else if len.max(first.len()) > MAX_SIZE {
         return None;
     } else if all.clone().all(is_digits) {
-        return Some(
-            all.map(|entry| {
-                columns(Form::Digits, entry.bytes().map(|digit| (digit - b'0').into()))
-            })
-            .collect(),
-        );
+        let digits = all.map(|entry| entry.bytes().map(|digit| (digit - b'0').into()));
+        return Some(digits.map(|digits| Listed::columns(Form::Digits, digits)).collect());
     } else if number(first).is_none() {
         let square = |entry| square(entry).map(|(file, rank)| (len as i64 - rank, file - 1));
-        Listed {
-            form: Form::Squares,
-            size: len,
-            rows: len,
-            queens: all.map(square).collect::<Option<_>>()?,
-            ..Listed::default()
-        }
+        Listed::whole(Form::Squares, len, all.map(square).collect::<Option<_>>()?)
     } else {
         match all.map(number).collect::<Option<Vec<_>>>()?[..] {
-            [row, column] => Listed {
-                form: Form::Pairs,
-                rows: 1,
-                queens: vec![(row, column)],
-                ..Listed::default()
-            },
-            ref numbers => columns(Form::Columns, numbers.iter().copied()),
+            [row, column] => {
+                Listed { rows: 1, ..Listed::whole(Form::Pairs, 0, vec![(row, column)]) }
+            }
+            ref numbers => Listed::columns(Form::Columns, numbers.iter().copied()),
         }
     };
     Some(vec![one])
 }
 
-pub fn columns(form: Form, numbers: impl Iterator<Item = i64>) -> Listed {
-    let queens = Vec::from_iter((0..).zip(numbers));
-    Listed { form, size: queens.len(), rows: queens.len(), queens, ..Listed::default() }
-}
-
 /// One row, or a whole board.
 fn grid(form: Form, is_queen: impl Iterator<Item = bool> + Clone, size: usize) -> Option<Listed> {
-    let rows = [1, size]
-        .into_iter()
-        .find(|rows| size <= MAX_SIZE && rows * size == is_queen.clone().count())?;
+    let len = Some(is_queen.clone().count()).filter(|_| size <= MAX_SIZE)?;
+    let rows = [1, size].into_iter().find(|rows| rows * size == len)?;
     let places = (0..).zip(is_queen).filter(|&(_, is_queen)| is_queen);
     // One queen too many is enough to show the fault.
     let queens =
@@ -104,10 +84,8 @@ fn grid(form: Form, is_queen: impl Iterator<Item = bool> + Clone, size: usize) -
 /// A square's file and rank, as in `b4`.
 fn square(entry: &str) -> Option<(i64, i64)> {
     let (file, rank) = entry.split_at(entry.bytes().take_while(u8::is_ascii_alphabetic).count());
-    let rank = rank
-        .parse::<u32>()
-        .ok()
-        .filter(|_| (1..=5).contains(&file.len()) && !rank.starts_with('+'))?;
+    let is_name = (1..=5).contains(&file.len()) && !rank.starts_with('+');
+    let rank: u32 = rank.parse().ok().filter(|_| is_name)?;
     let letter = |letter: u8| i64::from(letter.to_ascii_lowercase() - b'a') + 1;
     Some((file.bytes().fold(0, |file, next| 26 * file + letter(next)), rank.into()))
 }
@@ -123,7 +101,7 @@ fn fen(entry: &str) -> Option<Listed> {
         }
         (column == size as i64).then_some(())?;
     }
-    Some(Listed { form: Form::Fen, size, rows: size, queens, ..Listed::default() })
+    Some(Listed::whole(Form::Fen, size, queens))
 }
 
 /// The squares of one or more rows of a grid, and their width.
@@ -142,10 +120,7 @@ pub fn cells(text: &str) -> Option<(Vec<Cell>, usize)> {
         }
     }
     let width = entries(text).next().map_or(0, |entry| entry.chars().count());
-    let width = if width > 1 && entries(text).all(|entry| entry.chars().count() == width) {
-        width
-    } else {
-        cells.len()
-    };
+    let are_rows = width > 1 && entries(text).all(|entry| entry.chars().count() == width);
+    let width = if are_rows { width } else { cells.len() };
     (width > 0).then_some((cells, width))
 }

@@ -63,11 +63,8 @@ pub fn run(args: Args) -> Fallible {
     read.or_else(|cause| bad_input(format!("{name}: {cause}")))?;
 
     let ((lines, first), form, read) = (reader.skipped, reader.boards.form, reader.boards.count);
-    note(&format!(
-        "note: read {}{}",
-        tally.sizes(),
-        form.map_or(String::new(), |form| format!(", as {}", form.name()))
-    ));
+    let form = form.map_or(String::new(), |form| format!(", as {}", form.name()));
+    note(&format!("note: read {}{form}", tally.sizes()));
     if lines > 0 {
         note(&format!("note: skipped {}: {first:?}", counted(lines, "line")));
     }

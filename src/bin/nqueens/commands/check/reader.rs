@@ -8,7 +8,7 @@ use nqueens::internal::{HAS_NUL, is_frame, is_padding};
 use super::boards::{Boards, FORMS, unreadable};
 use super::forms::{self, is_wrapper};
 use super::lines::{End, LONGEST};
-use super::rules::{Form, Listed, fault};
+use super::rules::{Form, Listed};
 use super::text::{entries, is_comment, is_rule, label, wording};
 
 const BRACKETS: [char; 6] = ['[', '(', '{', ']', ')', '}'];
@@ -108,7 +108,7 @@ impl Reader<'_> {
         // `Solution: 2413` is text by its shape, and so is `Nodes: 1234`.
         let is_solution = |rest: &str| {
             let board = forms::read(rest, None).and_then(|mut boards| boards.pop());
-            board.is_some_and(|board| board.size > 1 && fault(&board.counted_from(None)).is_none())
+            board.is_some_and(|board| board.size > 1 && board.is_solution())
         };
         let is_labelled =
             label.as_ref().is_some_and(|(label, rest)| match (&words, self.boards.form) {
@@ -145,10 +145,10 @@ impl Reader<'_> {
     /// Fails if the latest label or heading has come twice without a board.
     fn refuse_repeat(&self) -> Result<(), String> {
         let Some(((latest, ..), earlier)) = self.promises.split_last() else { return Ok(()) };
-        let repeat = earlier
+        let mut repeats = earlier
             .iter()
-            .find(|(words, label, _)| words == latest || label.as_ref() == Some(latest));
-        repeat.map_or(Ok(()), |&(.., line)| Err(no_board_after(line)))
+            .filter(|(words, label, _)| words == latest || label.as_ref() == Some(latest));
+        repeats.next().map_or(Ok(()), |&(.., line)| Err(no_board_after(line)))
     }
 
     /// Whether a line is the number of boards so far, and no solution or piece of one.

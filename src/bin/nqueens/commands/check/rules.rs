@@ -39,6 +39,20 @@ pub struct Listed {
 }
 
 impl Listed {
+    pub fn whole(form: Form, size: usize, queens: Vec<(i64, i64)>) -> Self {
+        Self { form, size, rows: size, queens, ..Self::default() }
+    }
+
+    /// With a queen in each row.
+    pub fn columns(form: Form, numbers: impl Iterator<Item = i64>) -> Self {
+        let queens = Vec::from_iter((0..).zip(numbers));
+        Self::whole(form, queens.len(), queens)
+    }
+
+    pub fn is_solution(self) -> bool {
+        fault(&self.counted_from(None)).is_none()
+    }
+
     /// With its rows and columns from 0. Without a `base`, numbers count from 1 unless one is 0.
     pub fn counted_from(mut self, base: Option<i64>) -> Self {
         let has_rows = self.form == Form::Pairs;
@@ -47,10 +61,8 @@ impl Listed {
                 self.queens.iter().any(|&(row, column)| column == 0 || has_rows && row == 0);
             self.base = base.unwrap_or(i64::from(!has_zero));
             for (row, column) in &mut self.queens {
-                (*row, *column) = (
-                    row.saturating_sub(if has_rows { self.base } else { 0 }),
-                    column.saturating_sub(self.base),
-                );
+                *row = row.saturating_sub(if has_rows { self.base } else { 0 });
+                *column = column.saturating_sub(self.base);
             }
         }
         self
@@ -60,49 +72,33 @@ impl Listed {
 /// Why a board with a [`fault`] is likely something other than a wrong solution.
 pub fn doubt(
     &Listed { form, size, base, ref queens, .. }: &Listed,
-    boards_before: u64,
+    earlier: u64,
 ) -> Option<String> {
-    let (n, numbers) =
-        (size as i64, || queens.iter().map(|(_, column)| column.saturating_add(base)));
-    let is_solution = |part: &[(i64, i64)]| {
-        let queens =
-            (0..).zip(part).map(|(row, queen)| (row, queen.1.saturating_add(base))).collect();
-        fault(&Listed { size: part.len(), queens, ..Listed::default() }.counted_from(None))
-            .is_none()
-    };
+    let n = size as i64;
+    let numbers = Vec::from_iter(queens.iter().map(|(_, column)| column.saturating_add(base)));
+    let is_solution = |part: &[i64]| Listed::columns(form, part.iter().copied()).is_solution();
     let off_board = queens.iter().filter(|&&(row, column)| row.max(column) >= n || row < 0).count();
-    let are_masks = size > 3 && off_board > 0 && numbers().all(|number| number.count_ones() == 1);
-    let most = numbers().max().unwrap_or(0).clamp(3, n.max(3)) as usize;
+    let are_masks = size > 3 && off_board > 0 && numbers.iter().all(|mask| mask.count_ones() == 1);
+    let most = numbers.iter().copied().max().unwrap_or(0).clamp(3, n.max(3)) as usize;
+    let are_several = |len| len < size && size % len == 0 && numbers.chunks(len).all(is_solution);
+    let reaches_edge = queens.iter().any(|&(row, column)| row.max(column) >= n - 2);
+    let has_repeats = || HashSet::<_>::from_iter(&numbers).len() + usize::from(size >= 6) < size;
+    let is_numbered = || numbers[0].abs_diff(earlier as i64) < 2 && is_solution(&numbers[1..]);
     Some(match form {
         Form::Grid if queens.is_empty() => {
             "the grid has no queen: X # * mark blocked squares, and Q a queen".into()
         }
-        Form::Pairs
-            if size == 1 || !queens.iter().any(|&(row, column)| row.max(column) >= n - 2) =>
-        {
-            format!("these {n} pairs are no whole board")
-        }
-        Form::Digits
-            if boards_before == 0
-                && numbers().collect::<HashSet<_>>().len() + usize::from(size >= 6) < size =>
-        {
+        Form::Pairs if size == 1 || !reaches_edge => format!("these {n} pairs are no whole board"),
+        Form::Digits if earlier == 0 && has_repeats() => {
             "this number is no string of columns".into()
         }
-        Form::Columns
-            if size > 4
-                && numbers().next()?.abs_diff(boards_before as i64) < 2
-                && is_solution(&queens[1..]) =>
-        {
+        Form::Columns if size > 4 && is_numbered() => {
             "this could be a serial number and a solution; put a colon after a serial number".into()
         }
-        Form::Columns
-            if [most, most + 1].iter().any(|&len| {
-                len < size && size % len == 0 && queens.chunks(len).all(is_solution)
-            }) =>
-        {
+        Form::Columns if are_several(most) || are_several(most + 1) => {
             "this could be several solutions; give each a line or brackets of its own".into()
         }
-        Form::Columns if size > 3 && numbers().filter(|&number| number != 0).count() == 1 => {
+        Form::Columns if size > 3 && numbers.iter().filter(|&&number| number != 0).count() == 1 => {
             "this looks like a row of a matrix, where a queen is 1".into()
         }
         _ if off_board > usize::from(size > 1) || are_masks => {
@@ -119,27 +115,22 @@ pub fn fault(&Listed { form, size, base, ref queens, .. }: &Listed) -> Option<St
     for (&(row, column), number) in queens.iter().zip(1..) {
         if !(0..n).contains(&column) || !(0..n).contains(&row) {
             let (what, at) = if (0..n).contains(&row) { ("column", column) } else { ("row", row) };
+            let (at, last) = (at.saturating_add(base), n - 1 + base);
             return Some(match form {
                 Form::Squares => format!("{} is off the {n} by {n} board", name(n, (row, column))),
-                _ => format!(
-                    "{what} {} is off the board, whose {what}s run from {base} to {}",
-                    at.saturating_add(base),
-                    n - 1 + base
-                ),
+                _ => {
+                    format!("{what} {at} is off the board, whose {what}s run from {base} to {last}")
+                }
             });
         }
-        for (direction, line) in
-            [row, column, row + column, n + row - column].into_iter().enumerate()
-        {
-            if let Some(other) =
-                std::mem::replace(&mut lines[line as usize][direction], number).checked_sub(1)
-            {
-                let (other, what) =
-                    (queens[other as usize], ["row", "column", "diagonal", "diagonal"][direction]);
-                let (first, second) = (name(n, other), name(n, (row, column)));
+        let own = [row, column, row + column, n + row - column];
+        for (direction, what) in ["row", "column", "diagonal", "diagonal"].into_iter().enumerate() {
+            let known = std::mem::replace(&mut lines[own[direction] as usize][direction], number);
+            if let Some(other) = known.checked_sub(1).map(|other| queens[other as usize]) {
+                let both = format!("{} and {}", name(n, other), name(n, (row, column)));
                 let rows = format!("rows {} and {}", other.0 + base, row + base);
                 return Some(format!(
-                    "the queens on {first} and {second} ({rows}) attack each other along a {what}"
+                    "the queens on {both} ({rows}) attack each other along a {what}"
                 ));
             }
         }
@@ -149,18 +140,14 @@ pub fn fault(&Listed { form, size, base, ref queens, .. }: &Listed) -> Option<St
 
 /// The first of a puzzle's constraints that a solution breaks.
 pub fn breach(Listed { size, queens, .. }: &Listed, puzzle: &Board) -> Option<String> {
-    let (n, has) = (puzzle.size(), |square: &Square| {
-        queens.contains(&(square.row.into(), square.column.into()))
-    });
+    let n = puzzle.size();
+    let has = |square: &Square| queens.contains(&(square.row.into(), square.column.into()));
     if *size != n as usize {
         Some(format!("it has size {size}, but the board has size {n}"))
     } else if let Some(queen) = puzzle.queens().find(|queen| !has(queen)) {
         Some(format!("it lacks the queen on {}", queen.name(n)))
     } else {
-        puzzle
-            .blocked()
-            .find(has)
-            .map(|square| format!("it has a queen on {}, which is blocked", square.name(n)))
+        Some(format!("it has a queen on {}, which is blocked", puzzle.blocked().find(has)?.name(n)))
     }
 }
 

@@ -1,16 +1,15 @@
 //! The verdict on all boards together: their faults, repeats, and whether any is missing.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::ControlFlow;
 use std::time::Duration;
 
-use nqueens::{Board, Counter, Lister, published_count};
+use nqueens::{Board, Counter, Error, Lister, published_count};
 use sha2::{Digest, Sha256};
 
 use super::rules::{Listed, breach};
 use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::board::Constraints;
-use crate::output::console::{counted, note};
+use crate::output::console::{counted, note, some_of};
 
 /// The most solutions that are remembered. It is enough for n = 16, and takes 1.3 GB.
 const MOST_DISTINCT: usize = 20_000_000;
@@ -73,17 +72,16 @@ impl<'a> Tally<'a> {
                 return Err(format!("no more than {} solutions can be remembered", seen.len()));
             }
             let queens = listed.queens.iter().map(|&(row, column)| (row as usize, column as u32));
-            fault = seen
-                .insert(digest(size, queens), line)
-                .map(|line| format!("it repeats the solution on line {line}"));
+            let earlier = seen.insert(digest(size, queens), line);
+            fault = earlier.map(|line| format!("it repeats the solution on line {line}"));
         }
-        (*read, *valid, self.valid) = (
-            *read + 1,
-            *valid + u64::from(fault.is_none()),
-            self.valid + u64::from(fault.is_none()),
-        );
-        if let Some(fault) = fault.filter(|_| self.first_fault.is_none()) {
-            self.first_fault = Some(format!("line {line} (solution {}): {fault}", self.valid + 1));
+        *read += 1;
+        match fault {
+            None => (*valid, self.valid) = (*valid + 1, self.valid + 1),
+            Some(fault) => {
+                let first = || format!("line {line} (solution {}): {fault}", self.valid + 1);
+                self.first_fault.get_or_insert_with(first);
+            }
         }
         Ok(())
     }
@@ -92,19 +90,16 @@ impl<'a> Tally<'a> {
         let each = self
             .sizes
             .iter()
-            .map(|(size, (_, read, _))| format!("{} of size {size}", counted(read, "board")));
-        let more = [(self.sizes.len() > 12, "and more"), (self.sizes.is_empty(), "an empty list")];
-        let more =
-            more.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned());
-        Vec::from_iter(each.take(12).chain(more)).join(", ")
+            .map(|(n, (_, read, _))| format!("{} of size {n}", counted(read, "board")));
+        if self.sizes.is_empty() { "an empty list".to_owned() } else { some_of(each, 12, ", ") }
     }
 
     /// Notes how many of its solutions a size has here. For `--all`, it names one that is missing.
     pub fn completeness(&mut self) -> Fallible<Option<String>> {
         if self.wants_all && self.sizes.is_empty() {
-            let Some(_) = self.constraints.file() else {
+            if self.constraints.file().is_none() {
                 return bad_input("an empty list shows no size; give --board");
-            };
+            }
             let board = self.constraints.board(None)?;
             self.sizes.insert(board.size() as usize, (Some(board), 0, 0));
         }
@@ -112,39 +107,43 @@ impl<'a> Tally<'a> {
             self.sizes.iter().filter(|_| self.wants_all || self.sizes.len() == 1)
         {
             let Some(board) = puzzle.clone().or(Board::new(n as u32).ok()) else { continue };
-            let counter =
-                Counter::new(board.clone()).time_limit(PATIENCE[usize::from(!self.wants_all)]);
-            let total = match self.wants_all || board.is_constrained() {
-                true => counter.count().ok().map(|count| count.total),
-                false => published_count(n as u32),
-            };
+            let Some(total) = self.total(&board)? else { continue };
             let unless =
                 if self.seen.is_none() && *valid > 1 { ", unless some are repeats" } else { "" };
-            total.inspect(|total| {
-                note(&format!(
-                    "note: these are {valid} of the {total} solutions for {board}{unless}"
-                ))
-            });
-            if let Some(seen) =
-                self.seen.as_ref().filter(|_| self.wants_all && total != Some((*valid).into()))
-            {
-                let (mut missing, too_long) =
-                    (None, || Failure::BadInput(format!("--all cannot count {board} in a minute")));
-                total.ok_or_else(too_long)?;
-                Lister::new(board.clone()).for_each(|solution| {
-                    let is_seen = seen.contains_key(&digest(n, solution.columns().enumerate()));
-                    let columns = solution
-                        .columns()
-                        .map(|column| (i64::from(column) + self.base.unwrap_or(0)).to_string());
-                    missing = (!is_seen).then(|| Vec::from_iter(columns).join(" "));
-                    if is_seen { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-                })?;
+            note(&format!("note: these are {valid} of the {total} solutions for {board}{unless}"));
+            if self.wants_all && total != (*valid).into() {
+                let columns = self.missing(&board)?.join(" ");
                 return Ok(Some(format!(
-                    "a solution for {board} is missing: its columns are {}",
-                    missing.unwrap_or_default()
+                    "a solution for {board} is missing: its columns are {columns}"
                 )));
             }
         }
         Ok(None)
+    }
+
+    /// `None` if it is only for a note, and would take too long.
+    fn total(&self, board: &Board) -> Fallible<Option<u128>> {
+        if !self.wants_all && !board.is_constrained() {
+            return Ok(published_count(board.size()));
+        }
+        match Counter::new(board.clone()).time_limit(PATIENCE[usize::from(!self.wants_all)]).count()
+        {
+            Err(_) if !self.wants_all => Ok(None),
+            Err(Error::Stopped) => bad_input(format!("--all cannot count {board} in a minute")),
+            count => Ok(Some(count?.total)),
+        }
+    }
+
+    /// The columns of the first solution that was not read.
+    fn missing(&self, board: &Board) -> Fallible<Vec<String>> {
+        for solution in Lister::new(board.clone()).iter() {
+            let columns = Vec::from_iter(solution?.columns());
+            let digest = digest(columns.len(), columns.iter().copied().enumerate());
+            if self.seen.as_ref().is_some_and(|seen| !seen.contains_key(&digest)) {
+                let number = |column| (i64::from(column) + self.base.unwrap_or(0)).to_string();
+                return Ok(columns.into_iter().map(number).collect());
+            }
+        }
+        Err(Failure::Failed(format!("the count and the list of {board} disagree")))
     }
 }
