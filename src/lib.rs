@@ -78,8 +78,8 @@ pub mod internal {
     pub use crate::board::text::{
         Cell, HAS_NUL, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
     };
+    pub use crate::ledger::disk::{cannot_create, sync_data, sync_folder_of};
     pub use crate::ledger::read::holds_work;
-    pub use crate::ledger::sync::{cannot_sync, sync_folder_of};
     pub use crate::system::rounded_up;
 }
 

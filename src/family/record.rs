@@ -13,9 +13,9 @@ use crate::board::text::whole_text;
 use crate::counter::MethodOptions;
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
+use crate::ledger::disk::{sync_data, sync_folder_of};
 use crate::ledger::format::{CUT_SHORT, board_fields, board_of, settings, verified, with_checksum};
 use crate::ledger::read::refuse_special_file;
-use crate::ledger::sync::{cannot_sync, sync_folder_of};
 
 const FILE: &str = "queue.nqueens";
 const START: &str = "nqueens-queue 1 ";
@@ -136,5 +136,5 @@ pub(super) fn add(folder: &Path, new: &[Question], stop: &Stop) -> Result<()> {
     };
     file.write_all(&lines).map_err(failure)?;
     sync_folder_of(&path);
-    file.sync_data().or_else(|cause| if cannot_sync(&cause) { Ok(()) } else { Err(failure(cause)) })
+    sync_data(&file, &path, &|_| {}).map(drop).map_err(failure)
 }

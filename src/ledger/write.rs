@@ -7,9 +7,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::disk::{cannot_create, sync_data, sync_folder_of};
 use super::format::{Entry, Header, RunNote};
 use super::read::{Ledger, refuse_special_file};
-use super::sync::{cannot_sync, sync_folder_of};
 use crate::engine::clock::ActiveClock;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::record::Record;
@@ -70,16 +70,8 @@ impl Locked {
     }
 
     pub fn create(path: &Path, warn: &dyn Fn(&str)) -> Result<Self> {
-        let file =
-            File::options().append(true).create(true).open(path).map_err(|cause| {
-                match cause.kind() {
-                    io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                        Error::io(format!("cannot create {}", path.display()), cause)
-                    }
-                    _ => Error::in_file(path, format!("cannot create the ledger: {cause}")),
-                }
-            })?;
-        let locked = Self::lock(path, file, warn)?;
+        let file = File::options().append(true).create(true).open(path);
+        let locked = Self::lock(path, file.map_err(|cause| cannot_create(path, cause))?, warn)?;
         if locked.file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
             return Err(Error::in_file(path, "another process has just written this ledger"));
         }
@@ -94,12 +86,12 @@ impl Locked {
         let text = read(&self.file).map_err(|cause| Error::in_file(&self.path, cause))?;
         let board =
             text.trim_end_matches('\0').split_inclusive(" algorithm=").next().unwrap_or_default();
-        match header.line().starts_with(board) {
-            true => Ok(()),
-            false => Err(Error::in_file(
-                &self.path,
-                "this holds the start of another job's header; delete it if that job is not wanted",
-            )),
+        let cause =
+            "this holds the start of another job's header; delete it if that job is not wanted";
+        if header.line().starts_with(board) {
+            Ok(())
+        } else {
+            Err(Error::in_file(&self.path, cause))
         }
     }
 
@@ -123,25 +115,20 @@ impl Locked {
 
     fn lock(path: &Path, file: File, warn: &dyn Fn(&str)) -> Result<Self> {
         // A reader takes the lock for a moment, to learn whether a run holds it.
-        let mut tries = (0..LOCK_TRIES).map(|i| {
-            std::thread::sleep(LOCK_RETRY * i);
-            file.try_lock()
-        });
-        match tries
-            .find(|tried| !matches!(tried, Err(TryLockError::WouldBlock)))
-            .unwrap_or(Err(TryLockError::WouldBlock))
-        {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => {
-                return Err(Error::LedgerLocked(path.to_owned()));
+        for tries in 0..LOCK_TRIES {
+            std::thread::sleep(LOCK_RETRY * tries);
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => continue,
+                // Some cluster file systems have no locks.
+                Err(TryLockError::Error(cause)) => {
+                    let name = path.display();
+                    warn(&format!("cannot lock {name} ({cause}); run one process on it at a time"))
+                }
             }
-            // Some cluster file systems have no locks.
-            Err(TryLockError::Error(cause)) => warn(&format!(
-                "cannot lock {} ({cause}); run one process on it at a time",
-                path.display()
-            )),
+            return Ok(Self { path: path.to_owned(), file });
         }
-        Ok(Self { path: path.to_owned(), file })
+        Err(Error::LedgerLocked(path.to_owned()))
     }
 }
 
@@ -184,15 +171,8 @@ impl Writer {
         let mut writer =
             Self { locked, len, can_sync: false, note, pending, clock, saved: Duration::ZERO };
         writer.append(&text)?;
-        match writer.locked.file.sync_data() {
-            Err(cause) if cannot_sync(&cause) => warn(&format!(
-                "cannot sync {} ({cause}); a power cut may lose the latest work",
-                writer.locked.path.display()
-            )),
-            synced => {
-                writer.can_sync = synced.map(|()| true).map_err(|cause| writer.failure(cause))?
-            }
-        }
+        let synced = sync_data(&writer.locked.file, &writer.locked.path, warn);
+        writer.can_sync = synced.map_err(|cause| writer.failure(cause))?;
         Ok(writer)
     }
 
@@ -246,13 +226,8 @@ impl Writer {
         });
         let now = self.clock.elapsed();
         let wall = Entry::Wall { time: now - std::mem::replace(&mut self.saved, now), set_up };
-        let lines: String = self
-            .pending
-            .drain(..)
-            .map(Entry::Done)
-            .chain([wall])
-            .map(|entry| entry.line())
-            .collect();
+        let entries = self.pending.drain(..).map(Entry::Done).chain([wall]);
+        let lines = String::from_iter(entries.map(|entry| entry.line()));
         self.append(&lines)
     }
 }

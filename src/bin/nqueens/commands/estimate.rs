@@ -67,14 +67,11 @@ pub fn run(args: Args) -> Fallible {
     let sizes = values::numbers(&args.sizes);
     let family =
         args.families.family(&sizes, &args.constraints, |size| args.constraints.board(size))?;
-    if family.questions().len() < args.families.files().len() {
+    if family.questions().len() < args.families.boards.len() {
         return bad_input("not all of the boards could be read");
     }
     let questions = family.questions();
-    args.method
-        .steering_option(&args.counter(&questions[0].board))
-        .into_iter()
-        .for_each(note_backtracking);
+    args.method.steering_option(&questions[0].board).into_iter().for_each(note_backtracking);
     // The largest goes first, since the budget may be too small for it.
     let mut order: Vec<_> = questions.iter().enumerate().collect();
     order.sort_by_key(|(_, question)| Reverse(question.board.size()));
@@ -128,12 +125,9 @@ impl Args {
         let estimate = |(member, done): (Member, u32)| {
             let label = format!("sampling {}", console::escaped(&member.label));
             let progress_line = ProgressLine::new(label, self.workers.quiet);
-            let budget = match self.budget {
-                Some(budget) => {
-                    Budget::Within(budget.saturating_sub(began.elapsed()) / (len - done))
-                }
-                None => Budget::AtLeast(USUAL_BUDGET / len),
-            };
+            let share = |budget: Duration| budget.saturating_sub(began.elapsed()) / (len - done);
+            let budget =
+                self.budget.map(share).map_or(Budget::AtLeast(USUAL_BUDGET / len), Budget::Within);
             let counter = self.counter(&member.board).on_progress(progress_line.callback());
             let mut estimate = match counter.estimate_shard(self.shard.unwrap_or_default(), budget)
             {
@@ -155,7 +149,8 @@ impl Args {
 
     fn counter(&self, board: &Board) -> Counter {
         self.method
-            .apply(Counter::new(board.clone()), &self.workers)
+            .apply(Counter::new(board.clone()))
+            .given(self.workers.threads, Counter::threads)
             .given(self.seed, Counter::seed)
             .given(self.deal, Counter::deal)
             .cancel_on(signals::stop_flag())

@@ -43,10 +43,6 @@ impl Constraints {
         self.board.as_deref()
     }
 
-    pub fn reads_stdin(&self) -> bool {
-        self.board.as_ref().is_some_and(|path| path == "-")
-    }
-
     /// The board of the file, or of this size if the file or the squares leave that open.
     pub fn board_or_of_size(&self, size: u32) -> Fallible<Board> {
         let is_sized = self.board.as_ref().is_some_and(|path| {
@@ -57,32 +53,24 @@ impl Constraints {
     }
 
     pub fn board(&self, size: Option<u32>) -> Fallible<Board> {
-        let (n, read) = match (&self.board, size) {
+        let start = match (&self.board, size) {
             (Some(path), _) => {
                 let (board, name) = read_board(path, size)?;
-                let none = if board.is_constrained() {
-                    ""
-                } else {
-                    " with 0 queens and 0 blocked squares"
-                };
-                note(&format!("note: read {name}: {board}{none}"));
-                (board.size(), Some(board))
+                let none =
+                    (!board.is_constrained()).then_some(" with 0 queens and 0 blocked squares");
+                note(&format!("note: read {name}: {board}{}", none.unwrap_or_default()));
+                board
             }
-            (None, Some(size)) => (size, None),
+            (None, Some(size)) => Board::constrained(size, [], [])?,
             (None, None) => return bad_input("give the board's size, such as 8, or --board FILE"),
         };
-        let queens = names(&self.queens)
-            .map(|name| Square::from_name(name, n))
-            .collect::<Result<Vec<_>, _>>()?;
-        let lines = names(&self.blocked)
-            .map(|line| Square::from_line(line, n))
-            .collect::<Result<Vec<_>, _>>()?;
-        let queens = read.iter().flat_map(Board::queens).chain(queens);
-        let board = Board::constrained(
-            n,
-            queens,
-            read.iter().flat_map(Board::blocked).chain(lines.concat()),
-        )?;
+        let (n, mut board) = (start.size(), start);
+        for name in names(&self.queens) {
+            board = board.with_queen(Square::from_name(name, n)?)?;
+        }
+        for line in names(&self.blocked) {
+            board = Square::from_line(line, n)?.into_iter().try_fold(board, Board::with_blocked)?;
+        }
         if let Some(conflict) = board.conflict() {
             note(&format!("note: there is no solution: {conflict}"));
         }

@@ -1,8 +1,8 @@
 //! The options that make a family.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use nqueens::{Board, Counter, Family, Shape};
+use nqueens::{Board, Counter, Family, MAX_SIZE, Shape};
 
 use super::board::{self, Constraints};
 use crate::failure::{Fallible, bad_input};
@@ -19,16 +19,12 @@ pub struct Families {
     by_square: bool,
     /// Count each of these board files
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["board", "queens", "blocked"])]
-    boards: Vec<PathBuf>,
+    pub boards: Vec<PathBuf>,
 }
 
 impl Families {
     pub fn are_given(&self) -> bool {
         self.by_column || self.by_square || !self.boards.is_empty()
-    }
-
-    pub fn files(&self) -> impl ExactSizeIterator<Item = &Path> {
-        self.boards.iter().map(|path| &**path)
     }
 
     /// The family that the options ask for. It reports each of `--boards` that is bad, and leaves
@@ -44,17 +40,14 @@ impl Families {
                 return bad_input("a board file has one size, not several");
             }
             _ if !self.boards.is_empty() => {
-                let read = |family: Family, path: &PathBuf| match board::read_board(
-                    path,
-                    sizes.first().copied(),
-                ) {
-                    Ok((board, _)) => family.with_file(path, board),
-                    Err(failure) => {
-                        console::report(&failure);
-                        family
+                let mut family = Family::default();
+                for path in &self.boards {
+                    match board::read_board(path, sizes.first().copied()) {
+                        Ok((board, _)) => family = family.with_file(path, board),
+                        Err(failure) => _ = console::report(&failure),
                     }
-                };
-                return Ok(self.boards.iter().fold(Family::default(), read));
+                }
+                return Ok(family);
             }
             [] | [_] => vec![one_board(sizes.first().copied())?],
             _ => sizes.iter().map(|&n| constraints.board(Some(n))).collect::<Fallible<_>>()?,
@@ -64,12 +57,11 @@ impl Families {
             (_, true) => Shape::BySquare,
             _ => Shape::Total,
         };
-        for board in boards
+        let is_vast = |board: &&Board| board.size() > MAX_SIZE && !board.is_constrained();
+        boards
             .iter()
-            .filter(|board| board.size() > nqueens::MAX_SIZE && !board.is_constrained())
-        {
-            Counter::new(board.clone()).validate()?;
-        }
+            .filter(is_vast)
+            .try_for_each(|board| Counter::new(board.clone()).validate())?;
         Ok(boards.into_iter().fold(Family::default(), |family, board| family.with(board, shape)))
     }
 }

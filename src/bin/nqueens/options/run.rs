@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use nqueens::{Algorithm, Counter, Filler, Kernel};
+use nqueens::{Algorithm, Board, Counter, Filler, Kernel};
 
 use super::values::{bytes, choice, threads};
 use crate::output::console::note;
@@ -52,11 +52,10 @@ pub struct Method {
 
 impl Method {
     /// The counter with those of the options that were given.
-    pub fn apply(&self, counter: Counter, workers: &Workers) -> Counter {
+    pub fn apply(&self, counter: Counter) -> Counter {
         counter
             .kernel(self.kernel)
             .algorithm(self.algorithm)
-            .given(workers.threads, Counter::threads)
             .given(self.filler, Counter::filler)
             .given(self.split_rows, Counter::split_rows)
             .given(self.no_symmetry.then_some(false), Counter::symmetry)
@@ -64,7 +63,8 @@ impl Method {
     }
 
     /// The option that has steered `auto` to backtracking, if one has.
-    pub fn steering_option(&self, counter: &Counter) -> Option<&'static str> {
+    pub fn steering_option(&self, board: &Board) -> Option<&'static str> {
+        let counter = self.apply(Counter::new(board.clone()));
         let is_steered = self.algorithm == Algorithm::Auto
             && counter.implied_algorithm() == Algorithm::Backtrack;
         is_steered.then_some(if self.no_symmetry { "--no-symmetry" } else { "--split-rows" })

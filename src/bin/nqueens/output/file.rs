@@ -7,7 +7,7 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use nqueens::internal::{cannot_sync, holds_work, sync_folder_of};
+use nqueens::internal::{cannot_create, holds_work, sync_data, sync_folder_of};
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Fallible, bad_input};
@@ -42,56 +42,36 @@ impl Output {
     /// Leaves any file at `path` as it is. Once there is a draft, signals only set the stop flag.
     pub fn open(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
         if holds_work(path) {
-            return bad_input(format!(
-                "{} is a ledger, so it is not replaced; choose another name",
-                path.display()
-            ));
+            return not_replaced(path, "a ledger");
         }
         Self::open_over_ledger(path, inputs).map(|output| Self { replaces_ledger: false, ..output })
     }
 
     /// Likewise for a picture.
     pub fn open_svg(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
-        let output = Self::open(path, inputs)?;
-        match ending(path).filter(|end| end != "svg" && end.chars().all(char::is_alphabetic)) {
-            Some(_) => {
-                bad_input(format!("pictures are SVG, so {} should end in .svg", output.name))
-            }
-            None => Ok(output),
+        let (output, end) = (Self::open(path, inputs)?, ending(path));
+        if !["", "svg"].contains(&&*end) && end.chars().all(char::is_alphabetic) {
+            return bad_input(format!("pictures are SVG, so {} should end in .svg", output.name));
         }
+        Ok(output)
     }
 
     /// For a caller that has checked the ledger. Among `inputs`, `-` is stdin.
     pub fn open_over_ledger(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
-        let is_replaced = |&input: &&Path| {
-            path.is_file()
-                && are_same_file(path, if input == "-" { "/dev/stdin".as_ref() } else { input })
-        };
+        let mut inputs =
+            inputs.iter().map(|&input| if input == "-" { "/dev/stdin".as_ref() } else { input });
+        let (name, end) = (path.display().to_string(), ending(path));
         if path == "-" {
             return bad_input("stdout carries the result, so - is no output file here");
-        } else if inputs.iter().any(is_replaced) {
-            return bad_input(format!(
-                "{} is an input of this command, so it is not replaced; choose another name",
-                path.display()
-            ));
-        } else if let Some(end) = ending(path).filter(|end| FOREIGN.contains(&&**end)) {
+        } else if path.is_file() && inputs.any(|input| are_same_file(path, input)) {
+            return not_replaced(path, "an input of this command");
+        } else if FOREIGN.contains(&&*end) {
             return bad_input(format!(
                 "nqueens writes text and SVG, not .{end} files; choose another name"
             ));
         }
-        let name = path.display().to_string();
-        match open(path) {
-            Ok((file, draft)) => Ok(Self { name, file, draft, replaces_ledger: true }),
-            Err(cause)
-                if matches!(
-                    cause.kind(),
-                    io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
-                ) =>
-            {
-                Err(Failure::Failed(format!("cannot write {name}: {cause}")))
-            }
-            Err(cause) => Err(Failure::BadInput(format!("cannot write {name}: {cause}"))),
-        }
+        let (file, draft) = open(path).map_err(|cause| cannot_create(path, cause))?;
+        Ok(Self { name, file, draft, replaces_ledger: true })
     }
 
     pub fn file(&self) -> &File {
@@ -117,26 +97,16 @@ impl Output {
     /// Gives the draft its name. Later writes still reach it.
     pub fn publish(&mut self) -> Fallible {
         let Some(Draft { path, target, replaces }) = self.draft.take() else { return Ok(()) };
-        match self.file.sync_all() {
-            Err(cause) if cannot_sync(&cause) => {
-                console::warn(&format!(
-                    "cannot sync {} ({cause}); a power cut may lose it",
-                    self.name
-                ));
-            }
-            synced => synced.map_err(|cause| self.failure(cause))?,
-        }
+        sync_data(&self.file, &target, &console::warn).map_err(|cause| self.failure(cause))?;
         // A file system without permissions may refuse, which leaves the file private.
         let _ = replaces.map(|old| permissions::take(&self.file, &target, &old));
-        let (path, cause) = match !self.replaces_ledger && holds_work(&target) {
-            true => (path, "it has become a ledger".to_owned()),
-            false => match path.persist(&target) {
-                Ok(()) => {
-                    sync_folder_of(&target);
-                    return Ok(());
-                }
-                Err(failed) => (failed.path, failed.error.to_string()),
-            },
+        let (path, cause) = if !self.replaces_ledger && holds_work(&target) {
+            (path, "it has become a ledger".to_owned())
+        } else if let Err(failed) = path.persist(&target) {
+            (failed.path, failed.error.to_string())
+        } else {
+            sync_folder_of(&target);
+            return Ok(());
         };
         // A mount point, or another user's file in a sticky folder, can be opened but not replaced.
         let kept = path.keep().map(|path| format!("; the output is kept in {}", path.display()));
@@ -144,8 +114,12 @@ impl Output {
     }
 }
 
-fn ending(path: &Path) -> Option<String> {
-    Some(path.extension()?.to_string_lossy().to_lowercase())
+fn not_replaced<T>(path: &Path, what: &str) -> Fallible<T> {
+    bad_input(format!("{} is {what}, so it is not replaced; choose another name", path.display()))
+}
+
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// Whether two paths lead to one file, which need not exist yet.
@@ -216,14 +190,9 @@ fn open(path: &Path) -> io::Result<(File, Option<Draft>)> {
 fn own_descriptor(path: &Path) -> Option<io::Result<File>> {
     let own = [PathBuf::from(format!("/proc/{}", std::process::id())), PathBuf::from("/dev/fd")];
     let is_own = is_descriptor(path) && own.iter().any(|folder| path.starts_with(folder));
-    let number = path
-        .file_name()?
-        .to_str()?
-        .parse()
-        .ok()
-        .filter(|_| is_own && path.symlink_metadata().is_ok())?;
+    let is_open = is_own && path.symlink_metadata().is_ok();
+    let number = path.file_name()?.to_str()?.parse().ok().filter(|_| is_open)?;
     // SAFETY: the system has just listed the descriptor as open, and no other thread closes any.
-    Some(
-        unsafe { std::os::fd::BorrowedFd::borrow_raw(number) }.try_clone_to_owned().map(File::from),
-    )
+    let descriptor = unsafe { std::os::fd::BorrowedFd::borrow_raw(number) };
+    Some(descriptor.try_clone_to_owned().map(File::from))
 }

@@ -48,7 +48,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Fallible {
     let (file, name) = board::open_input(&args.file)?;
-    if args.file.as_os_str() == "-" && args.constraints.reads_stdin() {
+    if args.file == *"-" && args.constraints.file() == Some(&args.file) {
         return bad_input("stdin cannot carry both the board and the solutions");
     }
     let mut tally = Tally::new(&args.constraints, args.distinct, args.all);

@@ -41,13 +41,12 @@ fn answer(request @ Request { batch, .. }: &Request) -> Fallible<usize> {
         printer.note_kind(batch.family());
     }
     for (question, reply) in batch.run(|member, counter| count(request, member, counter)) {
-        let printed = match reply.map_err(Failure::if_stopped(how_to_resume(request))) {
-            Ok(Some(reply)) => {
+        let printed =
+            reply.map_err(Failure::if_stopped(how_to_resume(request))).and_then(|reply| {
+                let Some(reply) = reply else { return Ok(()) };
                 heat_map.offer(question, &reply.answer)?;
                 printer.print(question, &reply, serde_json::Value::Null)
-            }
-            other => other.map(drop),
-        };
+            });
         match printed {
             Err(Failure::BadInput(cause))
                 if question.name.is_some() || request.is_resumed && request.is_family =>
@@ -71,9 +70,8 @@ fn validate(request @ Request { batch, .. }: &Request) -> Fallible {
         return Ok(());
     }
     // Planning a large size takes seconds, and other options that suit the least suit all.
-    let mut sizes = Vec::from_iter(
-        batch.family().questions().iter().filter(|question| question.name.is_none()),
-    );
+    let mut sizes = Vec::from_iter(batch.family().questions());
+    sizes.retain(|question| question.name.is_none());
     sizes.sort_by_key(|question| question.board.size());
     for question in sizes.iter().take(if request.has_split_rows { usize::MAX } else { 1 }) {
         let checked = batch.counter(&question.members()[0])?.on_warning(|_| {}).validate();
@@ -94,11 +92,11 @@ fn count(request: &Request, member: &Member, counter: Counter) -> nqueens::Resul
         Ok(Outcome::Total(Count { run, .. }) | Outcome::Shard(_, run)) => {
             format!("finished, after {} in all", brief(run.wall.as_secs_f64()))
         }
+        Ok(_) => "finished".to_owned(),
         Err(Error::Stopped) => {
             format!("stopped by {}", signals::caught().unwrap_or("the time limit"))
         }
         Err(error) => format!("failed: {error}"),
-        Ok(_) => "finished".to_owned(),
     });
     drop(progress_line);
     match &outcome {

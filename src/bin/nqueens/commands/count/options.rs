@@ -104,8 +104,6 @@ impl Args {
     /// the whole question from what is stored.
     pub fn request(&self) -> Fallible<Request<'_>> {
         let (sizes, folder) = (values::numbers(&self.sizes), self.ledger_dir.as_deref());
-        let inputs =
-            Vec::from_iter(self.constraints.file().into_iter().chain(self.families.files()));
         let is_family = sizes.len() > 1 || self.families.are_given();
         if is_family && (self.ledger.is_some() || !self.skip.is_empty()) {
             return bad_input(
@@ -139,17 +137,15 @@ impl Args {
             }
         };
         let questions = batch.family().questions();
-        let first = questions.first().map(|question| Counter::new(question.board.clone()));
+        let (first, files) = (questions.first(), self.families.boards.iter().map(|path| &**path));
         Ok(Request {
             fixed_by: self.fixed_by,
             is_family: is_family || is_queue,
             is_resumed,
-            unread: self.families.files().len().saturating_sub(questions.len()),
-            steering_option: first.and_then(|first| {
-                self.method.steering_option(&self.method.apply(first, &self.workers))
-            }),
+            unread: files.len().saturating_sub(questions.len()),
+            steering_option: first.and_then(|first| self.method.steering_option(&first.board)),
             has_split_rows: self.method.split_rows.is_some(),
-            inputs,
+            inputs: files.chain(self.constraints.file()).collect(),
             ledger: self.ledger.as_deref(),
             folder,
             plot: self.plot.as_deref(),
@@ -166,7 +162,8 @@ impl Args {
         let counter = self.skip.iter().fold(Counter::new(Board::new(0)?), Counter::skip);
         Ok(self
             .method
-            .apply(counter, &self.workers)
+            .apply(counter)
+            .given(self.workers.threads, Counter::threads)
             .unique(is_unique)
             .given(self.time_limit, Counter::time_limit)
             .given(self.shard, Counter::shard)
