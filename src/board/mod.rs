@@ -32,7 +32,7 @@ pub const MAX_CONSTRAINED_SIZE: u32 = 64;
 /// assert_eq!(Counter::new(board).count()?.total, 2);
 /// # Ok::<(), nqueens::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Board {
     n: u32,
     queens: BTreeSet<Square>,
@@ -47,7 +47,7 @@ impl Board {
                 "size {n} is too large; sizes run from 0 to {MAX_SIZE}"
             )));
         }
-        Ok(Self { n, queens: BTreeSet::new(), blocked: BTreeSet::new() })
+        Ok(Self { n, ..Self::default() })
     }
 
     /// A board with placed queens and blocked squares. Its size may run to [`MAX_CONSTRAINED_SIZE`].

@@ -44,7 +44,7 @@ impl Counter {
     pub fn estimate_shard(&self, shard: Shard, budget: impl Into<Budget>) -> Result<Estimate> {
         let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
         let (pool, stop) = (assumed.at_most(system::cpus() as u64), || self.options.stop());
-        let (job, plan) = self.request.plan(isa, &stop())?;
+        let (job, plan) = self.request.plan(&self.board, isa, &stop())?;
         let (deal, budget) = (self.deal.unwrap_or(Deal::Blocks), budget.into());
         let todo = self.units_of(&plan, shard);
         let here = Room { time_limit: None, ..self.room(&todo, pool) };
@@ -117,9 +117,9 @@ impl Counter {
     }
 
     fn time_shards(&self, indexes: std::ops::Range<u32>, of: u32) -> Result<Share> {
-        let plain =
-            Self { ledger: None, shard: None, skip: Vec::new(), unique: false, ..self.clone() };
-        let (partial_sum, run) = Session::open(&plain, Some((indexes, of)))?.work()?;
+        let plain = Self { ledger: None, shard: None, skip: Vec::new(), ..self.clone() };
+        let (partial_sum, run) =
+            Session::open(&plain.unique(false), Some((indexes, of)))?.work()?;
         Ok(Share { partial_sum, run })
     }
 
@@ -133,7 +133,7 @@ impl Counter {
     pub fn project_shard(&self, shard: Shard, threads: usize) -> Result<Projection> {
         let ((isa, pool), stop) = (self.resolve()?, self.options.stop());
         let (threads, watch) = (Pool::new(Some(threads))?.threads, Stopwatch::start());
-        let (job, plan) = self.request.plan(isa, &stop)?;
+        let (job, plan) = self.request.plan(&self.board, isa, &stop)?;
         let todo = self.units_of(&plan, shard);
         let here = self.room(&todo, pool.at_most(1));
         let Fitted { plan, bytes: memory, .. } = self.fit(plan, self.assume(here, threads))?;

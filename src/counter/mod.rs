@@ -4,7 +4,7 @@ pub(crate) mod experiments;
 pub(crate) mod session;
 mod symmetric;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::board::Board;
@@ -15,11 +15,11 @@ use crate::engine::schedule::Schedule;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Room;
 use crate::error::{Error, Result};
+use crate::job::Algorithm;
 use crate::job::plan::{Fitted, Plan};
 use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
-use crate::job::{Algorithm, Job, Method};
 use crate::ledger::read::{Ledger, holds_no_work};
 use crate::simd::{Isa, Kernel};
 use crate::system;
@@ -33,13 +33,13 @@ use crate::system;
 /// assert_eq!(counter.count()?.total, 14200);
 /// # Ok::<(), nqueens::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Counter {
-    request: Request,
+    pub(crate) board: Board,
+    pub(crate) request: Request,
     kernel: Kernel,
     filler: Option<Filler>,
-    unique: bool,
     memory: Option<u64>,
     pin: bool,
     schedule: Schedule,
@@ -55,29 +55,6 @@ pub struct Counter {
 
 type OnWarning = Callback<dyn Fn(&str) + Send + Sync>;
 
-/// The options that say which job a board becomes, and what is made of its total.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct MethodOptions {
-    pub algorithm: Algorithm,
-    pub split_rows: Option<u32>,
-    pub symmetry: Option<bool>,
-    pub unique: bool,
-}
-
-impl MethodOptions {
-    /// Those that make exactly this method.
-    pub fn of(method: Method) -> Self {
-        let symmetry =
-            if let Method::Backtrack { symmetry, .. } = method { Some(symmetry) } else { None };
-        Self {
-            algorithm: method.algorithm(),
-            split_rows: method.split_rows(),
-            symmetry,
-            unique: false,
-        }
-    }
-}
-
 /// How a run that finished its work ended.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -91,23 +68,7 @@ pub enum Outcome {
 impl Counter {
     /// A counter with default settings, which are the fastest.
     pub fn new(board: Board) -> Self {
-        Self {
-            request: Request::new(board),
-            kernel: Kernel::Auto,
-            filler: None,
-            unique: false,
-            memory: None,
-            pin: false,
-            schedule: Schedule::Dynamic,
-            timeline: false,
-            seed: None,
-            ledger: None,
-            shard: None,
-            deal: None,
-            skip: Vec::new(),
-            options: RunOptions::default(),
-            on_warning: None,
-        }
+        Self { board, ..Self::default() }
     }
 
     /// A counter that goes on with the board, the job and the shard of a ledger. It is `unique` if the
@@ -120,12 +81,12 @@ impl Counter {
 
     /// The board that was given.
     pub fn board(&self) -> &Board {
-        &self.request.board
+        &self.board
     }
 
     /// Whether it counts a solution and its rotations and reflections as one.
     pub fn is_unique(&self) -> bool {
-        self.unique
+        self.request.unique
     }
 
     option_setters!(options);
@@ -138,7 +99,7 @@ impl Counter {
 
     /// The algorithm that the size and the options leave, or `Auto` if costs will decide.
     pub fn implied_algorithm(&self) -> Algorithm {
-        self.request.implied_algorithm()
+        self.request.implied_algorithm(&self.board)
     }
 
     /// Chooses the kernel. One that the CPU lacks is an error.
@@ -170,7 +131,7 @@ impl Counter {
 
     /// Counts a solution and its rotations and reflections as one. The board must be empty.
     pub fn unique(mut self, unique: bool) -> Self {
-        self.unique = unique;
+        self.request.unique = unique;
         self
     }
 
@@ -238,40 +199,6 @@ impl Counter {
         self
     }
 
-    pub(crate) fn method(&self) -> MethodOptions {
-        let Request { algorithm, split_rows, symmetry, .. } = self.request;
-        MethodOptions { algorithm, split_rows, symmetry, unique: self.unique }
-    }
-
-    pub(crate) fn with_method(
-        self,
-        MethodOptions { algorithm, split_rows, symmetry, unique }: MethodOptions,
-    ) -> Self {
-        Self {
-            request: Request { algorithm, split_rows, symmetry, ..self.request },
-            unique,
-            ..self
-        }
-    }
-
-    /// With the same options, for another board.
-    pub(crate) fn on_board(&self, board: Board) -> Self {
-        Self { request: Request { board, ..self.request.clone() }, ..self.clone() }
-    }
-
-    /// Fails unless it could go on with the job of the ledger at `path`.
-    pub(crate) fn allow_job(&self, path: &Path, job: &Job) -> Result<()> {
-        let Some(what) = self.request.conflict(job) else { return Ok(()) };
-        let asked = &self.request.board;
-        Err(Error::in_file(
-            path,
-            format!(
-                "this is the ledger of another job ({job}), which differs in its {what} from the one asked for ({asked}); \
-                 to resume it, name the ledger and no size or board"
-            ),
-        ))
-    }
-
     /// The kernel and the workers. The time limit runs from now.
     fn resolve(&self) -> Result<(Isa, Pool)> {
         let pool = self.options.pool()?;
@@ -295,11 +222,8 @@ impl Counter {
     fn fit(&self, plan: Plan, room: Room) -> Result<Fitted> {
         let fitted = plan.fitted(room, self.filler)?;
         if fitted.is_cramped {
-            self.warn(&format!(
-                "{} of memory is too little for the popcount filler on {} threads, so the count is slower",
-                bytesize::ByteSize(room.fair_bytes),
-                room.threads
-            ));
+            let (bytes, threads) = (bytesize::ByteSize(room.fair_bytes), room.threads);
+            self.warn(&format!("{bytes} of memory is too little for the popcount filler on {threads} threads, so the count is slower"));
         }
         Ok(fitted)
     }

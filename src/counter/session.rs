@@ -101,33 +101,32 @@ impl<'a> Session<'a> {
         if counter.shard.is_some() && counter.ledger.is_none() {
             return Err(Error::invalid("a shard needs a ledger to record its part in"));
         }
-        let mut warn = |warning: &str| counter.warn(warning);
-        let (locked, own) =
-            counter.ledger.as_ref().map_or(Ok((None, None)), |path| Locked::open(path, &warn))?;
+        let (warn, mut warnings) = (|warning: &str| counter.warn(warning), Vec::new());
+        let path = counter.ledger.as_deref();
+        let (locked, own) = path.map_or(Ok((None, None)), |path| Locked::open(path, &warn))?;
         let (resumes, own_shard) = (own.is_some(), own.as_ref().map(|ledger| ledger.header.shard));
-        let skipped = read_all(
-            counter.skip.iter().map(|path| &**path),
-            counter.ledger.as_deref(),
-            &mut warn,
-        )?;
+        let skipped = read_all(counter.skip.iter().map(|path| &**path), path, &mut warnings)?;
+        warnings.iter().for_each(|warning| warn(warning));
         let ledgers: Vec<Ledger> = own.into_iter().chain(skipped).collect();
 
-        let stop = counter
-            .options
-            .stop()
-            .until(pool.deadline.and_then(|deadline| deadline.checked_add(PLANNING_GRACE)));
+        let grace = pool.deadline.and_then(|deadline| deadline.checked_add(PLANNING_GRACE));
+        let stop = counter.options.stop().until(grace);
         let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
         let (job, plan) = match ledgers.first() {
-            None => counter.request.plan(isa, &stop)?,
+            None => counter.request.plan(&counter.board, isa, &stop)?,
             Some(Ledger { path, header: Header { job, shard, .. }, .. }) => {
-                counter.allow_job(path, job)?;
-                if resumes && counter.shard.is_some_and(|wanted| wanted != *shard) {
-                    return Err(Error::in_file(
-                        path,
-                        format!(
-                            "this is the ledger of shard {shard}; give another shard its own file"
-                        ),
-                    ));
+                if let Some(what) = counter.request.conflict(&counter.board, job) {
+                    let (asked, how) =
+                        (&counter.board, "to resume it, name the ledger and no size or board");
+                    let cause = format!(
+                        "this is the ledger of another job ({job}), which differs in its {what} from the one asked for ({asked}); {how}"
+                    );
+                    return Err(Error::in_file(path, cause));
+                } else if resumes && counter.shard.is_some_and(|wanted| wanted != *shard) {
+                    let cause = format!(
+                        "this is the ledger of shard {shard}; give another shard its own file"
+                    );
+                    return Err(Error::in_file(path, cause));
                 }
                 (job.clone(), common_plan(&ledgers, isa, &stop)?)
             }
@@ -140,7 +139,7 @@ impl<'a> Session<'a> {
         };
         let header = Header { job, units: plan.layout().units(), shard, deal };
         locked.iter().filter(|_| !resumes).try_for_each(|locked| locked.allow(&header))?;
-        if counter.unique {
+        if counter.request.unique {
             header.job.board.allow_unique()?;
         }
         let dealer = plan.dealer(deal);
@@ -169,16 +168,18 @@ impl<'a> Session<'a> {
 
     pub fn run(mut self) -> Result<Outcome> {
         let counter = self.counter;
-        self.ledgers
-            .iter()
-            .for_each(|ledger| ledger.warn_of_damage(&mut |warning| counter.warn(warning)));
+        self.ledgers.iter().flat_map(Ledger::damage).for_each(|warning| counter.warn(&warning));
         let earlier = Coverage::of(&self.ledgers)?;
         let (sum, run) = self.work()?;
         if self.header.shard != Shard::WHOLE {
             return Ok(Outcome::Shard(self.header.shard, run));
         }
         let count = Count::checked(self.header.job.board, earlier.sum + sum, run)?;
-        Ok(Outcome::Total(if counter.unique { counter.convert(count, self.pool)? } else { count }))
+        Ok(Outcome::Total(if counter.request.unique {
+            counter.convert(count, self.pool)?
+        } else {
+            count
+        }))
     }
 
     /// Runs what is left to do, and returns its sum.
@@ -244,8 +245,12 @@ impl<'a> Session<'a> {
         let warn = |warning: &str| self.counter.warn(warning);
         let locked = self.locked.take().map_or_else(|| Locked::create(path, &warn), Ok)?;
         let note = RunNote::here(self.isa.kernel(), self.pool.threads);
-        let note =
-            RunNote { grain: layout.grain(), skipped, is_unique: self.counter.unique, ..note };
+        let note = RunNote {
+            grain: layout.grain(),
+            skipped,
+            is_unique: self.counter.request.unique,
+            ..note
+        };
         Writer::begin(locked, own.first(), &self.header, note, self.began.elapsed(), &warn)
             .map(Some)
     }

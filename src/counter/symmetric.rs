@@ -19,7 +19,7 @@ impl Counter {
     /// reflection. Of the options, only the threads, time limit, flag and progress apply.
     pub fn unique_from(&self, count: Count) -> Result<Count> {
         count.board.allow_unique()?;
-        if count.board != self.request.board {
+        if count.board != self.board {
             return Err(Error::invalid(format!("the count is of another board: {}", count.board)));
         }
         if count.unique { Ok(count) } else { self.convert(count, self.options.pool()?) }
@@ -28,7 +28,7 @@ impl Counter {
     /// Counts the solutions of an empty board that `turn` leaves unchanged. Of the options, only
     /// `unique`, the threads, time limit, flag and progress apply.
     pub fn count_fixed_by(&self, turn: Turn) -> Result<Count> {
-        turn.allow(&self.request.board)?;
+        turn.allow(&self.board)?;
         let pool = self.options.pool()?;
         let count = self.count_turned(turn, pool)?;
         // Symmetries that differ only by the turn act alike on these solutions, and count as one.
@@ -36,11 +36,11 @@ impl Counter {
             Turn::Half => (4, &[(Turn::Quarter, 1)][..]),
             Turn::Quarter => (2, &[][..]),
         };
-        if self.unique { self.classes(count, symmetries, others, pool) } else { Ok(count) }
+        if self.request.unique { self.classes(count, symmetries, others, pool) } else { Ok(count) }
     }
 
     fn count_turned(&self, turn: Turn, pool: Pool) -> Result<Count> {
-        let (board, mut reporter) = (self.request.board.clone(), self.options.reporter(0.0));
+        let (board, mut reporter) = (self.board.clone(), self.options.reporter(0.0));
         let (n, work) = (board.size(), Turned::new(board.size(), turn));
         let units = UnitSet::all(work.layout());
         let totals = runner::run(&work, &units, pool, &self.options.stop(), |record| {

@@ -6,9 +6,10 @@ use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::job::plan::Plan;
+use crate::job::request::Request;
 use crate::job::shard::Deal;
-use crate::ledger::format::MAX_COUNT;
-use crate::ledger::read::{Indexed, Ledger, Place};
+use crate::ledger::format::{Header, MAX_COUNT};
+use crate::ledger::read::{Indexed, Ledger};
 use crate::simd::Isa;
 
 #[derive(Default)]
@@ -54,13 +55,13 @@ pub(crate) fn each_unit(
     mut visit: impl FnMut(u64, i128, &Indexed) -> Result<()>,
 ) -> Result<()> {
     // The counts that later records could still overlap, up to `end`.
-    let (mut window, mut end) = (VecDeque::<(i128, Place)>::new(), 0_u64);
+    let (mut window, mut end) = (VecDeque::<(i128, &Ledger, u64)>::new(), 0_u64);
     for &(ledger, record) in records {
         window.drain(..window.len() - end.saturating_sub(record.units.start) as usize);
         for (i, (unit, count)) in record.units.clone().zip(ledger.counts(record)?).enumerate() {
-            let here = Place(ledger, record.line);
             match window.get(i) {
-                Some((known, there)) if *known != count => {
+                Some(&(known, other, line)) if known != count => {
+                    let (there, here) = (other.place(line), ledger.place(record.line));
                     return Err(Error::Mismatch(format!(
                         "ledgers disagree on unit {unit}: {there} has {known}, but {here} has {count}"
                     )));
@@ -68,7 +69,7 @@ pub(crate) fn each_unit(
                 Some(_) => {}
                 None => {
                     visit(unit, count, record)?;
-                    window.push_back((count, here));
+                    window.push_back((count, ledger, record.line));
                 }
             }
         }
@@ -94,20 +95,18 @@ pub(crate) fn recorded(ledgers: &[Ledger]) -> UnitSet {
 
 /// The plan of the job that all of one or more ledgers must belong to.
 pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<Plan> {
-    let first = &ledgers[0];
-    if let Some(other) = ledgers.iter().find(|other| other.header.job != first.header.job) {
+    let Ledger { path, header: Header { job, .. }, .. } = &ledgers[0];
+    if let Some(other) = ledgers.iter().find(|other| other.header.job != *job) {
+        let both = format!("{} and {}", path.display(), other.path.display());
         return Err(Error::invalid(format!(
-            "{} and {} are ledgers of different jobs: {}, and {}",
-            first.path.display(),
-            other.path.display(),
-            first.header.job,
+            "{both} are ledgers of different jobs: {job}, and {}",
             other.header.job
         )));
     }
-    let plan = Plan::of(&first.header.job, isa, stop).map_err(|cause| match cause {
-        Error::Invalid(cause) => Error::in_file(&first.path, cause),
-        other => other,
-    })?;
+    let (_, plan) = match Request::default().of_job(job).plan(&job.board, isa, stop) {
+        Err(Error::Invalid(cause)) => Err(Error::in_file(path, cause)),
+        planned => planned,
+    }?;
     let units = plan.layout().units();
     match ledgers.iter().find(|ledger| ledger.header.units != units) {
         Some(odd) => Err(Error::in_file(

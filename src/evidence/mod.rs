@@ -73,16 +73,10 @@ impl Ledgers {
     /// Reads ledgers, which must all belong to one job. Their shards may differ.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut warnings = Vec::new();
-        let ledgers = read_all(paths.iter().map(AsRef::as_ref), None, &mut |warning| {
-            warnings.push(warning.to_owned())
-        })?;
-        ledgers.iter().for_each(|ledger| {
-            ledger.warn_of_damage(&mut |warning| warnings.push(warning.to_owned()))
-        });
+        let ledgers = read_all(paths.iter().map(AsRef::as_ref), None, &mut warnings)?;
+        warnings.extend(ledgers.iter().flat_map(Ledger::damage));
         if ledgers.is_empty() {
-            return Err(Error::invalid(
-                warnings.pop().unwrap_or_else(|| "no ledger was named".to_owned()),
-            ));
+            return Err(Error::Invalid(warnings.pop().unwrap_or("no ledger was named".to_owned())));
         }
         let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
         let latest = ledgers.iter().filter_map(Ledger::latest_run);

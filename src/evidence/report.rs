@@ -111,7 +111,7 @@ impl Ledgers {
             Err(Error::LedgerLocked(path.to_owned()))
         } else if old.header.job != self.job {
             refuse(format!("it is of another job ({})", old.header.job))
-        } else if let Some(line) = old.damaged.first() {
+        } else if let Some((line, _)) = old.damaged.first() {
             refuse(format!("line {line} is damaged, and may hold other work"))
         } else {
             each_unit(&records, |_, _, _| Ok(())).or_else(|cause| refuse(cause.to_string()))

@@ -6,18 +6,19 @@ use std::time::{Duration, Instant};
 use super::index::{Files, Index, furthest};
 use super::question::{Member, Question, Reply};
 use super::{Family, record};
-use crate::counter::{Counter, MethodOptions, Outcome};
+use crate::counter::{Counter, Outcome};
 use crate::error::{Error, Result};
 use crate::job::Job;
+use crate::job::request::Request;
 use crate::job::shard::Shard;
-use crate::ledger::read::{read_all, read_header};
+use crate::ledger::read::{ledgers_in, read_all, read_header};
 
 /// A family, the options that its members are counted with, and perhaps a folder for their ledgers.
 ///
 /// ```
 /// use nqueens::{Batch, Board, Counter, Family, Shape};
 ///
-/// let (folder, options) = (tempfile::tempdir().unwrap(), Counter::new(Board::new(0)?).threads(2));
+/// let (folder, options) = (tempfile::tempdir().unwrap(), Counter::default().threads(2));
 /// let family = Family::default().with(Board::new(6)?, Shape::ByColumn);
 /// Batch::new(family, &options).in_folder(&folder)?.record()?;
 ///
@@ -54,7 +55,7 @@ impl Batch {
     /// Keeps the members' ledgers in a folder, and goes on from all that it holds of their boards.
     /// It writes nothing yet.
     pub fn in_folder(self, folder: impl AsRef<Path>) -> Result<Self> {
-        let files = match Index::files_in(folder.as_ref()) {
+        let files = match ledgers_in(folder.as_ref()) {
             Err(Error::FileNotFound(_)) => Vec::new(),
             files => files?,
         };
@@ -67,13 +68,8 @@ impl Batch {
         let family = batch.index.family(&[folder.as_ref()], None);
         batch.index.warnings.iter().for_each(|warning| options.warn(warning));
         if family.questions().is_empty() {
-            let none = || {
-                Error::in_file(
-                    folder.as_ref(),
-                    "there is no question to resume; name a size or a board",
-                )
-            };
-            return Err(batch.index.faults.pop().unwrap_or_else(none));
+            let cause = "there is no question to resume; name a size or a board";
+            return Err(batch.index.faults.pop().unwrap_or(Error::in_file(folder.as_ref(), cause)));
         }
         let family = if options.is_unique() { family.made_unique()? } else { family };
         Ok(Self { family, is_resumed: true, ..batch })
@@ -126,57 +122,44 @@ impl Batch {
     }
 
     /// A member's counter, with its ledger and the time that is left.
-    pub fn counter(&self, member: &Member) -> Result<Counter> {
-        let mut given = self.options.on_board(member.board.clone()).unique(member.method.unique);
-        given.options.time_limit = self.time_left();
-        let is_plain =
-            |method| MethodOptions { unique: false, ..method } == MethodOptions::default();
-        let is_own = is_plain(given.method()) || !self.is_resumed && !is_plain(member.method);
-        let asked = if is_own { given.clone().with_method(member.method) } else { given.clone() };
-        let Some(folder) = &self.folder else { return Ok(asked) };
+    pub fn counter(&self, member @ Member { board, method, .. }: &Member) -> Result<Counter> {
+        let given = Request { unique: method.unique, ..self.options.request };
+        let is_own = given.is_open() || !self.is_resumed && !method.is_open();
+        let mut counter = self.options.clone();
+        (counter.board, counter.request) = (board.clone(), if is_own { *method } else { given });
+        counter.options.time_limit = self.time_left();
+        let Some(folder) = &self.folder else { return Ok(counter) };
 
-        let (shard, binding) =
-            (self.options.shard.unwrap_or_default(), if self.is_resumed { &given } else { &asked });
-        let jobs = self.index.jobs.get(&member.board).into_iter().flatten();
-        let jobs =
-            jobs.map(|(&method, files)| (Job { board: member.board.clone(), method }, files));
-        let jobs = Vec::from_iter(jobs.filter(|(job, _)| binding.allow_job(folder, job).is_ok()));
+        let binding = if self.is_resumed { given } else { counter.request };
+        let jobs = self.index.jobs.get(board).into_iter().flatten();
+        let jobs = jobs.map(|(&method, files)| (Job { board: board.clone(), method }, files));
+        let jobs = Vec::from_iter(jobs.filter(|(job, _)| binding.conflict(board, job).is_none()));
+        let shard = counter.shard.unwrap_or_default();
         let own =
             |files: &Files| files.iter().find(|file| file.0 == shard).map(|file| file.1.clone());
-        let (best, is_finished) = match &jobs[..] {
-            [] => {
-                return Ok(asked.clone().ledger(new_ledger(member.ledger(folder, shard), &asked)));
-            }
-            [(_, files)] if own(files).is_some() => (0, false),
-            _ if shard != Shard::WHOLE => {
-                (jobs.iter().position(|(_, files)| own(files).is_some()).unwrap_or(0), false)
-            }
-            _ => {
-                let read = |(_, files): &(Job, &Files)| {
-                    read_all(files.iter().map(|file| &*file.1), None, &mut |_| {})
-                };
-                let ledgers = jobs.iter().map(read).collect::<Result<Vec<_>>>()?;
-                furthest(ledgers.iter().map(Vec::as_slice))?
-            }
+        let begun = jobs.iter().position(|(_, files)| own(files).is_some());
+        let (best, is_finished) = if shard != Shard::WHOLE || jobs.len() == 1 && begun.is_some() {
+            (begun.unwrap_or(0), false)
+        } else {
+            let read = |(_, files): &(Job, &Files)| {
+                read_all(files.iter().map(|file| &*file.1), None, &mut Vec::new())
+            };
+            furthest(jobs.iter().map(read).collect::<Result<Vec<_>>>()?.iter().map(Vec::as_slice))?
         };
-        let (job, files) = &jobs[best];
-        let mut counter = given.with_method(MethodOptions {
-            unique: member.method.unique,
-            ..MethodOptions::of(job.method)
-        });
-        if !is_finished {
-            let ledger =
-                own(files).unwrap_or_else(|| new_ledger(member.ledger(folder, shard), &counter));
-            counter = counter.ledger(ledger);
+        if let Some((job, files)) = jobs.get(best) {
+            counter.request = counter.request.of_job(job);
+            let others = files.iter().filter(|_| shard == Shard::WHOLE);
+            counter = others.fold(counter, |counter, (_, path)| counter.skip(path));
         }
-        let others = files.iter().filter(|_| shard == Shard::WHOLE);
-        Ok(others.fold(counter, |counter, (_, path)| counter.skip(path)))
+        let new = || new_ledger(member.ledger(folder, shard), &counter);
+        let ledger = jobs.get(best).and_then(|(_, files)| own(files)).unwrap_or_else(new);
+        Ok(if is_finished { counter } else { counter.ledger(ledger) })
     }
 }
 
 /// The usual name, or with a number if another job has that.
-fn new_ledger(usual: PathBuf, counter: &Counter) -> PathBuf {
-    let is_taken = |path: &PathBuf| matches!(read_header(path), Ok(Some(header)) if counter.allow_job(path, &header.job).is_err());
+fn new_ledger(usual: PathBuf, Counter { board, request, .. }: &Counter) -> PathBuf {
+    let is_taken = |path: &PathBuf| matches!(read_header(path), Ok(Some(header)) if request.conflict(board, &header.job).is_some());
     let numbered = (2..).map(|number| usual.with_extension(format!("{number}.ledger")));
     std::iter::once(usual.clone()).chain(numbered).find(|path| !is_taken(path)).unwrap_or_default()
 }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::evidence::coverage::Coverage;
 use crate::job::Method;
 use crate::job::shard::Shard;
-use crate::ledger::read::{Ledger, holds_no_work, ledgers_in, read_header};
+use crate::ledger::read::{Ledger, holds_no_work, read_header};
 
 /// The ledgers of one job.
 pub(super) type Files = BTreeSet<(Shard, PathBuf)>;
@@ -46,10 +46,6 @@ impl Index {
             }
         }
         index
-    }
-
-    pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-        ledgers_in(folder).map_err(|cause| Error::cannot_open(folder, &cause))
     }
 
     /// The questions that the folders record, and those that other ledgers ask: of an empty board,

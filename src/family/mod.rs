@@ -88,7 +88,7 @@ impl Family {
     /// Gives the questions so far this counter's algorithm, split rows, symmetry and uniqueness. Their
     /// members' counters start from those, and the record keeps them.
     pub fn with_method_of(mut self, counter: &Counter) -> Self {
-        self.questions.iter_mut().for_each(|question| question.method = counter.method());
+        self.questions.iter_mut().for_each(|question| question.method = counter.request);
         self
     }
 

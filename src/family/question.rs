@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::board::Board;
 use crate::board::square::Square;
-use crate::counter::{Counter, MethodOptions};
+use crate::counter::Counter;
 use crate::error::Error;
 use crate::job::published::published_count;
+use crate::job::request::Request;
 use crate::job::results::Count;
 use crate::job::shard::Shard;
 use crate::ledger::format::board_fields;
@@ -40,7 +41,7 @@ pub struct Question {
     pub name: Option<String>,
     /// The whole path of the file that it was read from.
     pub(super) file: Option<String>,
-    pub(super) method: MethodOptions,
+    pub(super) method: Request,
 }
 
 /// One job of a family.
@@ -53,7 +54,7 @@ pub struct Member {
     pub label: String,
     /// The board to count.
     pub board: Board,
-    pub(crate) method: MethodOptions,
+    pub(crate) method: Request,
 }
 
 /// The counts that a [`Question`] asks for.
@@ -80,7 +81,9 @@ pub struct Reply {
 impl Member {
     /// A counter for its board.
     pub fn counter(&self) -> Counter {
-        Counter::new(self.board.clone()).with_method(self.method)
+        let mut counter = Counter::new(self.board.clone());
+        counter.request = self.method;
+        counter
     }
 
     /// The usual name of its ledger in a folder.
@@ -94,7 +97,7 @@ impl Member {
 
 impl Question {
     pub(super) fn new(board: Board, shape: Shape, name: Option<String>) -> Self {
-        Self { board, shape, name, file: None, method: MethodOptions::default() }
+        Self { board, shape, name, file: None, method: Request::default() }
     }
 
     /// Whether its counter was to count rotations and reflections as one. Ledgers hold all solutions.

@@ -7,6 +7,7 @@ use super::index::{Index, furthest};
 use crate::board::Board;
 use crate::error::{Error, Result};
 use crate::evidence::Ledgers;
+use crate::ledger::read::ledgers_in;
 
 /// The jobs in some folders, as they were when they were read.
 ///
@@ -42,7 +43,7 @@ impl Queue {
             (folders.is_empty() || !named.is_empty()).then(|| Ledgers::read(&named)).transpose()?;
         let mut files = Vec::from_iter(job.iter().flat_map(Ledgers::paths).map(PathBuf::from));
         for folder in &folders {
-            files.extend(Index::files_in(folder)?);
+            files.extend(ledgers_in(folder)?);
         }
         let mut index = Index::of(files);
         let family = index.family(&folders, job.as_ref().map(Ledgers::board));

@@ -10,9 +10,9 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 
 use super::question::Question;
 use crate::board::text::whole_text;
-use crate::counter::MethodOptions;
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
+use crate::job::request::Request;
 use crate::ledger::disk::{sync_data, sync_folder_of};
 use crate::ledger::format::{CUT_SHORT, board_fields, board_of, settings, verified, with_checksum};
 use crate::ledger::read::refuse_special_file;
@@ -23,7 +23,7 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
 const LOCK_RETRY: Duration = Duration::from_millis(10);
 
 fn line(Question { board, shape, name, file, method }: &Question) -> String {
-    let MethodOptions { algorithm, split_rows, symmetry, unique } = *method;
+    let Request { algorithm, split_rows, symmetry, unique } = *method;
     let mut text = format!("{START}{} shape={shape} algorithm={algorithm}", board_fields(board));
     text.extend(split_rows.map(|rows| format!(" split-rows={rows}")));
     text.extend(
@@ -41,7 +41,7 @@ fn line(Question { board, shape, name, file, method }: &Question) -> String {
 fn parse(line: &str) -> Option<Question> {
     let settings = settings(verified(line)?.strip_prefix(START)?.split(' '));
     let get = |name| settings.get(name).copied();
-    let method = MethodOptions {
+    let method = Request {
         algorithm: get("algorithm")?.parse().ok()?,
         split_rows: get("split-rows").map(str::parse).transpose().ok()?,
         symmetry: get("symmetry").map(|word| word == "yes"),

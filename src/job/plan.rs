@@ -1,9 +1,7 @@
 //! The units of a job, ready to run.
 
 use super::shard::{Deal, Dealer};
-use super::{Job, Method};
 use crate::backtrack::Backtrack;
-use crate::board::open::OpenSquares;
 use crate::color_split::fillers::Filler;
 use crate::color_split::{ColorSplit, fit};
 use crate::engine::grain::Grain;
@@ -12,8 +10,7 @@ use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Countable, Room, Work};
 use crate::error::{Error, Result};
-use crate::simd::Isa;
-use crate::sparse::{self, Sparse};
+use crate::sparse::Sparse;
 
 /// The program itself, and a thread's stack and allocator arena.
 const BASE_BYTES: u64 = 6 << 20;
@@ -49,21 +46,6 @@ macro_rules! with_work {
 pub(crate) use with_work;
 
 impl Plan {
-    pub fn of(Job { board, method }: &Job, isa: Isa, stop: &Stop) -> Result<Self> {
-        method.algorithm().allow(board)?;
-        Ok(match *method {
-            Method::Backtrack { split_rows, symmetry } => {
-                Self::Backtrack(Backtrack::new(board, Some(split_rows), symmetry, isa)?)
-            }
-            Method::ColorSplit => Self::ColorSplit(ColorSplit::new(board, isa, stop)?),
-            Method::Sparse { depth } => {
-                let open = OpenSquares::of(board);
-                let cost = sparse::cost(&open);
-                Self::Sparse(Sparse::new(open, (Some(depth), cost), isa, stop)?)
-            }
-        })
-    }
-
     pub fn layout(&self) -> &Layout {
         with_work!(self, |work| work.layout())
     }

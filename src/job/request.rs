@@ -16,23 +16,32 @@ const BRIEF: f64 = 100e-6;
 /// Nor is a sparse search this short.
 const BRIEF_SEARCH: f64 = 50e-3;
 
-#[derive(Clone, Debug)]
+/// The options that say which job a board becomes, and what is made of its total.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Request {
-    pub board: Board,
     pub algorithm: Algorithm,
     pub split_rows: Option<u32>,
     pub symmetry: Option<bool>,
+    pub unique: bool,
 }
 
 impl Request {
-    pub fn new(board: Board) -> Self {
-        Self { board, algorithm: Algorithm::Auto, split_rows: None, symmetry: None }
+    /// With the options that make exactly this job.
+    pub fn of_job(self, job @ Job { method, .. }: &Job) -> Self {
+        let (algorithm, split_rows) = (method.algorithm(), method.split_rows());
+        let symmetry = (algorithm == Algorithm::Backtrack).then(|| job.uses_symmetry());
+        Self { algorithm, split_rows, symmetry, ..self }
+    }
+
+    /// Whether it leaves the whole method to be chosen.
+    pub fn is_open(self) -> bool {
+        Self { unique: false, ..self } == Self::default()
     }
 
     /// The algorithm that the size and the options leave, or `Auto` if costs must decide.
-    pub fn implied_algorithm(&self) -> Algorithm {
+    pub fn implied_algorithm(&self, board: &Board) -> Algorithm {
         match self.algorithm {
-            Algorithm::Auto if self.board.size() > MAX_SIZE => Algorithm::Sparse,
+            Algorithm::Auto if board.size() > MAX_SIZE => Algorithm::Sparse,
             Algorithm::Auto if self.tunes_subtrees() => Algorithm::Backtrack,
             chosen => chosen,
         }
@@ -43,8 +52,8 @@ impl Request {
     }
 
     /// Its choices depend on no kernel or clock, so all the machines of a job make the same ones.
-    pub fn plan(&self, isa: Isa, stop: &Stop) -> Result<(Job, Plan)> {
-        let (board, open) = (&self.board, OpenSquares::of(&self.board));
+    pub fn plan(&self, board: &Board, isa: Isa, stop: &Stop) -> Result<(Job, Plan)> {
+        let open = OpenSquares::of(board);
         self.algorithm.allow(board)?;
         let backtrack = || -> Result<_> {
             let symmetry = self.symmetry.unwrap_or(true) && !board.is_constrained();
@@ -53,18 +62,17 @@ impl Request {
             Ok((Method::Backtrack { split_rows, symmetry }, Plan::Backtrack(plan)))
         };
         let sparse = |cost| -> Result<_> {
-            let plan = Sparse::new(open.clone(), (self.split_rows, cost), isa, stop)?;
+            let plan = Sparse::new(open.clone(), self.split_rows, cost, isa, stop)?;
             Ok((Method::Sparse { depth: plan.depth() }, Plan::Sparse(plan)))
         };
-        let (method, plan) = match self.implied_algorithm() {
+        let split = |plan| (Method::ColorSplit, Plan::ColorSplit(plan));
+        let (method, plan) = match self.implied_algorithm(board) {
             Algorithm::ColorSplit if self.tunes_subtrees() => {
                 return Err(Error::invalid(
                     "the split rows and the symmetry switch belong to backtracking, not to color-split",
                 ));
             }
-            Algorithm::ColorSplit => {
-                (Method::ColorSplit, Plan::ColorSplit(ColorSplit::new(board, isa, stop)?))
-            }
+            Algorithm::ColorSplit => split(ColorSplit::new(board, isa, stop)?),
             Algorithm::Backtrack => backtrack()?,
             Algorithm::Sparse => sparse(sparse::cost(&open))?,
             Algorithm::Auto => {
@@ -72,9 +80,9 @@ impl Request {
                 let searching =
                     if board.is_constrained() { sparse::cost(&open) } else { f64::INFINITY };
                 let is_brief = backtracking <= BRIEF || searching <= BRIEF_SEARCH;
-                let split = (!is_brief).then(|| ColorSplit::new(board, isa, stop)).transpose()?;
-                match split.filter(|split| split.cost() < backtracking.min(searching)) {
-                    Some(split) => (Method::ColorSplit, Plan::ColorSplit(split)),
+                let plan = (!is_brief).then(|| ColorSplit::new(board, isa, stop)).transpose()?;
+                match plan.filter(|plan| plan.cost() < backtracking.min(searching)) {
+                    Some(plan) => split(plan),
                     None if searching < backtracking => sparse(searching)?,
                     None => backtrack()?,
                 }
@@ -84,11 +92,11 @@ impl Request {
     }
 
     /// Names the first thing asked for that differs in `job`.
-    pub fn conflict(&self, job: &Job) -> Option<&'static str> {
+    pub fn conflict(&self, board: &Board, job: &Job) -> Option<&'static str> {
         let symmetry = self.symmetry.filter(|_| !job.board.is_constrained());
         [
-            (self.board.size() != job.board.size(), "size"),
-            (self.board != job.board, "queens or blocked squares"),
+            (board.size() != job.board.size(), "size"),
+            (*board != job.board, "queens or blocked squares"),
             (![Algorithm::Auto, job.method.algorithm()].contains(&self.algorithm), "algorithm"),
             (self.split_rows.is_some() && self.split_rows != job.method.split_rows(), "split rows"),
             (symmetry.is_some_and(|symmetry| symmetry != job.uses_symmetry()), "symmetry"),

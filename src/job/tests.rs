@@ -33,8 +33,9 @@ fn shards_partition_the_units_and_nest() {
 #[test]
 fn blocks_partition_the_units_and_nest() {
     let checksum = |n| {
-        let (_, plan) =
-            Request::new(Board::new(n).unwrap()).plan(kernels()[0], &Stop::default()).unwrap();
+        let (_, plan) = Request::default()
+            .plan(&Board::new(n).unwrap(), kernels()[0], &Stop::default())
+            .unwrap();
         let (dealer, all) = (plan.dealer(Deal::Blocks), UnitSet::all(plan.layout()));
         let units = |text: &str| dealer.units(text.parse().unwrap());
         assert_eq!(units("0/2").len() + units("1/2").len(), all.len());
@@ -76,32 +77,33 @@ fn totals_that_cannot_be_right_are_mismatches() {
     checks::total(&blocked(64), 1 << 100).unwrap();
 }
 
-fn chosen(request: Request) -> String {
-    let choose = |isa| request.plan(isa, &Stop::default()).unwrap().0.method;
+fn chosen(board: &Board, algorithm: Algorithm) -> String {
+    let request = Request { algorithm, ..Request::default() };
+    let choose = |isa| request.plan(board, isa, &Stop::default()).unwrap().0.method;
     let kernels = kernels();
     let method = choose(kernels[0]);
-    assert!(request.board.size() > 20 || kernels.into_iter().all(|isa| choose(isa) == method));
+    assert!(board.size() > 20 || kernels.into_iter().all(|isa| choose(isa) == method));
     format!("{} {}", method.algorithm(), method.split_rows().unwrap_or(0))
 }
 
 /// Shards that start on different machines, or with different releases, must be of one job.
 #[test]
 fn the_choices_for_empty_boards_are_fixed() {
-    let request = |n| Request::new(Board::new(n).unwrap());
+    let board = |n| Board::new(n).unwrap();
     for n in 0..=32 {
         let expected = match n {
             0..=1 => "backtrack 0",
             2..=13 => "backtrack 2",
             _ => "color-split 0",
         };
-        assert_eq!(chosen(request(n)), expected, "n = {n}");
+        assert_eq!(chosen(&board(n), Algorithm::Auto), expected, "n = {n}");
     }
     for (n, depths) in
         [(8, [2, 1]), (12, [2, 2]), (16, [3, 4]), (20, [4, 3]), (26, [5, 3]), (32, [4, 3])]
     {
         for (algorithm, depth) in [Algorithm::Backtrack, Algorithm::Sparse].into_iter().zip(depths)
         {
-            assert_eq!(chosen(Request { algorithm, ..request(n) }), format!("{algorithm} {depth}"));
+            assert_eq!(chosen(&board(n), algorithm), format!("{algorithm} {depth}"));
         }
     }
 }
@@ -124,6 +126,6 @@ fn the_choices_for_constrained_boards_are_fixed() {
         let [queens, blocked] = [queens, blocked]
             .map(|names| names.split_whitespace().map(|name| Square::from_name(name, n).unwrap()));
         let board = Board::constrained(n, queens, blocked).unwrap();
-        assert_eq!(chosen(Request::new(board.clone())), expected, "{board}");
+        assert_eq!(chosen(&board, Algorithm::Auto), expected, "{board}");
     }
 }

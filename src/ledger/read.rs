@@ -1,7 +1,6 @@
 //! Reading one ledger. Its counts stay on disk; memory holds a few words per record.
 
-use std::collections::HashSet;
-use std::fmt;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -45,8 +44,8 @@ pub(crate) struct Ledger {
     pub path: PathBuf,
     pub header: Header,
     pub records: Vec<Indexed>,
-    /// The numbers of the lines that fail their checksum.
-    pub damaged: Vec<u64>,
+    /// The numbers of the lines that fail their checksum, and whether each was a header.
+    pub damaged: Vec<(u64, bool)>,
     /// The part of its records' CPU time that is known to have been set-up.
     pub set_up: Duration,
     /// The first has no note: it is what comes before any `run` line.
@@ -55,21 +54,10 @@ pub(crate) struct Ledger {
     pub updated: Option<SystemTime>,
     /// Whether a process was writing the file when it was read.
     pub is_locked: bool,
-    /// The lines of damaged headers. The records after one could be of any job, so they do not count.
-    damaged_headers: Vec<u64>,
-    /// Whether the last header is one of those.
+    /// Whether the last header is damaged. The records after one could be of any job, so they do not count.
     pub needs_header: bool,
     /// What must be written before anything else, if the last line has no end.
     pub missing_end: Option<&'static str>,
-}
-
-/// A line of a ledger, for messages.
-pub(crate) struct Place<'a>(pub &'a Ledger, pub u64);
-
-impl fmt::Display for Place<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} line {}", self.0.path.display(), self.1)
-    }
 }
 
 /// Its length in bytes, whether it has an end, and its text.
@@ -124,10 +112,7 @@ pub fn holds_work(path: &Path) -> bool {
 
 /// A writer that is just starting waits for this moment's lock.
 fn is_locked(file: &File) -> bool {
-    matches!(
-        file.try_lock_shared().and_then(|()| file.unlock().map_err(TryLockError::Error)),
-        Err(TryLockError::WouldBlock)
-    )
+    matches!(file.try_lock_shared().map(|()| file.unlock()), Err(TryLockError::WouldBlock))
 }
 
 pub(crate) fn holds_no_work(path: &Path) -> String {
@@ -139,42 +124,36 @@ fn open(path: &Path) -> Result<File> {
     File::open(path).map_err(|cause| Error::cannot_open(path, &cause))
 }
 
-fn cannot_read(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| {
-        // Access was checked when the file was opened.
-        let cause = match cause.kind() {
-            kind @ io::ErrorKind::PermissionDenied => io::Error::new(
-                kind,
-                "a running job has locked it, and on SMB a lock keeps readers out too",
-            ),
-            _ => cause,
-        };
-        Error::io(format!("cannot read {}", path.display()), cause)
+fn cannot_read(path: &Path, mut cause: io::Error) -> Error {
+    // Access was checked when the file was opened.
+    if cause.kind() == io::ErrorKind::PermissionDenied {
+        let why = "a running job has locked it, and on SMB a lock keeps readers out too";
+        cause = io::Error::new(cause.kind(), why);
     }
+    Error::io(format!("cannot read {}", path.display()), cause)
 }
 
 /// The first line and its header, which is `None` if the file ends before that does.
 fn first_line(path: &Path, reader: &mut impl BufRead) -> Result<(Line, Option<Header>)> {
-    let line @ (len, has_end, text) = &read_line(reader).map_err(cannot_read(path))?;
+    let (len, has_end, text) = read_line(reader).map_err(|cause| cannot_read(path, cause))?;
     // A file that ends within its header holds no work, so one that is joined to it comes first.
     let first =
-        pieces(text).find(|piece| Header::is_intact(piece) || !Header::could_begin_with(piece));
-    match Header::parse(first.filter(|_| !text.contains("n\0q\0")).unwrap_or(text.trim())) {
-        Ok(header) => Ok((line.clone(), Some(header))),
-        Err(_) if !has_end && *len < LONGEST_LINE && Header::could_begin_with(text) => {
-            Ok((line.clone(), None))
-        }
-        Err(cause) => Err(Error::in_file(path, cause)),
-    }
+        pieces(&text).find(|piece| Header::is_intact(piece) || !Header::could_begin_with(piece));
+    let header =
+        match Header::parse(first.filter(|_| !text.contains("n\0q\0")).unwrap_or(text.trim())) {
+            Err(_) if !has_end && len < LONGEST_LINE && Header::could_begin_with(&text) => None,
+            header => Some(header.map_err(|cause| Error::in_file(path, cause))?),
+        };
+    Ok(((len, has_end, text), header))
 }
 
 /// Opening a pipe or a device could wait, or read, for ever.
 pub(crate) fn refuse_special_file(path: &Path) -> Result<()> {
-    match path.metadata() {
-        Ok(metadata) if !metadata.is_file() => {
-            Err(Error::in_file(path, "not a regular file, so not a ledger"))
-        }
-        _ => Ok(()),
+    let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
+    if is_special {
+        Err(Error::in_file(path, "not a regular file, so not a ledger"))
+    } else {
+        Ok(())
     }
 }
 
@@ -207,7 +186,6 @@ impl Ledger {
             stints: vec![Stint::default()],
             updated: None,
             is_locked: false,
-            damaged_headers: Vec::new(),
             needs_header: false,
             missing_end: None,
         };
@@ -222,10 +200,10 @@ impl Ledger {
             if !has_end {
                 ledger.missing_end = Some(if is_sound { "" } else { CUT_SHORT });
             } else if !is_sound {
-                ledger.damaged.push(line);
+                ledger.damaged.push((line, Header::resembles(&text)));
             }
             offset += len;
-            next = read_line(&mut reader).map_err(cannot_read(path))?;
+            next = read_line(&mut reader).map_err(|cause| cannot_read(path, cause))?;
         }
         if ledger.updated.is_none() {
             ledger.updated = file.metadata().and_then(|metadata| metadata.modified()).ok();
@@ -246,9 +224,8 @@ impl Ledger {
                 stint.tally += Tally { wall: time, ..Tally::default() };
                 if std::mem::take(&mut stint.is_unsaved) {
                     let started = stint.note.as_ref().and_then(|note| note.started);
-                    self.updated = self
-                        .updated
-                        .max(started.and_then(|time| time.checked_add(stint.tally.wall)));
+                    let saved = started.and_then(|time| time.checked_add(stint.tally.wall));
+                    self.updated = self.updated.max(saved);
                 }
             }
             Some(Entry::Tally(tally)) => (stint.tally, stint.is_stated) = (tally, true),
@@ -256,39 +233,22 @@ impl Ledger {
             Some(Entry::Done(record)) => {
                 stint.add(record.counts.len() as u64, record.cpu);
                 stint.first_record.get_or_insert_with(|| crc32fast::hash(text.as_bytes()));
-                let sum =
-                    record.counts.iter().fold(0, |sum: i128, &count| sum.saturating_add(count));
-                let size = record
-                    .counts
-                    .iter()
-                    .fold(0, |size: u128, count| size.saturating_add(count.unsigned_abs()));
-                self.records.push(Indexed {
-                    units: record.units(),
-                    sum,
-                    size,
-                    cpu: record.cpu,
-                    line,
-                    offset,
-                });
+                let (counts, units, cpu) =
+                    (record.counts.iter().copied(), record.units(), record.cpu);
+                let sum = counts.clone().fold(0, i128::saturating_add);
+                let size = counts.map(i128::unsigned_abs).fold(0, u128::saturating_add);
+                self.records.push(Indexed { units, sum, size, cpu, line, offset });
             }
             // Ledgers of one job may be joined with `cat`.
             None if Header::is_intact(text) => match Header::parse(text) {
                 Ok(other) if (&other.job, other.units) == (&self.header.job, self.header.units) => {
                     self.needs_header = false
                 }
-                _ => {
-                    return Err(Error::invalid(format!(
-                        "{}: the header of another job",
-                        Place(self, line)
-                    )));
-                }
+                _ => return Err(Error::invalid(self.place(line) + ": the header of another job")),
             },
             None => {
-                let (is_cut, is_header) =
-                    (text.ends_with(CUT_SHORT.trim()), Header::resembles(text));
-                self.needs_header |= is_header;
-                self.damaged_headers.extend(is_header.then_some(line));
-                return Ok(is_cut);
+                self.needs_header |= Header::resembles(text);
+                return Ok(text.ends_with(CUT_SHORT.trim()));
             }
         }
         Ok(true)
@@ -308,21 +268,37 @@ impl Ledger {
         self.latest_run().map(|note| note.skipped).unwrap_or_default()
     }
 
+    /// Warnings that name the first few damaged lines.
+    pub fn damage(&self) -> impl Iterator<Item = String> {
+        const NAMED: usize = 10;
+        let named = self.damaged.iter().take(NAMED).map(|&(line, is_header)| {
+            let header = "it was a header, so the work from there to the next one";
+            let lost = if is_header { header } else { "any work on it" };
+            format!("{} is damaged; {lost} is not counted", self.place(line))
+        });
+        let more = Some(self.damaged.len().saturating_sub(NAMED)).filter(|&more| more > 0);
+        named.chain(
+            more.map(|more| format!("{} has {more} more damaged lines", self.path.display())),
+        )
+    }
+
+    /// One of its lines, for messages.
+    pub fn place(&self, line: u64) -> String {
+        format!("{} line {line}", self.path.display())
+    }
+
     /// Reads a record's counts again.
     pub(crate) fn counts(&self, record: &Indexed) -> Result<Vec<i128>> {
         let read = || {
             let mut reader = BufReader::new(File::open(&self.path)?);
             reader.seek(SeekFrom::Start(record.offset))?;
-            match pieces(&read_line(&mut reader)?.2)
-                .next()
-                .and_then(|text| Entry::parse(text, self.header.units))
-            {
+            let (.., text) = read_line(&mut reader)?;
+            match pieces(&text).next().and_then(|text| Entry::parse(text, self.header.units)) {
                 Some(Entry::Done(again)) if again.units() == record.units => Ok(again.counts),
                 _ => Err(io::Error::other("it changed while it was being read")),
             }
         };
-        read()
-            .map_err(|cause| Error::io(format!("cannot read {}", Place(self, record.line)), cause))
+        read().map_err(|cause| Error::io(format!("cannot read {}", self.place(record.line)), cause))
     }
 }
 
@@ -331,52 +307,29 @@ impl Ledger {
 pub(crate) fn read_all<'a>(
     paths: impl IntoIterator<Item = &'a Path>,
     except: Option<&Path>,
-    warn: &mut dyn FnMut(&str),
+    warnings: &mut Vec<String>,
 ) -> Result<Vec<Ledger>> {
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut seen: HashSet<PathBuf> = except.map(identity).into_iter().collect();
     let mut ledgers = Vec::new();
     for path in paths.into_iter().filter(|path| seen.insert(identity(path))) {
-        match Ledger::open(path).transpose() {
-            Some(ledger) => ledgers.push(ledger?),
-            None => warn(&holds_no_work(path)),
+        match Ledger::open(path)? {
+            Some(ledger) => ledgers.push(ledger),
+            None => warnings.push(holds_no_work(path)),
         }
     }
     Ok(ledgers)
 }
 
-impl Ledger {
-    pub(crate) fn warn_of_damage(&self, warn: &mut dyn FnMut(&str)) {
-        const NAMED: usize = 10;
-        for &line in self.damaged.iter().take(NAMED) {
-            let lost = if self.damaged_headers.contains(&line) {
-                "it was a header, so the work from there to the next one"
-            } else {
-                "any work on it"
-            };
-            warn(&format!("{} is damaged; {lost} is not counted", Place(self, line)));
-        }
-        if self.damaged.len() > NAMED {
-            warn(&format!(
-                "{} has {} more damaged lines",
-                self.path.display(),
-                self.damaged.len() - NAMED
-            ));
-        }
-    }
-}
-
 /// The ledgers in a folder, by name. Hidden files are drafts, or what some copying tools leave beside each file.
-pub(crate) fn ledgers_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths =
-        folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| {
-        let is_hidden =
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        !is_hidden
+pub(crate) fn ledgers_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_ledger = |path: &PathBuf| {
+        let is_named = path.extension().is_some_and(|end| end == "ledger");
+        !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
             && path.is_file()
-            && (path.extension().is_some_and(|end| end == "ledger") || looks_like_one(path))
-    });
-    paths.sort();
-    Ok(paths)
+            && (is_named || looks_like_one(path))
+    };
+    let paths = folder.read_dir().and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+    let paths: BTreeSet<PathBuf> = paths.map_err(|cause| Error::cannot_open(folder, &cause))?;
+    Ok(paths.into_iter().filter(is_ledger).collect())
 }

@@ -25,7 +25,7 @@ impl Lister {
         pool: Pool,
         stop: &Stop,
     ) -> Result<Option<Columns>> {
-        let sparse = Sparse::new(open.clone(), (None, SPLIT_AS), isa, stop)?;
+        let sparse = Sparse::new(open.clone(), None, SPLIT_AS, isa, stop)?;
         let (units, next, found) = (sparse.layout().units(), AtomicU64::new(0), OnceLock::new());
         let (mut searched, mut reporter) = (0, self.options.reporter(0.0));
         pool.at_most(units.min(system::cpus() as u64)).run(

@@ -35,7 +35,7 @@ use crate::system;
 /// assert_eq!(first, [0, 4, 7, 5, 2, 6, 1, 3]);
 /// # Ok::<(), nqueens::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Lister {
     board: Board,
@@ -51,16 +51,7 @@ pub struct Lister {
 impl Lister {
     /// A lister of every solution of `board`.
     pub fn new(board: Board) -> Self {
-        Self {
-            board,
-            kernel: Kernel::Auto,
-            unique: false,
-            fixed_by: None,
-            any: false,
-            limit: None,
-            one_based: false,
-            options: RunOptions::default(),
-        }
+        Self { board, ..Self::default() }
     }
 
     option_setters!(options);

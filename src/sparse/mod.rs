@@ -76,7 +76,8 @@ impl Sparse {
     /// `cost` is that of [`cost`]. Without `depth`, the split goes as deep as the work deserves.
     pub fn new(
         open: OpenSquares,
-        (depth, cost): (Option<u32>, f64),
+        depth: Option<u32>,
+        cost: f64,
         isa: Isa,
         stop: &Stop,
     ) -> Result<Self> {

@@ -7,7 +7,7 @@ use crate::testing::{kernels, plain_count, random_board, sparse_board, unit_coun
 /// Holds every unit of every kernel to the reference, and returns the total.
 fn checked_total(board: &Board, depth: Option<u32>) -> u128 {
     let stop = &Stop::default();
-    let plan = |isa| Sparse::new(OpenSquares::of(board), (depth, 0.0), isa, stop).unwrap();
+    let plan = |isa| Sparse::new(OpenSquares::of(board), depth, 0.0, isa, stop).unwrap();
     let first = plan(kernels()[0]);
     let expected: Vec<u128> =
         (0..first.layout.units()).map(|unit| first.recount(unit, stop).unwrap()).collect();

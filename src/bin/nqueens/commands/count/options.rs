@@ -123,7 +123,7 @@ impl Args {
             self.unique || is_resumed && stored.as_ref().is_some_and(Counter::is_unique);
 
         let (batch, is_queue) = match folder.filter(|_| is_resumed && stored.is_none()) {
-            Some(folder) => (Batch::resume(folder, &self.options(is_unique)?)?, true),
+            Some(folder) => (Batch::resume(folder, &self.options(is_unique))?, true),
             None => {
                 let one_board = |size: Option<u32>| match stored.as_ref().map(Counter::board) {
                     Some(board) if is_resumed => Ok(board.clone()),
@@ -131,7 +131,7 @@ impl Args {
                 };
                 // A board may be awaited on stdin, and that wait must end with a plain Ctrl-C.
                 let family = self.families.family(&sizes, &self.constraints, one_board)?;
-                let options = self.options(is_unique)?;
+                let options = self.options(is_unique);
                 let batch = Batch::new(family.with_method_of(&options), &options);
                 (folder.into_iter().try_fold(batch, Batch::in_folder)?, false)
             }
@@ -158,10 +158,9 @@ impl Args {
     }
 
     /// What every member is counted with. From here on, signals stop the run in order.
-    fn options(&self, is_unique: bool) -> Fallible<Counter> {
-        let counter = self.skip.iter().fold(Counter::new(Board::new(0)?), Counter::skip);
-        Ok(self
-            .method
+    fn options(&self, is_unique: bool) -> Counter {
+        let counter = self.skip.iter().fold(Counter::default(), Counter::skip);
+        self.method
             .apply(counter)
             .given(self.workers.threads, Counter::threads)
             .unique(is_unique)
@@ -170,6 +169,6 @@ impl Args {
             .given(self.deal, Counter::deal)
             .given(self.ledger.as_ref(), Counter::ledger)
             .cancel_on(signals::stop_flag())
-            .on_warning(warn))
+            .on_warning(warn)
     }
 }
