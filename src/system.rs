@@ -172,17 +172,17 @@ pub(crate) fn cores() -> Vec<usize> {
     Vec::new()
 }
 
-/// Keeps this thread on one of [`cores`].
+/// Keeps this thread on one of [`cores`], and returns whether it could.
 #[cfg(target_os = "linux")]
-pub(crate) fn pin(cpu: usize) -> std::io::Result<()> {
+pub(crate) fn pin(cpu: usize) -> bool {
     let mut only = rustix::thread::CpuSet::new();
     only.set(cpu);
-    Ok(rustix::thread::sched_setaffinity(None, &only)?)
+    rustix::thread::sched_setaffinity(None, &only).is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn pin(_cpu: usize) -> std::io::Result<()> {
-    Err(std::io::ErrorKind::Unsupported.into())
+pub(crate) fn pin(_cpu: usize) -> bool {
+    false
 }
 
 #[cfg(test)]

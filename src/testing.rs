@@ -40,7 +40,7 @@ pub fn kernels() -> Vec<Isa> {
 /// The counts of `todo` in order, from a real run on some threads.
 pub fn run_counts(work: &impl Work, todo: &UnitSet, threads: usize) -> Vec<u128> {
     let (mut counts, pool) = (Vec::new(), Pool::new(Some(threads)).unwrap());
-    runner::run(work, todo, pool, &Stop::default(), |record| {
+    runner::run(work, todo, pool, &Stop::default(), &mut |record| {
         counts.extend(record.into_iter().flat_map(|record| record.units().zip(record.counts)));
         Ok(())
     })

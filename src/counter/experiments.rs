@@ -43,8 +43,8 @@ impl Counter {
     /// As [`Self::estimate`], for one shard. The count is then that shard's part of the total.
     pub fn estimate_shard(&self, shard: Shard, budget: impl Into<Budget>) -> Result<Estimate> {
         let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
-        let (pool, stop) = (assumed.at_most(system::cpus() as u64), || self.options.stop());
-        let (job, plan) = self.request.plan(&self.board, isa, &stop())?;
+        let pool = assumed.at_most(system::cpus() as u64);
+        let (job, plan) = self.request.plan(&self.board, isa, &self.options.stop())?;
         let (deal, budget) = (self.deal.unwrap_or(Deal::Blocks), budget.into());
         let todo = self.units_of(&plan, shard);
         let here = Room { time_limit: None, ..self.room(&todo, pool) };
@@ -59,19 +59,12 @@ impl Counter {
         }
         let least_memory = plan.least_bytes(room, self.filler);
         let Fitted { plan, bytes: memory, fillers, .. } = self.fit(plan, room)?;
-        let (planning, mut reporter) = (began.elapsed(), self.options.reporter(0.0));
-        let tick = || {
-            reporter.done = began.elapsed().div_duration_f64(budget.time()).min(0.999);
-            reporter.tick();
-        };
-        let (layout, seed) = (plan.layout(), self.seed.unwrap_or_else(|| fastrand::u64(..)));
-        let sampling = Sampling { budget, planning, seed };
-        let Measured {
-            cpu: (cpu_seconds, cpu_seconds_standard_error),
-            count: (count, standard_error),
-            samples,
-            sum,
-        } = with_work!(&plan, |work| estimate::measure(work, &todo, sampling, pool, stop, tick))?;
+        let (planning, layout) = (began.elapsed(), plan.layout());
+        let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
+        let sampling = Sampling { budget, began, seed, pool, options: &self.options };
+        let Measured { cpu, count, samples, sum } =
+            with_work!(&plan, |work| sampling.measure(work, &todo))?;
+        let ((cpu_seconds, cpu_seconds_standard_error), (count, standard_error)) = (cpu, count);
         if let Some(sum) = sum.filter(|_| shard == Shard::WHOLE) {
             checks::total(&job.board, sum)?;
         }
@@ -143,10 +136,7 @@ impl Counter {
 
         let (layout, mut reporter) = (plan.layout(), self.options.reporter(0.0));
         let (cost, pool) = (todo.cost(layout), Pool { threads, ..pool });
-        let watch = |record: Option<&Record>| {
-            reporter.done += record.map_or(0.0, |record| layout.cost(record.units()) / cost);
-            reporter.tick();
-        };
+        let watch = &mut |record: Option<&Record>| reporter.add(record, layout, cost);
         let (tasks, sum) = with_work!(&plan, |work| time_tasks(work, &todo, pool, &stop, watch))?;
         if shard == Shard::WHOLE {
             checks::total(&job.board, sum)?;
@@ -158,9 +148,8 @@ impl Counter {
     }
 
     fn units_of(&self, plan: &Plan, shard: Shard) -> UnitSet {
-        let deal =
-            if shard == Shard::WHOLE { Deal::Rings } else { self.deal.unwrap_or(Deal::Blocks) };
-        plan.dealer(deal).units(shard)
+        let deal = self.deal.unwrap_or(Deal::Blocks);
+        plan.dealer(if shard == Shard::WHOLE { Deal::Rings } else { deal }).units(shard)
     }
 
     /// The room for so many threads: on this machine if it has the CPUs, and otherwise on one that does.

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{Counter, Outcome};
 use crate::engine::pool::Pool;
+use crate::engine::record::Record;
 use crate::engine::runner;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
@@ -43,16 +44,14 @@ impl Counter {
     /// Counts the whole board. A result that differs from a confirmed published one is an
     /// [`Error::Mismatch`], and a run that was stopped is an [`Error::Stopped`].
     pub fn count(&self) -> Result<Count> {
-        let is_partial = |shard| {
-            Error::invalid(format!("shard {shard} alone has no total; use `run`, then merge"))
-        };
-        match self.shard.filter(|&shard| shard != Shard::WHOLE) {
-            Some(shard) => Err(is_partial(shard)),
+        let shard = match self.shard.filter(|&shard| shard != Shard::WHOLE) {
+            Some(shard) => shard,
             None => match self.run()? {
-                Outcome::Total(count) => Ok(count),
-                Outcome::Shard(shard, _) => Err(is_partial(shard)),
+                Outcome::Total(count) => return Ok(count),
+                Outcome::Shard(shard, _) => shard,
             },
-        }
+        };
+        Err(Error::invalid(format!("shard {shard} alone has no total; use `run`, then merge")))
     }
 
     /// As [`Self::count`], but also for one shard of a job.
@@ -193,14 +192,12 @@ impl<'a> Session<'a> {
         reporter.grain = layout.grain();
         let pool = Pool { timeline_from: counter.timeline.then_some(self.began), ..self.pool };
         let mut has_advanced = false;
-        let totals = with_work!(plan, |work| runner::run(work, todo, pool, &stop, |record| {
-            record
-                .iter()
-                .for_each(|record| reporter.add(record, layout.cost(record.units()) / cost));
-            reporter.tick();
+        let watch = &mut |record: Option<Record>| {
+            reporter.add(record.as_ref(), layout, cost);
             has_advanced |= record.is_some();
             writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
-        }))?;
+        };
+        let totals = with_work!(plan, |work| runner::run(work, todo, pool, &stop, watch))?;
         writer.as_mut().map_or(Ok(()), Writer::save)?;
         if self.pool.pin && !totals.is_pinned {
             counter.warn("the threads could not be pinned on this system");
@@ -265,13 +262,10 @@ fn deal_for(
     resumes: bool,
 ) -> Result<Deal> {
     if let Some(Ledger { path, header, .. }) = ledgers.first().filter(|_| resumes) {
-        return match counter.deal.filter(|&wanted| wanted != header.deal) {
-            Some(wanted) => Err(Error::in_file(
-                path,
-                format!("this shard was dealt {}; give one of {wanted} its own file", header.deal),
-            )),
-            None => Ok(header.deal),
-        };
+        let own = header.deal;
+        let Some(wanted) = counter.deal.filter(|&wanted| wanted != own) else { return Ok(own) };
+        let cause = format!("this shard was dealt {own}; give one of {wanted} its own file");
+        return Err(Error::in_file(path, cause));
     }
     // A shard that is being split has a number of shards that divides the new one.
     let is_related =
@@ -279,11 +273,10 @@ fn deal_for(
     let in_folder = || {
         let folder = std::path::absolute(counter.ledger.as_ref()?).ok()?.parent()?.to_owned();
         let headers =
-            ledgers_in(&folder).ok()?.into_iter().filter_map(|path| read_header(&path).ok()?);
+            ledgers_in(&folder).ok()?.into_iter().flat_map(|path| read_header(&path).ok()?);
         headers
             .filter(is_related)
-            .filter_map(|other| other.division())
-            .find(|&deal| deal == Deal::Rings)
+            .find_map(|other| other.division().filter(|&deal| deal == Deal::Rings))
     };
     let skipped = common_deal(ledgers.iter().filter(|ledger| is_related(&ledger.header)));
     Ok(counter.deal.or(skipped).or_else(in_folder).unwrap_or(Deal::Blocks))

@@ -1,8 +1,6 @@
 //! The solutions that a turn leaves unchanged, and from them those that differ up to rotation and
 //! reflection.
 
-use std::time::Duration;
-
 use super::Counter;
 use crate::backtrack::turns::{Turn, Turned};
 use crate::engine::pool::Pool;
@@ -11,7 +9,7 @@ use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::error::{Error, Result};
 use crate::job::results::{Count, Run};
-use crate::job::{Job, Method, checks, published};
+use crate::job::{Algorithm, checks, published};
 use crate::simd::Kernel;
 
 impl Counter {
@@ -40,41 +38,29 @@ impl Counter {
     }
 
     fn count_turned(&self, turn: Turn, pool: Pool) -> Result<Count> {
-        let (board, mut reporter) = (self.board.clone(), self.options.reporter(0.0));
-        let (n, work) = (board.size(), Turned::new(board.size(), turn));
-        let units = UnitSet::all(work.layout());
-        let totals = runner::run(&work, &units, pool, &self.options.stop(), |record| {
-            record.iter().for_each(|record| {
-                reporter.add(record, record.counts.len() as f64 / units.len() as f64)
-            });
-            reporter.tick();
+        let (board, n, mut reporter) =
+            (self.board.clone(), self.board.size(), self.options.reporter(0.0));
+        let work = Turned::new(n, turn);
+        let (layout, units) = (work.layout(), UnitSet::all(work.layout()));
+        let totals = runner::run(&work, &units, pool, &self.options.stop(), &mut |record| {
+            reporter.add(record.as_ref(), layout, units.cost(layout));
             Ok(())
         })?;
-        if !totals.is_finished {
-            return Err(Error::Stopped);
-        }
-        let total = totals.sum.cast_unsigned();
-        let check = checks::against(
-            published::fixed_by(turn, n),
-            n,
-            (&format!("{turn} solutions"), total),
-        )?;
-        let job = Job { board, method: Method::Backtrack { split_rows: 0, symmetry: true } };
+        let total =
+            totals.is_finished.then_some(totals.sum.cast_unsigned()).ok_or(Error::Stopped)?;
+        let what = format!("{turn} solutions");
+        let checks =
+            Vec::from_iter(checks::against(published::fixed_by(turn, n), n, &what, total)?);
         let run = Run {
-            split_rows: None,
+            algorithm: Algorithm::Backtrack,
+            kernel: Kernel::Portable,
+            threads: pool.threads,
             wall: reporter.clock.elapsed(),
-            cpu: totals.busy.iter().sum::<Duration>(),
+            cpu: totals.busy.iter().sum(),
             busy: totals.busy,
-            ..Run::new(&job, Kernel::Portable, pool.threads)
+            ..Run::default()
         };
-        Ok(Count {
-            total,
-            board: job.board,
-            unique: false,
-            fixed_by: Some(turn),
-            checks: Vec::from_iter(check),
-            run,
-        })
+        Ok(Count { total, board, unique: false, fixed_by: Some(turn), checks, run })
     }
 
     pub(super) fn convert(&self, count: Count, pool: Pool) -> Result<Count> {
@@ -83,7 +69,7 @@ impl Counter {
         }
         let mut count = self.classes(count, 8, &[(Turn::Quarter, 2), (Turn::Half, 1)], pool)?;
         let (published, n) = (published::count(&count.board, true), count.board.size());
-        count.checks.extend(checks::against(published, n, ("unique solutions", count.total))?);
+        count.checks.extend(checks::against(published, n, "unique solutions", count.total)?);
         Ok(count)
     }
 
@@ -108,10 +94,8 @@ impl Counter {
             count.run.wall += turned.run.wall;
         }
         if !unchanged.is_multiple_of(symmetries) {
-            let total = count.total;
-            return Err(Error::Mismatch(format!(
-                "mismatch: {total} solutions for n = {n} do not fall into classes"
-            )));
+            let cause = format!("{} solutions for n = {n} do not fall into classes", count.total);
+            return Err(Error::Mismatch(format!("mismatch: {cause}")));
         }
         Ok(Count { total: unchanged / symmetries, unique: true, ..count })
     }

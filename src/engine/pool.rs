@@ -1,15 +1,15 @@
 //! The worker threads of one call, on rayon threads of their own.
 
 use std::io;
-use std::sync::RwLock;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, RwLock};
 use std::time::{Duration, Instant};
 
 use rayon::{BroadcastContext, ThreadPool, ThreadPoolBuilder};
 
 use crate::engine::layout::Layout;
 use crate::engine::schedule::Schedule;
-use crate::engine::stop::Stop;
+use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::system;
@@ -73,35 +73,14 @@ impl Pool {
 
     /// Runs `worker` on every thread, with its number. Meanwhile the calling thread gives `watch`
     /// each message that they send, and `None` when there has been none for a moment. The deadline
-    /// or an error from `watch` raises `stop`.
+    /// or an error from `watch` raises `stop`. Returns whether the threads were pinned.
     pub fn run<M: Send>(
         self,
         stop: &Stop,
-        worker: impl Fn(usize, &Sender<M>) + Sync,
-        mut watch: impl FnMut(Option<M>) -> Result<()>,
-    ) -> Result<Ran> {
-        let cores = if self.pin { system::cores() } else { Vec::new() };
-        let start = |first: usize| {
-            let pool = ThreadPoolBuilder::new()
-                .num_threads(THREADS_PER_POOL.min(self.threads - first))
-                .build();
-            let pool = pool.map_err(|cause| {
-                let limits = "`ulimit -v`, `ulimit -u` or a cgroup's pids.max";
-                Error::io(
-                    format!("cannot start {} threads within {limits}", self.threads),
-                    io::Error::other(cause),
-                )
-            })?;
-            let pin = |thread: BroadcastContext| {
-                system::pin(cores[(first + thread.index()) % cores.len()]).is_ok()
-            };
-            let is_pinned =
-                !cores.is_empty() && pool.broadcast(pin).into_iter().all(|is_pinned| is_pinned);
-            Ok((pool, is_pinned))
-        };
-        let (pools, pinned): (Vec<_>, Vec<_>) =
-            (0..self.threads).step_by(THREADS_PER_POOL).map(start).collect::<Result<_>>()?;
-
+        worker: &(dyn Fn(usize, &Sender<M>) + Sync),
+        watch: &mut dyn FnMut(Option<M>) -> Result<()>,
+    ) -> Result<bool> {
+        let (pools, is_pinned) = self.start()?;
         // Workers wait here until all have been sent off, so as not to crowd out the thread that does it.
         let gate = RwLock::new(());
         let ((sender, messages), closed) = (channel(), gate.write());
@@ -110,47 +89,77 @@ impl Pool {
             drop(gate.read());
             worker(number, sender);
         };
-        broadcast(&pools, 0, sender, &gated, || {
+        let meanwhile = || {
             let _guard = StopOnPanic(stop);
             drop(closed);
             loop {
-                let left = self
-                    .deadline
-                    .map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
+                let left =
+                    self.deadline.map_or(TICK, |end| end.saturating_duration_since(Instant::now()));
                 if left.is_zero() {
                     stop.raise();
                 }
                 match messages.recv_timeout(if left.is_zero() { TICK } else { left.min(TICK) }) {
-                    Err(RecvTimeoutError::Disconnected) => {
-                        return Ok(Ran { is_pinned: !pinned.contains(&false) });
-                    }
+                    Err(RecvTimeoutError::Disconnected) => return Ok(is_pinned),
                     message => watch(message.ok()).inspect_err(|_| stop.raise())?,
                 }
             }
-        })
+        };
+        broadcast(&pools, 0, Arc::new(move |number| gated(number, &sender)), Box::new(meanwhile))
+    }
+
+    /// As [`Self::run`], where workers take `items` in turn until a stop, each with scratch of its own.
+    pub fn map<T, S: Default, M: Send>(
+        self,
+        items: impl Iterator<Item = T> + Send,
+        stop: &Stop,
+        work: impl Fn(T, &mut S) -> Result<M, Stopped> + Sync,
+        watch: &mut dyn FnMut(Option<M>) -> Result<()>,
+    ) -> Result<bool> {
+        let items = Mutex::new(items);
+        let worker = |_, results: &Sender<M>| {
+            let mut scratch = S::default();
+            while let Some(item) = stop.check().ok().and_then(|()| items.lock().ok()?.next()) {
+                let _ = work(item, &mut scratch).map(|result| results.send(result));
+            }
+        };
+        self.run(stop, &worker, watch)
+    }
+
+    fn start(self) -> Result<(Vec<ThreadPool>, bool)> {
+        let cores = if self.pin { system::cores() } else { Vec::new() };
+        let (mut pools, mut is_pinned) = (Vec::new(), !cores.is_empty());
+        for first in (0..self.threads).step_by(THREADS_PER_POOL) {
+            let threads = THREADS_PER_POOL.min(self.threads - first);
+            let pool = ThreadPoolBuilder::new().num_threads(threads).build().map_err(|cause| {
+                let limits = "`ulimit -v`, `ulimit -u` or a cgroup's pids.max";
+                let context = format!("cannot start {} threads within {limits}", self.threads);
+                Error::io(context, io::Error::other(cause))
+            })?;
+            let pin = |thread: BroadcastContext| {
+                system::pin(cores[(first + thread.index()) % cores.len()])
+            };
+            is_pinned &= !cores.is_empty() && !pool.broadcast(pin).contains(&false);
+            pools.push(pool);
+        }
+        Ok((pools, is_pinned))
     }
 }
 
-pub(crate) struct Ran {
-    pub is_pinned: bool,
-}
-
 /// Runs `worker` on all threads of `pools`, numbered from `first`, and `meanwhile` on this one. The
-/// channel closes when the last worker has returned.
-fn broadcast<M: Send, R>(
+/// last thread to return drops `worker`, which closes its channel.
+fn broadcast(
     pools: &[ThreadPool],
     first: usize,
-    sender: Sender<M>,
-    worker: &(impl Fn(usize, &Sender<M>) + Sync),
-    meanwhile: impl FnOnce() -> R,
-) -> R {
+    worker: Arc<dyn Fn(usize) + Send + Sync + '_>,
+    meanwhile: Box<dyn FnOnce() -> Result<bool> + '_>,
+) -> Result<bool> {
     let Some((pool, others)) = pools.split_first() else {
-        drop(sender);
+        drop(worker);
         return meanwhile();
     };
     pool.in_place_scope(|scope| {
-        let own = sender.clone();
-        scope.spawn_broadcast(move |_, thread| worker(first + thread.index(), &own));
-        broadcast(others, first + THREADS_PER_POOL, sender, worker, meanwhile)
+        let own = Arc::clone(&worker);
+        scope.spawn_broadcast(move |_, thread| own(first + thread.index()));
+        broadcast(others, first + THREADS_PER_POOL, worker, meanwhile)
     })
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::clock::ActiveClock;
 use super::grain::Grain;
+use super::layout::Layout;
 use super::record::Record;
 
 /// How far a run has come.
@@ -31,46 +32,46 @@ pub(crate) fn is_settled(share: f64, units: u64, grain: Grain, time: Duration) -
 pub(crate) struct Reporter<'a> {
     callback: Option<&'a OnProgress>,
     began: Instant,
-    shown: Instant,
+    shown: Duration,
     pub clock: ActiveClock,
     done_before: f64,
     pub done: f64,
-    units: u64,
     pub grain: Grain,
-    /// When the latest record came, and the CPU time of all so far: for counting, and in all.
-    records: Option<(Duration, Duration, Duration)>,
+    records: Option<Records>,
+}
+
+/// All records so far.
+#[derive(Clone, Copy, Default)]
+struct Records {
+    /// When the last one came.
+    latest: Duration,
+    units: u64,
+    cpu: Duration,
+    set_up: Duration,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(callback: Option<&'a OnProgress>, done_before: f64) -> Self {
+    pub fn new(callback: Option<&'a OnProgress>, done: f64) -> Self {
         let (began, clock) = (Instant::now(), ActiveClock::start(Duration::ZERO));
-        Self {
-            callback,
-            began,
-            shown: began,
-            clock,
-            done_before,
-            done: done_before,
-            units: 0,
-            grain: Grain::Units,
-            records: None,
+        let (shown, grain, records) = Default::default();
+        Self { callback, began, shown, clock, done_before: done, done, grain, records }
+    }
+
+    /// Notes any finished units, of work whose modelled cost is `whole`.
+    pub fn add(&mut self, record: Option<&Record>, layout: &Layout, whole: f64) {
+        if let Some(record) = record {
+            let all = self.records.get_or_insert_default();
+            (all.latest, all.units) =
+                (self.clock.elapsed(), all.units + record.counts.len() as u64);
+            (all.cpu, all.set_up) = (all.cpu + record.cpu, all.set_up + record.set_up);
         }
+        self.reach(self.done + record.map_or(0.0, |record| layout.cost(record.units()) / whole));
     }
 
-    /// Notes finished units that are `share` of the work.
-    pub fn add(&mut self, record: &Record, share: f64) {
-        let (_, counting, all) = self.records.unwrap_or_default();
-        self.records = Some((
-            self.clock.elapsed(),
-            counting + record.cpu.saturating_sub(record.set_up),
-            all + record.cpu,
-        ));
-        self.done += share;
-        self.units += record.counts.len() as u64;
-    }
-
-    pub fn tick(&mut self) {
-        if self.shown.elapsed() >= Duration::from_millis(100) {
+    /// Notes the share that is done.
+    pub fn reach(&mut self, done: f64) {
+        self.done = done;
+        if self.began.elapsed() - self.shown >= Duration::from_millis(100) {
             self.show();
         }
     }
@@ -83,19 +84,20 @@ impl<'a> Reporter<'a> {
     fn show(&mut self) {
         let Some(callback) = self.callback else { return };
         let done = self.done.clamp(0.0, 1.0);
-        // Set-up comes early and serves far more units than are done, so it is no part of the pace.
-        let spent =
-            self.records.map_or(self.clock.elapsed().as_secs_f64(), |(time, counting, all)| {
-                time.as_secs_f64() * counting.div_duration_f64(all)
-            });
-        let gained = done - self.done_before;
-        let time = Duration::try_from_secs_f64(spent).unwrap_or_default();
-        // Work that has no records is as good as many units.
-        let units = if self.records.is_some() { self.units } else { u64::MAX };
+        let (spent, units) = match self.records {
+            // Set-up comes early and serves far more units than are done, so it is no part of the pace.
+            Some(Records { latest, units, cpu, set_up }) => {
+                (latest.as_secs_f64() * (1.0 - set_up.div_duration_f64(cpu)), units)
+            }
+            // Work that has no records is as good as many units.
+            None => (self.clock.elapsed().as_secs_f64(), u64::MAX),
+        };
+        let (gained, time) =
+            (done - self.done_before, Duration::try_from_secs_f64(spent).unwrap_or_default());
         let is_settled = is_settled(gained / (1.0 - self.done_before), units, self.grain, time);
         let remaining =
             Duration::try_from_secs_f64(spent * (1.0 - done) / gained).ok().filter(|_| is_settled);
         callback(Progress { done, elapsed: self.began.elapsed(), remaining });
-        self.shown = Instant::now();
+        self.shown = self.began.elapsed();
     }
 }

@@ -1,11 +1,12 @@
 //! Runs the units of any algorithm on a pool of workers.
 
+use std::sync::mpsc::Sender;
 use std::sync::{Condvar, Mutex};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use super::grain::Grain;
-use super::pool::{Pool, Ran};
+use super::pool::Pool;
 use super::record::Record;
 use super::schedule::Span;
 use super::stop::{Stop, Stopped};
@@ -36,42 +37,33 @@ pub(crate) fn run<W: Work>(
     todo: &UnitSet,
     pool: Pool,
     stop: &Stop,
-    mut watch: impl FnMut(Option<Record>) -> Result<()>,
+    watch: &mut dyn FnMut(Option<Record>) -> Result<()>,
 ) -> Result<Totals> {
     let started = pool.for_work(work.layout(), todo);
     let common = Source::new(Tasks::new(work, todo, started.threads));
     let logs = Mutex::new((vec![Duration::ZERO; pool.threads], vec![Vec::new(); pool.threads]));
     let (mut sum, mut finished) = (0, 0);
-    let Ran { is_pinned } = started.run(
-        stop,
-        |number, records| {
-            let (busy, share) =
-                (Stopwatch::start(), pool.schedule.share(todo, number, started.threads));
-            let (mut worker, began) = (Worker::new(work, records, stop), pool.timeline_from);
-            let spans = match &share {
-                Some(share) => {
-                    assert!(
-                        work.layout().grain() == Grain::Units,
-                        "blocks need one order of rounds"
-                    );
-                    Source::new(Tasks::new(work, share, 1)).drain(&mut worker, stop, began)
-                }
-                None => common.drain(&mut worker, stop, began),
-            };
-            worker.finish();
-            let _ = logs
-                .lock()
-                .map(|mut logs| (logs.0[number], logs.1[number]) = (busy.elapsed(), spans));
-        },
-        |record| {
-            let record = record.filter(|record| !record.counts.is_empty());
-            if let Some(Record { counts, .. }) = &record {
-                sum += counts.iter().sum::<i128>();
-                finished += counts.len() as u64;
-            }
-            watch(record)
-        },
-    )?;
+    let worker = |number: usize, records: &Sender<Record>| {
+        let (busy, share) =
+            (Stopwatch::start(), pool.schedule.share(todo, number, started.threads));
+        assert!(share.is_none() || work.layout().grain() == Grain::Units, "blocks need one queue");
+        let (mut worker, began) = (Worker::new(work, records, stop), pool.timeline_from);
+        let spans = match &share {
+            Some(share) => Source::new(Tasks::new(work, share, 1)).drain(&mut worker, stop, began),
+            None => common.drain(&mut worker, stop, began),
+        };
+        worker.finish();
+        let _ =
+            logs.lock().map(|mut logs| (logs.0[number], logs.1[number]) = (busy.elapsed(), spans));
+    };
+    let is_pinned = started.run(stop, &worker, &mut |record| {
+        let record = record.filter(|record| !record.counts.is_empty());
+        if let Some(Record { counts, .. }) = &record {
+            sum += counts.iter().sum::<i128>();
+            finished += counts.len() as u64;
+        }
+        watch(record)
+    })?;
     let (busy, timeline) = logs.into_inner().unwrap_or_default();
     let timeline = if pool.timeline_from.is_some() { timeline } else { Vec::new() };
     Ok(Totals { sum, is_finished: finished == todo.len(), is_pinned, busy, timeline })

@@ -100,7 +100,7 @@ fn totals_pass_64_bits_and_a_stopped_run_is_not_finished() {
             &UnitSet::all(&work.0),
             Pool::new(Some(3)).unwrap(),
             &Stop::default(),
-            |_| Ok(()),
+            &mut |_| Ok(()),
         )
         .unwrap()
     };

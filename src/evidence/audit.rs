@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Mutex;
 
 use super::Ledgers;
 use super::places::Places;
@@ -127,61 +126,39 @@ impl Auditor<'_> {
             return Err(Error::invalid(format!("no ledger has a record of unit {unit}")));
         }
         let default = if self.options.time_limit.is_some() { places.len } else { DEFAULT_SAMPLE };
-        let wanted = if chosen.is_empty() {
-            self.sample.unwrap_or(default).min(places.len)
-        } else {
-            chosen.len() as u64
-        };
+        let sample = self.sample.unwrap_or(default).min(places.len);
+        let wanted = if chosen.is_empty() { sample } else { chosen.len() as u64 };
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
         // The order matters only if some may be left out.
         let is_weighted = wanted < places.len || self.options.time_limit.is_some();
         let mut draws = Draws::new(places.len, seed);
-        let order = Mutex::new((0..wanted as usize).map(|i| {
-            match chosen.get(i) {
-                Some(&unit) => Ok(unit),
-                None => draws
-                    .next(|point| if is_weighted { places.by_count(point) } else { Ok(None) })
-                    .map(|place| places.unit(place)),
-            }
-        }));
-
+        let weighted = |point| if is_weighted { places.by_count(point) } else { Ok(None) };
+        let order = (0..wanted as usize).map(|i| match chosen.get(i) {
+            Some(&unit) => Ok(unit),
+            None => draws.next(weighted).map(|place| places.unit(place)),
+        });
+        let recount = |unit: Result<u64>, (): &mut ()| match unit {
+            Ok(unit) => Ok(Ok((unit, self.ledgers.plan.recount(unit, &stop)?))),
+            Err(cause) => Ok(Err(cause)),
+        };
         let mut reporter = self.options.reporter(0.0);
-        let (mut checked, mut sizes, mut wrong) = (0, BTreeMap::new(), Vec::new());
-        pool.at_most(wanted).run(
-            &stop,
-            |_, results| {
-                while let Some(unit) = order.lock().ok().and_then(|mut order| order.next())
-                    && stop.check().is_ok()
-                {
-                    let _ = results
-                        .send(unit.map(|unit| (unit, self.ledgers.plan.recount(unit, &stop))));
-                }
-            },
-            |result| {
-                if let Some((unit, Ok(recounted))) = result.transpose()? {
-                    for (ledger, record) in places.records_of(unit) {
-                        let (recorded, line) = (
-                            ledger.counts(record)?[(unit - record.units.start) as usize],
-                            record.line,
-                        );
-                        let difference = || Difference {
-                            path: ledger.path.clone(),
-                            line,
-                            unit,
-                            recorded,
-                            recounted,
-                        };
-                        wrong.extend((recorded != recounted).then(difference));
-                        sizes.insert(unit, recorded.unsigned_abs() as f64);
+        let (mut sizes, mut wrong) = (BTreeMap::new(), Vec::new());
+        pool.at_most(wanted).map(order, &stop, recount, &mut |result| {
+            if let Some((unit, recounted)) = result.transpose()? {
+                for (ledger, record) in places.records_of(unit) {
+                    let recorded = ledger.counts(record)?[(unit - record.units.start) as usize];
+                    sizes.insert(unit, recorded.unsigned_abs() as f64);
+                    if recorded != recounted {
+                        let (path, line) = (ledger.path.clone(), record.line);
+                        wrong.push(Difference { path, line, unit, recorded, recounted });
                     }
-                    checked += 1;
                 }
-                reporter.done = checked as f64 / wanted.max(1) as f64;
-                reporter.tick();
-                Ok(())
-            },
-        )?;
+            }
+            reporter.reach(sizes.len() as f64 / wanted.max(1) as f64);
+            Ok(())
+        })?;
 
+        let (checked, units) = (sizes.len() as u64, self.ledgers.plan.layout().units());
         wrong.sort();
         let ran_its_time =
             self.sample.is_none() && chosen.is_empty() && checked > 0 && !stop.is_cancelled();
@@ -189,17 +166,11 @@ impl Auditor<'_> {
         let verdict = match wrong[..] {
             [_, ..] => Verdict::Failed,
             [] if !is_finished => Verdict::Stopped,
-            [] if places.len == 0 && self.ledgers.plan.layout().units() > 0 => {
-                Verdict::NothingRecorded
-            }
+            [] if places.len == 0 && units > 0 => Verdict::NothingRecorded,
             [] => Verdict::Passed,
         };
-        let size = places.size as f64;
-        let share = if size > 0.0 {
-            (sizes.values().fold(0.0, |sum, size| sum + size) / size).min(1.0)
-        } else {
-            0.0
-        };
+        let share =
+            (sizes.values().fold(0.0, |sum, size| sum + size) / places.size.max(1) as f64).min(1.0);
         Ok(Audit {
             seed,
             recorded: places.with_repeats(),

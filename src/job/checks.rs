@@ -1,6 +1,6 @@
 //! What every total must satisfy. `docs/long-runs.md` says how little that proves.
 
-use super::published::{ALL, HALF_TURN, QUARTER_TURN, UNCONFIRMED_29};
+use super::published::{ALL, HALF_TURN, QUARTER_TURN, UNCONFIRMED_29, published_count};
 use crate::board::Board;
 use crate::error::{Error, Result};
 
@@ -33,65 +33,46 @@ pub enum CheckOutcome {
 pub(crate) fn total(board: &Board, sum: i128) -> Result<(u128, Vec<Check>)> {
     let total = u128::try_from(sum)
         .map_err(|_| Error::Mismatch(format!("the units add up to {sum}, which is no count")))?;
-    let (n, mut checks) = (board.size() as usize, Vec::new());
-    let mut require = |holds: bool, finding: String, fault: String| {
-        checks.push(Check { finding, outcome: CheckOutcome::Passed });
-        if holds { Ok(()) } else { Err(mismatch(n, total, &fault)) }
-    };
-    let published = ALL.get(n).copied();
-    if let Some(published) = published.filter(|_| !board.is_constrained()) {
-        require(
-            total == published,
-            "equals the published value".into(),
-            format!("the published value is {published}"),
-        )?;
-    }
-    let orders = (1..=n as u128).fold(1, u128::saturating_mul);
-    require(
-        total <= orders,
-        format!("is at most {n}!"),
-        format!("no board of that size has more than {n}! solutions"),
-    )?;
-
+    let (n, published) = (board.size() as usize, published_count(board.size()));
     let last = ALL.len() - 1;
     let [least, most] = GROWTH
         .map(|growth| (last + 1..=n).fold(ALL[last] as f64, |count, n| count * growth * n as f64));
+    // Whether each rule holds, and how to say that it does, and that it does not.
+    let mut rules = Vec::new();
+    if let Some(published) = published.filter(|_| !board.is_constrained()) {
+        let fault = format!("the published value is {published}");
+        rules.push((total == published, "equals the published value".into(), fault));
+    }
+    let orders = (1..=n as u128).fold(1, u128::saturating_mul);
+    let fault = format!("no board of that size has more than {n}! solutions");
+    rules.push((total <= orders, format!("is at most {n}!"), fault));
     if board.is_constrained() {
         let most = published.unwrap_or(most as u128);
-        require(
-            total <= most,
-            "is at most the count of the empty board".into(),
-            format!("the empty board has at most {most}"),
-        )?;
+        let fault = format!("the empty board has at most {most}");
+        rules.push((total <= most, "is at most the count of the empty board".into(), fault));
     } else if n >= 2 {
         let (half, quarter) = (HALF_TURN[n], QUARTER_TURN[n]);
         let rule = format!("Q + H + 2T = 0 (mod 8), with H = {half} and T = {quarter}");
-        require(
-            (total + half + 2 * quarter).is_multiple_of(8),
-            format!("satisfies {rule}"),
-            format!("symmetry requires {rule}"),
-        )?;
+        let holds = (total + half + 2 * quarter).is_multiple_of(8);
+        rules.push((holds, format!("satisfies {rule}"), format!("symmetry requires {rule}")));
         if published.is_none() {
             let band = format!("between {least:.2e} and {most:.2e}");
-            let is_in_band = (least..=most).contains(&(total as f64));
-            require(
-                is_in_band,
-                format!("lies {band}, as the known terms suggest"),
-                format!("the known terms put it {band}"),
-            )?;
+            let finding = format!("lies {band}, as the known terms suggest");
+            let holds = (least..=most).contains(&(total as f64));
+            rules.push((holds, finding, format!("the known terms put it {band}")));
         }
     }
+    let rules = rules.into_iter().map(|rule| require(board.size(), total, rule));
+    let mut checks = rules.collect::<Result<Vec<_>>>()?;
     if n == 29 && !board.is_constrained() {
         let (outcome, verb) = match total {
             UNCONFIRMED_29 => (CheckOutcome::Confirms, "agrees with"),
             _ => (CheckOutcome::Disputes, "differs from"),
         };
-        checks.push(Check {
-            finding: format!(
-                "is {total}, which {verb} the {UNCONFIRMED_29} that pnqueens alone has computed"
-            ),
-            outcome,
-        });
+        let finding = format!(
+            "is {total}, which {verb} the {UNCONFIRMED_29} that pnqueens alone has computed"
+        );
+        checks.push(Check { finding, outcome });
     }
     Ok((total, checks))
 }
@@ -100,22 +81,16 @@ pub(crate) fn total(board: &Board, sum: i128) -> Result<(u128, Vec<Check>)> {
 pub(crate) fn against(
     published: Option<u128>,
     n: u32,
-    (what, count): (&str, u128),
+    what: &str,
+    count: u128,
 ) -> Result<Option<Check>> {
-    match published {
-        Some(published) if published != count => Err(mismatch(
-            n as usize,
-            count,
-            &format!("the published value for {what} is {published}"),
-        )),
-        Some(_) => Ok(Some(Check {
-            finding: format!("has the published number of {what}"),
-            outcome: CheckOutcome::Passed,
-        })),
-        None => Ok(None),
-    }
+    let Some(published) = published else { return Ok(None) };
+    let fault = format!("the published value for {what} is {published}");
+    require(n, count, (published == count, format!("has the published number of {what}"), fault))
+        .map(Some)
 }
 
-fn mismatch(n: usize, count: u128, fault: &str) -> Error {
-    Error::Mismatch(format!("mismatch: the count for n = {n} came to {count}, but {fault}"))
+fn require(n: u32, count: u128, (holds, finding, fault): (bool, String, String)) -> Result<Check> {
+    let cause = format!("mismatch: the count for n = {n} came to {count}, but {fault}");
+    holds.then_some(Check { finding, outcome: CheckOutcome::Passed }).ok_or(Error::Mismatch(cause))
 }

@@ -37,7 +37,7 @@ impl Count {
 }
 
 /// How some work was done, and what it took.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Run {
     /// The algorithm that ran; never `Auto`.
@@ -60,16 +60,7 @@ pub struct Run {
 
 impl Run {
     pub(crate) fn new(job: &Job, kernel: Kernel, threads: usize) -> Self {
-        let (wall, cpu) = Default::default();
-        Self {
-            algorithm: job.method.algorithm(),
-            kernel,
-            threads,
-            split_rows: job.method.split_rows(),
-            wall,
-            cpu,
-            busy: Vec::new(),
-            timeline: Vec::new(),
-        }
+        let (algorithm, split_rows) = (job.method.algorithm(), job.method.split_rows());
+        Self { algorithm, kernel, threads, split_rows, ..Self::default() }
     }
 }

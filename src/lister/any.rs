@@ -1,8 +1,5 @@
 //! One solution, as soon as any worker has it.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use super::Lister;
 use crate::board::open::{Columns, OpenSquares};
 use crate::engine::pool::Pool;
@@ -11,7 +8,6 @@ use crate::engine::work::Work;
 use crate::error::{Error, Result};
 use crate::simd::Isa;
 use crate::sparse::Sparse;
-use crate::sparse::search::Search;
 use crate::system;
 
 /// The search is split as one of this many seconds would be: a few hundred ways.
@@ -26,32 +22,15 @@ impl Lister {
         stop: &Stop,
     ) -> Result<Option<Columns>> {
         let sparse = Sparse::new(open.clone(), None, SPLIT_AS, isa, stop)?;
-        let (units, next, found) = (sparse.layout().units(), AtomicU64::new(0), OnceLock::new());
-        let (mut searched, mut reporter) = (0, self.options.reporter(0.0));
-        pool.at_most(units.min(system::cpus() as u64)).run(
-            stop,
-            |_, empty_units| {
-                let mut search = Search::default();
-                while let unit = next.fetch_add(1, Relaxed)
-                    && unit < units
-                    && let Ok(solution) = sparse.any(unit, &mut search, stop)
-                {
-                    match solution {
-                        Some(solution) => found.set(solution).map_or((), |()| stop.raise()),
-                        None => _ = empty_units.send(()),
-                    }
-                }
-            },
-            |empty_unit| {
-                searched += u64::from(empty_unit.is_some());
-                reporter.done = searched as f64 / units.max(1) as f64;
-                reporter.tick();
-                Ok(())
-            },
-        )?;
-        match found.into_inner() {
-            None if searched < units => Err(Error::Stopped),
-            found => Ok(found),
-        }
+        let (units, mut searched, mut found) = (sparse.layout().units(), 0, None);
+        let (pool, mut reporter) =
+            (pool.at_most(units.min(system::cpus() as u64)), self.options.reporter(0.0));
+        pool.map(0..units, stop, |unit, search| sparse.any(unit, search, stop), &mut |result| {
+            searched += u64::from(result.is_some());
+            found = found.or(result.flatten()).inspect(|_| stop.raise());
+            reporter.reach(searched as f64 / units.max(1) as f64);
+            Ok(())
+        })?;
+        if found.is_none() && searched < units { Err(Error::Stopped) } else { Ok(found) }
     }
 }

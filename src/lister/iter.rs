@@ -41,7 +41,7 @@ impl Lister {
             (self.clone(), Arc::new(self.options.stop()), self.board.size() as usize);
         let ((sender, batches), workers_stop) = (sync_channel(1), Arc::clone(&stop));
         let thread = std::thread::Builder::new().spawn(move || {
-            lister.stream(&Notation::raw(n as u32), &workers_stop, |records, solutions| {
+            lister.stream(&Notation::raw(n as u32), &workers_stop, &mut |records, solutions| {
                 let batch =
                     (0..solutions as usize).map(|i| Solution(&records[i * n..][..n]).into());
                 sender.send(batch.collect()).map_or(ControlFlow::Break(()), ControlFlow::Continue)

@@ -99,16 +99,12 @@ impl Lister {
         mut visit: impl FnMut(Solution) -> ControlFlow<()> + Send,
     ) -> Result<u64> {
         let (n, mut calls) = (self.board.size() as usize, 0);
-        self.stream(
-            &Notation::raw(self.board.size()),
-            &self.options.stop(),
-            |records, solutions| {
-                (0..solutions as usize).try_for_each(|i| {
-                    calls += 1;
-                    visit(Solution(&records[i * n..][..n]))
-                })
-            },
-        )?;
+        self.stream(&Notation::raw(n as u32), &self.options.stop(), &mut |records, solutions| {
+            (0..solutions as usize).try_for_each(|i| {
+                calls += 1;
+                visit(Solution(&records[i * n..][..n]))
+            })
+        })?;
         Ok(calls)
     }
 
@@ -117,60 +113,51 @@ impl Lister {
     pub fn write(&self, format: Format, mut out: impl Write + Send) -> Result<u64> {
         let notation = Notation::new(format, self.board.size(), self.one_based);
         let (mut opening, mut written) = (Some(notation.opening), Ok(()));
-        let solutions = self.stream(&notation, &self.options.stop(), |records, _| {
+        let solutions = self.stream(&notation, &self.options.stop(), &mut |records, _| {
             // Every record starts with a separator, for which the first has the opening.
             let (start, skipped) =
                 opening.take().map_or(("", 0), |start| (start, notation.separator.len()));
-            written = out
-                .write_all(start.as_bytes())
-                .and_then(|()| out.write_all(&records[skipped..]))
-                .and_then(|()| out.flush());
+            written = put(&mut out, start, &records[skipped..]);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         let end = [opening.unwrap_or_default(), notation.closing].concat();
-        let written =
-            written.and_then(|()| out.write_all(end.as_bytes())).and_then(|()| out.flush());
+        let written = written.and_then(|()| put(&mut out, &end, &[]));
         written.map(|()| solutions).map_err(|cause| Error::io("cannot write the list", cause))
     }
 
     /// All solutions as grids, in the shape that LeetCode's problem 51 asks for. A list that would
     /// take more than half of the free memory is an [`Error::Memory`].
     pub fn boards(&self) -> Result<Vec<Vec<String>>> {
-        let (n, available) = (
-            u64::from(self.board.size()),
-            system::FreeMemory::for_workers(system::cpus()).bytes() / 2,
-        );
+        let (n, limit) = (u64::from(self.board.size()), self.limit.unwrap_or(u64::MAX));
+        let available = system::FreeMemory::for_workers(system::cpus()).bytes() / 2;
         // A vector of strings, each with the allocator's overhead, in a vector that has doubled.
         let bytes = |boards: u64| {
             boards.saturating_mul(64 + n * (24 + (n + 8).next_multiple_of(16).max(32)))
         };
         self.fixed_by.map_or(Ok(()), |turn| turn.allow(&self.board))?;
-        let too_many = |boards| Error::Memory { needed: bytes(boards), available };
+        let allow = |boards| match bytes(boards) {
+            needed if needed > available => Err(Error::Memory { needed, available }),
+            _ => Ok(boards as usize),
+        };
         if !self.board.is_constrained() && !self.any {
+            // A class of those that a turn fixes has at most four members.
+            let class = if self.unique { 4 } else { 1 };
             let known = match self.fixed_by {
-                // A class has at most four members.
-                Some(turn) => published::fixed_by(turn, n as u32)
-                    .map(|count| if self.unique { count / 4 } else { count }),
+                Some(turn) => published::fixed_by(turn, n as u32).map(|count| count / class),
                 None => published::count(&self.board, self.unique),
             };
-            let known = known.and_then(|count| count.try_into().ok());
-            let boards = known.unwrap_or(u64::MAX).min(self.limit.unwrap_or(u64::MAX));
-            if bytes(boards) > available {
-                return Err(too_many(boards));
-            }
+            allow(known.unwrap_or(u128::MAX).min(limit.into()) as u64)?;
         }
         // Solutions are gathered in their compact form, which is cheap to give up on.
-        let mut columns = Vec::new();
-        let most = (available / bytes(1)).saturating_add(1).min(self.limit.unwrap_or(u64::MAX));
-        let boards = self.clone().limit(most).for_each(|solution| {
+        let (mut columns, most) = (Vec::new(), (available / bytes(1)).saturating_add(1).min(limit));
+        let boards = allow(self.clone().limit(most).for_each(|solution| {
             columns.extend_from_slice(solution.0);
             ControlFlow::Continue(())
-        })?;
-        if bytes(boards) > available {
-            return Err(too_many(boards));
-        }
-        Ok((0..boards as usize)
-            .map(|i| Solution(&columns[i * n as usize..][..n as usize]).grid())
-            .collect())
+        })?)?;
+        Ok((0..boards).map(|i| Solution(&columns[i * n as usize..][..n as usize]).grid()).collect())
     }
+}
+
+fn put(out: &mut impl Write, start: &str, rest: &[u8]) -> std::io::Result<()> {
+    out.write_all(start.as_bytes()).and_then(|()| out.write_all(rest)).and_then(|()| out.flush())
 }

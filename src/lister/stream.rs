@@ -32,7 +32,7 @@ impl Lister {
         &self,
         notation: &Notation,
         stop: &Stop,
-        mut sink: impl FnMut(&[u8], u64) -> ControlFlow<()> + Send,
+        sink: &mut (dyn FnMut(&[u8], u64) -> ControlFlow<()> + Send),
     ) -> Result<u64> {
         let (isa, pool) = (Isa::new(self.kernel)?, self.options.pool()?);
         if self.unique && self.any {
@@ -96,26 +96,18 @@ impl Lister {
                     Ok(())
                 })?;
                 let is_small = began.elapsed() < TASK_TIME && chunk.bytes.len() < chunk_bytes / 4;
-                batch_len = if is_small {
-                    (batch_len + 1 + batch_len / 4).min(MAX_BATCH)
-                } else {
-                    batch_len.div_ceil(2)
-                };
+                let longer = (batch_len + 1 + batch_len / 4).min(MAX_BATCH);
+                batch_len = if is_small { longer } else { batch_len.div_ceil(2) };
                 output.put_last(task, chunk)?;
             }
         };
         let (finished, mut reporter) = (AtomicUsize::new(0), self.options.reporter(0.0));
-        pool.run(
-            stop,
-            |_, _: &Sender<()>| _ = finished.fetch_add(work().is_ok().into(), Relaxed),
-            |_| {
-                let taken =
-                    source.try_lock().map_or(reporter.done, |source| source.1.share_taken());
-                reporter.done = taken.max(listed.load(Relaxed) as f64 / limit as f64);
-                reporter.tick();
-                Ok(())
-            },
-        )?;
+        let worker = |_, _: &Sender<()>| _ = finished.fetch_add(work().is_ok().into(), Relaxed);
+        pool.run(stop, &worker, &mut |_| {
+            let taken = source.try_lock().map_or(reporter.done, |source| source.1.share_taken());
+            reporter.reach(taken.max(listed.load(Relaxed) as f64 / limit as f64));
+            Ok(())
+        })?;
         drop(output);
         if !has_enough && finished.into_inner() < pool.threads {
             return Err(Error::Stopped);

@@ -4,17 +4,19 @@
 //! modelled cost, and its result is divided by that chance. A poor model widens the error, but
 //! does not bias the estimate.
 
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
+
+use fastrand::Rng;
 
 use crate::color_split::Pack;
 use crate::engine::layout::{Layout, Strip};
+use crate::engine::options::RunOptions;
 use crate::engine::pool::Pool;
 use crate::engine::runner;
-use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
-use crate::engine::work::{Sample, Sampled};
+use crate::engine::work::{Countable, Sample};
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
 use crate::job::shard::{self, Dealer};
@@ -43,7 +45,7 @@ impl From<Duration> for Budget {
 }
 
 impl Budget {
-    pub(crate) fn time(self) -> Duration {
+    fn time(self) -> Duration {
         let (Self::Within(time) | Self::AtLeast(time)) = self;
         time
     }
@@ -142,147 +144,107 @@ pub(crate) struct Measured {
 }
 
 /// What a measurement may take, and how it draws.
-pub(crate) struct Sampling {
+pub(crate) struct Sampling<'a> {
     pub budget: Budget,
-    /// The part of the budget that has gone already.
-    pub planning: Duration,
+    /// When the budget began to run.
+    pub began: Instant,
     pub seed: u64,
+    pub pool: Pool,
+    pub options: &'a RunOptions,
 }
 
-/// Measures the units `todo`. Each of its runs takes a new `stop`.
-pub(crate) fn measure<W: Sampled>(
-    work: &W,
-    todo: &UnitSet,
-    Sampling { budget, planning, seed }: Sampling,
-    pool: Pool,
-    stop: impl Fn() -> Stop,
-    mut tick: impl FnMut(),
-) -> Result<Measured> {
-    // A count that is likely to fit in half of the budget is simply run.
-    let (cost, mut left) = (todo.cost(work.layout()), budget.time().saturating_sub(planning));
-    if 4.0 * cost <= left.as_secs_f64() * pool.threads as f64 {
-        left /= 2;
-        let limited = pool.with_time_limit(Some(left));
-        let totals = runner::run(work, todo, limited, &stop(), |_| {
-            tick();
-            Ok(())
-        })?;
-        if totals.is_finished {
-            let cpu = totals.busy.iter().sum::<Duration>().as_secs_f64();
-            return Ok(Measured {
-                cpu: (cpu, 0.0),
-                count: (totals.sum as f64, 0.0),
-                samples: Vec::new(),
-                sum: Some(totals.sum),
-            });
-        }
+impl Sampling<'_> {
+    fn left(&self) -> Duration {
+        self.budget.time().saturating_sub(self.began.elapsed())
     }
-    let (sampler, is_patient) =
-        (CostSampler::new(work.layout(), todo), matches!(budget, Budget::AtLeast(_)));
-    let sampling = if is_patient { Budget::AtLeast(left) } else { Budget::Within(left) };
-    let samples = sample(work, &sampler, sampling, seed, pool, &stop(), tick)?.map_err(|each| {
-        let needed = planning.as_secs_f64() + 2.0 * MIN_SAMPLES as f64 * each;
-        Error::Budget { needed: Duration::from_secs_f64(needed) }
-    })?;
-    let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
-    let cpu = mean_and_error(samples.iter().map(|(_, sample)| sample.seconds));
-    Ok(Measured { cpu, count: (count.max(0.0), error), samples, sum: None })
+
+    pub fn measure(&self, work: &impl Countable, todo: &UnitSet) -> Result<Measured> {
+        let (planning, mut reporter) = (self.began.elapsed(), self.options.reporter(0.0));
+        let mut tick = || {
+            reporter.reach(self.began.elapsed().div_duration_f64(self.budget.time()).min(0.999));
+            Ok(())
+        };
+        // A count that is likely to fit in half of the budget is simply run.
+        if 4.0 * todo.cost(work.layout()) <= self.left().as_secs_f64() * self.pool.threads as f64 {
+            let pool = self.pool.with_time_limit(Some(self.left() / 2));
+            let totals = runner::run(work, todo, pool, &self.options.stop(), &mut |_| tick())?;
+            if totals.is_finished {
+                let cpu = (totals.busy.iter().sum::<Duration>().as_secs_f64(), 0.0);
+                let (count, sum) = ((totals.sum as f64, 0.0), Some(totals.sum));
+                return Ok(Measured { cpu, count, samples: Vec::new(), sum });
+            }
+        }
+        let (sampler, left) = (CostSampler::new(work.layout(), todo), self.left().as_secs_f64());
+        const POINTS: u32 = 64;
+        let units = (0..POINTS).map(|i| sampler.draw((f64::from(i) + 0.5) / f64::from(POINTS)).0);
+        let costs = units.map(|unit| work.least_sample_cost(work.layout().strip_of(unit)));
+        let each = costs.sum::<f64>() / f64::from(POINTS) / self.pool.threads as f64;
+        let too_small = |each: f64| Error::Budget {
+            needed: planning + Duration::from_secs_f64(2.0 * MIN_SAMPLES as f64 * each),
+        };
+        if matches!(self.budget, Budget::Within(_)) && MIN_SAMPLES as f64 * each > left {
+            return Err(too_small(2.0 * each));
+        }
+        let mut samples = self.sample(work, &sampler, &mut tick)?;
+        if samples.len() < MIN_SAMPLES {
+            return Err(too_small(each.max(left / (samples.len() + 1) as f64)));
+        }
+        samples.sort_by_key(|&(unit, _)| unit);
+        let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
+        let cpu = mean_and_error(samples.iter().map(|(_, sample)| sample.seconds));
+        Ok(Measured { cpu, count: (count.max(0.0), error), samples, sum: None })
+    }
+
+    /// Samples for the rest of the budget. Each result estimates the whole work.
+    fn sample<W: Countable>(
+        &self,
+        work: &W,
+        sampler: &CostSampler,
+        tick: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<Vec<(u64, Sample)>> {
+        let (start, stop) = (Rng::with_seed(self.seed).u64(..), &self.options.stop());
+        let seconds = self.left().as_secs_f64() * self.pool.threads as f64 / TARGET_SAMPLES;
+        let take = |number: u64, scratch: &mut W::Scratch| {
+            // Steps of the golden ratio spread any number of samples evenly over the work.
+            let point = start.wrapping_add(number.wrapping_mul(0x9E37_79B9_7F4A_7C15));
+            let ((unit, chance), random) =
+                (sampler.draw(point as f64 / u64::MAX as f64), &mut Rng::with_seed(point));
+            let Sample { count, seconds } = work.sample(unit, seconds, random, scratch, stop)?;
+            Ok((number, (unit, Sample { count: count / chance, seconds: seconds / chance })))
+        };
+        let mut samples = HashMap::new();
+        self.pool.with_time_limit(None).map(0..MAX_SAMPLES, stop, take, &mut |sample| {
+            samples.extend(sample);
+            let is_usable = || (0..MIN_SAMPLES as u64).all(|number| samples.contains_key(&number));
+            if self.left().is_zero() && (matches!(self.budget, Budget::Within(_)) || is_usable()) {
+                stop.raise();
+            }
+            tick()
+        })?;
+        // Quick samples would be over-represented among those drawn after an unfinished one.
+        let unbroken = (0..).map_while(|number| samples.remove(&number));
+        if stop.is_cancelled() { Err(Error::Stopped) } else { Ok(unbroken.collect()) }
+    }
 }
 
 /// The modelled cost of recounting one unit that is drawn in proportion to its count, by `samples`,
 /// and of one that is drawn evenly.
-pub(crate) fn recount_costs(work: &impl Sampled, samples: &[(u64, Sample)], pace: f64) -> [f64; 2] {
-    let layout = work.layout();
-    let mean = |weighted: &mut dyn Iterator<Item = (f64, usize)>| {
-        let (sum, weights) = weighted.fold((0.0, 0.0), |(sum, weights), (weight, strip)| {
-            (sum + weight * work.recount_cost(strip, pace), weights + weight)
-        });
-        (weights > 0.0).then_some(sum / weights)
+pub(crate) fn recount_costs(
+    work: &impl Countable,
+    samples: &[(u64, Sample)],
+    pace: f64,
+) -> [f64; 2] {
+    let mean = |strips: Vec<(usize, f64)>| {
+        let costs = strips.iter().map(|&(strip, weight)| weight * work.recount_cost(strip, pace));
+        let weights: f64 = strips.iter().map(|(_, weight)| weight).sum();
+        (weights > 0.0).then(|| costs.sum::<f64>() / weights)
     };
-    let evenly = mean(
-        &mut layout
-            .strips
-            .iter()
-            .map(|strip| (strip.units.end - strip.units.start) as f64)
-            .zip(0..),
-    )
-    .unwrap_or(0.0);
-    let by_count = mean(
-        &mut samples.iter().map(|(unit, sample)| (sample.count.abs(), layout.strip_of(*unit))),
-    );
-    [by_count.unwrap_or(evenly), evenly]
-}
-
-/// Samples for `budget` from now. Each result estimates the whole work. They come with their units,
-/// in the order of those. If they are too few, it gives the wall time of one instead.
-fn sample<W: Sampled>(
-    work: &W,
-    sampler: &CostSampler,
-    budget: Budget,
-    seed: u64,
-    pool: Pool,
-    stop: &Stop,
-    mut tick: impl FnMut(),
-) -> Result<Result<Vec<(u64, Sample)>, f64>> {
-    let (is_patient, budget, began) =
-        (matches!(budget, Budget::AtLeast(_)), budget.time(), Instant::now());
-    let start = fastrand::Rng::with_seed(seed).u64(..);
-    let seconds = budget.as_secs_f64() * pool.threads as f64 / TARGET_SAMPLES;
-    const POINTS: u32 = 64;
-    let strips = (0..POINTS)
-        .map(|i| work.layout().strip_of(sampler.draw((f64::from(i) + 0.5) / f64::from(POINTS)).0));
-    let modelled = strips.map(|strip| work.least_sample_cost(strip)).sum::<f64>()
-        / f64::from(POINTS)
-        / pool.threads as f64;
-    if !is_patient && MIN_SAMPLES as f64 * modelled > budget.as_secs_f64() {
-        return Ok(Err(2.0 * modelled));
-    }
-    let (next, mut samples) = (AtomicU64::new(0), Vec::new());
-    let mut missing = MIN_SAMPLES;
-    pool.with_time_limit(None).run(
-        stop,
-        |_, results| {
-            let mut scratch = W::Scratch::default();
-            while let number @ ..MAX_SAMPLES = next.fetch_add(1, Relaxed)
-                && stop.check().is_ok()
-            {
-                // Steps of the golden ratio spread any number of samples evenly over the work.
-                let point = start.wrapping_add(number.wrapping_mul(0x9E37_79B9_7F4A_7C15));
-                let (unit, chance) = sampler.draw(point as f64 / u64::MAX as f64);
-                let random = &mut fastrand::Rng::with_seed(point);
-                if let Ok(Sample { count, seconds }) =
-                    work.sample(unit, seconds, random, &mut scratch, stop)
-                {
-                    let _ = results.send((
-                        number,
-                        unit,
-                        Sample { count: count / chance, seconds: seconds / chance },
-                    ));
-                }
-            }
-        },
-        |sample: Option<(u64, u64, Sample)>| {
-            missing -= usize::from(sample.is_some_and(|(number, ..)| number < MIN_SAMPLES as u64));
-            samples.extend(sample);
-            if began.elapsed() >= budget && (missing == 0 || !is_patient) {
-                stop.raise();
-            }
-            tick();
-            Ok(())
-        },
-    )?;
-    if stop.is_cancelled() {
-        return Err(Error::Stopped);
-    }
-    // Quick samples would be over-represented among those drawn after an unfinished one.
-    samples.sort_unstable_by_key(|&(number, ..)| number);
-    let unbroken = samples.iter().zip(0..).take_while(|&(sample, i)| sample.0 == i).count();
-    samples.truncate(unbroken);
-    if samples.len() >= MIN_SAMPLES {
-        samples.sort_by_key(|&(_, unit, _)| unit);
-        return Ok(Ok(samples.into_iter().map(|(_, unit, sample)| (unit, sample)).collect()));
-    }
-    Ok(Err(modelled.max(budget.as_secs_f64() / (samples.len() + 1) as f64)))
+    let lens =
+        work.layout().strips.iter().map(|strip| (strip.units.end - strip.units.start) as f64);
+    let evenly = mean(lens.enumerate().collect()).unwrap_or(0.0);
+    let counts =
+        samples.iter().map(|(unit, sample)| (work.layout().strip_of(*unit), sample.count.abs()));
+    [mean(counts.collect()).unwrap_or(evenly), evenly]
 }
 
 /// The mean of two or more evenly spread samples in order, and its standard error. Even spreading

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
-use std::sync::mpsc::channel;
+use std::sync::mpsc::{Sender, channel};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -49,20 +49,14 @@ pub(crate) struct TimedTask {
 /// What a task must wait for, and what must wait for it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Role {
-    SetUp {
-        strip: usize,
-    },
-    Count {
-        strip: usize,
-    },
+    /// Both with their strip.
+    SetUp(usize),
+    Count(usize),
     Plan,
-    Prepare {
-        pieces: usize,
-        starts_block: bool,
-    },
-    Fill {
-        round: usize,
-    },
+    /// With the pieces of its round, and whether that is the first of a block.
+    Prepare(usize, bool),
+    /// With the number of its round.
+    Fill(usize),
     /// Of the piece that the task before it filled.
     Deposit,
 }
@@ -70,14 +64,12 @@ pub(crate) enum Role {
 impl Role {
     fn of<W: Work>(task: &Task<W>, work: &W) -> Self {
         match task {
-            &Task::SetUp { strip, .. } => Self::SetUp { strip },
+            &Task::SetUp { strip, .. } => Self::SetUp(strip),
             Task::Count { units: std::ops::Range { start: unit, .. }, .. }
-            | Task::Recount(unit) => Self::Count { strip: work.layout().strip_of(*unit) },
+            | Task::Recount(unit) => Self::Count(work.layout().strip_of(*unit)),
             Task::Block(Step::Plan(_)) => Self::Plan,
-            Task::Block(Step::Prepare(round)) => {
-                Self::Prepare { pieces: round.pieces, starts_block: round.number == 0 }
-            }
-            Task::Block(Step::Fill(round, _)) => Self::Fill { round: round.serial },
+            Task::Block(Step::Prepare(round)) => Self::Prepare(round.pieces, round.number == 0),
+            Task::Block(Step::Fill(round, _)) => Self::Fill(round.serial),
             Task::Block(Step::Deposit(..)) => Self::Deposit,
         }
     }
@@ -90,51 +82,46 @@ pub(crate) fn time_tasks<W: Work>(
     todo: &UnitSet,
     pool: Pool,
     stop: &Stop,
-    mut watch: impl FnMut(Option<&Record>),
+    watch: &mut dyn FnMut(Option<&Record>),
 ) -> Result<(Vec<TimedTask>, i128)> {
     let workers = pool.for_work(work.layout(), todo).threads;
     let (mut tasks, mut sum, mut finished) = (Vec::new(), 0, 0);
-    pool.at_most(1).run(
-        stop,
-        |_, timed| {
-            let (sender, records) = channel();
-            let mut worker = Worker::new(work, &sender, stop);
-            let mut time_all = |mut tasks: Tasks<W>, owner| -> Result<(), Stopped> {
-                let mut watch = Stopwatch::start();
-                while let Poll::Ready(Some(task)) = tasks.poll() {
-                    // In a real run all workers share taking the store, which here would fall to one piece.
-                    if matches!(&task, Task::Block(Step::Fill(round, 0)) if round.number == 0) {
-                        worker.run(&task)?;
-                        watch.lap();
-                    }
-                    tasks.end(&task, worker.run(&task)?);
-                    let task = TimedTask { owner, role: Role::of(&task, work), time: watch.lap() };
-                    let _ = timed.send((task, records.try_iter().collect::<Vec<_>>()));
+    let time_all = |_, timed: &Sender<(TimedTask, Vec<Record>)>| {
+        let (sender, records) = channel();
+        let mut worker = Worker::new(work, &sender, stop);
+        let _: Result<(), Stopped> = (0..workers).try_for_each(|owner| {
+            let share = pool.schedule.share(todo, owner, workers);
+            let (mut tasks, owner) = match &share {
+                Some(share) => (Tasks::new(work, share, 1), Some(owner)),
+                None if owner == 0 => (Tasks::new(work, todo, workers), None),
+                None => return Ok(()),
+            };
+            while let mut watch = Stopwatch::start()
+                && let Poll::Ready(Some(task)) = tasks.poll()
+            {
+                // In a real run all workers share taking the store, which here would fall to one piece.
+                if matches!(&task, Task::Block(Step::Fill(round, 0)) if round.number == 0) {
+                    worker.run(&task)?;
                     watch.lap();
                 }
-                Ok(())
-            };
-            let _ = (0..workers).try_for_each(|owner| {
-                match pool.schedule.share(todo, owner, workers) {
-                    Some(share) => time_all(Tasks::new(work, &share, 1), Some(owner)),
-                    None if owner == 0 => time_all(Tasks::new(work, todo, workers), None),
-                    None => Ok(()),
-                }
-            });
-        },
-        |message| {
-            for (task, records) in message.into_iter() {
-                tasks.push(task);
-                for record in &records {
-                    sum += record.counts.iter().sum::<i128>();
-                    finished += record.counts.len() as u64;
-                    watch(Some(record));
-                }
+                tasks.end(&task, worker.run(&task)?);
+                let task = TimedTask { owner, role: Role::of(&task, work), time: watch.elapsed() };
+                let _ = timed.send((task, records.try_iter().collect()));
             }
-            watch(None);
             Ok(())
-        },
-    )?;
+        });
+    };
+    pool.at_most(1).run(stop, &time_all, &mut |message| {
+        let (task, records) = message.unzip();
+        tasks.extend(task);
+        for record in records.iter().flatten() {
+            sum += record.counts.iter().sum::<i128>();
+            finished += record.counts.len() as u64;
+            watch(Some(record));
+        }
+        watch(None);
+        Ok(())
+    })?;
     if finished == todo.len() { Ok((tasks, sum)) } else { Err(Error::Stopped) }
 }
 
@@ -157,18 +144,18 @@ pub(crate) fn replay(tasks: &[TimedTask], threads: usize, start: Duration) -> Ve
                 Some(_) => timeline[worker].last().map_or(start, |span| span.end),
                 None => waits.start(role, now, time),
             };
-            let is_set_up = matches!(role, Role::SetUp { .. } | Role::Plan | Role::Prepare { .. });
+            let is_set_up = matches!(role, Role::SetUp(..) | Role::Plan | Role::Prepare(..));
             timeline[worker].push(Span { start, end: start + time, is_set_up });
             ends.extend(
                 idle.pop_if(|_| owner.is_none()).map(|_| Reverse((start + time, worker, i))),
             );
-            if let Role::Prepare { pieces, .. } = role {
+            if let Role::Prepare(pieces, _) = role {
                 backlog.add_round(pieces);
             }
         }
         let Some(Reverse((end, worker, i))) = ends.pop() else { return timeline };
         match tasks[i].role {
-            Role::Fill { round } => backlog.filled(round, i + 1),
+            Role::Fill(round) => backlog.filled(round, i + 1),
             Role::Deposit => backlog.deposited(),
             _ => {}
         }
@@ -191,20 +178,20 @@ impl Waits {
     /// When a task can start that is handed out `now`.
     fn start(&mut self, role: Role, now: Duration, time: Duration) -> Duration {
         match role {
-            Role::SetUp { strip } => {
+            Role::SetUp(strip) => {
                 let ready = self.strips.entry(strip).or_default();
                 *ready = (now + time).max(*ready);
             }
-            Role::Count { strip } => {
+            Role::Count(strip) => {
                 return self.strips.get(&strip).map_or(now, |&ready| now.max(ready));
             }
             Role::Plan => self.plans.push_back(now + time),
-            Role::Prepare { starts_block, .. } => {
+            Role::Prepare(_, starts_block) => {
                 self.planned = self.plans.pop_front_if(|_| starts_block).unwrap_or(self.planned);
                 self.rounds.push(now.max(self.planned) + time);
                 return now.max(self.planned);
             }
-            Role::Fill { round } => return now.max(self.rounds[round]),
+            Role::Fill(round) => return now.max(self.rounds[round]),
             Role::Deposit => {}
         }
         now
