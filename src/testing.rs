@@ -18,6 +18,12 @@ use crate::simd::Isa;
 use crate::simd::Kernel;
 use crate::sparse::search::Search;
 
+impl std::fmt::Debug for Isa {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.kernel(), if self.has_lines() { " with lines" } else { "" })
+    }
+}
+
 /// The kernels that this CPU can run. It names the others, past the test harness's capture.
 pub fn kernels() -> Vec<Isa> {
     static NOTICE: std::sync::Once = std::sync::Once::new();
@@ -55,7 +61,7 @@ pub fn unit_counts<W: Work>(work: &W) -> Vec<u128> {
     let (mut scratch, mut counts) = (W::Scratch::default(), Vec::new());
     for strip in &work.layout().strips {
         let (units, emit) = (strip.units.clone(), &mut |_, count| counts.push(count));
-        work.count(units, &W::Shared::default(), &mut scratch, &Stop::default(), emit).unwrap();
+        work.count_all(units, &W::Shared::default(), &mut scratch, &Stop::default(), emit).unwrap();
     }
     counts
 }

@@ -2,14 +2,14 @@
 //!
 //! The vector search loses the order, so it gets subtrees small enough to sort.
 
-use super::search::{LISTING, LISTING_ROOTS, LISTING_ROWS, Path, Search};
+use super::search::{LISTING, LISTING_ROOTS, LISTING_ROWS, Search};
 use super::state::{Row, State};
 use crate::bits::all;
 use crate::board::MAX_SIZE;
 use crate::board::open::OpenSquares;
 use crate::board::square::Square;
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Isa, vectorised};
+use crate::simd::Isa;
 
 /// The most subtrees in a batch.
 pub(crate) const MAX_BATCH: usize = LISTING_ROOTS;
@@ -40,7 +40,6 @@ pub(crate) struct Solver {
     /// The columns that no settled queen uses.
     free_columns: u32,
     search: Search<LISTING>,
-    paths: Vec<Path>,
 }
 
 fn upper_and_lower_rows(open: &OpenSquares) -> (Vec<Row>, Vec<Row>) {
@@ -120,14 +119,7 @@ impl Solver {
         let free_columns =
             open.settled().fold(all(open.size()), |free, queen| free ^ 1 << queen.column);
         let (_, rows) = upper_and_lower_rows(open);
-        Self {
-            isa,
-            n: open.size() as usize,
-            rows,
-            free_columns,
-            search: Search::default(),
-            paths: Vec::new(),
-        }
+        Self { isa, n: open.size() as usize, rows, free_columns, search: Search::default() }
     }
 
     /// Calls `visit` with the columns of each solution in `batch`, in order.
@@ -140,19 +132,10 @@ impl Solver {
         let Some((last, rows)) = self.rows.split_last() else {
             return batch.iter().try_for_each(|solution| visit(&solution.columns[..self.n]));
         };
-        self.paths.clear();
-        let (search, all_rows, paths) = (&mut self.search, &self.rows, &mut self.paths);
-        vectorised!(self.isa, |V,
-                               search: &mut Search<LISTING>,
-                               all_rows: &[Row],
-                               batch: &[Subtree],
-                               paths: &mut Vec<Path>,
-                               stop: &Stop|
-         -> Result<(), Stopped> {
-            search.list::<V>(all_rows, batch.iter().map(|subtree| subtree.state), paths, stop)
-        })?;
-        self.paths.sort_unstable();
-        for path in &self.paths {
+        let roots = batch.iter().map(|subtree| subtree.state);
+        let mut paths = self.search.list(self.isa, &self.rows, roots, stop)?;
+        paths.sort_unstable();
+        for path in paths {
             let Subtree { state, mut columns } = batch[path.root()];
             let mut free = self.free_columns ^ state.columns;
             for (depth, row) in rows.iter().enumerate() {

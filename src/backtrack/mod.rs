@@ -8,8 +8,6 @@ mod state;
 mod tests;
 pub(crate) mod turns;
 
-use std::ops::Range;
-
 use search::{COUNTING, Search};
 use state::{Row, State};
 
@@ -18,10 +16,10 @@ use crate::board::Board;
 use crate::board::open::OpenSquares;
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Emit, Sample, Sampled, Work, one_by_one};
+use crate::engine::work::{Countable, Sample, Work};
 use crate::error::{Error, Result};
 use crate::reference;
-use crate::simd::{Isa, vectorised};
+use crate::simd::Isa;
 use crate::system::Stopwatch;
 
 /// The most subtrees that a split may have, at any row down to its depth.
@@ -119,25 +117,23 @@ impl Backtrack {
     fn weight(&self, state: State) -> u128 {
         if self.mirror && !self.is_symmetric(state) { 2 } else { 1 }
     }
+}
 
-    fn search(
-        &self,
-        depth: usize,
-        state: State,
-        first: u32,
-        search: &mut Search<COUNTING>,
-        stop: &Stop,
-    ) -> Result<u128, Stopped> {
-        let rows = &self.rows[depth..];
-        vectorised!(self.isa, |V,
-                               search: &mut Search<COUNTING>,
-                               rows: &[Row],
-                               state: State,
-                               first: u32,
-                               stop: &Stop|
-         -> Result<u128, Stopped> {
-            search.count::<V>(rows, state, first, stop)
-        })
+impl Work for Backtrack {
+    type Shared = ();
+    type Scratch = Search<COUNTING>;
+
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn count(&self, unit: u64, search: &mut Self::Scratch, stop: &Stop) -> Result<u128, Stopped> {
+        let (state, rows) = (self.subtrees[unit as usize], &self.rows[self.depth..]);
+        if self.mirror && self.depth > 0 && self.is_symmetric(state) {
+            // The middle column of the first row is halved on the second.
+            return Ok(2 * search.count(self.isa, rows, state, self.unmirrored(state), stop)?);
+        }
+        Ok(self.weight(state) * search.count(self.isa, rows, state, !0, stop)?)
     }
 }
 
@@ -159,45 +155,6 @@ impl Countable for Backtrack {
         let below = self.rows.get(self.depth).map_or(rest.len(), |row| row.number as usize);
         Ok(weight * reference::backtrack::count(&rest[below..], stop)?)
     }
-}
-
-impl Work for Backtrack {
-    type Shared = ();
-    type Scratch = Search<COUNTING>;
-
-    fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    fn count(
-        &self,
-        units: Range<u64>,
-        _: &(),
-        search: &mut Self::Scratch,
-        stop: &Stop,
-        emit: Emit,
-    ) -> Result<(), Stopped> {
-        one_by_one(units, stop, emit, |unit| {
-            let state = self.subtrees[unit as usize];
-            if self.mirror && self.depth > 0 && self.is_symmetric(state) {
-                // The middle column of the first row is halved on the second.
-                return Ok(2 * self.search(
-                    self.depth,
-                    state,
-                    self.unmirrored(state),
-                    search,
-                    stop,
-                )?);
-            }
-            Ok(self.weight(state) * self.search(self.depth, state, !0, search, stop)?)
-        })
-    }
-}
-
-impl Sampled for Backtrack {
-    fn least_sample_cost(&self, _strip: usize) -> f64 {
-        self.layout.strips[0].unit_cost.min(1e-3)
-    }
 
     fn recount_cost(&self, _strip: usize, pace: f64) -> f64 {
         20.0 * pace * self.layout.strips[0].unit_cost
@@ -213,15 +170,15 @@ impl Sampled for Backtrack {
     ) -> Result<Sample, Stopped> {
         // Deep in a large board few squares are left open, so that more rows are as quick.
         let rows = SAMPLED_ROWS + self.rows.len().saturating_sub(SAMPLED_ROWS) / 4;
-        let descended: Range<usize> =
-            self.depth..self.rows.len().saturating_sub(rows).max(self.depth);
+        let descended = self.depth..self.rows.len().saturating_sub(rows).max(self.depth);
         let state = self.subtrees[unit as usize];
         let Some((ways, part)) = state.random_descent(&self.rows[descended.clone()], random, drop)
         else {
             return Ok(Sample::default());
         };
         let watch = Stopwatch::start();
-        let count = self.weight(state) * self.search(descended.end, part, !0, search, stop)?;
+        let count = self.weight(state)
+            * search.count(self.isa, &self.rows[descended.end..], part, !0, stop)?;
         Ok(Sample { count: ways * count as f64, seconds: ways * watch.elapsed().as_secs_f64() })
     }
 }

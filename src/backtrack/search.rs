@@ -15,7 +15,7 @@ use bytemuck::{Zeroable, zeroed_vec};
 
 use super::state::{Row, State};
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Vector, outline};
+use crate::simd::{Has, Isa, Vector, vectorised};
 
 /// The arrays that counting needs: columns, left, right and open.
 pub(super) const COUNTING: usize = 4;
@@ -51,18 +51,18 @@ pub(crate) struct Search<const ARRAYS: usize> {
 
 impl Search<COUNTING> {
     /// The ways to fill `rows` below `root`, using only the squares `first` of the first one.
-    #[inline(always)]
-    pub(super) fn count<V: Vector>(
+    pub(super) fn count(
         &mut self,
+        isa: Isa,
         rows: &[Row],
         root: State,
         first: u32,
         stop: &Stop,
     ) -> Result<u128, Stopped> {
         let Some(&row) = rows.first() else { return Ok(1) };
-        let mut solutions = 0;
         let root = [root.columns, root.left, root.right, root.open(row) & first];
-        self.run::<V>(rows, [root], stop, |last| solutions += last.len as u128)?;
+        let mut solutions = 0;
+        self.run(isa, rows, [root], stop, &mut |last| solutions += last.len as u128)?;
         Ok(solutions)
     }
 }
@@ -92,42 +92,36 @@ impl Path {
 }
 
 impl Search<LISTING> {
-    /// Adds every way to fill one or more `rows` below each of `roots` to `paths`, in no order.
-    #[inline(always)]
-    pub(super) fn list<V: Vector>(
+    /// Every way to fill one or more `rows` below each of `roots`, in no order.
+    pub(super) fn list(
         &mut self,
+        isa: Isa,
         rows: &[Row],
         roots: impl Iterator<Item = State>,
-        paths: &mut Vec<Path>,
         stop: &Stop,
-    ) -> Result<(), Stopped> {
+    ) -> Result<Vec<Path>, Stopped> {
         let roots = roots.zip(0..).map(|(root, number)| {
-            [
-                root.columns,
-                root.left,
-                root.right,
-                root.open(rows[0]),
-                number << (Path::shift(0) + 5 - 32),
-                0,
-            ]
+            let path = number << (Path::shift(0) + 5 - 32);
+            [root.columns, root.left, root.right, root.open(rows[0]), path, 0]
         });
-        self.run::<V>(rows, roots, stop, |last| {
-            let [.., high, low] = &last.arrays;
-            paths.extend((0..last.len).map(|i| Path(u64::from(high[i]) << 32 | u64::from(low[i]))));
-        })
+        let mut paths = Vec::new();
+        self.run(isa, rows, roots, stop, &mut |Buffer { arrays: [.., high, low], len }| {
+            paths.extend((0..*len).map(|i| Path(u64::from(high[i]) << 32 | u64::from(low[i]))));
+        })?;
+        Ok(paths)
     }
 }
 
 impl<const ARRAYS: usize> Search<ARRAYS> {
     /// One column is left for the last row, so each state in its buffer is one solution. `found`
     /// gets that buffer whenever it fills.
-    #[inline(always)]
-    fn run<V: Vector>(
+    fn run(
         &mut self,
+        isa: Isa,
         rows: &[Row],
         roots: impl IntoIterator<Item = [u32; ARRAYS]>,
         stop: &Stop,
-        mut found: impl FnMut(&Buffer<ARRAYS>),
+        found: &mut dyn FnMut(&Buffer<ARRAYS>),
     ) -> Result<(), Stopped> {
         if self.buffers.len() < rows.len() {
             self.buffers = zeroed_vec(rows.len());
@@ -151,7 +145,7 @@ impl<const ARRAYS: usize> Search<ARRAYS> {
                 [_, children, ..] if children.len >= FULL => depth += 1,
                 [parents, children, ..] => {
                     stop.check()?;
-                    outline!(V, pass::<V, ARRAYS>(parents, children, rows, depth));
+                    vectorised!(isa, |vector| pass(vector, parents, children, rows, depth));
                 }
                 [last] => {
                     found(last);
@@ -167,6 +161,7 @@ impl<const ARRAYS: usize> Search<ARRAYS> {
 /// Tries one more square for each of the latest parents.
 #[inline(always)]
 fn pass<V: Vector, const ARRAYS: usize>(
+    _: Has<V>,
     parents: &mut Buffer<ARRAYS>,
     children: &mut Buffer<ARRAYS>,
     rows: &[Row],

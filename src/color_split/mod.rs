@@ -39,7 +39,7 @@ use crate::board::Board;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
-use crate::engine::work::{Blocks, Emit, Work, one_by_one};
+use crate::engine::work::{Blocks, Emit, Work};
 use crate::simd::Isa;
 
 /// The time of a unit of an empty strip.
@@ -210,7 +210,15 @@ impl Work for ColorSplit {
         Box::new(blocks.map(|block| Arc::new(block) as Arc<_>))
     }
 
-    fn count(
+    fn count(&self, unit: u64, scratch: &mut Scratch, stop: &Stop) -> Result<u128, Stopped> {
+        let mut found = 0;
+        self.count_all(unit..unit + 1, &OnceLock::new(), scratch, stop, &mut |_, count| {
+            found = count
+        })?;
+        Ok(found)
+    }
+
+    fn count_all(
         &self,
         units: Range<u64>,
         shared: &Self::Shared,
@@ -220,7 +228,8 @@ impl Work for ColorSplit {
     ) -> Result<(), Stopped> {
         let part @ &Part { first_unit, .. } = self.part_of(units.start);
         let Some(open) = shared.get_or_init(|| self.open(part)) else {
-            return one_by_one(units, stop, emit, |_| Ok(0));
+            units.for_each(|unit| emit(unit, 0));
+            return Ok(());
         };
         let own = units.start - first_unit..units.end - first_unit;
         open.count(&part.split, own, scratch, stop, &mut |unit, count| {

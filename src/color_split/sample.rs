@@ -15,7 +15,7 @@ use super::strips::Split;
 use super::unit::{OpenStrip, Scratch};
 use super::{ColorSplit, Part, recount};
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Sample, Sampled, Work};
+use crate::engine::work::{Countable, Sample, Work};
 use crate::system::Stopwatch;
 
 impl Countable for ColorSplit {
@@ -30,9 +30,7 @@ impl Countable for ColorSplit {
         let count = || recount::count(units.open.rows(), rows.as_set(), kind.keys(), stop);
         Ok(if weight == 0 { 0 } else { u128::from(weight) * count()? })
     }
-}
 
-impl Sampled for ColorSplit {
     fn least_sample_cost(&self, strip: usize) -> f64 {
         let Some(Model { fillers, sizes, blocks, .. }) = self.parts[strip].model else {
             return 0.0;

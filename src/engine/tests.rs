@@ -5,7 +5,7 @@ use super::schedule::Schedule;
 use super::stop::{Stop, Stopped};
 use super::tasks::{Task, Tasks};
 use super::units::UnitSet;
-use super::work::{Emit, Work, one_by_one};
+use super::work::Work;
 
 fn layout() -> Layout {
     let strip = |units, unit_cost, steps| Strip {
@@ -74,20 +74,11 @@ impl Work for Huge {
         &self.0
     }
 
-    fn count(
-        &self,
-        units: std::ops::Range<u64>,
-        _: &(),
-        _: &mut (),
-        stop: &Stop,
-        emit: Emit,
-    ) -> Result<(), Stopped> {
-        one_by_one(units, stop, emit, |unit| {
-            if unit == 2000 {
-                stop.raise();
-            }
-            Ok(u64::MAX.into())
-        })
+    fn count(&self, unit: u64, _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
+        if unit == 2000 {
+            stop.raise();
+        }
+        Ok(u64::MAX.into())
     }
 }
 

@@ -29,7 +29,7 @@ pub(crate) trait Work: Sync {
         1
     }
 
-    /// Does one step of a strip's set-up ahead of need. `count` does whatever is still missing.
+    /// Does one step of a strip's set-up ahead of need. Counting does whatever is still missing.
     fn set_up(
         &self,
         _strip: usize,
@@ -46,15 +46,23 @@ pub(crate) trait Work: Sync {
         Box::new(std::iter::empty())
     }
 
+    /// Counts a unit on its own.
+    fn count(&self, unit: u64, scratch: &mut Self::Scratch, stop: &Stop) -> Result<u128, Stopped>;
+
     /// Counts some units of one strip, and emits them in order, each as soon as it is done.
-    fn count(
+    fn count_all(
         &self,
-        units: Range<u64>,
-        shared: &Self::Shared,
+        mut units: Range<u64>,
+        _shared: &Self::Shared,
         scratch: &mut Self::Scratch,
         stop: &Stop,
         emit: Emit,
-    ) -> Result<(), Stopped>;
+    ) -> Result<(), Stopped> {
+        units.try_for_each(|unit| {
+            stop.check()?;
+            self.count(unit, scratch, stop).map(|count| emit(unit, count))
+        })
+    }
 }
 
 pub(crate) type Blocks<'a, S> = Box<dyn Iterator<Item = Arc<dyn Block<S> + 'a>> + Send + 'a>;
@@ -100,25 +108,22 @@ pub(crate) struct Room<'a> {
 /// solutions one at a time, and 2^118 of them are out of all reach.
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(u64, u128);
 
-/// [`Work::count`] for units that share nothing.
-pub(crate) fn one_by_one(
-    mut units: Range<u64>,
-    stop: &Stop,
-    emit: Emit,
-    mut count: impl FnMut(u64) -> Result<u128, Stopped>,
-) -> Result<(), Stopped> {
-    units
-        .try_for_each(|unit| stop.check().and_then(|()| count(unit)).map(|count| emit(unit, count)))
-}
+/// All that a job needs of an algorithm: beside counts, those of audits and the samples of estimates.
+pub(crate) trait Countable: Work {
+    /// The expected peak of memory.
+    fn bytes(&self, threads: usize) -> u64;
 
-/// Work whose cost and count can be estimated from samples.
-pub(crate) trait Sampled: Work {
-    /// The modelled cost of the smallest sample that a strip allows.
-    fn least_sample_cost(&self, strip: usize) -> f64;
+    /// Counts a unit as [`Work::count`] does, but with code that shares no search with it.
+    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped>;
 
-    /// The modelled cost of [`Countable::recount`] for a unit of a strip. `pace` is the measured
-    /// time of the count over its modelled time.
+    /// The modelled cost of that for a unit of a strip. `pace` is the measured time of the count
+    /// over its modelled time.
     fn recount_cost(&self, strip: usize, pace: f64) -> f64;
+
+    /// The modelled cost of the smallest sample that a strip allows.
+    fn least_sample_cost(&self, strip: usize) -> f64 {
+        self.layout().strips[strip].unit_cost.min(1e-3)
+    }
 
     /// Runs `unit` with its neighbours, or a random part of it, for about `seconds`. Over all
     /// units of a strip, the expected results add up to the strip's count and time.
@@ -130,13 +135,4 @@ pub(crate) trait Sampled: Work {
         scratch: &mut Self::Scratch,
         stop: &Stop,
     ) -> Result<Sample, Stopped>;
-}
-
-/// All that a job needs of an algorithm.
-pub(crate) trait Countable: Sampled {
-    /// The expected peak of memory.
-    fn bytes(&self, threads: usize) -> u64;
-
-    /// Counts a unit as [`Work::count`] does, but with code that shares no search with it.
-    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped>;
 }

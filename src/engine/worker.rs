@@ -38,12 +38,19 @@ impl<'a, W: Work> Worker<'a, W> {
                 self.work.set_up(strip, step, shared, &mut self.scratch, self.stop)?;
                 self.outbox.record.set_up += watch.elapsed();
             }
-            Task::Count { units, shared } => self.count(units.clone(), shared)?,
+            Task::Count { units, shared } => {
+                let Self { work, stop, scratch, outbox } = self;
+                outbox.record.first = units.start;
+                work.count_all(units.clone(), shared, scratch, stop, &mut |unit, count| {
+                    outbox.add(work.sign(unit) * count.cast_signed(), unit + 1 == units.end)
+                })?
+            }
             // Its buffers take the place of the worker's usual ones, so that it needs no more memory.
             &Task::Recount(unit) => {
                 self.scratch = Default::default();
-                self.count(unit..unit + 1, &Default::default())?;
-                self.scratch = Default::default();
+                let count = self.work.count(unit, &mut Default::default(), self.stop)?;
+                self.outbox.record.first = unit;
+                self.outbox.add(self.work.sign(unit) * count.cast_signed(), true);
             }
             Task::Block(Step::Plan(block)) => drop(block.plan()),
             Task::Block(Step::Prepare(round)) => round.block.prepare(round.number),
@@ -59,14 +66,6 @@ impl<'a, W: Work> Worker<'a, W> {
             }
         }
         Ok(Vec::new())
-    }
-
-    fn count(&mut self, units: std::ops::Range<u64>, shared: &W::Shared) -> Result<(), Stopped> {
-        let Self { work, stop, scratch, outbox } = self;
-        outbox.record.first = units.start;
-        work.count(units.clone(), shared, scratch, stop, &mut |unit, count| {
-            outbox.add(work.sign(unit) * count.cast_signed(), unit + 1 == units.end)
-        })
     }
 
     /// Shares the time of a round between its units, and returns those that have no count. A round

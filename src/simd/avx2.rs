@@ -10,7 +10,7 @@ use super::vector::{
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct Avx2(__m256i);
+pub(crate) struct Avx2(__m256i);
 
 pub(super) fn is_supported() -> bool {
     is_x86_feature_detected!("avx2")
@@ -41,7 +41,7 @@ impl Vector for Avx2 {
         fn avx2<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
-        // SAFETY: only `Isa::compile` hands out this type, and only where `is_supported` held.
+        // SAFETY: only a `Has` leads to this type, and it is made only where `is_supported` holds.
         unsafe { avx2(body) }
     }
 

@@ -9,7 +9,7 @@ use super::vector::{Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shi
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct Avx512(__m512i);
+pub(crate) struct Avx512(__m512i);
 
 pub(super) fn is_supported() -> bool {
     is_x86_feature_detected!("avx512f")
@@ -39,7 +39,7 @@ impl Vector for Avx512 {
         fn avx512<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
-        // SAFETY: only `Isa::compile` hands out this type, and only where `is_supported` held.
+        // SAFETY: only a `Has` leads to this type, and it is made only where `is_supported` holds.
         unsafe { avx512(body) }
     }
 

@@ -9,7 +9,7 @@ use super::vector::checked_cpu;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct Avx512Line(__m512i);
+pub(crate) struct Avx512Line(__m512i);
 
 pub(super) fn is_supported() -> bool {
     is_x86_feature_detected!("avx512vbmi")
@@ -29,7 +29,7 @@ impl Line for Avx512Line {
         fn avx512_line<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
-        // SAFETY: only `Isa::compile_lines` hands out this type, and only where `is_supported` holds.
+        // SAFETY: only a `Has` leads to this type, and it is made only where `is_supported` holds.
         unsafe { avx512_line(body) }
     }
 

@@ -9,7 +9,7 @@ mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod avx512_line;
 mod bits512;
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+#[cfg(target_arch = "x86_64")]
 mod line;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -18,7 +18,10 @@ mod portable;
 mod tests;
 mod vector;
 
+use std::marker::PhantomData;
+
 pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes, transpose_bytes_into};
+#[cfg(target_arch = "x86_64")]
 pub(crate) use line::Line;
 pub(crate) use vector::{Bytes16, Vector};
 
@@ -50,76 +53,80 @@ named!(Kernel, "kernel": Auto "auto", Portable "portable", Avx2 "avx2", Avx512 "
 impl Kernel {
     /// Whether this CPU can run the kernel.
     pub fn is_supported(self) -> bool {
-        match self {
-            Self::Auto | Self::Portable => true,
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2 => avx2::is_supported(),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512 => avx512::is_supported(),
-            #[cfg(target_arch = "aarch64")]
-            Self::Neon => neon::is_supported(),
-            _ => false,
-        }
+        Isa::new(self).is_ok()
+    }
+}
+
+/// Proof that this CPU has the instructions of a vector type.
+///
+/// Those types are private to this module, and code outside it meets one only as the `V` of a proof.
+/// So no safe code can reach an instruction that was not detected.
+#[derive(Clone, Copy)]
+pub(crate) struct Has<V>(PhantomData<V>);
+
+impl<V: Vector> Has<V> {
+    #[inline(always)]
+    pub fn outline<R>(self, body: impl FnOnce() -> R) -> R {
+        V::outline(body)
     }
 }
 
 /// Instructions that this CPU is known to support.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Isa {
-    /// Never `Auto`.
-    kernel: Kernel,
-    /// Whether it has a [`Line`] too.
-    has_lines: bool,
+#[derive(Clone, Copy)]
+pub(crate) enum Isa {
+    Portable(Has<portable::Portable>),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Has<avx2::Avx2>),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Has<avx512::Avx512>, Option<Has<avx512_line::Avx512Line>>),
+    #[cfg(target_arch = "aarch64")]
+    Neon(Has<neon::Neon>),
 }
 
 impl Isa {
     pub fn new(kernel: Kernel) -> Result<Self> {
-        let fitting = Self::supported().filter(|isa| [Kernel::Auto, isa.kernel].contains(&kernel));
+        let fitting =
+            Self::supported().filter(|isa| [Kernel::Auto, isa.kernel()].contains(&kernel));
         fitting.last().ok_or(Error::UnsupportedKernel(kernel.name()))
     }
 
     /// Slowest first.
     pub fn supported() -> impl Iterator<Item = Self> {
-        #[cfg(target_arch = "x86_64")]
-        let with_lines =
-            avx512_line::is_supported().then_some(Self { kernel: Kernel::Avx512, has_lines: true });
-        #[cfg(not(target_arch = "x86_64"))]
-        let with_lines = None;
-        let kernels =
-            Kernel::ALL.iter().filter(|&&kernel| kernel != Kernel::Auto && kernel.is_supported());
-        kernels.map(|&kernel| Self { kernel, has_lines: false }).chain(with_lines)
+        fn has<V>(is_supported: bool) -> Option<Has<V>> {
+            is_supported.then_some(Has(PhantomData))
+        }
+        let all = [
+            has(true).map(Self::Portable),
+            #[cfg(target_arch = "x86_64")]
+            has(avx2::is_supported()).map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            has(avx512::is_supported()).map(|vector| Self::Avx512(vector, None)),
+            #[cfg(target_arch = "x86_64")]
+            has(avx512_line::is_supported()).map(|line| Self::Avx512(Has(PhantomData), Some(line))),
+            #[cfg(target_arch = "aarch64")]
+            has(neon::is_supported()).map(Self::Neon),
+        ];
+        all.into_iter().flatten()
     }
 
     pub fn kernel(self) -> Kernel {
-        self.kernel
-    }
-
-    pub fn has_lines(self) -> bool {
-        self.has_lines
-    }
-
-    /// The routine, compiled for this kernel.
-    ///
-    /// The vector types are private to this module, and this is the only way in which code outside
-    /// it meets one. So no safe code can reach an instruction that was not detected.
-    pub fn compile<R: Routine>(self) -> R::Function {
-        match self.kernel {
+        match self {
+            Self::Portable(_) => Kernel::Portable,
             #[cfg(target_arch = "x86_64")]
-            Kernel::Avx2 => R::with::<avx2::Avx2>(),
+            Self::Avx2(_) => Kernel::Avx2,
             #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512 => R::with::<avx512::Avx512>(),
+            Self::Avx512(..) => Kernel::Avx512,
             #[cfg(target_arch = "aarch64")]
-            Kernel::Neon => R::with::<neon::Neon>(),
-            _ => R::with::<portable::Portable>(),
+            Self::Neon(_) => Kernel::Neon,
         }
     }
 
-    /// As [`Self::compile`], for a routine on lines, if it has those.
-    pub fn compile_lines<R: LineRoutine>(self) -> Option<R::Function> {
+    /// Whether it has a `Line` too.
+    pub fn has_lines(self) -> bool {
         #[cfg(target_arch = "x86_64")]
-        return self.has_lines.then(R::with::<avx512_line::Avx512Line>);
+        return matches!(self, Self::Avx512(_, Some(_)));
         #[cfg(not(target_arch = "x86_64"))]
-        None
+        false
     }
 }
 
@@ -134,35 +141,31 @@ pub(crate) fn prefetch<T>(_value: *const T) {
     }
 }
 
-/// A function that is generic over [`Vector`]. `vectorised!` writes the implementation.
-pub(crate) trait Routine {
-    type Function;
-
-    fn with<V: Vector>() -> Self::Function;
-}
-
-/// Likewise over [`Line`], which only x86-64 has.
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-pub(crate) trait LineRoutine {
-    type Function;
-
-    fn with<L: Line>() -> Self::Function;
-}
-
-/// Evaluates `$body` with `$V` as the vector type of `$isa`. The body is a function of its own,
-/// compiled once for each kernel, so it must list the local variables that it uses.
+/// Evaluates `$body`, as a function of its own in the kernel of `$isa`, with that one's [`Has`].
 macro_rules! vectorised {
-    ($isa:expr, |$V:ident $(, $local:ident: $type:ty)* $(,)?| -> $output:ty $body:block) => {{
-        struct Body;
-        impl $crate::simd::Routine for Body {
-            type Function = fn($($type),*) -> $output;
-
-            fn with<$V: $crate::simd::Vector>() -> Self::Function {
-                |$($local),*| $crate::simd::outline!($V, $body)
-            }
+    ($isa:expr, |$has:ident| $body:expr) => {
+        match $isa {
+            $crate::simd::Isa::Portable($has) => $has.outline(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Isa::Avx2($has) => $has.outline(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Isa::Avx512($has, _) => $has.outline(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Isa::Neon($has) => $has.outline(
+                #[inline(always)]
+                || $body,
+            ),
         }
-        $crate::simd::Isa::compile::<Body>($isa)($($local),*)
-    }};
+    };
 }
 pub(crate) use vectorised;
 

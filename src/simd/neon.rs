@@ -10,7 +10,7 @@ use super::vector::{
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct Neon(uint32x4_t);
+pub(crate) struct Neon(uint32x4_t);
 
 pub(super) fn is_supported() -> bool {
     std::arch::is_aarch64_feature_detected!("neon")
@@ -36,7 +36,7 @@ impl Vector for Neon {
         fn neon<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
-        // SAFETY: only `Isa::compile` hands out this type, and only where `is_supported` held.
+        // SAFETY: only a `Has` leads to this type, and it is made only where `is_supported` holds.
         unsafe { neon(body) }
     }
 

@@ -9,7 +9,7 @@ use super::vector::{Bytes16, Vector, exchange_by_shifts};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
-pub(super) struct Portable([u32; 4]);
+pub(crate) struct Portable([u32; 4]);
 
 impl Portable {
     #[inline(always)]

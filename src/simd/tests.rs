@@ -1,8 +1,6 @@
 //! Every operation of every kernel, against its definition.
 
-use std::array::from_fn;
-
-use bytemuck::{bytes_of, bytes_of_mut, cast};
+use bytemuck::{bytes_of, bytes_of_mut};
 use fastrand::Rng;
 
 use super::*;
@@ -51,7 +49,7 @@ fn check_bytes<V: Vector>([a, b, c]: [V; 3], random: &mut Rng) {
     }
 }
 
-fn check_operations<V: Vector>(random: &mut Rng) {
+fn check_operations<V: Vector>(_: Has<V>, random: &mut Rng) {
     // Zero lanes are common, so that masks are mixed.
     let mut vector = || V::load(&[(); 16].map(|()| if random.bool() { random.u32(..) } else { 0 }));
     let (a, b, c, by) = (vector(), vector(), vector(), random.u32(..32));
@@ -108,10 +106,15 @@ fn check_operations<V: Vector>(random: &mut Rng) {
 fn operations_match_their_definitions() {
     let random = &mut Rng::with_seed(1);
     for isa in kernels() {
-        vectorised!(isa, |V, random: &mut Rng| -> () {
-            (0..500).for_each(|_| check_operations::<V>(random));
-        });
+        vectorised!(isa, |has| (0..500).for_each(|_| check_operations(has, random)));
     }
+}
+
+fn transposed<V: Vector>(_: Has<V>, tile: Tile) -> [Tile; 2] {
+    let (mut bits, mut bytes) = (tile, [Bits512::ZERO; 64]);
+    transpose_bits::<V>(&mut bits);
+    transpose_bytes_into::<V>(tile, &mut bytes);
+    [bits, bytes]
 }
 
 #[test]
@@ -119,12 +122,7 @@ fn transpositions_move_every_bit_and_byte() {
     let mut tile: Tile = [Bits512::ZERO; 64];
     Rng::with_seed(2).fill(bytes_of_mut(&mut tile));
     for isa in kernels() {
-        let [bits, bytes] = vectorised!(isa, |V, tile: Tile| -> [Tile; 2] {
-            let (mut bits, mut bytes) = (tile, [Bits512::ZERO; 64]);
-            transpose_bits::<V>(&mut bits);
-            transpose_bytes_into::<V>(tile, &mut bytes);
-            [bits, bytes]
-        });
+        let [bits, bytes] = vectorised!(isa, |has| transposed(has, tile));
         for (i, j) in (0..64).flat_map(|i| (0..64).map(move |j| (i, j))) {
             assert_eq!(bytes[i].0[j], tile[j].0[i], "{isa:?}");
             assert!(
@@ -142,8 +140,11 @@ fn a_kernel_that_the_cpu_lacks_is_refused() {
     assert!(Isa::new(*missing).unwrap_err().to_string().contains(missing.name()));
 }
 
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-fn check_line<L: Line>(random: &mut Rng) {
+#[cfg(target_arch = "x86_64")]
+fn check_line<L: Line>(_: Has<L>, random: &mut Rng) {
+    use bytemuck::cast;
+    use std::array::from_fn;
+
     let [x, y, z] = [(); 3].map(|()| [(); 64].map(|()| random.u8(..)));
     let [a, b, c] = [x, y, z].map(|bytes| L::of(&Bits512(bytes)));
     let check = |line: L, byte: &dyn Fn(usize) -> u8| assert_eq!(line.bits().0, from_fn(byte));
@@ -170,17 +171,11 @@ fn check_line<L: Line>(random: &mut Rng) {
     assert_eq!(totals, from_fn(|i| before[i].saturating_add(long_a[i] as u16 & mask[i])));
 }
 
+#[cfg(target_arch = "x86_64")]
 #[test]
 fn line_operations_match_their_definitions() {
-    struct Check;
-    impl LineRoutine for Check {
-        type Function = fn(&mut Rng);
-
-        fn with<L: Line>() -> Self::Function {
-            |random| (0..200).for_each(|_| check_line::<L>(random))
-        }
-    }
-    for check in kernels().into_iter().filter_map(Isa::compile_lines::<Check>) {
-        check(&mut Rng::with_seed(3));
+    if let Some(Isa::Avx512(_, Some(line))) = kernels().pop() {
+        let random = &mut Rng::with_seed(3);
+        (0..200).for_each(|_| check_line(line, random));
     }
 }

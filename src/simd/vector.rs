@@ -12,9 +12,8 @@ pub(crate) struct Bytes16(pub [u8; 16]);
 /// One vector register. A suffix names the width of the lanes that an operation works on, and a
 /// mask has bit `i` set for lane `i`.
 ///
-/// The methods are safe because the implementing types are private, and `Isa::compile`
-/// hands one to generic code only after the CPU has been checked.
-/// That code must be `#[inline(always)]`, so that it is compiled with the kernel's instructions.
+/// The methods are safe because the implementing types are private, and generic code meets one only
+/// through a [`Has`](super::Has). That code must be `#[inline(always)]`, so that it is compiled with the kernel's instructions.
 pub(crate) trait Vector:
     Pod + Send + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {

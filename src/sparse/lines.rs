@@ -12,7 +12,7 @@ use crate::bits::ones;
 use crate::board::open::{Columns, OpenSquares};
 use crate::board::square::Square;
 use crate::engine::stop::Stop;
-use crate::simd::{Isa, Vector, vectorised};
+use crate::simd::{Has, Isa, Vector, vectorised};
 
 /// The most open squares that a lane can hold.
 const LONGEST: usize = 16;
@@ -64,16 +64,9 @@ impl InLanes {
     }
 
     pub fn go_on(&mut self, isa: Isa, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
-        let lanes = self;
-        vectorised!(isa, |V,
-                          lanes: &mut InLanes,
-                          found: &mut Found,
-                          stop: &Stop|
-         -> Result<(), Ended> {
-            match lanes {
-                InLanes::Few(lines) => lines.search::<V>(found, stop),
-                InLanes::Many(lines) => lines.search::<V>(found, stop),
-            }
+        vectorised!(isa, |has| match self {
+            Self::Few(lines) => lines.search(has, found, stop),
+            Self::Many(lines) => lines.search(has, found, stop),
         })
     }
 }
@@ -158,7 +151,12 @@ impl<const LANES: usize> Lines<LANES> {
     }
 
     #[inline(always)]
-    fn search<V: Vector>(&mut self, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
+    fn search<V: Vector>(
+        &mut self,
+        _: Has<V>,
+        found: &mut Found,
+        stop: &Stop,
+    ) -> Result<(), Ended> {
         while let Some(mut branch) = self.stack.last().copied() {
             found.add_branch(stop)?;
             self.stack.pop();

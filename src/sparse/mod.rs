@@ -10,8 +10,6 @@ pub(crate) mod search;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
 use fastrand::Rng;
 
 use self::branch::{Branches, choices};
@@ -22,7 +20,7 @@ use crate::board::open::OpenSquares;
 use crate::board::square::Square;
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Countable, Emit, Sample, Sampled, Work, one_by_one};
+use crate::engine::work::{Countable, Sample, Work};
 use crate::error::{Error, Result};
 use crate::reference;
 use crate::simd::Isa;
@@ -135,25 +133,21 @@ impl Work for Sparse {
         &self.layout
     }
 
-    fn count(
-        &self,
-        units: Range<u64>,
-        _: &(),
-        search: &mut Search,
-        stop: &Stop,
-        emit: Emit,
-    ) -> Result<(), Stopped> {
-        one_by_one(units, stop, emit, |unit| {
-            let (open, mut found) = (self.unit(unit, search), Found::within(u64::MAX));
-            search.run(self.isa, &open, &mut found, stop).map_err(|_| Stopped)?;
-            Ok(found.count)
-        })
+    fn count(&self, unit: u64, search: &mut Search, stop: &Stop) -> Result<u128, Stopped> {
+        let (open, mut found) = (self.unit(unit, search), Found::within(u64::MAX));
+        search.run(self.isa, &open, &mut found, stop).map_err(|_| Stopped)?;
+        Ok(found.count)
     }
 }
 
-impl Sampled for Sparse {
-    fn least_sample_cost(&self, _strip: usize) -> f64 {
-        self.layout.strips[0].unit_cost.min(1e-3)
+impl Countable for Sparse {
+    /// A worker's masks and its stack of branches stay under a megabyte.
+    fn bytes(&self, threads: usize) -> u64 {
+        (self.branches.bytes() + (threads << 20)) as u64
+    }
+
+    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
+        reference::sparse::count(self.branches.get(unit as usize).rows(), stop)
     }
 
     /// The reference is tens of times slower, and an audit favours the largest units.
@@ -190,16 +184,5 @@ impl Sampled for Sparse {
             ways *= queens.len() as f64;
             open = open.with_queens(random.choice(queens));
         }
-    }
-}
-
-impl Countable for Sparse {
-    /// A worker's masks and its stack of branches stay under a megabyte.
-    fn bytes(&self, threads: usize) -> u64 {
-        (self.branches.bytes() + (threads << 20)) as u64
-    }
-
-    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        reference::sparse::count(self.branches.get(unit as usize).rows(), stop)
     }
 }

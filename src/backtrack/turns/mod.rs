@@ -3,15 +3,13 @@
 
 pub(crate) mod list;
 
-use std::ops::Range;
-
 use fastrand::Rng;
 
 use crate::bits::{all, ones};
 use crate::board::{Board, MAX_SIZE};
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
-use crate::engine::work::{Emit, Work, one_by_one};
+use crate::engine::work::Work;
 use crate::error::Error;
 use crate::names::named;
 use crate::system::Stopwatch;
@@ -188,20 +186,9 @@ impl Work for Turned {
         &self.layout
     }
 
-    fn count(
-        &self,
-        units: Range<u64>,
-        _: &(),
-        _: &mut (),
-        stop: &Stop,
-        emit: Emit,
-    ) -> Result<(), Stopped> {
-        one_by_one(units, stop, emit, |unit| {
-            let (taken, images) = (self.subtrees[unit as usize], if self.n < 2 { 1 } else { 2 });
-            Ok(images
-                * self
-                    .next_row(taken)
-                    .map_or(Ok(1), |row| self.search(taken, row, &mut (), stop))?)
-        })
+    fn count(&self, unit: u64, _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
+        let (taken, images) = (self.subtrees[unit as usize], if self.n < 2 { 1 } else { 2 });
+        let Some(row) = self.next_row(taken) else { return Ok(images) };
+        Ok(images * self.search(taken, row, &mut (), stop)?)
     }
 }

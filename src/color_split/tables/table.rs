@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::simd::{Bits512, Isa, Tile, Vector, transpose_bytes_into, vectorised};
+use crate::simd::{Bits512, Has, Isa, Tile, Vector, transpose_bytes_into, vectorised};
 
 /// The cells of a row are handled this many at a time: one per byte of a `Bits512`.
 pub(crate) const BATCH: usize = 64;
@@ -153,12 +153,7 @@ pub(crate) fn dot(isa: Isa, dark: &Table, light: &Table, classes: [&[WeightClass
     for (dark_digit, light_digit) in (0..dark.len).flat_map(|d| (0..light.len).map(move |l| (d, l)))
     {
         let (dark, light) = ((dark, dark_digit), (light, light_digit));
-        let sum = vectorised!(isa, |V,
-                                    dark: (&Table, usize),
-                                    light: (&Table, usize),
-                                    rows: &[WeightClass],
-                                    cells: &[WeightClass]|
-         -> u64 { dot_digits::<V>(dark, light, rows, cells) });
+        let sum = vectorised!(isa, |has| dot_digits(has, dark, light, rows, cells));
         // The total counts solutions for n <= 32, and there are fewer than 32! < 2^118 of those.
         if sum != 0 {
             total += u128::from(sum) << (8 * (dark_digit + light_digit));
@@ -175,6 +170,7 @@ const _: () = assert!((8 * MAX_GROUPS as u64).checked_mul(u32::MAX as u64).is_so
 
 #[inline(always)]
 fn dot_digits<V: Vector>(
+    _: Has<V>,
     dark: (&Table, usize),
     light: (&Table, usize),
     rows: &[WeightClass],

@@ -12,7 +12,7 @@ use crate::color_split::tables::pattern::{DARK, Pattern};
 use crate::color_split::tables::quarter::Quarter;
 use crate::color_split::tables::table::{Table, WeightClass, dot};
 use crate::engine::stop::Stop;
-use crate::simd::Bits512;
+use crate::simd::{Bits512, vectorised};
 use crate::testing::kernels;
 
 /// The total of all cells of a join, against the reference, on every kernel.
@@ -35,9 +35,10 @@ fn check_join(n: u32, rows: [u32; 2], columns: [u32; 2]) -> u128 {
     for isa in kernels() {
         let (placements, mut table) = (&mut Placements::default(), Table::default());
         table.reset(0, 1, 1);
-        let tree = Tree::new(isa, wanted[0], placements, stop).unwrap();
+        let tree = vectorised!(isa, |has| Tree::new(has, wanted[0], placements, stop)).unwrap();
         let cells = (&mut table, Corner { sliced_group: 0, batch: 0 });
-        Walk::default().run(isa, &tree, wanted[1], placements, cells, stop).unwrap();
+        let walk = &mut Walk::default();
+        vectorised!(isa, |has| walk.run(has, &tree, wanted[1], placements, cells, stop)).unwrap();
         let cell = dot(isa, &table, &one, [&[WeightClass::default()]; 2]);
         assert_eq!(cell, expected, "{isa:?}");
     }

@@ -23,6 +23,7 @@ use crate::color_split::strips::Frame;
 use crate::color_split::tables::pattern::Pattern;
 use crate::color_split::tables::table::{BATCH, Table};
 use crate::engine::stop::{Stop, Stopped};
+use crate::simd::vectorised;
 use crate::system::Stopwatch;
 
 /// The memory that joins may take.
@@ -74,7 +75,7 @@ impl Join {
         let slot = self.slots.iter().position(|&(rows, _)| rows == pattern.sliced);
         let slot = slot.expect("a strip has a slot for each of its trees");
 
-        buffers.walk.keep_probes(self.allowance.kept_probes);
+        buffers.walk.probes.limit = self.allowance.kept_probes as usize;
         table.reset(color, sliced.len(), probing.len());
         for (tile, first) in (0..sliced.len()).step_by(tiling.sliced).enumerate() {
             let moments = &sliced.moments[first..sliced.len().min(first + tiling.sliced)];
@@ -91,7 +92,8 @@ impl Join {
             for (groups, batch) in probing_tiles.zip((0..).step_by(tiling.probing / BATCH)) {
                 let probes = Wanted { quarter, groups, at_once: tiling.at_once };
                 let cells = (&mut *table, Corner { sliced_group: first, batch });
-                buffers.walk.run(split.isa, tree, probes, &mut buffers.placements, cells, stop)?;
+                let Buffers { walk, placements, .. } = buffers;
+                vectorised!(split.isa, |has| walk.run(has, tree, probes, placements, cells, stop))?;
             }
         }
         table.reflect(probing.originals(), &sliced.reversed);
@@ -125,7 +127,12 @@ impl Join {
         let groups = &frame.sides[frame.color].sets[frame.color][first..];
         let quarter = &frame.split.quarter(self.slots[slot].0, frame.color);
         let wanted = Wanted { quarter, groups: &groups[..sliced.min(groups.len())], at_once };
-        let tree = Tree::new(frame.split.isa, wanted, &mut buffers.placements, stop);
+        let tree = vectorised!(frame.split.isa, |has| Tree::new(
+            has,
+            wanted,
+            &mut buffers.placements,
+            stop
+        ));
         buffers.tree_time += watch.elapsed();
         tree
     }

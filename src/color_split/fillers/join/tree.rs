@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 use super::placements::{List, Placements, Wanted};
 use crate::bits::all;
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Bits512, Isa, Tile, Vector, outline, transpose_bits, vectorised};
+use crate::simd::{Bits512, Has, Tile, Vector, outline, transpose_bits};
 
 /// Placements in a leaf: one per bit of a `Bits512`.
 pub(crate) const LANES: usize = 512;
@@ -91,23 +91,9 @@ struct Builder<'a> {
 }
 
 impl Tree {
-    pub fn new(
-        isa: Isa,
-        wanted: Wanted,
-        placements: &mut Placements,
-        stop: &Stop,
-    ) -> Result<Self, Stopped> {
-        vectorised!(isa, |V,
-                          wanted: Wanted,
-                          placements: &mut Placements,
-                          stop: &Stop|
-         -> Result<Tree, Stopped> {
-            Tree::build::<V>(wanted, placements, stop)
-        })
-    }
-
     #[inline(always)]
-    fn build<V: Vector>(
+    pub fn new<V: Vector>(
+        _: Has<V>,
         wanted: Wanted,
         placements: &mut Placements,
         stop: &Stop,

@@ -17,7 +17,7 @@ use super::tally::{Cells, Tally};
 use super::tree::{SIGNATURE_BITS, Step, Tree};
 use crate::color_split::tables::table::{BATCH, Table};
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Bits512, Isa, Vector, outline, vectorised};
+use crate::simd::{Bits512, Has, Vector, outline};
 
 /// Where a join's cells lie in the table.
 #[derive(Clone, Copy)]
@@ -26,60 +26,23 @@ pub(crate) struct Corner {
     pub batch: usize,
 }
 
+#[derive(Default)]
 pub(crate) struct Walk {
-    probes: Probes,
+    pub probes: Probes,
     /// The probes that reach each depth of the tree below the root.
     survivors: [Vec<u64>; SIGNATURE_BITS],
-    safe: Box<SafeLanes>,
-    tally: Box<Tally>,
+    /// For the leaf in hand. A worker that never joins does without.
+    at_leaf: Option<Box<(SafeLanes, Tally)>>,
     /// [`Cells::recent`] for every batch.
     recent: Vec<Bits512>,
 }
 
-impl Default for Walk {
-    fn default() -> Self {
-        Self {
-            probes: Probes::default(),
-            survivors: Default::default(),
-            safe: zeroed_box(),
-            tally: zeroed_box(),
-            recent: Vec::new(),
-        }
-    }
-}
-
 impl Walk {
-    /// Sets how much memory may go to lists of probes that could serve again.
-    pub fn keep_probes(&mut self, bytes: u64) {
-        self.probes.limit = bytes as usize;
-    }
-
     /// Adds the matches between `tree` and the wanted probes to the table.
-    pub fn run(
-        &mut self,
-        isa: Isa,
-        tree: &Tree,
-        wanted: Wanted,
-        placements: &mut Placements,
-        cells: (&mut Table, Corner),
-        stop: &Stop,
-    ) -> Result<(), Stopped> {
-        let walk = self;
-        vectorised!(isa, |V,
-                          walk: &mut Walk,
-                          tree: &Tree,
-                          wanted: Wanted,
-                          placements: &mut Placements,
-                          cells: (&mut Table, Corner),
-                          stop: &Stop|
-         -> Result<(), Stopped> {
-            walk.descend::<V>(tree, wanted, placements, cells, stop)
-        })
-    }
-
     #[inline(always)]
-    fn descend<V: Vector>(
+    pub fn run<V: Vector>(
         &mut self,
+        _: Has<V>,
         tree: &Tree,
         wanted @ Wanted { quarter, groups, .. }: Wanted,
         placements: &mut Placements,
@@ -96,31 +59,30 @@ impl Walk {
         let mut lens = [all_probes.len(); SIGNATURE_BITS + 1];
         self.recent.clear();
         self.recent.resize(tree.groups * groups.len().div_ceil(BATCH), Bits512::ZERO);
-        let mut leaves = tree.leaves.iter();
+        let (mut leaves, (safe, tally)) =
+            (tree.leaves.iter(), &mut **self.at_leaf.get_or_insert_with(zeroed_box));
         for &step in &tree.steps {
             let depth = step.source();
             let (above, below) = self.survivors.split_at_mut(depth);
             let probes = above.last().map_or(all_probes, |probes| &probes[..lens[depth]]);
             if let Step::Branch { to, bits, .. } = step {
-                lens[to] = outline!(
-                    V,
-                    drop_users::<V>(probes, with_signature(bits), &mut below[to - depth - 1])
-                );
+                let (bits, survivors) = (with_signature(bits), &mut below[to - depth - 1]);
+                lens[to] = outline!(V, drop_users::<V>(probes, bits, survivors));
                 continue;
             }
             stop.check()?;
             let leaf = leaves.next().expect("a leaf for each leaf step");
-            let (safe, probes) = (&mut *self.safe, &mut &*probes);
+            let probes = &mut &*probes;
             outline!(V, safe.fill::<V>(leaf, quarter));
             for (recent, batch) in self.recent.chunks_mut(tree.groups).zip(corner.batch..) {
                 let cells = &mut Cells { recent, table, first_group: corner.sliced_group, batch };
                 match quarter.pairs() {
-                    1 => self.tally.add_batch::<V, 1>(safe, leaf, probes, cells),
-                    2 => self.tally.add_batch::<V, 2>(safe, leaf, probes, cells),
-                    3 => self.tally.add_batch::<V, 3>(safe, leaf, probes, cells),
-                    4 => self.tally.add_batch::<V, 4>(safe, leaf, probes, cells),
-                    5 => self.tally.add_batch::<V, 5>(safe, leaf, probes, cells),
-                    _ => self.tally.add_batch::<V, 6>(safe, leaf, probes, cells),
+                    1 => tally.add_batch::<V, 1>(safe, leaf, probes, cells),
+                    2 => tally.add_batch::<V, 2>(safe, leaf, probes, cells),
+                    3 => tally.add_batch::<V, 3>(safe, leaf, probes, cells),
+                    4 => tally.add_batch::<V, 4>(safe, leaf, probes, cells),
+                    5 => tally.add_batch::<V, 5>(safe, leaf, probes, cells),
+                    _ => tally.add_batch::<V, 6>(safe, leaf, probes, cells),
                 }
             }
         }

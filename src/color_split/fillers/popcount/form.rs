@@ -11,7 +11,7 @@ pub(super) type Totals = [u16; PASS];
 /// One way to hold placements in vectors. A value is a worker's buffers for that.
 ///
 /// Its steps are `#[inline(always)]`, and run inside [`Self::outline`].
-pub(super) trait Form: Default + Send + 'static {
+pub(super) trait Form: Send + 'static {
     /// Up to [`Self::CHUNK`] placements, padded with blanks, which use all diagonals.
     type Chunk: Copy + Send;
     /// A row's queens, by their column in the window.

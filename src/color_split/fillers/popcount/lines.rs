@@ -12,7 +12,7 @@ use bytemuck::{Zeroable, cast, zeroed_box};
 use super::cover::PASS;
 use super::form::{Form, Passes, Sources, Totals, are_safe, diagonals, in_runs, placement};
 use super::window::Endings;
-use crate::simd::{Bits512, Line, prefetch};
+use crate::simd::{Bits512, Has, Line, prefetch};
 
 const PLANES: usize = 8;
 /// Plane `p` has diagonals `8p` to `8p + 7`.
@@ -34,8 +34,8 @@ pub(super) struct Lines<L> {
     line: PhantomData<fn() -> L>,
 }
 
-impl<L> Default for Lines<L> {
-    fn default() -> Self {
+impl<L> Lines<L> {
+    pub fn new(_: Has<L>) -> Self {
         Self { pile: zeroed_box(), words: Vec::new(), shut: zeroed_box(), line: PhantomData }
     }
 }

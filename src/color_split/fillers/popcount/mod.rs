@@ -7,7 +7,7 @@ mod block;
 mod cost;
 mod cover;
 mod form;
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+#[cfg(target_arch = "x86_64")]
 mod lines;
 mod lists;
 mod piece;

@@ -12,14 +12,13 @@ use std::ops::Range;
 
 use super::cover::{PASS, PASS_ROWS, Stem};
 use super::form::{Form, Passes, Totals, placement};
-use super::lines::Lines;
 use super::lists::Level;
 use super::store::{Deposit, Products, Store};
 use super::vectors::Vectors;
 use super::window::{Piece, Window};
 use crate::bits::ones;
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Isa, Line, LineRoutine, Routine, Vector, outline};
+use crate::simd::{Isa, outline, vectorised};
 
 /// A round's stems, ready to run.
 pub(super) struct Stems {
@@ -94,22 +93,11 @@ pub(super) trait Lists: Send {
 }
 
 pub(super) fn lists(isa: Isa) -> Box<dyn Lists> {
-    struct New;
-    impl Routine for New {
-        type Function = Box<dyn Lists>;
-
-        fn with<V: Vector>() -> Self::Function {
-            Box::new(Levels::<Vectors<V>>::new())
-        }
+    #[cfg(target_arch = "x86_64")]
+    if let Isa::Avx512(_, Some(line)) = isa {
+        return Levels::boxed(super::lines::Lines::new(line));
     }
-    impl LineRoutine for New {
-        type Function = Box<dyn Lists>;
-
-        fn with<L: Line>() -> Self::Function {
-            Box::new(Levels::<Lines<L>>::new())
-        }
-    }
-    isa.compile_lines::<New>().unwrap_or_else(|| isa.compile::<New>())
+    vectorised!(isa, |vector| Levels::boxed(Vectors::new(vector)))
 }
 
 struct Levels<F: Form> {
@@ -140,9 +128,9 @@ impl<F: Form> Lists for Levels<F> {
 }
 
 impl<F: Form> Levels<F> {
-    fn new() -> Self {
+    fn boxed(form: F) -> Box<dyn Lists> {
         let queens = |parity| (0..32).map(|row| F::queens(2 * row + 1, parity as u32)).collect();
-        Self { form: F::default(), levels: Vec::new(), queens: from_fn(queens) }
+        Box::new(Self { form, levels: Vec::new(), queens: from_fn(queens) })
     }
 
     /// Adds to the totals all that comes of the placements in the first level.

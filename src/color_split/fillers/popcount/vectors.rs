@@ -12,7 +12,7 @@ use super::cover::{PASS, PASS_ROWS};
 use super::form::{Form, Passes, Sources, are_safe, diagonals, in_runs};
 use super::window::{Endings, MAX_COLUMNS, Pair};
 use crate::bits::ones;
-use crate::simd::{Bytes16, Vector, prefetch};
+use crate::simd::{Bytes16, Has, Vector, prefetch};
 
 /// By direction: two vectors of placements.
 type Chunk<V> = [[V; 2]; 2];
@@ -37,8 +37,8 @@ pub(super) struct Vectors<V> {
     open: Vec<V>,
 }
 
-impl<V: Vector> Default for Vectors<V> {
-    fn default() -> Self {
+impl<V: Vector> Vectors<V> {
+    pub fn new(_: Has<V>) -> Self {
         Self { pile: zeroed_box(), words: Vec::new(), open: vec![V::zero(); 2 * 32 * MOST_WORDS] }
     }
 }

@@ -20,7 +20,7 @@ use super::route::{Route, Waypoint};
 use super::totals::Totals;
 use crate::bits::all;
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Vector, outline};
+use crate::simd::{Has, Vector, outline};
 
 /// Smaller buffers make passes too short to pay for starting them.
 const FULL: usize = 1024;
@@ -96,6 +96,7 @@ impl Descent {
     #[inline(always)]
     pub fn run<V: Vector>(
         &mut self,
+        _: Has<V>,
         route: &Route,
         groups: &[Group],
         tally: &mut Totals,

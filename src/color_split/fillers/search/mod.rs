@@ -135,21 +135,8 @@ impl Buffers {
         let cells = [inner_sets, &mirrored, &slid(inner_sets), &slid(&mirrored)];
         for groups in groups.chunks(Totals::slots(route.width)) {
             totals.reset(route.width);
-            vectorised!(isa, |V,
-                              descent: &mut Descent,
-                              route: &Route,
-                              groups: &[Group],
-                              totals: &mut Totals,
-                              stop: &Stop|
-             -> Result<(), Stopped> {
-                descent.run::<V>(route, groups, totals, stop)
-            })?;
-            vectorised!(isa, |V,
-                              totals: &Totals,
-                              groups: &[Group],
-                              cells: [&[u16]; 4],
-                              tables: &mut [Table; 2]|
-             -> () { totals.write::<V>(groups, cells, tables) });
+            vectorised!(isa, |has| descent.run(has, route, groups, totals, stop))?;
+            vectorised!(isa, |has| totals.write(has, groups, cells, tables));
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::groups::Group;
 use crate::color_split::tables::table::{BATCH, Table};
-use crate::simd::{Bits512, Vector};
+use crate::simd::{Bits512, Has, Vector};
 
 /// Each outer group of a descent has a slot, with a total for each inner column set and table.
 ///
@@ -57,7 +57,13 @@ impl Totals {
     /// Writes each slot's totals to the rows of its group. `cells` are the inner column sets of
     /// each of a group's rows.
     #[inline(always)]
-    pub fn write<V: Vector>(&self, groups: &[Group], cells: [&[u16]; 4], tables: &mut [Table; 2]) {
+    pub fn write<V: Vector>(
+        &self,
+        _: Has<V>,
+        groups: &[Group],
+        cells: [&[u16]; 4],
+        tables: &mut [Table; 2],
+    ) {
         let mut lines = [Bits512::ZERO; 4];
         for (slot, group) in groups.iter().enumerate() {
             let first = slot << self.width;
@@ -137,14 +143,10 @@ mod tests {
         let mut one = Table::default();
         one.reset(0, 2, 1);
         one.add_to_cell(1, 0, 1);
-        let (tally, isa) = (&tally, kernels()[0]);
-        let tables = vectorised!(isa, |V, tally: &Totals| -> [Table; 2] {
-            let mut tables: [Table; 2] = Default::default();
-            tables.iter_mut().for_each(|table| table.reset(0, 2, 1));
-            let groups = [0, 1].map(|row| Group::new(0, row, None));
-            tally.write::<V>(&groups, [&[SET as u16]; 4], &mut tables);
-            tables
-        });
+        let (isa, mut tables) = (kernels()[0], <[Table; 2]>::default());
+        tables.iter_mut().for_each(|table| table.reset(0, 2, 1));
+        let groups = [0, 1].map(|row| Group::new(0, row, None));
+        vectorised!(isa, |has| tally.write(has, &groups, [&[SET as u16]; 4], &mut tables));
         let classes = [WeightClass::default(); 2];
         let cell = |table| dot(isa, &table, &one, [&classes, &classes[..1]]);
         assert_eq!(tables.map(cell), [200_000, 1 << 16]);
