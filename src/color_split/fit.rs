@@ -1,8 +1,10 @@
 //! Choosing the fillers, blocks and tiles for a run. No count depends on them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::cost::memory;
+use super::cost::model::Model;
 use super::fillers::Filler;
 use super::fillers::popcount::{BlockSize, Limits, Supply};
 use super::{ColorSplit, Part};
@@ -25,16 +27,10 @@ struct Choices<'a> {
 }
 
 impl<'a> Choices<'a> {
-    fn new(
-        plan: &'a ColorSplit,
-        todo: &'a UnitSet,
-        forced: Option<Filler>,
-        has_blocks: bool,
-    ) -> Self {
+    fn new(plan: &'a ColorSplit, todo: &'a UnitSet, forced: Option<Filler>) -> Self {
         // Sorting the laps takes a while, so it is left out where no blocks could win.
         let supply = |part @ &Part { ref split, strip, model, .. }: &Part| {
-            let ideal =
-                Some(BlockSize::ideal(split.isa)).filter(|_| has_blocks && split.kind.has_laps());
+            let ideal = Some(BlockSize::ideal(split.isa)).filter(|_| split.is_empty_board());
             model?.choose(split.isa.kernel(), forced, ideal).blocks?;
             todo.within(part.units()).next().map(|_| Supply::of(split, strip, todo))
         };
@@ -84,63 +80,50 @@ impl<'a> Choices<'a> {
     }
 }
 
-/// A plan for one run.
-pub(crate) struct Fitted {
-    pub plan: ColorSplit,
-    /// Whether more memory would let the popcount filler do much more of it.
-    pub is_cramped: bool,
-}
-
 impl ColorSplit {
     /// Adapted to its room as far as it can be, with `forced` wherever that can be used.
-    pub fn fitted(&self, room: Room, forced: Option<Filler>) -> Fitted {
-        let (choices, threads) =
-            (Choices::new(self, room.todo, forced, room.has_one_queue), room.threads as u64);
+    pub fn fitted(&self, room: Room, forced: Option<Filler>) -> Self {
+        let (choices, threads) = (Choices::new(self, room.todo, forced), room.threads as u64);
         let (alone, limits) = (choices.within(None), Limits::of_time(room));
         let least = memory::least_for_workers(&alone.models(), threads);
         let bytes = if least <= room.fair_bytes { room.fair_bytes } else { room.bytes };
-        let (plan, is_cramped) = if choices.supplies.iter().any(Option::is_some) {
-            let fitting = choices.in_memory(limits, threads, bytes);
-            let in_blocks = |limits: Option<Limits>| {
-                let strips = choices.within(limits).layout.strips;
-                let strips = strips.iter().filter(|strip| strip.grain != Grain::Units);
-                let units = strips.flat_map(|strip| room.todo.within(strip.units.clone()));
-                units.map(|units| alone.layout.cost(units)).sum::<f64>()
+        let (plan, is_cramped) =
+            if room.has_one_queue && choices.supplies.iter().any(Option::is_some) {
+                let fitting = choices.in_memory(limits, threads, bytes);
+                let in_blocks = |limits: Option<Limits>| {
+                    let strips = choices.within(limits).layout.strips;
+                    let strips = strips.iter().filter(|strip| strip.grain != Grain::Units);
+                    let units = strips.flat_map(|strip| room.todo.within(strip.units.clone()));
+                    units.map(|units| alone.layout.cost(units)).sum::<f64>()
+                };
+                let is_cramped = in_blocks(fitting) < MOST_OF_BLOCKS * in_blocks(Some(limits));
+                (choices.thrifty(fitting), is_cramped)
+            } else {
+                (alone, false)
             };
-            (
-                choices.thrifty(fitting),
-                in_blocks(fitting) < MOST_OF_BLOCKS * in_blocks(Some(limits)),
-            )
-        } else {
-            (alone, false)
-        };
         // The terms' strips mix, so they draw on one allowance.
         let (allowance, peak) = memory::divide(&plan.models(), threads, bytes);
-        Fitted { plan: Self { allowance, peak, ..plan }, is_cramped }
+        Self { allowance, peak, is_cramped, ..plan }
     }
 
     /// With the costs of runs that had this grain, whatever their memory.
     pub fn costed_as(&self, grain: Grain, forced: Option<Filler>) -> Self {
-        let limits = Limits::of_grain(grain);
-        Choices::new(self, &self.todo, forced, limits.is_some()).within(limits)
+        Choices::new(self, &self.todo, forced).within(Limits::of_grain(grain))
     }
 
-    /// The fillers that will run, each with its share of the modelled time, the greatest first.
-    pub fn fillers(&self) -> Vec<(Filler, f64)> {
-        let seconds = |filler: Filler| {
-            let of_part = |part: &Part| {
-                let units: u64 =
-                    self.todo.within(part.units()).map(|units| units.end - units.start).sum();
-                let own = part.model?.filling().into_iter().filter(|(used, _)| *used == filler);
-                Some(units as f64 * own.map(|(_, seconds)| seconds).sum::<f64>())
-            };
-            self.parts.iter().filter_map(of_part).sum::<f64>()
-        };
-        let mut fillers =
-            Vec::from_iter(Filler::ALL.iter().map(|&filler| (filler, seconds(filler))));
-        let total: f64 = fillers.iter().map(|(_, seconds)| seconds).sum();
-        fillers.retain(|(_, seconds)| *seconds > 0.0);
-        fillers.sort_by(|a, b| b.1.total_cmp(&a.1));
-        fillers.into_iter().map(|(filler, seconds)| (filler, seconds / total)).collect()
+    /// The names of the fillers that will run, each with its share of the modelled time, the greatest first.
+    pub fn fillers(&self) -> Vec<(&'static str, f64)> {
+        let mut seconds = BTreeMap::<_, f64>::new();
+        for part in &self.parts {
+            for (filler, each) in part.model.into_iter().flat_map(Model::filling) {
+                *seconds.entry(filler.name()).or_default() +=
+                    self.todo.len_within(part.units()) as f64 * each;
+            }
+        }
+        let total: f64 = seconds.values().sum();
+        let mut shares = Vec::from_iter(seconds.into_iter().map(|(name, own)| (name, own / total)));
+        shares.retain(|(_, share)| *share > 0.0);
+        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+        shares
     }
 }

@@ -10,7 +10,6 @@
 mod cost;
 pub(crate) mod fillers;
 pub(crate) mod fit;
-mod kind;
 mod numbering;
 mod recount;
 mod sample;
@@ -25,16 +24,14 @@ use std::sync::{Arc, OnceLock};
 
 use self::cost::memory;
 use self::cost::model::Model;
+use self::fillers::Scratch;
 use self::fillers::join::Allowance;
 use self::fillers::popcount::{Geometry, Store};
-use self::kind::Kind;
-use self::kind::constrained::Constrained;
-use self::kind::empty::Empty;
 pub(crate) use self::numbering::laps::Pack;
 use self::numbering::units::Units;
 use self::strips::Split;
 use self::strips::size::Thinning;
-use self::unit::{OpenStrip, Scratch};
+use self::unit::OpenStrip;
 use crate::board::Board;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::stop::{Stop, Stopped};
@@ -55,6 +52,8 @@ pub(crate) struct ColorSplit {
     allowance: Allowance,
     /// The expected peak of memory.
     peak: u64,
+    /// Whether more memory would let the popcount filler do much more of the work.
+    pub is_cramped: bool,
     /// Made for the first block.
     store: OnceLock<Store>,
     pack: Arc<OnceLock<Pack>>,
@@ -92,25 +91,15 @@ impl Part {
 
 impl ColorSplit {
     pub fn new(board: &Board, isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
-        let boards = numbering::terms::boards(board);
-        Self::of_terms(
-            &boards.expect("the terms keep the size and squares of a valid board"),
-            isa,
-            stop,
-        )
+        Self::of_terms(&numbering::terms::boards(board), isa, stop)
     }
 
     fn of_terms(boards: &[Board], isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
         let (mut parts, mut ring) = (Vec::<Part>::new(), None);
         for board in boards {
             let units = Units::of(board, stop)?;
-            let kind: Box<dyn Kind> = match &units.symmetry {
-                Some(symmetry) => Box::new(Empty::new(board.size(), symmetry.clone())),
-                None => Box::new(Constrained(units.open.clone())),
-            };
             ring.get_or_insert(units.shard_block());
-            let (thinning, split) =
-                (Thinning::of(&units.open), Arc::new(Split::new(units, kind, isa)));
+            let (thinning, split) = (Thinning::of(&units.open), Arc::new(Split::new(units, isa)));
             let first_unit = parts.last().map_or(0, |part| part.units().end);
             for strip in 0..split.units.strips.len() {
                 stop.check_clock()?;
@@ -128,7 +117,7 @@ impl ColorSplit {
         let layout = Layout { strips, chain: ring, shard_block: ring };
         let (todo, allowance, (store, pack)) =
             (UnitSet::all(&layout), memory::ample(), Default::default());
-        Self { parts, layout, todo, allowance, peak: 0, store, pack }
+        Self { parts, layout, todo, allowance, peak: 0, is_cramped: false, store, pack }
     }
 
     /// The modelled seconds of the whole count. They depend on no kernel, nor on the fillers in use:
@@ -140,9 +129,8 @@ impl ColorSplit {
 
     /// Whether the shards of this job may be dealt blocks.
     pub fn has_pack(&self) -> bool {
-        self.parts
-            .last()
-            .is_some_and(|Part { split, .. }| split.kind.has_laps() && split.n >= Pack::LEAST_SIZE)
+        let split = self.parts.last().map(|part| &part.split);
+        split.is_some_and(|split| split.is_empty_board() && split.n >= Pack::LEAST_SIZE)
     }
 
     /// Those blocks.
@@ -163,7 +151,7 @@ impl ColorSplit {
         let model = model?;
         let allowance =
             if model.blocks.is_some() { &memory::for_recount(model) } else { &self.allowance };
-        OpenStrip::new(split, strip, split.sides(strip), model.sizes, model.fillers, allowance)
+        OpenStrip::new(Arc::clone(split), strip, split.sides(strip), model, allowance)
     }
 }
 
@@ -189,24 +177,15 @@ impl Work for ColorSplit {
     ) -> Result<(), Stopped> {
         let part = &self.parts[strip];
         let step = part.model.and_then(|model| model.steps().nth(step));
-        let (Some(open), Some((color, pattern, _))) =
-            (shared.get_or_init(|| self.open(part)), step)
-        else {
-            return Ok(());
-        };
-        open.ready[color].set_up(
-            open.frame(&part.split, color),
-            pattern,
-            &mut scratch.buffers,
-            stop,
-        )
+        let open = shared.get_or_init(|| self.open(part)).as_ref();
+        let Some((open, (color, pattern, _))) = open.zip(step) else { return Ok(()) };
+        open.ready[color].set_up(open.frame(color), pattern, scratch, stop)
     }
 
     fn blocks<'a>(&'a self, todo: &'a UnitSet) -> Blocks<'a, Scratch> {
-        let blocks = self.parts.iter().filter_map(Part::geometry).flat_map(|geometry| {
-            geometry
-                .blocks(todo, self.store.get_or_init(|| Store::new(memory::store(&self.models()))))
-        });
+        let store = || self.store.get_or_init(|| Store::new(memory::store(&self.models())));
+        let geometries = self.parts.iter().filter_map(Part::geometry);
+        let blocks = geometries.flat_map(move |geometry| geometry.blocks(todo, store()));
         Box::new(blocks.map(|block| Arc::new(block) as Arc<_>))
     }
 
@@ -232,8 +211,6 @@ impl Work for ColorSplit {
             return Ok(());
         };
         let own = units.start - first_unit..units.end - first_unit;
-        open.count(&part.split, own, scratch, stop, &mut |unit, count| {
-            emit(first_unit + unit, count)
-        })
+        open.count(own, scratch, stop, &mut |unit, count| emit(first_unit + unit, count))
     }
 }

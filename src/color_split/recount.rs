@@ -17,32 +17,17 @@ use crate::engine::stop::{Stop, Stopped};
 const BATCH: usize = 512;
 
 /// By set of even lines or of odd lines: its key, as `docs/ledger.md` defines it.
-pub(crate) struct Keys {
-    keys: Vec<(u32, u32)>,
-    is_even: bool,
-}
-
-impl Keys {
-    pub fn new(n: u32) -> Self {
-        let (width, is_even) = (n.div_ceil(2), n.is_multiple_of(2));
-        let all = (1 << width) - 1;
-        let key = |set: u32| {
-            let reversed = set.reverse_bits().unbounded_shr(32 - width);
-            let starts = [set, reversed, set ^ all, reversed ^ all].into_iter().take(if is_even {
-                4
-            } else {
-                2
-            });
-            let rotations = starts
-                .flat_map(|set| (0..width).map(move |by| (set << by | set >> (width - by)) & all));
-            rotations.map(|set| (set.count_ones(), set)).min().unwrap_or((0, 0))
-        };
-        Self { keys: (0..=all).map(key).collect(), is_even }
-    }
-
-    fn of(&self, even: u32, odd: u32) -> (u32, u32) {
-        self.keys[even as usize].min(self.keys[if self.is_even { odd } else { even } as usize])
-    }
+fn keys(n: u32) -> Vec<(u32, u32)> {
+    let (width, kinds) = (n.div_ceil(2), if n.is_multiple_of(2) { 4 } else { 2 });
+    let all = (1 << width) - 1;
+    let key = |set: u32| {
+        let reversed = set.reverse_bits().unbounded_shr(32 - width);
+        let starts = [set, reversed, set ^ all, reversed ^ all].into_iter().take(kinds);
+        let rotations =
+            |set: u32| (0..width).map(move |by| (set << by | set >> (width - by)) & all);
+        starts.flat_map(rotations).map(|set| (set.count_ones(), set)).min().unwrap_or((0, 0))
+    };
+    (0..=all).map(key).collect()
 }
 
 /// The squares of one color in one row. Bit `i` stands for column `2i` or `2i + 1`.
@@ -71,12 +56,12 @@ impl Placement {
     }
 }
 
-/// The solutions whose queens on dark squares stand in exactly `dark_rows`. With `keys`, each
+/// The solutions whose queens on dark squares stand in exactly `dark_rows`. If it `has_keys`, each
 /// counts twice, once or not at all, as the key of those rows is below, at or above its columns'.
 pub(crate) fn count(
     board: &[u64],
     dark_rows: u32,
-    keys: Option<&Keys>,
+    has_keys: bool,
     stop: &Stop,
 ) -> Result<u128, Stopped> {
     let n = board.len() as u32;
@@ -101,36 +86,29 @@ pub(crate) fn count(
     let sets =
         |all: u32, like: u32| (0..=all).filter(move |set| set.count_ones() == like.count_ones());
     let odd_sets: Vec<u32> = sets(all_odd, odd_rows).collect();
-    let weight = |even, odd| {
-        keys.map_or(1, |keys| {
-            (1 + keys.of(even, odd).cmp(&keys.of(even_rows, odd_rows)) as i8) as u128
-        })
-    };
+    let keys = if has_keys { keys(n) } else { vec![(0, 0); all_even as usize + 1] };
+    let key =
+        |even: u32, odd: u32| keys[even as usize].min(keys[[odd, even][n as usize % 2] as usize]);
+    let weight = |even, odd| (1 + key(even, odd).cmp(&key(even_rows, odd_rows)) as i8) as u128;
 
     let mut counts = [0, 1].map(|_| vec![0_u64; all_odd as usize + 1]);
     let mut lists = vec![[Placement::default(); 2 * BATCH]; n as usize];
     let mut total = 0;
     // Odd columns can only lower a key, so where that of `even` alone is too low, nothing counts.
-    for even in sets(all_even, even_rows).filter(|&even| weight(even, even) > 0) {
+    'sets: for even in sets(all_even, even_rows).filter(|&even| weight(even, even) > 0) {
         for (color, forbidden) in [(0, even ^ all_even), (1, even)] {
-            counts[color].fill(0);
+            let (rows, counts) = (&rows[color], &mut counts[color]);
+            counts.fill(0);
             let start = Placement { columns: forbidden << 16, ..Placement::default() };
-            match rows[color].first() {
-                Some(&first) if start.facing(first).untried == 0 => {}
-                Some(&first) => extend(
-                    &mut [start.facing(first)],
-                    &rows[color],
-                    &mut lists,
-                    &mut counts[color],
-                    stop,
-                )?,
-                None => counts[color][0] = 1,
+            match rows.first().map(|&first| start.facing(first)) {
+                Some(start) if start.untried == 0 => continue 'sets,
+                Some(start) => extend(&mut [start], rows, &mut lists, counts, stop)?,
+                None => counts[0] = 1,
             }
         }
         for &odd in &odd_sets {
-            let both = u128::from(counts[0][odd as usize])
-                * u128::from(counts[1][(odd ^ all_odd) as usize]);
-            total += both * weight(even, odd);
+            let (dark, light) = (counts[0][odd as usize], counts[1][(odd ^ all_odd) as usize]);
+            total += u128::from(dark) * u128::from(light) * weight(even, odd);
         }
     }
     Ok(total)

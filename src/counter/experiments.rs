@@ -69,8 +69,8 @@ impl Counter {
             checks::total(&job.board, sum)?;
         }
         let pace = cpu_seconds / todo.cost(layout).max(f64::MIN_POSITIVE);
-        let least_wall_seconds = planning.as_secs_f64()
-            + pace * estimate::longest_dealt(plan.dealer(deal), &todo, assumed.threads);
+        let least_wall_seconds =
+            planning.as_secs_f64() + pace * plan.dealer(deal).longest(&todo, assumed.threads);
         let recount_costs = with_work!(&plan, |work| estimate::recount_costs(work, &samples, pace));
         Ok(Estimate {
             algorithm: job.method.algorithm(),

@@ -14,10 +14,11 @@ impl UnitSet {
     }
 
     /// The units in the blocks whose number, modulo `shards`, lies in `indexes`.
-    pub fn dealt(layout: &Layout, indexes: Range<u64>, shards: u64) -> Self {
+    pub fn dealt(layout: &Layout, indexes: Range<u32>, shards: u32) -> Self {
         let start = |block: u64| block.saturating_mul(layout.shard_block).min(layout.units());
         let rounds = (0..layout.units().div_ceil(layout.shard_block)).step_by(shards as usize);
-        rounds.map(|round| start(round + indexes.start)..start(round + indexes.end)).collect()
+        let [first, end] = [indexes.start, indexes.end].map(u64::from);
+        rounds.map(|round| start(round + first)..start(round + end)).collect()
     }
 
     pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
@@ -29,7 +30,7 @@ impl UnitSet {
     }
 
     pub fn len(&self) -> u64 {
-        self.ranges().map(|range| range.end - range.start).sum()
+        self.len_within(0..u64::MAX)
     }
 
     pub fn cost(&self, layout: &Layout) -> f64 {
@@ -43,6 +44,10 @@ impl UnitSet {
         overlapping.map(move |range| range.start.max(bounds.start)..range.end.min(bounds.end))
     }
 
+    pub fn len_within(&self, bounds: Range<u64>) -> u64 {
+        self.within(bounds).map(|range| range.end - range.start).sum()
+    }
+
     /// The units at some places in the set, which count from 0 and must rise.
     pub fn at(&self, places: impl Iterator<Item = Range<u64>>) -> Self {
         let (mut ranges, mut passed, mut found) = (self.ranges().peekable(), 0, Vec::new());
@@ -50,11 +55,9 @@ impl UnitSet {
             while let Some(range) = ranges.peek().filter(|_| !places.is_empty()) {
                 let end = passed + range.end - range.start;
                 if places.start < end {
-                    found.push(
-                        range.start + places.start - passed
-                            ..range.start + places.end.min(end) - passed,
-                    );
-                    places.start = places.end.min(end);
+                    let (start, upto) = (range.start + places.start - passed, places.end.min(end));
+                    found.push(start..start + upto - places.start);
+                    places.start = upto;
                 } else {
                     passed = end;
                     ranges.next();

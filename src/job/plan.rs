@@ -2,8 +2,8 @@
 
 use super::shard::{Deal, Dealer};
 use crate::backtrack::Backtrack;
+use crate::color_split::ColorSplit;
 use crate::color_split::fillers::Filler;
-use crate::color_split::{ColorSplit, fit};
 use crate::engine::grain::Grain;
 use crate::engine::layout::Layout;
 use crate::engine::pool::Pool;
@@ -88,7 +88,7 @@ impl Plan {
         let (base, room) =
             self.inner(Room { bytes: 0, fair_bytes: 0, has_one_queue: false, ..room });
         base + match self {
-            Self::ColorSplit(work) => work.fitted(room, forced).plan.bytes(room.threads),
+            Self::ColorSplit(work) => work.fitted(room, forced).bytes(room.threads),
             plan => with_work!(plan, |work| work.bytes(room.threads)),
         }
     }
@@ -96,14 +96,12 @@ impl Plan {
     /// The plan for a run in this room, with `forced` wherever that can be used.
     pub fn fitted(self, room: Room, forced: Option<Filler>) -> Result<Fitted> {
         let (available, (base, room)) = (room.bytes, self.inner(room));
-        let (plan, fillers, is_cramped) = match self {
+        let (fillers, is_cramped, plan) = match self {
             Self::ColorSplit(work) => {
-                let fit::Fitted { plan, is_cramped } = work.fitted(room, forced);
-                let fillers =
-                    plan.fillers().iter().map(|(filler, share)| (filler.name(), *share)).collect();
-                (Self::ColorSplit(plan), fillers, is_cramped)
+                let work = work.fitted(room, forced);
+                (work.fillers(), work.is_cramped, Self::ColorSplit(work))
             }
-            plan => (plan, Vec::new(), false),
+            plan => (Vec::new(), false, plan),
         };
         match base + with_work!(&plan, |work| work.bytes(room.threads)) {
             needed if needed > available => Err(Error::Memory { needed, available }),

@@ -79,50 +79,58 @@ impl Dealer<'_> {
 
     /// The units of some consecutive shards of `count`.
     pub fn units_of_several(self, indexes: Range<u32>, count: u32) -> UnitSet {
-        let Some(&Pack { lap, ref blocks }) = self.pack else {
-            return UnitSet::dealt(
-                self.layout,
-                indexes.start.into()..indexes.end.into(),
-                count.into(),
-            );
-        };
-        let own = blocks.iter().zip(0..).filter(|(_, number)| indexes.contains(&(number % count)));
-        let mut laps = Vec::from_iter(own.flat_map(|(laps, _)| laps).copied());
-        laps.sort_unstable();
-        laps.into_iter()
-            .map(|number| lap * u64::from(number)..lap * u64::from(number + 1))
-            .collect()
+        let Some(pack) = self.pack else { return UnitSet::dealt(self.layout, indexes, count) };
+        let own = pack.blocks().zip(0..).filter(|(_, number)| indexes.contains(&(number % count)));
+        let mut laps = Vec::from_iter(own.flat_map(|(laps, _)| laps));
+        laps.sort_unstable_by_key(|lap| lap.start);
+        laps.into_iter().collect()
     }
 
     /// How many blocks it deals, unless it deals runs of units.
     pub fn blocks(self) -> Option<usize> {
-        self.pack.map(|pack| pack.blocks.len())
+        self.pack.map(|pack| pack.blocks().len())
+    }
+
+    /// The modelled wall time of a shard that has been dealt only once, and the heaviest units of `todo`.
+    pub fn longest(self, todo: &UnitSet, threads: usize) -> f64 {
+        let Self { layout, pack } = self;
+        let time = |first: &Range<u64>, units: u64| {
+            let strip = &layout.strips[layout.strip_of(first.start)];
+            let set_up = strip.steps.div_ceil(threads) as f64 * strip.step_cost;
+            let is_due = todo.len_within(first.clone()) > 0;
+            f64::from(is_due) * (set_up + strip.grain.waves(units, threads) * strip.unit_cost)
+        };
+        let len = |units: &Range<u64>| units.end - units.start;
+        let times: Vec<f64> = match pack {
+            Some(pack) => {
+                let blocks = pack.blocks().map(Vec::from_iter);
+                blocks.map(|laps| time(&laps[0], laps.iter().map(len).sum())).collect()
+            }
+            None => {
+                let strips = layout
+                    .strips
+                    .iter()
+                    .map(|strip| &strip.units)
+                    .filter(|units| !units.is_empty());
+                strips.map(|units| time(units, len(units).min(layout.shard_block))).collect()
+            }
+        };
+        times.into_iter().fold(0.0, f64::max)
     }
 
     /// The shards of `count` that own any of `units`.
     pub fn owners(self, units: &UnitSet, count: u32) -> Vec<Shard> {
         let owner = |dealt: u64| Shard { count, index: (dealt % u64::from(count)) as u32 };
-        let owners: BTreeSet<Shard> = match self.pack {
-            Some(&Pack { lap, ref blocks }) => {
-                let has_any = |&number: &u32| {
-                    units
-                        .within(lap * u64::from(number)..lap * u64::from(number + 1))
-                        .next()
-                        .is_some()
-                };
-                (0..)
-                    .zip(blocks)
-                    .filter(|(_, laps)| laps.iter().any(has_any))
-                    .map(|(number, _)| owner(number))
-                    .collect()
-            }
-            None => {
-                let len = self.layout.shard_block;
-                let runs = |range: Range<u64>| {
-                    (range.start / len..range.end.div_ceil(len)).take(count as usize)
-                };
-                units.ranges().flat_map(runs).map(owner).collect()
-            }
+        let owners: BTreeSet<Shard> = if let Some(pack) = self.pack {
+            let are_due = pack.blocks().map(|mut laps| laps.any(|lap| units.len_within(lap) > 0));
+            (0..)
+                .zip(are_due)
+                .filter_map(|(number, is_due)| is_due.then(|| owner(number)))
+                .collect()
+        } else {
+            let len = self.layout.shard_block;
+            let runs = units.ranges().map(|units| units.start / len..units.end.div_ceil(len));
+            runs.flat_map(|runs| runs.take(count as usize)).map(owner).collect()
         };
         owners.into_iter().collect()
     }
@@ -149,12 +157,9 @@ impl FromStr for Shard {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
-        let (index, count) = numbers.ok_or_else(|| {
-            Error::invalid(format!("'{text}' is not a shard; write one as in 0/16"))
-        })?;
-        Self::new(index, count)
+        match text.split_once('/').map(|(index, count)| (index.parse(), count.parse())) {
+            Some((Ok(index), Ok(count))) => Self::new(index, count),
+            _ => Err(Error::invalid(format!("'{text}' is not a shard; write one as in 0/16"))),
+        }
     }
 }

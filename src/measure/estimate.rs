@@ -10,8 +10,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use crate::color_split::Pack;
-use crate::engine::layout::{Layout, Strip};
+use crate::engine::layout::Layout;
 use crate::engine::options::RunOptions;
 use crate::engine::pool::Pool;
 use crate::engine::runner;
@@ -19,7 +18,7 @@ use crate::engine::units::UnitSet;
 use crate::engine::work::{Countable, Sample};
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
-use crate::job::shard::{self, Dealer};
+use crate::job::shard;
 use crate::simd::Kernel;
 
 /// Fewer samples than this give no usable standard error.
@@ -104,33 +103,6 @@ impl Estimate {
     pub fn warning_for_shards(&self, shards: u32) -> Option<String> {
         shard::unevenness(self.blocks, shards)
     }
-}
-
-/// The modelled wall time of a shard that has been dealt only once, and the heaviest units of `todo`.
-pub(crate) fn longest_dealt(
-    Dealer { layout, pack }: Dealer,
-    todo: &UnitSet,
-    threads: usize,
-) -> f64 {
-    let time = |strip: &Strip, units: u64| {
-        strip.steps.div_ceil(threads) as f64 * strip.step_cost
-            + strip.grain.waves(units, threads) * strip.unit_cost
-    };
-    let is_due = |units: Range<u64>| todo.within(units).next().is_some();
-    let times: Vec<f64> = match pack {
-        Some(Pack { lap, blocks }) => {
-            let blocks =
-                blocks.iter().map(|laps| (lap * u64::from(laps[0]), lap * laps.len() as u64));
-            let due = blocks.filter(|&(first, _)| is_due(first..first + 1));
-            due.map(|(first, units)| time(&layout.strips[layout.strip_of(first)], units)).collect()
-        }
-        None => {
-            let units = |strip: &Strip| layout.shard_block.min(strip.units.end - strip.units.start);
-            let due = layout.strips.iter().filter(|strip| is_due(strip.units.clone()));
-            due.map(|strip| time(strip, units(strip))).collect()
-        }
-    };
-    times.into_iter().fold(0.0, f64::max)
 }
 
 /// The CPU seconds and the count of some units, each with its standard error.

@@ -62,7 +62,7 @@ impl Model {
             tables: reuse.map(|(tables, _)| tables),
             patterns: [DARK, LIGHT].map(|color| split.even_patterns(strip, color).len()),
             unbounded: unbounded(split, strip, extent),
-            drift: if split.kind.has_laps() { drift(split.n, sizes) } else { 1.0 },
+            drift: if split.is_empty_board() { drift(split.n, sizes) } else { 1.0 },
         }
     }
 
@@ -75,11 +75,8 @@ impl Model {
             |blocks: &BlockSize| self.sizes.iter().all(|&size| blocks.seconds(size).is_some());
         let together = Self { blocks: blocks.filter(can_fill), ..alone };
         let is_faster = || together.unit_seconds() < WORTH_BLOCKS * alone.unit_seconds();
-        if forced.map_or_else(is_faster, |filler| filler == Filler::Popcount) {
-            together
-        } else {
-            alone
-        }
+        let is_wanted = forced.map_or_else(is_faster, |filler| filler == Filler::Popcount);
+        if is_wanted { together } else { alone }
     }
 
     /// By color: the filler, and its time for a unit.
@@ -132,7 +129,7 @@ impl Model {
 /// By color: the new tables for each counted unit, and the share of fills that can be of two, in the
 /// plan for the middle of a strip.
 fn reuse(split: &Split, strip: usize) -> [(f64, f64); 2] {
-    let (units, chain) = (&split.units.strips[strip].units, split.kind.chain());
+    let (units, chain) = (&split.units.strips[strip].units, split.chain());
     let start = units.start + (units.end - units.start) / chain / 2 * chain;
     let steps = plan(split, start..start + chain, [true; 2]);
     let counted = steps.iter().filter(|step| step.weight > 0).count() as f64;

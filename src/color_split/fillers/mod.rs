@@ -46,8 +46,6 @@ pub(crate) enum Single {
 }
 
 impl Single {
-    const ALL: [Self; 2] = [Self::Join, Self::Search];
-
     pub fn filler(self) -> Filler {
         match self {
             Self::Join => Filler::Join,
@@ -65,32 +63,19 @@ impl Single {
 
     /// The fastest, or `forced` if that is one of these and can be used.
     pub fn best(size: TableSize, kernel: Kernel, forced: Option<Filler>) -> Self {
-        let time = |single: Self| {
-            let handicap = match (single, kernel) {
-                _ if forced == Some(single.filler()) => 0.0,
-                // Plain Rust packs lanes one by one, which slows the search but hardly the join.
-                (Self::Search, Kernel::Portable) => 3.0,
-                (Self::Join | Self::Search, _) => 1.0,
-            };
-            Some((single, handicap * single.seconds(size)?))
-        };
-        let best = Self::ALL.into_iter().filter_map(time).min_by(|a, b| a.1.total_cmp(&b.1));
-        best.expect("the join fills any table").0
-    }
-
-    /// Whether it can fill two tables at once.
-    pub fn pairs(self) -> bool {
-        self == Self::Search
+        // Plain Rust packs lanes one by one, which slows the search but hardly the join.
+        let handicap = if kernel == Kernel::Portable { 3.0 } else { 1.0 };
+        match (search::cost::seconds(size), forced) {
+            (Some(_), Some(Filler::Search)) => Self::Search,
+            (None, _) | (_, Some(Filler::Join)) => Self::Join,
+            (Some(search), _) if handicap * search < join::cost::seconds(size) => Self::Search,
+            _ => Self::Join,
+        }
     }
 
     pub fn set_up(self, size: TableSize) -> Option<SetUp> {
-        match self {
-            Self::Join => Some(SetUp {
-                seconds: join::cost::tree_seconds(size),
-                bytes: join::cost::tree_bytes(size),
-            }),
-            Self::Search => None,
-        }
+        let (seconds, bytes) = (join::cost::tree_seconds(size), join::cost::tree_bytes(size));
+        (self == Self::Join).then_some(SetUp { seconds, bytes })
     }
 
     /// A worker's memory: what it takes of `budget`, or the least that it needs.
@@ -117,12 +102,20 @@ impl Single {
     }
 }
 
-/// A worker's buffers for every filler.
+/// A worker's tables, and its buffers for every filler.
 #[derive(Default)]
-pub(crate) struct Buffers {
+pub(crate) struct Scratch {
+    /// By color: the one or two tables of the latest fill.
+    pub tables: [[Table; 2]; 2],
     pub join: join::Buffers,
     search: search::Buffers,
-    pub popcount: popcount::Buffers,
+    popcount: popcount::Buffers,
+}
+
+impl AsMut<popcount::Buffers> for Scratch {
+    fn as_mut(&mut self) -> &mut popcount::Buffers {
+        &mut self.popcount
+    }
 }
 
 /// A filler with what it shares between the tables of one color of a strip.
@@ -132,35 +125,34 @@ pub(crate) enum Ready {
 }
 
 impl Ready {
+    /// Whether it can fill two tables at once.
+    pub fn pairs(&self) -> bool {
+        matches!(self, Self::Search)
+    }
+
     /// Does the set-up for one of the color's patterns of even rows.
     pub fn set_up(
         &self,
         frame: Frame,
         pattern: usize,
-        buffers: &mut Buffers,
+        scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        match self {
-            Self::Join(join) => {
-                join.shared_trees(frame, pattern, &mut buffers.join, stop).map(drop)
-            }
-            Self::Search => Ok(()),
-        }
+        let Self::Join(join) = self else { return Ok(()) };
+        join.shared_trees(frame, pattern, &mut scratch.join, stop).map(drop)
     }
 
     pub fn fill(
         &self,
         frame: Frame,
         fill: Fill,
-        buffers: &mut Buffers,
-        tables: &mut [Table; 2],
+        scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<(), Stopped> {
+        let tables = &mut scratch.tables[frame.color];
         match self {
-            Self::Join(join) => {
-                join.fill(frame, fill.pattern, &mut buffers.join, &mut tables[0], stop)
-            }
-            Self::Search => search::fill(frame, fill, &mut buffers.search, tables, stop),
+            Self::Join(join) => join.fill(frame, fill, &mut scratch.join, &mut tables[0], stop),
+            Self::Search => search::fill(frame, fill, &mut scratch.search, tables, stop),
         }
     }
 
@@ -170,17 +162,14 @@ impl Ready {
         frame: Frame,
         fill: Fill,
         random: &mut Rng,
-        buffers: &mut Buffers,
-        tables: &mut [Table; 2],
+        scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<[f64; 2], Stopped> {
+        let Scratch { tables, join: joins, search: searches, .. } = scratch;
+        let tables = &mut tables[frame.color];
         match self {
-            Self::Join(join) => {
-                join.sample(frame, fill.pattern, random, &mut buffers.join, &mut tables[0], stop)
-            }
-            Self::Search => {
-                Ok([search::sample(frame, fill, random, &mut buffers.search, tables, stop)?, 0.0])
-            }
+            Self::Join(join) => join.sample(frame, fill, random, joins, &mut tables[0], stop),
+            Self::Search => Ok([search::sample(frame, fill, random, searches, tables, stop)?, 0.0]),
         }
     }
 }

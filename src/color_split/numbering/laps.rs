@@ -48,9 +48,9 @@ pub(crate) fn cut<T>(laps: &[T], most: usize) -> impl Iterator<Item = &[T]> {
 /// The blocks that are dealt to shards.
 pub(crate) struct Pack {
     /// The units in a lap.
-    pub lap: u64,
+    lap: u64,
     /// Each is the numbers of its laps.
-    pub blocks: Vec<Vec<u32>>,
+    blocks: Vec<Vec<u32>>,
 }
 
 impl Pack {
@@ -60,13 +60,17 @@ impl Pack {
     /// Larger blocks are faster, but a job needs many for its shards to come out even.
     pub fn of(units: &Units) -> Self {
         let n = units.open.size();
-        let (lap, most) = (
-            u64::from(if n.is_multiple_of(2) { n } else { n.div_ceil(2) }),
-            128 << ((n - Self::LEAST_SIZE) / 2).min(2),
-        );
+        let lap = u64::from(if n.is_multiple_of(2) { n } else { n.div_ceil(2) });
+        let most = 128 << ((n - Self::LEAST_SIZE) / 2).min(2);
         let numbers = |laps: &[Lap]| laps.iter().map(|each| (each.first / lap) as u32).collect();
         let blocks = (0..units.strips.len())
             .flat_map(|strip| Vec::from_iter(cut(&units.laps(strip), most).map(numbers)));
         Self { lap, blocks: blocks.collect() }
+    }
+
+    /// Each block, as the units of its laps.
+    pub fn blocks(&self) -> impl ExactSizeIterator<Item = impl Iterator<Item = Range<u64>>> {
+        let units = |&number: &u32| self.lap * u64::from(number)..self.lap * u64::from(number + 1);
+        self.blocks.iter().map(move |laps| laps.iter().map(units))
     }
 }

@@ -5,22 +5,18 @@
 //! have a queen there and none on the earlier ones. Any other board is its own single term.
 
 use crate::board::Board;
-use crate::error::Result;
 
 /// At n = 20, a blocked board costs over ten times the empty one, and one with a placed queen under
 /// twice. Stored ledgers depend on this number.
 const FEW_BLOCKED: usize = 5;
 
 /// The terms. All but the first are subtracted.
-pub(crate) fn boards(board: &Board) -> Result<Vec<Board>> {
+pub(crate) fn boards(board: &Board) -> Vec<Board> {
     if board.queens().next().is_some() || board.blocked().count() > FEW_BLOCKED {
-        return Ok(vec![board.clone()]);
+        return vec![board.clone()];
     }
-    let mut earlier = Board::new(board.size())?;
-    let mut boards = vec![earlier.clone()];
-    for square in board.blocked() {
-        boards.push(earlier.clone().with_queen(square)?);
-        earlier = earlier.with_blocked(square)?;
-    }
-    Ok(boards)
+    let n = board.size();
+    let term = |(earlier, queen)| Board::constrained(n, [queen], board.blocked().take(earlier));
+    let terms = std::iter::once(Board::new(n)).chain(board.blocked().enumerate().map(term));
+    terms.map(|term| term.expect("a term keeps the size and squares of a valid board")).collect()
 }

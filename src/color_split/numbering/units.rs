@@ -61,11 +61,8 @@ impl Units {
         let mut add = |evens: &[u16], odds: Arc<[u16]>, per_odd: usize| {
             let units = end..end + (odds.len() * per_odd) as u64;
             end = units.end;
-            strips.extend((!units.is_empty()).then(|| RowSets {
-                units,
-                evens: evens.to_vec(),
-                odds,
-            }));
+            let evens = evens.to_vec();
+            strips.extend((!units.is_empty()).then_some(RowSets { units, evens, odds }));
         };
         // Counting lines shows that dark has one more even row than odd rows if n is odd.
         for (evens, odds) in evens.iter().skip(n as usize % 2).zip(odds) {
@@ -73,11 +70,8 @@ impl Units {
                 for &key in evens.iter().filter(|&&set| symmetry.key(set.into()) == u32::from(set))
                 {
                     stop.check_clock()?;
-                    add(
-                        &[key],
-                        symmetry.seeds(key.into(), &odds).into(),
-                        symmetry.ring_length() as usize,
-                    );
+                    let seeds = symmetry.seeds(key.into(), &odds);
+                    add(&[key], seeds.into(), symmetry.ring_length() as usize);
                 }
             } else {
                 let odds: Arc<[u16]> = odds.into();

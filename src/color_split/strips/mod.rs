@@ -1,10 +1,10 @@
 //! A board split by colors: what the units of each strip have in common.
 
+mod kind;
 pub(super) mod plan;
 pub(super) mod size;
 
 use self::size::TableSize;
-use super::kind::{Kind, Side};
 use super::numbering::symmetry::Rows;
 use super::numbering::units::{Units, dark_sets};
 use super::tables::columns::{ColumnSets, Group, width};
@@ -19,7 +19,6 @@ pub(crate) struct Split {
     pub n: u32,
     pub isa: Isa,
     pub units: Units,
-    pub kind: Box<dyn Kind>,
     /// By parity and size: the column sets that dark can use.
     columns: [Vec<Vec<u16>>; 2],
 }
@@ -32,20 +31,20 @@ pub(crate) struct Extent {
 }
 
 impl Split {
-    pub fn new(units: Units, kind: Box<dyn Kind>, isa: Isa) -> Self {
+    pub fn new(units: Units, isa: Isa) -> Self {
         let n = units.open.size();
         let columns = [0, 1].map(|parity| dark_sets(n, parity, |column| units.open.column(column)));
-        Self { n, isa, units, kind, columns }
+        Self { n, isa, units, columns }
     }
 
     /// Each color's pattern, given the dark rows.
     pub fn patterns(&self, rows: Rows) -> [Pattern; 2] {
-        [rows.as_set(), rows.as_set() ^ all(self.n)].map(|rows| self.kind.pattern(rows))
+        [rows.as_set(), rows.as_set() ^ all(self.n)].map(|rows| self.pattern(rows))
     }
 
     /// The patterns of even rows that a color has in a strip.
     pub fn even_patterns(&self, strip: usize, color: usize) -> Vec<u64> {
-        let evens = self.units.strips[strip].evens.iter().flat_map(|&set| self.kind.even_rows(set));
+        let evens = self.units.strips[strip].evens.iter().flat_map(|&set| self.even_rows(set));
         let mut patterns: Vec<_> =
             evens.map(|even| self.patterns(Rows { even, odd: 0 })[color].sliced).collect();
         patterns.sort_unstable();
@@ -55,7 +54,7 @@ impl Split {
 
     /// Some rows of a pattern, with the columns of one parity.
     pub fn quarter(&self, rows: u64, column_parity: usize) -> Quarter {
-        Quarter::new(self.n, rows, column_parity as u32, |row| self.kind.open_row(row))
+        Quarter::new(self.n, rows, column_parity as u32, |row| self.open_row(row))
     }
 
     /// By color: how many queens a strip has in even rows, and in odd rows.
@@ -78,15 +77,14 @@ impl Split {
 
     /// The groups of even and of odd columns that index a strip's tables.
     pub fn sides(&self, strip: usize) -> [ColumnSets; 2] {
-        let (evens, crowded) = (&self.units.strips[strip].evens, self.crowded(strip));
+        let crowded = self.crowded(strip);
         [0, 1].map(|parity| {
             let group = |&dark: &u16| {
                 let sets = [dark, dark ^ all(width(self.n, parity)) as u16];
                 let moment = moment(self.n, parity as u32, sets[crowded]);
                 Group { sets, moment, class: WeightClass::default() }
             };
-            let groups = &mut self.candidates(strip, parity).iter().map(group);
-            self.kind.side(Side { evens, crowded, parity }, groups)
+            self.side(strip, parity, self.candidates(strip, parity).iter().map(group))
         })
     }
 
@@ -95,7 +93,8 @@ impl Split {
         if !self.queens(strip).iter().all(|[even, odd]| fits_one_color(self.n, even + odd)) {
             return None;
         }
-        let sides = self.kind.has_few_strips().then(|| self.sides(strip));
+        // Only an empty board has so few strips that planning can find the sides of all.
+        let sides = self.is_empty_board().then(|| self.sides(strip));
         let groups = [0, 1].map(|parity| match &sides {
             Some(sides) => sides[parity].len(),
             None => self.candidates(strip, parity).len(),

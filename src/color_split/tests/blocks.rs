@@ -7,7 +7,6 @@ use super::*;
 use crate::engine::tasks::{Task, Tasks};
 use crate::engine::worker::Worker;
 use crate::job::shard::{Dealer, Shard};
-use crate::measure::estimate::longest_dealt;
 
 /// A stop leaves laps in pieces, and a shard has only some.
 #[test]
@@ -31,7 +30,7 @@ fn any_units_in_blocks_of_any_size_match_the_join() {
 #[test]
 fn blocks_of_the_default_shape_match_the_join() {
     let term = term(&Board::new(26).unwrap(), *kernels().last().unwrap());
-    let plan = term.fitted(room(&term.todo, 2, 8 << 30), None).plan;
+    let plan = term.fitted(room(&term.todo, 2, 8 << 30), None);
     let is_real = |strip: &&Strip| strip.grain >= Grain::Blocks { lanes: 64 };
     let strips = plan.layout.strips.iter().filter(is_real);
     let strip = strips.min_by(|a, b| a.total_cost().total_cmp(&b.total_cost()));
@@ -41,7 +40,7 @@ fn blocks_of_the_default_shape_match_the_join() {
     else {
         return assert_eq!(kernels().len(), 1, "only the portable kernel may go without blocks");
     };
-    let plan = term.fitted(room(&todo, 2, 8 << 30), None).plan;
+    let plan = term.fitted(room(&todo, 2, 8 << 30), None);
     assert!(plan.layout.grain() >= Grain::Blocks { lanes: 64 });
     // The join is slow, so it takes only some of the units.
     let counts = todo.ranges().flatten().zip(run_counts(&plan, &todo, 2)).step_by(17);
@@ -77,7 +76,7 @@ fn a_short_time_limit_makes_smaller_blocks() {
     let work = term(&Board::new(26).unwrap(), *kernels().last().unwrap());
     let [short, long] = [Some(Duration::from_secs(5)), None].map(|time_limit| {
         let room = Room { time_limit, ..room(&work.todo, 2, u64::MAX) };
-        let strips = work.fitted(room, Some(Filler::Popcount)).plan.layout.strips;
+        let strips = work.fitted(room, Some(Filler::Popcount)).layout.strips;
         strips.iter().max_by(|a, b| a.unit_cost.total_cmp(&b.unit_cost)).unwrap().grain
     });
     assert!(Grain::Units < short && short < long, "{short:?}, {long:?}");
@@ -99,9 +98,7 @@ fn workers_with_little_memory_keep_their_blocks() {
     let work = term(&Board::new(26).unwrap(), *kernels().last().unwrap());
     let [tight, ample] = [8 << 30, u64::MAX]
         .map(|bytes| work.fitted(room(&work.todo, 64, bytes), Some(Filler::Popcount)));
-    assert!(
-        tight.plan.peak <= 8 << 30 && 2 * tight.plan.peak < ample.plan.peak && !tight.is_cramped
-    );
+    assert!(tight.peak <= 8 << 30 && 2 * tight.peak < ample.peak && !tight.is_cramped);
 }
 
 #[test]
@@ -109,8 +106,8 @@ fn a_shard_waits_only_for_its_own_blocks() {
     let term = term(&Board::new(25).unwrap(), kernels()[0]);
     let pack = Pack::of(&term.parts[0].split.units);
     let (dealer, blocks) =
-        (Dealer { layout: &term.layout, pack: Some(&pack) }, pack.blocks.len() as u32);
-    let longest = |shard| longest_dealt(dealer, &dealer.units(shard), 2);
+        (Dealer { layout: &term.layout, pack: Some(&pack) }, pack.blocks().len() as u32);
+    let longest = |shard| dealer.longest(&dealer.units(shard), 2);
     let each = Vec::from_iter((0..blocks).map(|index| longest(Shard::new(index, blocks).unwrap())));
     let whole = longest(Shard::WHOLE);
     assert_eq!(each.iter().copied().fold(0.0, f64::max), whole);

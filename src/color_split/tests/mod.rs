@@ -6,8 +6,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use fastrand::Rng;
 
+use super::fillers::Filler;
 use super::fillers::join::{Allowance, cache};
-use super::fillers::{Filler, Single};
 use super::numbering::symmetry::Rows;
 use super::numbering::units::Units;
 use super::tables::pattern::DARK;
@@ -214,15 +214,12 @@ fn cells_of_the_largest_boards_match_the_reference() {
                 expected += cell * u128::from(sides[0].classes[e].weight(sides[1].classes[o]));
             }
             for isa in kernels() {
-                let kind = Box::new(Empty::new(n, split.units.symmetry.clone().unwrap()));
-                let split = &Split::new(split.units.clone(), kind, isa);
-                let (sizes, fillers) = (work.parts[strip].model.unwrap().sizes, [Single::Join; 2]);
-                let part =
-                    OpenStrip::new(split, strip, sides.clone(), sizes, fillers, &work.allowance);
+                let split = Arc::new(Split::new(split.units.clone(), isa));
+                let joins =
+                    work.parts[strip].model.unwrap().choose(isa.kernel(), Some(Filler::Join), None);
+                let part = OpenStrip::new(split, strip, sides.clone(), joins, &work.allowance);
                 let emit = &mut |_, count| assert_eq!(count, expected, "n = {n}, unit {unit}");
-                part.unwrap()
-                    .count(split, unit..unit + 1, &mut Scratch::default(), &stop, emit)
-                    .unwrap();
+                part.unwrap().count(unit..unit + 1, &mut Scratch::default(), &stop, emit).unwrap();
             }
             found = expected;
         }
@@ -256,11 +253,11 @@ fn tiles_and_blocks_grow_with_the_memory() {
     let work = term(&Board::new(28).unwrap(), *kernels().last().unwrap());
     let fitted = |bytes, filler| work.fitted(room(&work.todo, 16, bytes), Some(filler));
     for filler in [Filler::Join, Filler::Popcount] {
-        let least = fitted(0, filler).plan.peak;
+        let least = fitted(0, filler).peak;
         let fits = [least, 8 << 30, 200 << 30].map(|bytes| {
-            let fit::Fitted { plan, is_cramped } = fitted(bytes, filler);
+            let plan = fitted(bytes, filler);
             assert!(plan.peak <= bytes);
-            (plan.todo.cost(&plan.layout), is_cramped)
+            (plan.todo.cost(&plan.layout), plan.is_cramped)
         });
         assert_eq!(filler == Filler::Popcount, fits.is_sorted_by(|a, b| a.0 > b.0), "{fits:?}");
         assert_eq!(

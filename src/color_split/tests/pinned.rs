@@ -71,7 +71,7 @@ fn check(
                 for &(unit, count) in units.iter().take(len) {
                     // With the next unit, the search fills a pair of tables, and a lane stores one.
                     let two = std::iter::once(unit..plan.layout.units().min(unit + 2)).collect();
-                    let plan = plan.fitted(room(&two, 2, 8 << 30), Some(filler)).plan;
+                    let plan = plan.fitted(room(&two, 2, 8 << 30), Some(filler));
                     assert_eq!(
                         run_counts(&plan, &two, 2)[0],
                         count,

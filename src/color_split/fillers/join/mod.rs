@@ -20,7 +20,7 @@ use self::placements::{Placements, Wanted};
 use self::tree::Tree;
 use self::walk::{Corner, Walk};
 use crate::color_split::strips::Frame;
-use crate::color_split::tables::pattern::Pattern;
+use crate::color_split::strips::plan::Fill;
 use crate::color_split::tables::table::{BATCH, Table};
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::vectorised;
@@ -64,7 +64,7 @@ impl Join {
     pub fn fill(
         &self,
         frame: Frame,
-        pattern: Pattern,
+        Fill { pattern, .. }: Fill,
         buffers: &mut Buffers,
         table: &mut Table,
         stop: &Stop,
@@ -142,7 +142,7 @@ impl Join {
     pub fn sample(
         &self,
         frame: Frame,
-        pattern: Pattern,
+        fill: Fill,
         random: &mut Rng,
         buffers: &mut Buffers,
         table: &mut Table,
@@ -155,7 +155,7 @@ impl Join {
         let part = Frame { sides, ..frame };
         let join = Self::new(part, &self.allowance);
         let (watch, earlier_trees) = (Stopwatch::start(), buffers.tree_time);
-        join.fill(part, pattern, buffers, table, stop)?;
+        join.fill(part, fill, buffers, table, stop)?;
         let building = (buffers.tree_time - earlier_trees).as_secs_f64();
         Ok([trees * probes * (watch.elapsed().as_secs_f64() - building), trees * building])
     }

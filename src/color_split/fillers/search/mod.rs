@@ -89,8 +89,7 @@ fn prepare(frame: Frame, Fill { pattern, second }: Fill) -> (Route, Vec<Group>) 
     let least = frame.least_moment(pattern).min(least.unwrap_or(u32::MAX));
     let groups = groups(split, color, sides, route.outer_parity, least);
     let has_spare_bit = width(split.n, 1 - route.outer_parity) < u16::BITS;
-    let is_wide =
-        groups.len() >= LEAST_GROUPS_TO_WIDEN && has_spare_bit && split.kind.columns_slide();
+    let is_wide = groups.len() >= LEAST_GROUPS_TO_WIDEN && has_spare_bit && split.is_empty_board();
     let groups = if is_wide { widen(split.n, route.outer_parity, &groups) } else { groups };
     (route, groups)
 }

@@ -94,7 +94,7 @@ fn column_parity(color: usize, row: u32) -> usize {
 }
 
 fn open(split: &Split, color: usize, row: u32) -> u32 {
-    every_other(split.kind.open_row(row.wrapping_sub(Pattern::MARGIN)) >> column_parity(color, row))
+    every_other(split.open_row(row.wrapping_sub(Pattern::MARGIN)) >> column_parity(color, row))
 }
 
 /// Tight rows go first: settled ones, and then those near the middle, whose diagonals are the
