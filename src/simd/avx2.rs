@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use bytemuck::{Pod, Zeroable, cast};
 
 use super::vector::{
-    Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, pack_shuffles,
+    Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, lanewise, pack_shuffles,
 };
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -45,6 +45,14 @@ impl Vector for Avx2 {
         unsafe { avx2(body) }
     }
 
+    lanewise! {
+        add8: _mm256_add_epi8,
+        sub16: _mm256_sub_epi16,
+        sub32: _mm256_sub_epi32,
+        min32: _mm256_min_epu32,
+        add64: _mm256_add_epi64,
+    }
+
     #[inline(always)]
     fn splat64(value: u64) -> Self {
         Self(checked_cpu!(_mm256_set1_epi64x(value as i64)))
@@ -63,31 +71,6 @@ impl Vector for Avx2 {
     #[inline(always)]
     fn any(self) -> bool {
         checked_cpu!(_mm256_testz_si256(self.0, self.0)) == 0
-    }
-
-    #[inline(always)]
-    fn add8(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm256_add_epi8(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn sub16(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm256_sub_epi16(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn sub32(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm256_sub_epi32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn min32(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm256_min_epu32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn add64(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm256_add_epi64(self.0, other.0)))
     }
 
     #[inline(always)]

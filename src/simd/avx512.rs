@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
-use super::vector::{Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts};
+use super::vector::{Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, lanewise};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -43,6 +43,14 @@ impl Vector for Avx512 {
         unsafe { avx512(body) }
     }
 
+    lanewise! {
+        add8: _mm512_add_epi8,
+        sub16: _mm512_sub_epi16,
+        sub32: _mm512_sub_epi32,
+        min32: _mm512_min_epu32,
+        add64: _mm512_add_epi64,
+    }
+
     #[inline(always)]
     fn splat64(value: u64) -> Self {
         Self(checked_cpu!(_mm512_set1_epi64(value as i64)))
@@ -61,31 +69,6 @@ impl Vector for Avx512 {
     #[inline(always)]
     fn any(self) -> bool {
         self.nonzero32() != 0
-    }
-
-    #[inline(always)]
-    fn add8(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_add_epi8(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn sub16(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_sub_epi16(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn sub32(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_sub_epi32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn min32(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_min_epu32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn add64(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_add_epi64(self.0, other.0)))
     }
 
     #[inline(always)]

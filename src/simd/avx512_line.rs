@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use bytemuck::{Pod, Zeroable, cast};
 
 use super::line::Line;
-use super::vector::checked_cpu;
+use super::vector::{checked_cpu, lanewise};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -33,24 +33,15 @@ impl Line for Avx512Line {
         unsafe { avx512_line(body) }
     }
 
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_or_si512(self.0, other.0)))
+    lanewise! {
+        or: _mm512_or_si512,
+        add32: _mm512_add_epi32,
+        add64: _mm512_add_epi64,
     }
 
     #[inline(always)]
     fn logic<const TABLE: i32>(a: Self, b: Self, c: Self) -> Self {
         Self(checked_cpu!(_mm512_ternarylogic_epi64::<TABLE>(a.0, b.0, c.0)))
-    }
-
-    #[inline(always)]
-    fn add32(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_add_epi32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn add64(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_add_epi64(self.0, other.0)))
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::arch::aarch64::*;
 use bytemuck::{Pod, Zeroable, cast};
 
 use super::vector::{
-    Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, pack_shuffles,
+    Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, lanewise, pack_shuffles,
 };
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -40,6 +40,15 @@ impl Vector for Neon {
         unsafe { neon(body) }
     }
 
+    lanewise! {
+        and_not: vbicq_u32,
+        add8: vaddq_u8,
+        sub16: vsubq_u16,
+        sub32: vsubq_u32,
+        min32: vminq_u32,
+        add64: vaddq_u64,
+    }
+
     #[inline(always)]
     fn splat64(value: u64) -> Self {
         cast(checked_cpu!(vdupq_n_u64(value)))
@@ -51,38 +60,8 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
-    fn and_not(self, other: Self) -> Self {
-        Self(checked_cpu!(vbicq_u32(self.0, other.0)))
-    }
-
-    #[inline(always)]
     fn any(self) -> bool {
         checked_cpu!(vmaxvq_u32(self.0)) != 0
-    }
-
-    #[inline(always)]
-    fn add8(self, other: Self) -> Self {
-        cast(checked_cpu!(vaddq_u8(cast(self), cast(other))))
-    }
-
-    #[inline(always)]
-    fn sub16(self, other: Self) -> Self {
-        cast(checked_cpu!(vsubq_u16(cast(self), cast(other))))
-    }
-
-    #[inline(always)]
-    fn sub32(self, other: Self) -> Self {
-        Self(checked_cpu!(vsubq_u32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn min32(self, other: Self) -> Self {
-        Self(checked_cpu!(vminq_u32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn add64(self, other: Self) -> Self {
-        cast(checked_cpu!(vaddq_u64(cast(self), cast(other))))
     }
 
     #[inline(always)]

@@ -33,7 +33,7 @@ fn pack<T: Copy, const LANES: usize>(lanes: [T; LANES], mask: u32, out: &mut [T]
     }
 }
 
-macro_rules! lanewise {
+macro_rules! operators {
     ($($operator:ident $method:ident),*) => {$(
         impl $operator for Portable {
             type Output = Self;
@@ -45,7 +45,7 @@ macro_rules! lanewise {
         }
     )*};
 }
-lanewise!(BitAnd bitand, BitOr bitor, BitXor bitxor);
+operators!(BitAnd bitand, BitOr bitor, BitXor bitxor);
 
 impl Vector for Portable {
     #[inline(never)]

@@ -152,6 +152,17 @@ pub(super) fn exchange_by_shifts<V: Vector>(a: V, b: V, bits: u32) -> (V, V) {
     (a.select(b.shl32(bits), even_fields), a.shr32(bits).select(b, even_fields))
 }
 
+/// Writes methods of two vectors that are one intrinsic each.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! lanewise {
+    ($($method:ident: $intrinsic:ident,)+) => {$(
+        #[inline(always)]
+        fn $method(self, other: Self) -> Self {
+            cast(checked_cpu!($intrinsic(cast(self), cast(other))))
+        }
+    )+};
+}
+
 /// Implements `&`, `|` and `^` for a register wrapper, given the three intrinsics.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! bit_operators {
@@ -164,10 +175,7 @@ macro_rules! bit_operators {
         impl std::ops::$operator for $vector {
             type Output = Self;
 
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(checked_cpu!($intrinsic(self.0, other.0)))
-            }
+            lanewise! { $method: $intrinsic, }
         }
     };
 }
@@ -183,7 +191,7 @@ macro_rules! checked_cpu {
 }
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-pub(super) use {bit_operators, checked_cpu};
+pub(super) use {bit_operators, checked_cpu, lanewise};
 
 /// For each mask of `MASKS.ilog2()` lanes, the shuffle that packs them: the source of each of
 /// `PIECES` equal pieces of the result.
