@@ -158,13 +158,15 @@ fn check_line<L: Line>(_: Has<L>, random: &mut Rng) {
     check(a.transpose8(), &|at| (0..8).map(|i| (x[at / 8 * 8 + 7 - i] >> (at % 8) & 1) << i).sum());
     let mask = a.disjoint8(b);
     assert!(ones(mask).eq((0..64).filter(|&i| x[i as usize] & y[i as usize] == 0)));
-    assert!(ones(mask).zip(L::positions8(mask).bits().0).all(|(i, position)| i == position.into()));
+    assert!(
+        ones(mask).zip(L::positions8(mask).bits().0).all(|(i, position)| i == u32::from(position))
+    );
 
     let [short_a, short_b, sum]: [[u32; 16]; 3] = [a, b, a.add32(b)].map(cast);
     assert_eq!(sum, from_fn(|i| short_a[i].wrapping_add(short_b[i])));
     let [long_a, long_b, sum, counts]: [[u64; 8]; 4] = [a, b, a.add64(b), a.popcount64()].map(cast);
     assert_eq!(sum, from_fn(|i| long_a[i].wrapping_add(long_b[i])));
-    assert_eq!(counts, long_a.map(|word| word.count_ones().into()));
+    assert_eq!(counts, long_a.map(|word| u64::from(word.count_ones())));
     let [before, mask, ..]: [[u16; 8]; 4] = cast(c);
     let mut totals = before;
     a.add_saturating(&mask, &mut totals);

@@ -23,15 +23,11 @@ pub(super) fn choices(open: &OpenSquares) -> Vec<Square> {
     }
     let n = rows.len();
     let line = |index: usize| if index < n { rows[index] } else { columns[index - n] };
-    let squares = |index: usize| {
-        ones(line(index)).map(move |at| {
-            if index < n {
-                Square::new(index as u32, at)
-            } else {
-                Square::new(at, (index - n) as u32)
-            }
-        })
+    let square = |index: usize, at: u32| match index.checked_sub(n) {
+        None => Square::new(index as u32, at),
+        Some(column) => Square::new(at, column as u32),
     };
+    let squares = |index: usize| ones(line(index)).map(move |at| square(index, at));
     let sizes: Vec<u32> = (0..2 * n).map(|index| line(index).count_ones()).collect();
     let Some(&fewest) = sizes.iter().filter(|&&size| size > 1).min() else { return Vec::new() };
     let weight = |line: u32| 64_u64.unbounded_shr(sizes[line as usize]).max(1);

@@ -14,6 +14,7 @@ pub(super) enum Ended {
 }
 
 /// What a search has found, and when it should give up.
+#[derive(Default)]
 pub(super) struct Found {
     pub count: u128,
     pub branches: u64,
@@ -27,14 +28,7 @@ pub(super) struct Found {
 
 impl Found {
     pub fn within(most_branches: u64) -> Self {
-        Self {
-            count: 0,
-            branches: 0,
-            most_branches,
-            wanted: None,
-            solutions: Vec::new(),
-            random: None,
-        }
+        Self { most_branches, ..Self::default() }
     }
 
     #[inline(always)]

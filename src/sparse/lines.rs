@@ -106,6 +106,17 @@ pub(super) struct Lines<const LANES: usize> {
     stack: Vec<Branch<LANES>>,
 }
 
+/// The lanes that are zero in the vectors that `$vector` makes of each part. A closure might not be inlined.
+macro_rules! zero_lanes {
+    (|$part:ident| $vector:expr) => {{
+        let mut zero = 0;
+        for $part in 0..LANES / V::LANES16 {
+            zero |= LaneSet::from($vector.zero16()) << ($part * V::LANES16);
+        }
+        zero
+    }};
+}
+
 impl<const LANES: usize> Lines<LANES> {
     /// Masking with this lets the compiler drop the upper half of a set that has none.
     const ALL: LaneSet = LaneSet::MAX >> (128 - LANES);
@@ -199,17 +210,11 @@ impl<const LANES: usize> Lines<LANES> {
     fn settle<V: Vector>(&self, branch: &mut Branch<LANES>) -> bool {
         loop {
             let before = branch.lanes;
-            if zero_lanes::<V, LANES>(
-                #[inline(always)]
-                |part| before.part(part),
-            ) != 0
-            {
+            if zero_lanes!(|part| before.part::<V>(part)) != 0 {
                 return false;
             }
-            let mut forced = zero_lanes::<V, LANES>(
-                #[inline(always)]
-                |part| without_lowest(before.part(part)),
-            ) & branch.free;
+            let mut forced =
+                zero_lanes!(|part| without_lowest::<V>(before.part(part))) & branch.free;
             if forced == 0 {
                 return true;
             }
@@ -245,11 +250,8 @@ impl<const LANES: usize> Lines<LANES> {
             fewest &= fewest - 1;
             for bit in ones(lanes.0[lane]) {
                 let mask = &self.masks[self.place_at(lane, bit)];
-                let touched = Self::ALL
-                    ^ zero_lanes::<V, LANES>(
-                        #[inline(always)]
-                        |part| lanes.part::<V>(part).and_not(mask.part(part)),
-                    );
+                let touched =
+                    Self::ALL ^ zero_lanes!(|part| lanes.part::<V>(part).and_not(mask.part(part)));
                 // A lane weighs twice as much for each square that it has fewer.
                 let mut weight = touched.count_ones();
                 for (i, at_most) in tight.into_iter().enumerate() {
@@ -282,13 +284,4 @@ impl<const LANES: usize> Lanes<LANES> {
 #[inline(always)]
 fn without_lowest<V: Vector>(lanes: V) -> V {
     lanes & lanes.sub16(V::splat32(0x0001_0001))
-}
-
-#[inline(always)]
-fn zero_lanes<V: Vector, const LANES: usize>(part: impl Fn(usize) -> V) -> LaneSet {
-    let mut zero = 0;
-    for i in 0..LANES / V::LANES16 {
-        zero |= LaneSet::from(part(i).zero16()) << (i * V::LANES16);
-    }
-    zero
 }

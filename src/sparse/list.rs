@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use super::search::{Search, Sighting};
+use super::search::Search;
 use crate::board::open::{Columns, OpenSquares};
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::Isa;
@@ -25,13 +25,8 @@ pub(crate) struct Walk {
 
 impl Walk {
     pub fn new(open: &OpenSquares, isa: Isa) -> Self {
-        Self {
-            isa,
-            search: Search::default(),
-            branches: vec![(open.clone(), 1.0)],
-            solutions: Vec::new(),
-            taken: 0,
-        }
+        let (search, solutions, taken) = Default::default();
+        Self { isa, search, branches: vec![(open.clone(), 1.0)], solutions, taken }
     }
 
     /// The next few solutions; none at the end.
@@ -40,29 +35,17 @@ impl Walk {
             && let Some((open, share)) = self.branches.pop()
         {
             // A caller may want only the first solution, so at first the walk makes straight for it.
-            let sighting = match self.taken {
-                0 if open.free_rows().next().is_some() => self
-                    .search
-                    .any(self.isa, &open, stop)?
-                    .map_or(Sighting::All(Vec::new()), Sighting::One),
-                taken => self.search.look_for(
-                    self.isa,
-                    &open,
-                    (2 * taken).clamp(2, MOST_SORTED),
-                    stop,
-                )?,
+            let (Self { isa, search, taken, .. }, row) = (&mut *self, open.free_rows().next());
+            let all = match taken {
+                0 if row.is_some() => search.any(*isa, &open, stop)?.is_none().then(Vec::new),
+                _ => search.look_for(*isa, &open, (2 * *taken).clamp(2, MOST_SORTED), stop)?.ok(),
             };
-            match sighting {
-                Sighting::All(solutions) => self.solutions = solutions,
-                Sighting::One(_) => {
-                    let queens: Vec<_> =
-                        open.free_rows().take(1).flat_map(|row| open.squares_of(row)).collect();
-                    let share = share / queens.len() as f64;
-                    self.branches.extend(
-                        queens.into_iter().rev().map(|queen| (open.with_queens([queen]), share)),
-                    );
-                }
+            if all.is_none() {
+                let queens = Vec::from_iter(row.into_iter().flat_map(|row| open.squares_of(row)));
+                let branch = |&queen| (open.with_queens([queen]), share / queens.len() as f64);
+                self.branches.extend(queens.iter().rev().map(branch));
             }
+            self.solutions = all.unwrap_or_default();
             self.solutions.sort_unstable_by_key(|&columns| Reverse(columns));
         }
         let len = most.min(self.solutions.len());

@@ -15,9 +15,7 @@ use fastrand::Rng;
 use self::branch::{Branches, choices};
 use self::found::{Ended, Found};
 use self::search::Search;
-use crate::board::open::Columns;
-use crate::board::open::OpenSquares;
-use crate::board::square::Square;
+use crate::board::open::{Columns, OpenSquares};
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Countable, Sample, Work};
@@ -50,20 +48,14 @@ pub(crate) fn cost(open: &OpenSquares) -> f64 {
     let (mut walks, mut random) = (vec![open.clone()], Rng::with_seed(0));
     let (mut width, mut branches) = (1.0, 0.0);
     while !walks.is_empty() {
-        let lines: Vec<Vec<Square>> = walks.iter().map(choices).collect();
-        let mut children: Vec<_> = walks
-            .iter()
-            .zip(&lines)
-            .flat_map(|(walk, line)| line.iter().map(move |&queen| (walk, queen)))
-            .collect();
+        let of = |walk| choices(walk).into_iter().map(move |queen| (walk, queen));
+        let mut children = Vec::from_iter(walks.iter().flat_map(of));
         width *= children.len() as f64 / walks.len() as f64;
         branches += width;
         random.shuffle(&mut children);
         let mut tried = 0;
-        let children = children
-            .into_iter()
-            .inspect(|_| tried += 1)
-            .map(|(walk, queen)| walk.with_queens([queen]));
+        let children = children.into_iter().inspect(|_| tried += 1);
+        let children = children.map(|(walk, queen)| walk.with_queens([queen]));
         walks = children.filter(|child| !child.is_shut()).take(WALKS).collect();
         width *= walks.len() as f64 / f64::from(tried.max(1));
     }
@@ -171,10 +163,8 @@ impl Countable for Sparse {
                 let (watch, mut found) = (Stopwatch::start(), Found::within(most_branches));
                 match search.run(self.isa, &open, &mut found, stop) {
                     Ok(()) => {
-                        return Ok(Sample {
-                            count: ways * found.count as f64,
-                            seconds: ways * watch.elapsed().as_secs_f64(),
-                        });
+                        let seconds = ways * watch.elapsed().as_secs_f64();
+                        return Ok(Sample { count: ways * found.count as f64, seconds });
                     }
                     Err(Ended::Stopped) => return Err(Stopped),
                     Err(Ended::OutOfBranches | Ended::EnoughSolutions) => {}

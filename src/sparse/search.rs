@@ -14,13 +14,8 @@ const PLAIN_BRANCH: u64 = 16;
 /// A random try gives up after this many branches: enough to go down a large board a few times.
 const TRY_BRANCHES: u64 = 4000;
 
-/// The result of [`Search::look_for`].
-pub(crate) enum Sighting {
-    /// Every solution, in no order. They are fewer than were wanted.
-    All(Vec<Columns>),
-    /// One solution, of a board that may have many more.
-    One(Columns),
-}
+/// Every solution, in no order, or else one of a board that may have many more.
+pub(crate) type Sighting = Result<Vec<Columns>, Columns>;
 
 /// A search that can pause and go on.
 #[derive(Default)]
@@ -104,14 +99,15 @@ impl Search {
         let (mut whole, mut random) = (new(TRY_BRANCHES), Rng::with_seed(0));
         self.whole.start(open);
         loop {
-            if let Some(sighting) = sighting(self.whole.go_on(isa, &mut whole, stop), &mut whole)? {
-                return Ok(sighting);
-            }
             let mut found = Found { random: Some(random.fork()), ..new(TRY_BRANCHES) };
-            if let Some(sighting) =
-                sighting(self.tries.start(open).go_on(isa, &mut found, stop), &mut found)?
-            {
-                return Ok(sighting);
+            self.tries.start(open);
+            for (descent, found) in [(&mut self.whole, &mut whole), (&mut self.tries, &mut found)] {
+                match descent.go_on(isa, found, stop) {
+                    Ok(()) => return Ok(Ok(std::mem::take(&mut found.solutions))),
+                    Err(Ended::EnoughSolutions) => return Ok(Err(found.solutions[0])),
+                    Err(Ended::OutOfBranches) => {}
+                    Err(Ended::Stopped) => return Err(Stopped),
+                }
             }
             // The longer tries have failed, the less likely the next is to succeed.
             whole.most_branches += (TRY_BRANCHES + whole.branches / 4).min(32 * TRY_BRANCHES);
@@ -128,20 +124,9 @@ impl Search {
             open.rows().iter().zip(columns).all(|(open, column)| open >> column & 1 == 1)
         };
         if !self.witness.as_ref().is_some_and(is_open) {
-            let Sighting::One(solution) = self.look_for(isa, open, 1, stop)? else {
-                return Ok(None);
-            };
+            let Err(solution) = self.look_for(isa, open, 1, stop)? else { return Ok(None) };
             self.witness = Some(solution);
         }
         Ok(self.witness)
-    }
-}
-
-fn sighting(ended: Result<(), Ended>, found: &mut Found) -> Result<Option<Sighting>, Stopped> {
-    match ended {
-        Ok(()) => Ok(Some(Sighting::All(std::mem::take(&mut found.solutions)))),
-        Err(Ended::EnoughSolutions) => Ok(Some(Sighting::One(found.solutions[0]))),
-        Err(Ended::OutOfBranches) => Ok(None),
-        Err(Ended::Stopped) => Err(Stopped),
     }
 }

@@ -1,6 +1,7 @@
 use super::list::Walk;
 use super::*;
 use crate::board::Board;
+use crate::board::square::Square;
 use crate::job::published;
 use crate::testing::{kernels, plain_count, random_board, sparse_board, unit_counts};
 

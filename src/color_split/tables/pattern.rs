@@ -9,7 +9,7 @@ pub(crate) const LIGHT: usize = 1;
 /// On an empty board, a color's table depends on its rows only through their pattern: sliding them
 /// by two, or flipping them upside down about an even row, changes no cell. Neighbours in a ring
 /// have one color's pattern in common, and all units of a strip draw on a few patterns of even rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Pattern {
     /// The even rows.
     pub sliced: u64,

@@ -101,14 +101,11 @@ impl Probes {
         placements: &mut Placements,
         stop: &Stop,
     ) -> Result<&[u64], Stopped> {
-        let found = self
-            .recent
-            .iter()
-            .position(|old| old.quarter.slides_to(quarter) && old.groups == groups);
+        let serves = |old: &Listed| old.quarter.slides_to(quarter) && old.groups == groups;
+        let found = self.recent.iter().position(serves);
         if found.is_none() {
-            let bytes = |recent: &VecDeque<Listed>| {
-                recent.iter().map(|old| old.list.bytes()).sum::<usize>()
-            };
+            let bytes =
+                |all: &VecDeque<Listed>| all.iter().map(|old| old.list.bytes()).sum::<usize>();
             let mut list = List::default();
             while self.recent.len() >= Self::LISTS || bytes(&self.recent) > self.limit {
                 list = self.recent.pop_front().unwrap_or_default().list;
@@ -117,12 +114,8 @@ impl Probes {
             let tag = |queen, column| fields.queen(quarter, queen, column);
             let len =
                 placements.generate::<V>(wanted, tag, &fields.end_marks(), &mut list, stop)?;
-            self.recent.push_back(Listed {
-                quarter: quarter.clone(),
-                groups: groups.to_vec(),
-                list,
-                len,
-            });
+            let (quarter, groups) = (quarter.clone(), groups.to_vec());
+            self.recent.push_back(Listed { quarter, groups, list, len });
         }
         let index = found.unwrap_or(self.recent.len() - 1);
         let Listed { quarter: listed, list, len, .. } = &mut self.recent[index];

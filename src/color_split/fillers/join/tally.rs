@@ -255,12 +255,8 @@ fn add_sixteens<V: Vector, const PAIRS: usize>(
         sixteen.0[group] = 16;
         for part in 0..Bits512::parts::<V>() {
             let mut counters = Counters([V::zero(); 4]);
-            for step in probes
-                .as_chunks()
-                .0
-                .iter()
-                .take_while(|step| !Fields::new(PAIRS).is_end_mark(step[0]))
-            {
+            let steps = probes.as_chunks().0.iter();
+            for step in steps.take_while(|step| !Fields::new(PAIRS).is_end_mark(step[0])) {
                 let (carry, mut wrapped) = (counters.add::<PAIRS>(safe, step, part), Bits512::ZERO);
                 if carry.any() {
                     wrapped.set_part(part, carry);

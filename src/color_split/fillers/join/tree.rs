@@ -120,13 +120,8 @@ impl Tree {
 
         let leaves = Vec::with_capacity(len.div_ceil(LANES));
         let tree = Self { steps: Vec::new(), leaves, signature, groups: wanted.groups.len() };
-        let mut builder = Builder {
-            tree,
-            lengths: std::array::from_fn(length),
-            stop,
-            lone: vec![0; wanted.groups.len()],
-            paired: List::default(),
-        };
+        let (lengths, lone) = (std::array::from_fn(length), vec![0; tree.groups]);
+        let mut builder = Builder { tree, lengths, stop, lone, paired: List::default() };
         let mut deeper: [List; SIGNATURE_BITS] = Default::default();
         let left = builder.grow::<V>(list, len, &mut deeper, 0)?;
         if left > 0 {

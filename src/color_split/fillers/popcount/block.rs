@@ -108,10 +108,8 @@ impl Block<'_> {
     }
 
     fn planned(&self) -> &[(Round, State)] {
-        self.rounds.get_or_init(|| {
-            let rounds = rounds(self.geometry.split, &self.lanes);
-            rounds.into_iter().map(|round| (round, State::default())).collect()
-        })
+        let all = || rounds(self.geometry.split, &self.lanes).into_iter();
+        self.rounds.get_or_init(|| all().map(|round| (round, State::default())).collect())
     }
 
     pub(super) fn rounds(&self) -> impl Iterator<Item = &Round> {

@@ -57,10 +57,9 @@ impl Lengths {
 
 /// Stems for `tables`, which are distinct, in an order in which neighbours start with the same rows.
 pub(super) fn cover(n: u32, even_rows: u64, tables: &[u64]) -> Vec<Stem> {
+    let from_even = |row: usize| ones(even_rows).map(|even| even.abs_diff(row as u32)).sum();
     let lengths = Lengths {
-        from_even: std::array::from_fn(|row| {
-            ones(even_rows).map(|even| even.abs_diff(row as u32)).sum()
-        }),
+        from_even: std::array::from_fn(from_even),
         per_distance: SPREAD / (n * n) as f32,
     };
     let mut parts = Vec::new();
@@ -120,11 +119,8 @@ fn greedy<'a>(candidates: &'a [Candidate], worth: &[f32]) -> Vec<(&'a Candidate,
             (sum / (candidate.length * cost(len))).to_bits()
         };
         // A last pass may not pay for the few tables in it.
-        let (gain, len) = [served.len(), served.len() / PASS * PASS]
-            .map(|len| (gain(len), len))
-            .into_iter()
-            .max()
-            .unwrap_or_default();
+        let full = served.len() / PASS * PASS;
+        let (gain, len) = (gain(served.len()), served.len()).max((gain(full), full));
         served.truncate(len);
         gain
     };

@@ -18,6 +18,7 @@ pub(super) const LAYERS: usize = 2;
 pub(super) type Lane = (u64, Vec<Range<u64>>);
 
 /// One table to fill.
+#[derive(Default)]
 pub(super) struct Visit {
     pub lane: usize,
     /// How many earlier visits of this round are to the same lane.
@@ -39,11 +40,9 @@ pub(super) struct Round {
 
 /// The rounds for these units of each lane, of which there is at least one.
 pub(super) fn rounds(split: &Split, lanes: &[Lane]) -> Vec<Round> {
-    let mut waiting: Vec<VecDeque<Visit>> = lanes
-        .iter()
-        .enumerate()
-        .map(|(lane, (first, units))| visits(split, lane, *first, units).into())
-        .collect();
+    let of_lane =
+        |(lane, (first, units)): (usize, &Lane)| visits(split, lane, *first, units).into();
+    let mut waiting: Vec<VecDeque<Visit>> = lanes.iter().enumerate().map(of_lane).collect();
     let mut rounds = Vec::new();
     while let Some(next) = waiting.iter().filter_map(VecDeque::front).min_by_key(|visit| visit.time)
     {
@@ -79,15 +78,7 @@ fn visits(split: &Split, lane: usize, first: u64, units: &[Range<u64>]) -> Vec<V
         for (is_new, color, pattern) in fills.into_iter().flatten() {
             latest[color] = Some(visits.len());
             let time = 2 * (step.unit - first) + u64::from(is_new);
-            visits.push(Visit {
-                lane,
-                layer: 0,
-                color,
-                pattern,
-                is_stored: false,
-                units: Vec::new(),
-                time,
-            });
+            visits.push(Visit { lane, color, pattern, time, ..Visit::default() });
         }
         let mut both = latest.map(|visit| visit.expect("a plan starts with both colors"));
         both.sort_unstable();
@@ -97,15 +88,7 @@ fn visits(split: &Split, lane: usize, first: u64, units: &[Range<u64>]) -> Vec<V
     // Units of weight 0 are reported with any others. On their own, they take any table's place.
     if visits.is_empty() {
         let pattern = split.patterns(split.units.get(first).1)[DARK];
-        visits.push(Visit {
-            lane,
-            layer: 0,
-            color: DARK,
-            pattern,
-            is_stored: false,
-            units: Vec::new(),
-            time: 0,
-        });
+        visits.push(Visit { lane, color: DARK, pattern, ..Visit::default() });
     }
     let last = visits.len() - 1;
     visits[last].units.append(&mut uncounted);

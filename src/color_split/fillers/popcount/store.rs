@@ -154,29 +154,20 @@ impl Deposit<'_> {
     pub fn multiply(&self, store: &Store) -> Vec<Products> {
         /// How many cells ahead the store is prefetched.
         const AHEAD: usize = 2;
-        let Self {
-            frame: Frame { sides, color, .. },
-            piece,
-            window,
-            routing: Routing(lines),
-            totals,
-        } = *self;
+        let Self { frame: Frame { sides, color, .. }, piece, window, totals, .. } = *self;
+        let Routing(lines) = self.routing;
         let (store, cells) = (store.lines(), window.cells.len());
         let room = store.len() / lines.len();
         // A cell of the window is in several rows: where each is stored, and its weight.
         let targets = |cell: usize| {
             let places = window.cells.get(cell).copied().unwrap_or([NO_CELL; _]);
-            piece.rows.iter().filter(move |&&(_, view)| places[view] != NO_CELL).map(
-                move |&(row, view)| {
-                    let [even, odd] =
-                        [[row, places[view].into()], [places[view].into(), row]][color];
-                    let weight = sides[0].classes[even].weight(sides[1].classes[odd]);
-                    (
-                        &store[(even * sides[1].len() + odd) % room * lines.len()..][..lines.len()],
-                        weight.ilog2(),
-                    )
-                },
-            )
+            let rows = piece.rows.iter().filter(move |&&(_, view)| places[view] != NO_CELL);
+            rows.map(move |&(row, view)| {
+                let [even, odd] = [[row, places[view].into()], [places[view].into(), row]][color];
+                let weight = sides[0].classes[even].weight(sides[1].classes[odd]);
+                let first = (even * sides[1].len() + odd) % room * lines.len();
+                (&store[first..][..lines.len()], weight.ilog2())
+            })
         };
 
         let (mut products, mut found) = (vec![Products::default(); lines.len()], Vec::new());

@@ -59,16 +59,11 @@ pub(super) fn pieces(frame: Frame) -> Vec<Piece> {
         pieces.extend(rows.chunk_by(|(a, _), (b, _)| part(a) == part(b)).map(|rows| {
             let least = rows[0].0.start;
             let offset = |place: Place| (place.start - least) as usize;
-            Piece {
-                outer_columns: ones(shape)
-                    .map(|column| (2 * (column as i32 - least) + parity) as u32 % 64)
-                    .collect(),
-                extra: offset(rows[rows.len() - 1].0),
-                rows: rows
-                    .iter()
-                    .map(|&(place, row)| (row, view(offset(place), place.is_mirrored)))
-                    .collect(),
-            }
+            let column = |column: u32| (2 * (column as i32 - least) + parity) as u32 % 64;
+            let row = |&(at, row): &(Place, usize)| (row, view(offset(at), at.is_mirrored));
+            let (outer_columns, extra) =
+                (ones(shape).map(column).collect(), offset(rows[rows.len() - 1].0));
+            Piece { outer_columns, extra, rows: rows.iter().map(row).collect() }
         }));
     }
     pieces.sort_by_cached_key(|piece| std::cmp::Reverse(piece.weight(frame.split.n).to_bits()));
@@ -120,25 +115,23 @@ pub(super) struct Window {
 
 impl Window {
     pub fn new(frame: Frame, extra: usize) -> Self {
-        let (inner, width) = (
-            &frame.sides[1 - frame.color].sets[frame.color],
-            width(frame.split.n, 1 - frame.color),
-        );
+        let inner = &frame.sides[1 - frame.color].sets[frame.color];
+        let width = width(frame.split.n, 1 - frame.color);
         let columns = all(width + extra as u32);
         let mut numbers = Numbers(vec![NO_CELL; columns as usize + 1]);
-        let seen = || {
-            let views = (0..=extra).flat_map(|offset| [(offset, false), (offset, true)]);
-            views.flat_map(move |(offset, is_mirrored)| {
-                let set =
-                    move |set: u32| if is_mirrored { reverse(set, width) } else { set } << offset;
-                inner.iter().zip(0..).map(move |(&inner, place)| {
-                    (set(inner.into()), view(offset, is_mirrored), place)
-                })
-            })
-        };
-        let mut sets = vec![numbers.add(seen().map(|(set, ..)| set))];
+        let mut seen = Vec::new();
+        for (offset, is_mirrored) in
+            (0..=extra).flat_map(|offset| [(offset, false), (offset, true)])
+        {
+            for (&set, place) in inner.iter().zip(0..) {
+                let set = if is_mirrored { reverse(set.into(), width) } else { set.into() };
+                seen.push((set << offset, view(offset, is_mirrored), place));
+            }
+        }
+        let mut sets = vec![numbers.add(seen.iter().map(|&(set, ..)| set))];
         let mut cells = vec![[NO_CELL; _]; sets[0].len()];
-        seen().for_each(|(set, view, place)| cells[usize::from(numbers.of(set))][view] = place);
+        seen.into_iter()
+            .for_each(|(set, view, place)| cells[usize::from(numbers.of(set))][view] = place);
         for _ in 0..inner[0].count_ones() {
             let smaller =
                 sets[0].iter().flat_map(|&set| ones(set).map(move |column| set ^ 1 << column));
@@ -146,13 +139,11 @@ impl Window {
         }
         sets.truncate(sets.len() - 2);
 
-        let numbers = &numbers;
-        let parents = |&set: &u32| {
-            ones(set).map(move |column| Parent {
-                list: numbers.of(set ^ 1 << column),
-                column: column as u8,
-            })
+        let parent = |set: u32, column: u32| Parent {
+            list: numbers.of(set ^ 1 << column),
+            column: column as u8,
         };
+        let parents = |&set: &u32| ones(set).map(move |column| parent(set, column));
         let levels = sets[1..].iter().map(|sets| sets.iter().flat_map(parents).collect()).collect();
         let (mut ends, mut free, mut pairs) = (Vec::new(), Vec::<Free>::new(), Vec::new());
         for &set in &sets[sets.len() - 1] {
@@ -161,14 +152,11 @@ impl Window {
                 ones(columns & !set).filter(|column| numbers.of(set | 1 << column) != NO_CELL)
             {
                 let before = pairs.len();
-                pairs.extend(free[start..].iter().filter_map(|earlier| {
-                    let cell = numbers.of(set | 1 << column | 1 << earlier.column);
-                    (cell != NO_CELL).then_some(Pair {
-                        cell,
-                        first: earlier.column,
-                        distance: column as u8 - earlier.column,
-                    })
-                }));
+                for &Free { column: first, .. } in &free[start..] {
+                    let (cell, distance) =
+                        (numbers.of(set | 1 << column | 1 << first), column as u8 - first);
+                    pairs.extend((cell != NO_CELL).then_some(Pair { cell, first, distance }));
+                }
                 free.push(Free { column: column as u8, pairs: (pairs.len() - before) as u8 });
             }
             ends.push([free.len(), pairs.len()]);
