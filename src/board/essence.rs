@@ -13,7 +13,7 @@ use super::Board;
 use super::place::{agree, at_line};
 use super::square::Square;
 use super::text::is_padding;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 const NUMBERS: [&str; 2] = ["n", "numdiags"];
 const LISTS: [&str; 3] = ["blocks", "init", "diags"];
@@ -50,64 +50,40 @@ pub(super) fn parse(text: &str, size: Option<u32>) -> Result<Board> {
             return Err(at_line(line, format!("{name} is given twice")));
         }
     }
-    let n = numbers
-        .get("n")
-        .map(|&(line, n)| agree(line, n as usize, size).map(|n| (line, n)))
-        .transpose()?;
-    let Some((line, n)) = n.filter(|_| !lists.is_empty()) else {
-        return Err(at_line(
-            tokens.line,
-            "expected both `letting n = 8` and `letting blocks = [[1,1], ...]`, or `init` or `diags`",
-        ));
+    let n = numbers.get("n").map(|&(line, n)| agree(line, n as usize, size)).transpose()?;
+    let Some(n) = n.filter(|_| !lists.is_empty()) else {
+        let lists = "`letting blocks = [[1,1], ...]`, or `init` or `diags`";
+        return Err(at_line(tokens.line, format!("expected both `letting n = 8` and {lists}")));
     };
-    let [blocks, init, mut diags] = LISTS.map(|name| lists.remove(name).unwrap_or_default());
+    let [blocks, init, diags] = LISTS.map(|name| lists.remove(name).unwrap_or_default());
     // An instance is the first `numdiags` entries.
-    if let Some(&(line, said)) = numbers.get("numdiags") {
-        if said as usize > diags.len() {
-            return Err(at_line(
-                line,
-                format!("numdiags is {said}, but diags has {}", diags.len()),
-            ));
-        }
-        diags.truncate(said as usize);
-    }
+    let (line, said) = numbers.get("numdiags").copied().unwrap_or((0, diags.len() as u32));
+    let fault = at_line(line, format!("numdiags is {said}, but diags has {}", diags.len()));
+    let diags = diags.get(..said as usize).ok_or(fault)?;
 
     let squares = |pairs: Vec<(usize, [u32; 2])>, first: u32| {
-        let square = |(line, pair @ [row, column]): (usize, [u32; 2])| match pair
-            .iter()
-            .all(|at| (first..first + n).contains(at))
-        {
-            true => Ok(Square::new(row - first, column - first)),
-            false => Err(at_line(
-                line,
-                format!(
-                    "[{row},{column}] is off the board, whose rows and columns run from {first} to {}",
-                    i64::from(first + n) - 1
-                ),
-            )),
+        let lines =
+            format!("whose rows and columns run from {first} to {}", i64::from(first + n) - 1);
+        let square = |(line, [row, column]): (usize, [u32; 2])| {
+            let square = Square::new(row.wrapping_sub(first), column.wrapping_sub(first));
+            let fault = || at_line(line, format!("[{row},{column}] is off the board, {lines}"));
+            (square.row.max(square.column) < n).then_some(square).ok_or_else(fault)
         };
         pairs.into_iter().map(square).collect::<Result<Vec<_>>>()
     };
     let mut blocked = squares(blocks, 1)?;
-    for (line, [diagonal, way]) in diags {
+    for &(line, [diagonal, way]) in diags {
         if diagonal >= (2 * n).saturating_sub(1) || way > 1 {
-            return Err(at_line(
-                line,
-                format!(
-                    "[{diagonal},{way}] is no diagonal: they run from 0 to 2n - 2, and their ways are 0 and 1"
-                ),
-            ));
+            let rule = "they run from 0 to 2n - 2, and their ways are 0 and 1";
+            return Err(at_line(line, format!("[{diagonal},{way}] is no diagonal: {rule}")));
         }
         // Way 1 has row + column = diagonal, and way 0 is its mirror image.
-        let columns = (0..n)
-            .filter_map(|row| Some((row, diagonal.checked_sub(row).filter(|&column| column < n)?)));
-        blocked.extend(
-            columns.map(|(row, column)| {
-                Square::new(row, if way == 1 { column } else { n - 1 - column })
-            }),
-        );
+        for row in diagonal.saturating_sub(n - 1)..=diagonal.min(n - 1) {
+            let column = diagonal - row;
+            blocked.push(Square::new(row, if way == 1 { column } else { n - 1 - column }));
+        }
     }
-    Board::constrained(n, squares(init, 0)?, blocked).map_err(|cause| at_line(line, cause))
+    Board::constrained(n, squares(init, 0)?, blocked)
 }
 
 struct Tokens<'a> {
@@ -135,31 +111,23 @@ impl<'a> Tokens<'a> {
         Self { rest, line: 1 }
     }
 
-    fn next(&mut self) -> Option<&'a str> {
-        let token;
-        (self.line, token) = self.rest.pop()?;
-        Some(token)
-    }
-
-    fn unexpected(&self, token: Option<&str>, wanted: &str) -> Error {
-        let found = token.map_or("the end of the file".to_owned(), |token| {
-            format!("{:?}", String::from_iter(token.chars().take(20)))
-        });
-        at_line(self.line, format!("expected {wanted}, but found {found}"))
+    /// What `read` makes of the next token. If that is nothing, the error says what was `wanted`.
+    fn next<T>(&mut self, wanted: &str, read: impl Fn(&'a str) -> Option<T>) -> Result<T> {
+        let token = self.rest.pop().inspect(|&(line, _)| self.line = line).map(|(_, token)| token);
+        token.and_then(read).ok_or_else(|| {
+            let start = token.map(|token| format!("{:?}", format!("{token:.20}")));
+            let found = start.unwrap_or("the end of the file".to_owned());
+            at_line(self.line, format!("expected {wanted}, but found {found}"))
+        })
     }
 
     fn expect(&mut self, choices: &[&str]) -> Result<&'a str> {
-        let token = self.next();
-        token
-            .filter(|token| choices.contains(token))
-            .ok_or_else(|| self.unexpected(token, &format!("`{}`", choices.join("` or `"))))
+        let wanted = format!("`{}`", choices.join("` or `"));
+        self.next(&wanted, |token| choices.contains(&token).then_some(token))
     }
 
     fn number(&mut self) -> Result<u32> {
-        let token = self.next();
-        token
-            .and_then(|token| token.parse().ok())
-            .ok_or_else(|| self.unexpected(token, "a small whole number"))
+        self.next("a small whole number", |token| token.parse().ok())
     }
 
     /// A list of pairs, each with its line. A comma may follow the last.

@@ -1,7 +1,8 @@
 //! Reading a board from a file in either of its forms.
 
-use std::io::{self, Read};
+use std::io::Read;
 
+use super::place::at_line;
 use super::text::{HAS_NUL, whole_text};
 use super::{Board, essence, grid};
 use crate::error::{Error, Result};
@@ -14,7 +15,13 @@ impl Board {
     /// the file; a grid with empty cells needs it, and is padded to it. `warn` hears of each line
     /// that could have meant something else, and of a row or column that is shut. `docs/formats.md` has the details.
     pub fn read(file: impl Read, size: Option<u32>, mut warn: impl FnMut(&str)) -> Result<Self> {
-        let text = read_text(file).map_err(|cause| Error::invalid(cause.to_string()))?;
+        let mut file = file.take(MAX_BYTES + 1);
+        let text = whole_text(&mut file).map_err(|cause| Error::invalid(cause.to_string()))?;
+        if file.limit() == 0 {
+            return Err(at_line(text.lines().count(), "the file is over 1 MB, which no board is"));
+        } else if let Some(line) = text.lines().position(|line| line.contains('\0')) {
+            return Err(at_line(line + 1, HAS_NUL));
+        }
         let (board, symbols) = match essence::is_one(&text) {
             true => (essence::parse(&text, size)?, String::new()),
             false => grid::parse(&text, size, &mut warn)
@@ -25,20 +32,6 @@ impl Board {
         }
         Ok(board)
     }
-}
-
-fn read_text(file: impl Read) -> io::Result<String> {
-    let mut file = file.take(MAX_BYTES + 1);
-    let text = whole_text(&mut file)?;
-    if file.limit() == 0 {
-        let line = text.lines().count();
-        return Err(io::Error::other(format!(
-            "line {line}: the file is over 1 MB, which no board is"
-        )));
-    } else if let Some(line) = text.lines().position(|line| line.contains('\0')) {
-        return Err(io::Error::other(format!("line {}: {HAS_NUL}", line + 1)));
-    }
-    Ok(text)
 }
 
 /// Reads the text of a board file, as [`Board::read`] does.

@@ -129,12 +129,8 @@ fn parse_rows(text: &str) -> Result<(Vec<Row>, Title)> {
         };
         let filled = fields.iter().filter(|field| !field.is_empty()).count();
         if is_delimited {
-            rows.push(Row {
-                line,
-                cells: fields.iter().map(cell).collect(),
-                is_run: false,
-                has_bars,
-            });
+            let cells = fields.iter().map(cell).collect();
+            rows.push(Row { line, cells, is_run: false, has_bars });
         } else if filled > 1 {
             return Err(at_line(line, CROWDED_CELL));
         } else if filled == 1 {
@@ -157,56 +153,38 @@ fn without_margins(rows: &[Row]) -> Vec<Row> {
     let left =
         rows.iter().filter_map(|row| row.cells.iter().position(is_filled)).min().unwrap_or(0);
     let trim = |row: &Row| {
-        Some(Row {
-            cells: row.cells[left.min(row.cells.len())..=row.cells.iter().rposition(is_filled)?]
-                .to_vec(),
-            ..*row
-        })
+        let right = row.cells.iter().rposition(is_filled)?;
+        Some(Row { cells: row.cells[left..=right].to_vec(), ..*row })
     };
     rows.iter().filter_map(trim).collect()
 }
 
 /// The size of a grid that must be square, and agree with `size`.
 fn square_size(rows: &[Row], size: Option<u32>) -> Result<u32> {
-    let (first, last) = (&rows[0], &rows[rows.len() - 1]);
-    let width = if rows.iter().any(|row| row.cells.len() == rows.len()) {
-        rows.len()
-    } else {
-        rows[rows.len() / 2].cells.len()
-    };
-    if let Some(ragged) = rows.iter().find(|row| row.cells.len() != width) {
-        return Err(at_line(
-            ragged.line,
-            format!("ragged row: its width is {}, where others have {width}", ragged.cells.len()),
-        ));
-    } else if rows.len() != width {
-        return Err(at_line(
-            last.line,
-            format!("the board is not square: it is {} high and {width} wide", rows.len()),
-        ));
+    let (height, middle) = (rows.len(), rows[rows.len() / 2].cells.len());
+    let width = if rows.iter().any(|row| row.cells.len() == height) { height } else { middle };
+    if let Some(Row { line, cells, .. }) = rows.iter().find(|row| row.cells.len() != width) {
+        let cause = format!("ragged row: its width is {}, where others have {width}", cells.len());
+        return Err(at_line(*line, cause));
+    } else if height != width {
+        let cause = format!("the board is not square: it is {height} high and {width} wide");
+        return Err(at_line(rows[height - 1].line, cause));
     }
-    agree(first.line, width, size)
+    agree(rows[0].line, width, size)
 }
 
 fn build(n: u32, rows: &[Row]) -> Result<Board> {
-    let (mut queens, mut blocked) = (Vec::new(), Vec::new());
+    let mut board = Board::constrained(n, [], []).map_err(|cause| at_line(rows[0].line, cause))?;
     for (Row { line, cells, .. }, row) in rows.iter().zip(0..) {
-        for (&cell, column) in cells.iter().zip(0..) {
-            match cell {
-                Cell::Empty => {}
-                _ if row >= n || column >= n => {
-                    let cause = format!(
-                        "cell {} of row {} is off the {n} by {n} board",
-                        column + 1,
-                        row + 1
-                    );
-                    return Err(at_line(*line, cause));
-                }
-                Cell::Open => {}
-                Cell::Queen => queens.push(Square::new(row, column)),
-                Cell::Blocked => blocked.push(Square::new(row, column)),
+        for (&cell, column) in cells.iter().zip(0..).filter(|&(&cell, _)| cell != Cell::Empty) {
+            if row >= n || column >= n {
+                let place = format!("cell {} of row {}", column + 1, row + 1);
+                return Err(at_line(*line, format!("{place} is off the {n} by {n} board")));
+            } else if cell != Cell::Open {
+                let add = if cell == Cell::Queen { Board::with_queen } else { Board::with_blocked };
+                board = add(board, Square::new(row, column))?;
             }
         }
     }
-    Board::constrained(n, queens, blocked).map_err(|cause| at_line(rows[0].line, cause))
+    Ok(board)
 }

@@ -42,12 +42,7 @@ pub struct Board {
 impl Board {
     /// An empty board, of a size from 0 to [`MAX_SIZE`].
     pub fn new(n: u32) -> Result<Self> {
-        if n > MAX_SIZE {
-            return Err(Error::invalid(format!(
-                "size {n} is too large; sizes run from 0 to {MAX_SIZE}"
-            )));
-        }
-        Ok(Self { n, ..Self::default() })
+        if n > MAX_SIZE { Err(too_large(n)) } else { Ok(Self { n, ..Self::default() }) }
     }
 
     /// A board with placed queens and blocked squares. Its size may run to [`MAX_CONSTRAINED_SIZE`].
@@ -57,16 +52,11 @@ impl Board {
         queens: impl IntoIterator<Item = Square>,
         blocked: impl IntoIterator<Item = Square>,
     ) -> Result<Self> {
-        let board =
-            Self { n, queens: BTreeSet::from_iter(queens), blocked: BTreeSet::from_iter(blocked) };
         if n > MAX_CONSTRAINED_SIZE {
             return Err(too_large(n));
         }
-        board
-            .queens()
-            .chain(board.blocked())
-            .try_for_each(|square| board.on_board(square).map(drop))?;
-        Ok(board)
+        let board = queens.into_iter().try_fold(Self { n, ..Self::default() }, Self::with_queen)?;
+        blocked.into_iter().try_fold(board, Self::with_blocked)
     }
 
     /// Places a queen that every solution must keep.
@@ -81,14 +71,11 @@ impl Board {
         Ok(self)
     }
 
-    fn on_board(&self, square: Square) -> Result<Square> {
-        let (Square { row, column }, n) = (square, self.n);
-        if row >= n || column >= n {
-            return Err(Error::invalid(format!(
-                "row {row}, column {column} is off the {n} by {n} board"
-            )));
-        }
-        Ok(square)
+    fn on_board(&self, square @ Square { row, column }: Square) -> Result<Square> {
+        let n = self.n;
+        let off =
+            || Error::invalid(format!("row {row}, column {column} is off the {n} by {n} board"));
+        (row < n && column < n).then_some(square).ok_or_else(off)
     }
 
     /// The number of rows, of columns, and of queens in a solution.
@@ -104,6 +91,14 @@ impl Board {
     /// The blocked squares, in reading order.
     pub fn blocked(&self) -> impl Iterator<Item = Square> {
         self.blocked.iter().copied()
+    }
+
+    /// The names of the queens and of the blocked squares, each joined by commas.
+    pub(crate) fn names(&self) -> [String; 2] {
+        let names = |squares: &BTreeSet<Square>| {
+            Vec::from_iter(squares.iter().map(|square| square.name(self.n)))
+        };
+        [names(&self.queens).join(","), names(&self.blocked).join(",")]
     }
 
     /// Whether any queen is placed or any square blocked.
@@ -164,23 +159,14 @@ impl fmt::Display for Board {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const NAMED: usize = 12;
         write!(f, "size {}", self.n)?;
-        for (joint, squares, what) in
-            [("with", &self.queens, "queen"), ("and", &self.blocked, "blocked square")]
-        {
+        let kinds =
+            [("with", self.queens.len(), "queen"), ("and", self.blocked.len(), "blocked square")];
+        for ((joint, len, what), names) in kinds.into_iter().zip(self.names()) {
             if self.is_constrained() {
-                write!(
-                    f,
-                    " {joint} {} {what}{}",
-                    squares.len(),
-                    if squares.len() == 1 { "" } else { "s" }
-                )?;
+                write!(f, " {joint} {len} {what}{}", if len == 1 { "" } else { "s" })?;
             }
-            if (1..=NAMED).contains(&squares.len()) {
-                write!(
-                    f,
-                    " ({})",
-                    squares.iter().map(|square| square.name(self.n)).collect::<Vec<_>>().join(",")
-                )?;
+            if (1..=NAMED).contains(&len) {
+                write!(f, " ({names})")?;
             }
         }
         Ok(())

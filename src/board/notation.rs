@@ -40,29 +40,26 @@ pub(crate) struct Notation {
     pieces: Vec<[([u8; LONG], u8); 64]>,
     /// The record of a board with no rows.
     empty: Vec<u8>,
-    len: usize,
+    /// The bytes in a record.
+    pub len: usize,
 }
 
 impl Notation {
     pub fn new(format: Format, n: u32, one_based: bool) -> Self {
         let picture =
-            |column| (0..n).map(|c| if c == column { 'Q' } else { '.' }).collect::<String>();
-        let number = |column: u32| (column + u32::from(one_based)).to_string();
-        match format {
-            Format::Grid => {
-                Self::build(n, ["", "\n", ""], ["", "", ""], |queen| picture(queen.column) + "\n")
-            }
-            Format::Leetcode => Self::build(n, ["[", ",", "]\n"], ["[", ",", "]"], |queen| {
-                format!("\"{}\"", picture(queen.column))
-            }),
-            Format::Jsonl => {
-                Self::build(n, [""; 3], ["[", ",", "]\n"], |queen| number(queen.column))
-            }
-            Format::Columns => {
-                Self::build(n, [""; 3], ["", " ", "\n"], |queen| number(queen.column))
-            }
-            Format::Algebraic => Self::build(n, [""; 3], ["", " ", "\n"], |queen| queen.name(n)),
-        }
+            |column| String::from_iter((0..n).map(|c| if c == column { 'Q' } else { '.' }));
+        let (solutions, queens) = match format {
+            Format::Grid => (["", "\n", ""], [""; 3]),
+            Format::Leetcode => (["[", ",", "]\n"], ["[", ",", "]"]),
+            Format::Jsonl => ([""; 3], ["[", ",", "]\n"]),
+            Format::Columns | Format::Algebraic => ([""; 3], ["", " ", "\n"]),
+        };
+        Self::build(n, solutions, queens, |queen| match format {
+            Format::Grid => picture(queen.column) + "\n",
+            Format::Leetcode => format!("\"{}\"", picture(queen.column)),
+            Format::Jsonl | Format::Columns => (queen.column + u32::from(one_based)).to_string(),
+            Format::Algebraic => queen.name(n),
+        })
     }
 
     /// One byte per row, holding its column.
@@ -94,11 +91,6 @@ impl Notation {
         let len = empty.len()
             + pieces.iter().enumerate().map(|(i, row)| usize::from(row[i].1)).sum::<usize>();
         Self { opening, separator, closing, pieces, empty, len }
-    }
-
-    /// The bytes in a record.
-    pub fn len(&self) -> usize {
-        self.len
     }
 
     #[inline]

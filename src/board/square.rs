@@ -1,7 +1,5 @@
 //! Squares and their chess names.
 
-use std::fmt;
-
 use crate::error::{Error, Result};
 
 /// A square of a board. Row 0 is the top row and column 0 the leftmost.
@@ -38,10 +36,8 @@ impl Square {
 
     /// Reads one name, or a line of squares along a row, a column or a diagonal, such as `a1-h8`.
     pub fn from_line(text: &str, n: u32) -> Result<Vec<Self>> {
-        let (first, last) = text
-            .split_once('-')
-            .filter(|(a, b)| !a.is_empty() && !b.is_empty())
-            .unwrap_or((text, text));
+        let ends = text.split_once('-').filter(|(a, b)| !a.is_empty() && !b.is_empty());
+        let (first, last) = ends.unwrap_or((text, text));
         let (first, last) = (Self::from_name(first, n)?, Self::from_name(last, n)?);
         if first != last && !first.attacks(last) {
             return Err(Error::invalid(format!(
@@ -51,34 +47,26 @@ impl Square {
         let toward =
             |from: u32, to: u32, steps| if to < from { from - steps } else { to.min(from + steps) };
         let steps = first.row.abs_diff(last.row).max(first.column.abs_diff(last.column));
-        Ok((0..=steps)
-            .map(|i| {
-                Self::new(toward(first.row, last.row, i), toward(first.column, last.column, i))
-            })
-            .collect())
+        let at =
+            |i| Self::new(toward(first.row, last.row, i), toward(first.column, last.column, i));
+        Ok((0..=steps).map(at).collect())
     }
 
     /// The chess name of this square on a board of size `n`.
     pub fn name(self, n: u32) -> String {
-        format!("{}{}", File(self.column), i64::from(n) - i64::from(self.row))
+        let (mut name, mut file) =
+            ((i64::from(n) - i64::from(self.row)).to_string(), Some(self.column));
+        while let Some(rest) = file {
+            name.insert(0, char::from(b'a' + (rest % 26) as u8));
+            file = (rest / 26).checked_sub(1);
+        }
+        name
     }
 
     /// Whether two different squares share a row, a column or a diagonal.
     pub fn attacks(self, other: Self) -> bool {
         let (down, across) = (self.row.abs_diff(other.row), self.column.abs_diff(other.column));
         self != other && (down == 0 || across == 0 || down == across)
-    }
-}
-
-/// The letters of a column.
-struct File(u32);
-
-impl fmt::Display for File {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 >= 26 {
-            File(self.0 / 26 - 1).fmt(f)?;
-        }
-        write!(f, "{}", char::from(b'a' + (self.0 % 26) as u8))
     }
 }
 

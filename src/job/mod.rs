@@ -15,7 +15,7 @@ mod tests;
 
 use std::fmt;
 
-use crate::board::{Board, MAX_CONSTRAINED_SIZE, MAX_SIZE, too_large};
+use crate::board::{Board, MAX_SIZE, too_large};
 use crate::error::{Error, Result};
 use crate::names::named;
 
@@ -39,19 +39,14 @@ named!(Algorithm, "algorithm": Auto "auto", ColorSplit "color-split", Backtrack 
 
 impl Algorithm {
     pub(crate) fn allow(self, board: &Board) -> Result<()> {
-        let largest = match self {
-            Self::ColorSplit | Self::Backtrack => MAX_SIZE,
-            Self::Auto | Self::Sparse => MAX_CONSTRAINED_SIZE,
-        };
-        if board.size() > MAX_SIZE && !board.is_constrained() {
-            return Err(too_large(board.size()));
-        } else if board.size() > largest {
-            return Err(Error::invalid(format!(
-                "{self} takes sizes up to {largest}; for size {}, choose sparse",
-                board.size()
-            )));
+        match (self, board.size()) {
+            (_, ..=MAX_SIZE) => Ok(()),
+            (_, n) if !board.is_constrained() => Err(too_large(n)),
+            (Self::Auto | Self::Sparse, _) => Ok(()),
+            (Self::ColorSplit | Self::Backtrack, n) => Err(Error::invalid(format!(
+                "{self} takes sizes up to {MAX_SIZE}; for size {n}, choose sparse"
+            ))),
         }
-        Ok(())
     }
 }
 
@@ -101,12 +96,9 @@ impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, by {}", self.board, self.method.algorithm())?;
         match self.method {
-            Method::Backtrack { split_rows, symmetry } => {
-                write!(
-                    f,
-                    " on {split_rows} rows{}",
-                    if symmetry { "" } else { " without symmetry" }
-                )
+            Method::Backtrack { split_rows, symmetry: true } => write!(f, " on {split_rows} rows"),
+            Method::Backtrack { split_rows, .. } => {
+                write!(f, " on {split_rows} rows without symmetry")
             }
             Method::ColorSplit => Ok(()),
             Method::Sparse { depth } => write!(f, " on {depth} lines"),

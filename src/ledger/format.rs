@@ -85,18 +85,14 @@ impl RunNote {
     pub(crate) fn text(&self) -> String {
         let Self { version, commit, kernel, threads, host, started, id, is_unique, skipped, grain } =
             self;
+        let Skipped { units, share } = skipped;
         let mut text =
             format!("run version={version} kernel={kernel} threads={threads} host={host}");
-        text.extend(
-            started
-                .filter(|&time| time >= UNIX_EPOCH)
-                .map(|time| format!(" started={}", humantime::format_rfc3339_seconds(time))),
-        );
+        let started =
+            started.filter(|&time| time >= UNIX_EPOCH).map(humantime::format_rfc3339_seconds);
+        text.extend(started.map(|time| format!(" started={time}")));
         text.extend(commit.as_ref().map(|commit| format!(" commit={commit}")));
-        text.extend(
-            (skipped.units > 0)
-                .then(|| format!(" skipped={} skipped-share={:.6}", skipped.units, skipped.share)),
-        );
+        text.extend((*units > 0).then(|| format!(" skipped={units} skipped-share={share:.6}")));
         text.extend(grain.field());
         text.extend(is_unique.then_some(" unique=yes"));
         text.extend(id.map(|id| format!(" id={id:08x}")));
@@ -105,12 +101,9 @@ impl RunNote {
 
     fn parse(settings: &HashMap<&str, &str>) -> Option<Self> {
         let text = |name| settings.get(name).map(|value| value.replace(char::is_control, "_"));
-        let skipped = || {
-            Some(Skipped {
-                units: text("skipped")?.parse().ok()?,
-                share: text("skipped-share")?.parse().ok()?,
-            })
-        };
+        let units = text("skipped").and_then(|units| units.parse().ok());
+        let share = text("skipped-share").and_then(|share| share.parse().ok());
+        let skipped = units.zip(share.filter(|share| (0.0..=1.0).contains(share)));
         Some(Self {
             version: text("version").unwrap_or_default(),
             commit: text("commit"),
@@ -121,9 +114,7 @@ impl RunNote {
             is_unique: settings.get("unique") == Some(&"yes"),
             grain: Grain::from_fields(settings),
             started: text("started").and_then(|time| humantime::parse_rfc3339(&time).ok()),
-            skipped: skipped()
-                .filter(|skipped| (0.0..=1.0).contains(&skipped.share))
-                .unwrap_or_default(),
+            skipped: skipped.map(|(units, share)| Skipped { units, share }).unwrap_or_default(),
         })
     }
 }
@@ -187,16 +178,9 @@ fn seconds(word: &str) -> Option<Duration> {
 }
 
 pub(crate) fn board_fields(board: &Board) -> String {
-    let n = board.size();
-    let names = |squares: Vec<Square>| match &squares[..] {
-        [] => "-".to_owned(),
-        _ => squares.iter().map(|square| square.name(n)).collect::<Vec<_>>().join(","),
-    };
-    format!(
-        "n={n} queens={} blocked={}",
-        names(board.queens().collect()),
-        names(board.blocked().collect())
-    )
+    let [queens, blocked] =
+        board.names().map(|names| if names.is_empty() { "-".into() } else { names });
+    format!("n={} queens={queens} blocked={blocked}", board.size())
 }
 
 pub(crate) fn board_of(settings: &HashMap<&str, &str>) -> Option<Board> {
@@ -242,9 +226,8 @@ impl Header {
 
     /// Whether a line that is not valid may be what damage has left of a header.
     pub(crate) fn resembles(line: &str) -> bool {
-        [MAGIC, "queens=", "blocked=", "algorithm=", "units=", "shard="]
-            .iter()
-            .any(|part| line.contains(part))
+        let parts = [MAGIC, "queens=", "blocked=", "algorithm=", "units=", "shard="];
+        parts.iter().any(|part| line.contains(part))
     }
 
     /// Whether a line has a valid checksum, so that it says what its writer meant.
@@ -253,18 +236,22 @@ impl Header {
     }
 
     pub(crate) fn parse(line: &str) -> Result<Self, String> {
+        const RESAVE: &str = "save it with Unix or Windows line ends";
+        const DAMAGED: &str = "the ledger's header (line 1) is damaged";
         let version = line.split(' ').nth(1).and_then(|word| word.parse::<u32>().ok());
-        match version {
-            _ if line.replace('\0', "").contains(MAGIC) && line.contains("n\0q\0") => Err("the ledger was saved as UTF-16; save it as UTF-8".to_owned()),
-_ if !Self::is_one(line) => Err("not an nqueens ledger".to_owned()),
-_ if line.contains('\r') => Err("the ledger's lines end in carriage returns alone; save it with Unix or Windows line ends".to_owned()),
-            Some(version) if version > VERSION => Err(format!(
+        Err(match version {
+            _ if line.replace('\0', "").contains(MAGIC) && line.contains("n\0q\0") => {
+                "the ledger was saved as UTF-16; save it as UTF-8".into()
+            }
+            _ if !Self::is_one(line) => "not an nqueens ledger".into(),
+            _ if line.contains('\r') => {
+                format!("the ledger's lines end in carriage returns alone; {RESAVE}")
+            }
+            Some(version) if version > VERSION => format!(
                 "the ledger has format {version}, but this release reads up to {VERSION}; use a newer nqueens"
-            )),
-            _ => verified(line)
-                .and_then(Self::parse_settings)
-                .ok_or_else(|| "the ledger's header (line 1) is damaged".to_owned()),
-        }
+            ),
+            _ => return verified(line).and_then(Self::parse_settings).ok_or(DAMAGED.into()),
+        })
     }
 
     fn parse_settings(text: &str) -> Option<Self> {
@@ -321,11 +308,8 @@ impl Entry {
             "run" => RunNote::parse(&settings(words)).map(Self::Run),
             "done" => {
                 let (first, cpu): (u64, _) = (words.next()?.parse().ok()?, seconds(words.next()?)?);
-                let counts: Vec<i128> = words
-                    .map(|word| {
-                        word.parse().ok().filter(|count: &i128| count.unsigned_abs() < MAX_COUNT)
-                    })
-                    .collect::<Option<_>>()?;
+                let counts: Vec<i128> = words.map(str::parse).collect::<Result<_, _>>().ok()?;
+                counts.iter().all(|count| count.unsigned_abs() < MAX_COUNT).then_some(())?;
                 let fits = !counts.is_empty() && first.checked_add(counts.len() as u64)? <= units;
                 fits.then_some(Self::Done(Record { first, counts, cpu, ..Record::default() }))
             }

@@ -65,7 +65,7 @@ impl Lister {
         let (listed, mut has_enough) = (AtomicU64::new(0), false);
         let limited = |chunk: &Chunk| {
             let solutions = chunk.solutions.min(limit - listed.load(Relaxed));
-            let flow = sink(&chunk.bytes[..solutions as usize * notation.len()], solutions);
+            let flow = sink(&chunk.bytes[..solutions as usize * notation.len], solutions);
             has_enough =
                 listed.fetch_add(solutions, Relaxed) + solutions == limit || flow.is_break();
             if has_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
