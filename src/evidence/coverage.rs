@@ -1,6 +1,6 @@
 //! What several ledgers of one job hold together.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
@@ -79,11 +79,11 @@ pub(crate) fn each_unit(
 }
 
 /// All records, by their first unit.
-pub(crate) fn in_order(ledgers: &[Ledger]) -> Vec<(&Ledger, &Indexed)> {
-    let mut records: Vec<_> = ledgers
-        .iter()
-        .flat_map(|ledger| ledger.records.iter().map(move |record| (ledger, record)))
-        .collect();
+pub(crate) fn in_order<'a>(
+    ledgers: impl IntoIterator<Item = &'a Ledger>,
+) -> Vec<(&'a Ledger, &'a Indexed)> {
+    let own = |ledger: &'a Ledger| ledger.records.iter().map(move |record| (ledger, record));
+    let mut records = Vec::from_iter(ledgers.into_iter().flat_map(own));
     records.sort_by_key(|(_, record)| record.units.start);
     records
 }
@@ -118,14 +118,11 @@ pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<P
 }
 
 /// The deal that holds the most work among ledgers of one job, unless none is of a shard.
-pub(crate) fn common_deal<'a>(ledgers: impl Iterator<Item = &'a Ledger> + Clone) -> Option<Deal> {
-    let dealt =
-        |deal: Deal| ledgers.clone().filter(move |ledger| ledger.header.division() == Some(deal));
-    let units = |&deal: &Deal| {
-        dealt(deal)
-            .flat_map(|ledger| &ledger.records)
-            .map(|record| record.units.end - record.units.start)
-            .sum::<u64>()
-    };
-    Deal::ALL.iter().copied().filter(|&deal| dealt(deal).next().is_some()).max_by_key(units)
+pub(crate) fn common_deal<'a>(ledgers: impl Iterator<Item = &'a Ledger>) -> Option<Deal> {
+    let mut units = BTreeMap::<Deal, u64>::new();
+    for ledger in ledgers.filter(|ledger| ledger.header.division().is_some()) {
+        *units.entry(ledger.header.deal).or_default() +=
+            ledger.records.iter().map(Indexed::len).sum::<u64>();
+    }
+    units.into_iter().max_by_key(|&(_, units)| units).map(|(deal, _)| deal)
 }

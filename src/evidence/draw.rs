@@ -23,20 +23,22 @@ pub(crate) fn default_cost(units: u64, [weighted, even]: [f64; 2]) -> f64 {
 /// Draws places from 0 to `len`, none twice.
 pub(crate) struct Draws {
     random: Rng,
-    order: Shuffle,
-    /// How far `order` has been used.
-    passed: u64,
+    /// Even draws go round the places by a step that is coprime to `len`, so that none repeats.
+    len: u64,
+    step: u64,
+    even: u64,
     drawn: HashSet<u64>,
 }
 
 impl Draws {
     pub fn new(len: u64, seed: u64) -> Self {
-        Self {
-            random: Rng::with_seed(!seed),
-            order: Shuffle::new(len, seed),
-            passed: 0,
-            drawn: HashSet::new(),
+        fn gcd(a: u64, b: u64) -> u64 {
+            if b == 0 { a } else { gcd(b, a % b) }
         }
+        let (len, mut random) = (len.max(1), Rng::with_seed(seed));
+        let step = std::iter::repeat_with(|| random.u64(1..=len)).find(|&step| gcd(len, step) == 1);
+        let (step, even) = (step.unwrap_or(1), random.u64(..len));
+        Self { random: Rng::with_seed(!seed), len, step, even, drawn: HashSet::new() }
     }
 
     /// `weighted` gives the place at a point from 0 to 1 of all counts laid end to end, unless they
@@ -50,36 +52,9 @@ impl Draws {
                 return Ok(place);
             }
         }
-        loop {
-            let place = self.order.get(self.passed);
-            self.passed += 1;
-            if self.drawn.insert(place) {
-                return Ok(place);
-            }
+        while !self.drawn.insert(self.even) {
+            self.even = (self.even + self.step) % self.len;
         }
-    }
-}
-
-/// The numbers below `len` in a random order, without a list of them.
-struct Shuffle {
-    len: u64,
-    start: u64,
-    /// Coprime to `len`, so that no number repeats.
-    step: u64,
-}
-
-impl Shuffle {
-    fn new(len: u64, seed: u64) -> Self {
-        fn gcd(a: u64, b: u64) -> u64 {
-            if b == 0 { a } else { gcd(b, a % b) }
-        }
-        let (len, mut random) = (len.max(1), Rng::with_seed(seed));
-        let step = std::iter::repeat_with(|| random.u64(1..=len)).find(|&step| gcd(len, step) == 1);
-        Self { len, step: step.unwrap_or(1), start: random.u64(..len) }
-    }
-
-    fn get(&self, i: u64) -> u64 {
-        ((u128::from(self.start) + u128::from(self.step) * u128::from(i)) % u128::from(self.len))
-            as u64
+        Ok(self.even)
     }
 }

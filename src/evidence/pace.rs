@@ -42,16 +42,12 @@ impl Pace {
     }
 
     pub fn cpu(self, cost: f64) -> Option<Duration> {
-        if cost == 0.0 {
-            Some(Duration::ZERO)
-        } else {
-            Duration::try_from_secs_f64(cost * self.cpu?).ok()
-        }
+        Duration::try_from_secs_f64(if cost == 0.0 { 0.0 } else { cost * self.cpu? }).ok()
     }
 
     pub fn wall(self, cost: f64) -> Option<Duration> {
         if cost == 0.0 {
-            Some(Duration::ZERO)
+            self.cpu(cost)
         } else {
             self.cpu(cost * self.wall_per_cpu).filter(|_| self.is_settled)
         }

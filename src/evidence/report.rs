@@ -36,7 +36,9 @@ pub struct Report {
 impl Ledgers {
     /// Describes a job that [`Self::merge`] has a total for.
     pub fn report(&self) -> Result<Report> {
-        self.require_total()?;
+        let Merged::Total(_) = self.merge()? else {
+            return Err(Error::invalid("the job is not finished"));
+        };
         let (mut digest, mut needed_cpu) = (Sha256::new(), Duration::ZERO);
         each_unit(&in_order(&self.ledgers), |_, count, record| {
             digest.update(format!("{count}\n"));
@@ -58,17 +60,13 @@ impl Ledgers {
     /// Writes one ledger of a job that [`Self::merge`] has a total for: the notes of all its runs,
     /// how much was counted twice, and then each unit once and in order.
     pub fn write_merged(&self, out: impl Write) -> Result<()> {
-        let Report { repeated_units, repeated_cpu, .. } = self.report()?;
+        let Report { units, repeated_units, repeated_cpu, .. } = self.report()?;
         let (mut out, failure) =
             (BufWriter::new(out), |cause| Error::io("cannot write the ledger", cause));
         let mut write = |line: String| out.write_all(line.as_bytes()).map_err(failure);
-        let header = Header {
-            shard: Shard::WHOLE,
-            deal: Deal::Rings,
-            job: self.job.clone(),
-            units: self.plan.layout().units(),
-        };
-        write(header.line())?;
+        write(
+            Header { job: self.job.clone(), units, shard: Shard::WHOLE, deal: Deal::Rings }.line(),
+        )?;
         for (note, tally) in runs::distinct(&self.ledgers) {
             if let Some(note) = note {
                 write(Entry::Run(note).line() + &Entry::Tally(tally).line())?;
@@ -81,16 +79,11 @@ impl Ledgers {
         each_unit(&in_order(&self.ledgers), |unit, count, record| {
             line.counts.push(count);
             line.cpu = line.cpu.saturating_add(cpu_per_unit(record));
-            if line.counts.len() < LINE_UNITS && unit + 1 < header.units {
+            if line.counts.len() < LINE_UNITS && unit + 1 < units {
                 return Ok(());
             }
-            write(
-                Entry::Done(std::mem::replace(
-                    &mut line,
-                    Record { first: unit + 1, ..Record::default() },
-                ))
-                .line(),
-            )
+            let next = Record { first: unit + 1, ..Record::default() };
+            write(Entry::Done(std::mem::replace(&mut line, next)).line())
         })?;
         out.flush().map_err(failure)
     }
@@ -104,9 +97,7 @@ impl Ledgers {
         let Some(old) = Ledger::open(path)? else {
             return refuse("its job has yet to begin".to_owned());
         };
-        let mut records = in_order(&self.ledgers);
-        records.extend(old.records.iter().map(|record| (&old, record)));
-        records.sort_by_key(|(_, record)| record.units.start);
+        let records = in_order(self.ledgers.iter().chain([&old]));
         if old.is_locked {
             Err(Error::LedgerLocked(path.to_owned()))
         } else if old.header.job != self.job {
@@ -117,15 +108,8 @@ impl Ledgers {
             each_unit(&records, |_, _, _| Ok(())).or_else(|cause| refuse(cause.to_string()))
         }
     }
-
-    fn require_total(&self) -> Result<()> {
-        match self.merge()? {
-            Merged::Total(_) => Ok(()),
-            Merged::Gaps(_) => Err(Error::invalid("the job is not finished")),
-        }
-    }
 }
 
 fn cpu_per_unit(record: &Indexed) -> Duration {
-    record.cpu.div_f64((record.units.end - record.units.start) as f64)
+    record.cpu.div_f64(record.len() as f64)
 }

@@ -6,10 +6,10 @@ use std::time::{Duration, SystemTime};
 
 use super::Ledgers;
 use super::pace::Pace;
+use crate::engine::layout::Layout;
 use crate::engine::units::UnitSet;
 use crate::evidence::coverage::recorded;
 use crate::evidence::runs;
-use crate::job::plan::Plan;
 use crate::job::shard::Shard;
 use crate::ledger::format::Tally;
 use crate::ledger::read::Ledger;
@@ -50,11 +50,6 @@ impl Ledgers {
     /// the others.
     pub fn status(&self) -> (Status, Vec<(&Path, Status)>) {
         let layout = self.plan.layout();
-        let each: Vec<_> = self
-            .ledgers
-            .iter()
-            .map(|ledger| (&*ledger.path, of_ledger(ledger, &self.plan)))
-            .collect();
         let (left, Tally { wall, cpu, .. }) =
             (UnitSet::all(layout).without(&recorded(&self.ledgers)), runs::tally(&self.ledgers));
         let (cost_left, pace) = (left.cost(layout), Pace::of(&self.ledgers, layout));
@@ -62,16 +57,15 @@ impl Ledgers {
         // Shards run side by side, so the job ends with the slowest. One that has no pace of its
         // own, or has not started, is taken to run as the others do.
         let mut slowest = Some(Duration::ZERO);
-        let mut started = Vec::new();
+        let (mut started, mut each) = (Vec::new(), Vec::new());
         let mut wait_for =
             |pace: Pace, cost| slowest = slowest.zip(pace.wall(cost)).map(|(a, b)| a.max(b));
         for ledger in &self.ledgers {
-            let (own, units) =
-                (Pace::of(std::slice::from_ref(ledger), layout), units_of(ledger, &self.plan));
-            wait_for(
-                if own.is_settled { own } else { pace },
-                units.without(&units.without(&left)).cost(layout),
-            );
+            let own = Pace::of(std::slice::from_ref(ledger), layout);
+            let units = self.plan.dealer(ledger.header.deal).units(ledger.header.shard);
+            let cost = units.without(&units.without(&left)).cost(layout);
+            wait_for(if own.is_settled { own } else { pace }, cost);
+            each.push((&*ledger.path, of_ledger(ledger, &units, own, layout)));
             started.extend(units.ranges());
         }
         started.sort_unstable_by_key(|units| units.start);
@@ -97,16 +91,9 @@ impl Ledgers {
     }
 }
 
-fn units_of(ledger: &Ledger, plan: &Plan) -> UnitSet {
-    plan.dealer(ledger.header.deal).units(ledger.header.shard)
-}
-
-fn of_ledger(ledger: &Ledger, plan: &Plan) -> Status {
-    let layout = plan.layout();
-    let (own, skipped, units) =
-        (std::slice::from_ref(ledger), ledger.skipped(), units_of(ledger, plan));
-    let (left, cost, pace) =
-        (units.without(&recorded(own)), units.cost(layout), Pace::of(own, layout));
+fn of_ledger(ledger: &Ledger, units: &UnitSet, pace: Pace, layout: &Layout) -> Status {
+    let (own, skipped) = (std::slice::from_ref(ledger), ledger.skipped());
+    let (left, cost) = (units.without(&recorded(own)), units.cost(layout));
     let cost_left = match left.len() > skipped.units {
         true => (left.cost(layout) - skipped.share * cost).max(1e-6 * cost),
         false => 0.0,

@@ -58,12 +58,11 @@ impl Index {
         for (board, jobs) in self.jobs.iter().filter(|(board, _)| !owned.contains(board)) {
             let paths = jobs.values().flatten().map(|(_, path)| path);
             if board.is_constrained() && Some(board) != named {
-                let first = paths.take(1).map(|path| path.display());
-                self.warnings.extend(first.map(|path| {
-                    format!(
-                        "no question asks for {path} ({board}); to merge that job, name its ledgers"
-                    )
-                }));
+                let how = "to merge that job, name its ledgers";
+                let warning = |path: &PathBuf| {
+                    format!("no question asks for {} ({board}); {how}", path.display())
+                };
+                self.warnings.extend(paths.take(1).map(warning));
                 continue;
             }
             let ledgers = paths.filter_map(|path| Ledger::open(path).ok()?);
@@ -81,11 +80,8 @@ impl Index {
                 || members.iter().any(|member| member.board.size() == board.size());
             (!is_known).then_some(board)
         });
-        questions.extend(
-            BTreeSet::from_iter(sizes)
-                .into_iter()
-                .map(|board| Question::new(board, Shape::Total, None)),
-        );
+        let sizes = BTreeSet::from_iter(sizes).into_iter();
+        questions.extend(sizes.map(|board| Question::new(board, Shape::Total, None)));
 
         // Files of one name go by their whole paths.
         let mut names = HashMap::<_, u32>::new();

@@ -51,25 +51,21 @@ impl Family {
     /// tells two files of one name apart, and forgets what a file held before it was edited.
     pub fn with_file(mut self, path: impl AsRef<Path>, board: Board) -> Self {
         let file = path.as_ref().canonicalize().ok().map(|file| text_of(&file));
-        self.questions.push(Question {
-            file,
-            ..Question::new(board, Shape::Total, Some(text_of(path.as_ref())))
-        });
+        let question = Question::new(board, Shape::Total, Some(text_of(path.as_ref())));
+        self.questions.push(Question { file, ..question });
         self
     }
 
     /// Counts a solution and its rotations and reflections as one, in every question.
     pub fn made_unique(mut self) -> Result<Self> {
-        if self
-            .questions
-            .iter()
-            .any(|question| question.shape != Shape::Total || question.name.is_some())
-        {
-            return Err(Error::invalid(
-                "unique solutions are for sizes, not for tables or board files",
-            ));
+        for question in &mut self.questions {
+            if question.shape != Shape::Total || question.name.is_some() {
+                return Err(Error::invalid(
+                    "unique solutions are for sizes, not for tables or board files",
+                ));
+            }
+            question.method.unique = true;
         }
-        self.questions.iter_mut().for_each(|question| question.method.unique = true);
         Ok(Self::stored(record::latest(self.questions)))
     }
 

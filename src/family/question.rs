@@ -107,21 +107,15 @@ impl Question {
 
     /// What its answer is, apart from the size or the name. Questions of one kind have the same heading.
     pub fn heading(&self) -> String {
-        let (board, mut heading) = (
-            &self.board,
-            String::from(match self.shape {
-                _ if self.name.is_some() => return "solutions of board files".to_owned(),
-                Shape::Total if self.is_unique() => "unique solutions",
-                Shape::Total => "all solutions",
-                Shape::ByColumn => "solutions by the column of the top row's queen",
-                Shape::BySquare => "solutions with a queen on each square",
-            }),
-        );
-        for (what, squares) in
-            [("queens", Vec::from_iter(board.queens())), ("blocked", board.blocked().collect())]
-        {
-            let names = Vec::from_iter(squares.iter().map(|square| square.name(board.size())));
-            heading.extend((!names.is_empty()).then(|| format!("; {what} {}", names.join(","))));
+        let mut heading = String::from(match self.shape {
+            _ if self.name.is_some() => return "solutions of board files".to_owned(),
+            Shape::Total if self.is_unique() => "unique solutions",
+            Shape::Total => "all solutions",
+            Shape::ByColumn => "solutions by the column of the top row's queen",
+            Shape::BySquare => "solutions with a queen on each square",
+        });
+        for (what, names) in ["queens", "blocked"].into_iter().zip(self.board.names()) {
+            heading.extend((!names.is_empty()).then(|| format!("; {what} {names}")));
         }
         heading
     }
@@ -220,11 +214,7 @@ impl Question {
         label.extend(queen.map(|queen| format!(", {}", queen.name(n))));
         let label = self.name.clone().unwrap_or(label);
         let board = queen.into_iter().try_fold(self.board.clone(), Board::with_queen);
-        Member {
-            name,
-            label,
-            board: board.expect("the square is on the board"),
-            method: self.method,
-        }
+        let board = board.expect("the square is on the board");
+        Member { name, label, board, method: self.method }
     }
 }

@@ -52,9 +52,9 @@ impl Queue {
             Some(job) => vec![job],
             None => {
                 let jobs = jobs.into_values().flat_map(|jobs| jobs.into_values());
-                let read = jobs.map(|files| {
-                    Ledgers::read(&Vec::from_iter(files.iter().map(|(_, path)| path)))
-                });
+                let paths =
+                    jobs.map(|files| Vec::from_iter(files.into_iter().map(|(_, path)| path)));
+                let read = paths.map(|paths| Ledgers::read(&paths));
                 read.filter_map(|job| job.map_err(|fault| faults.push(fault)).ok()).collect()
             }
         };
@@ -76,16 +76,11 @@ impl Queue {
         &self.jobs
     }
 
-    /// Those of one board.
-    pub fn jobs_of(&self, board: &Board) -> &[Ledgers] {
-        let later = &self.jobs[self.jobs.partition_point(|job| job.board() < board)..];
-        &later[..later.partition_point(|job| job.board() == board)]
-    }
-
     /// The job that answers for a board, which is the one that has come furthest. If two that are
     /// finished disagree, it is an [`Error::Mismatch`].
     pub fn job(&self, board: &Board) -> Result<Option<&Ledgers>> {
-        match self.jobs_of(board) {
+        let later = &self.jobs[self.jobs.partition_point(|job| job.board() < board)..];
+        match &later[..later.partition_point(|job| job.board() == board)] {
             jobs @ [_, _, ..] => Ok(jobs.get(furthest(jobs.iter().map(|job| &job.ledgers[..]))?.0)),
             jobs => Ok(jobs.first()),
         }

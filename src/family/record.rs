@@ -26,15 +26,10 @@ fn line(Question { board, shape, name, file, method }: &Question) -> String {
     let Request { algorithm, split_rows, symmetry, unique } = *method;
     let mut text = format!("{START}{} shape={shape} algorithm={algorithm}", board_fields(board));
     text.extend(split_rows.map(|rows| format!(" split-rows={rows}")));
-    text.extend(
-        symmetry.map(|symmetry| format!(" symmetry={}", if symmetry { "yes" } else { "no" })),
-    );
+    text.extend(symmetry.map(|is_used| if is_used { " symmetry=yes" } else { " symmetry=no" }));
     text.extend(unique.then_some(" unique=yes"));
-    for (field, value) in [("name", name), ("file", file)] {
-        text.extend(
-            value.as_ref().map(|value| format!(" {field}={}", utf8_percent_encode(value, ESCAPED))),
-        );
-    }
+    text.extend(name.as_ref().map(|name| format!(" name={}", utf8_percent_encode(name, ESCAPED))));
+    text.extend(file.as_ref().map(|file| format!(" file={}", utf8_percent_encode(file, ESCAPED))));
     with_checksum(text)
 }
 
@@ -61,9 +56,7 @@ pub(super) fn latest(asked: impl IntoIterator<Item = Question>) -> Vec<Question>
             places.entry((new.shape, new.is_unique(), new.name.clone(), board)).or_default();
         let is_same = |old: &Question| {
             old.board == new.board
-                || old.file.is_none()
-                || new.file.is_none()
-                || old.file == new.file
+                || old.file.as_ref().zip(new.file.as_ref()).is_none_or(|(a, b)| a == b)
         };
         match alike.iter().find(|&&place| is_same(&questions[place])) {
             Some(&place) => questions[place] = new,
@@ -79,25 +72,24 @@ pub(super) fn latest(asked: impl IntoIterator<Item = Question>) -> Vec<Question>
 /// Every line's question, in order. `faults` gets each line that cannot be read.
 pub(super) fn read(folder: &Path, faults: &mut Vec<Error>) -> Vec<Question> {
     let path = folder.join(FILE);
-    let text = refuse_special_file(&path).and_then(|()| match std::fs::read(&path) {
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::in_file(&path, cause)),
-        bytes => {
-            whole_text(&*bytes.unwrap_or_default()).map_err(|cause| Error::in_file(&path, cause))
+    let text =
+        refuse_special_file(&path).and_then(|()| match File::open(&path).and_then(whole_text) {
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                Err(Error::in_file(&path, cause))
+            }
+            text => Ok(text.unwrap_or_default()),
+        });
+    let (text, mut questions) =
+        (text.map_err(|fault| faults.push(fault)).unwrap_or_default(), Vec::new());
+    for (line, number) in text.lines().map(str::trim).zip(1..) {
+        if let Some(question) = parse(line) {
+            questions.push(question);
+        } else if !line.is_empty() && !line.ends_with(CUT_SHORT.trim()) {
+            let cause = "is damaged, cut or of a newer format, so a job may be missing";
+            faults.push(Error::in_file(&path, format!("line {number} {cause}")));
         }
-    });
-    let text = text.map_err(|fault| faults.push(fault)).unwrap_or_default();
-    let lines = text.lines().map(str::trim).zip(1..);
-    let lines = lines.filter(|(line, _)| !line.is_empty() && !line.ends_with(CUT_SHORT.trim()));
-    let question = |(line, number)| {
-        parse(line).or_else(|| {
-            let cause = format!(
-                "line {number} is damaged, cut or of a newer format, so a job may be missing"
-            );
-            faults.push(Error::in_file(&path, cause));
-            None
-        })
-    };
-    lines.filter_map(question).collect()
+    }
+    questions
 }
 
 pub(super) fn add(folder: &Path, new: &[Question], stop: &Stop) -> Result<()> {

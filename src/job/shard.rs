@@ -53,7 +53,7 @@ impl Shard {
 }
 
 /// What the shards of an empty board of size 25 or more are dealt. Other jobs have only one way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Deal {
     /// One ring of units at a time. It makes the most even shards.

@@ -26,6 +26,12 @@ pub(crate) struct Indexed {
     offset: u64,
 }
 
+impl Indexed {
+    pub fn len(&self) -> u64 {
+        self.units.end - self.units.start
+    }
+}
+
 /// What a ledger holds of one run.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Stint {
