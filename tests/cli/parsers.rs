@@ -1,25 +1,27 @@
 //! Seeded properties of the three parsers: solutions, boards and ledgers.
 
-use crate::shell::{Shell, utf16};
-use nqueens::{Algorithm, Board, Counter, Ledgers, Merged, Square};
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
+use std::collections::BTreeMap;
 
-fn config(cases: u32) -> ProptestConfig {
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
+use crate::shell::{Shell, utf16};
+use fastrand::Rng;
+use nqueens::{Algorithm, Board, Counter, Ledgers, Lister, Merged, Square};
+
+/// Up to 40 of `characters`, and in every third text some others among them.
+fn noise(characters: &str, random: &mut Rng) -> String {
+    let (characters, is_wild) = (Vec::from_iter(characters.chars()), random.u8(..3) == 0);
+    let len = random.usize(..=40);
+    let next = |_| match random.u8(..4) {
+        0 if is_wild => random.char(' '..),
+        1 if is_wild => random.char(' '..='ÿ'),
+        _ => characters[random.usize(..characters.len())],
+    };
+    (0..len).map(next).collect()
 }
 
 /// The text as some editor would save it.
-fn saved(text: &str, way: u8) -> Vec<u8> {
-    let text = text.replace('\n', ["\n", "\r\n", "\r"][usize::from(way % 3)]);
-    match way / 3 % 3 {
+fn saved(text: &str, random: &mut Rng) -> Vec<u8> {
+    let text = text.replace('\n', ["\n", "\r\n", "\r"][random.usize(..3)]);
+    match random.u8(..3) {
         0 => text.into_bytes(),
         1 => format!("\u{feff}{text}").into_bytes(),
         _ => utf16(&text),
@@ -83,52 +85,51 @@ fn spell(columns: &[usize], form: usize) -> String {
     }
 }
 
-/// One of the board's solutions, perhaps with two rows swapped.
-fn nearly_solved() -> impl Strategy<Value = Vec<usize>> {
-    (4..=9_u32, any::<[Index; 3]>(), any::<bool>()).prop_map(|(n, [which, a, b], is_swapped)| {
-        let all: Vec<_> = nqueens::Lister::new(Board::new(n).unwrap())
-            .threads(1)
-            .iter()
-            .map(Result::unwrap)
-            .collect();
-        let mut columns: Vec<usize> =
-            which.get(&all).columns().map(|column| column as usize).collect();
-        columns.swap(a.index(n as usize), if is_swapped { b } else { a }.index(n as usize));
-        columns
-    })
+fn solutions(n: u32) -> Vec<Vec<usize>> {
+    let all = Lister::new(Board::new(n).unwrap()).threads(1).iter().map(Result::unwrap);
+    all.map(|solution| solution.columns().map(|column| column as usize).collect()).collect()
 }
 
-proptest! {
-    #![proptest_config(config(150))]
-
-    #[test]
-    fn check_gives_the_same_verdict_in_every_form(boards in vec(nearly_solved(), 1..4), form in 0..FORMS, heading in select(&["", "\n", "Solution 7\n", "=====\n"][..]), way: u8) {
-        let is_valid = |c: &[usize]| (0..c.len()).all(|i| (0..i).all(|j| c[i].abs_diff(c[j]) != i - j));
-        let valid = boards.iter().filter(|columns| is_valid(columns)).count();
-        let text: String = boards.iter().map(|columns| heading.to_owned() + &spell(columns, form)).collect();
-        let ran = Shell::new().pipe(saved(&text, way), "check");
-        prop_assert_eq!((ran.code, ran.out), (Some(i32::from(valid < boards.len())), format!("{valid}\n")), "{}\n{}", text, ran.err);
+#[test]
+fn check_gives_the_same_verdict_in_every_form() {
+    let (all, random) = (Vec::from_iter((4..=9).map(solutions)), &mut Rng::with_seed(1));
+    let is_valid = |c: &[usize]| (0..c.len()).all(|i| (0..i).all(|j| c[i].abs_diff(c[j]) != i - j));
+    for form in (0..FORMS).cycle().take(9 * FORMS) {
+        let heading = ["", "\n", "Solution 7\n", "=====\n"][random.usize(..4)];
+        let (mut text, boards, mut valid) = (String::new(), random.usize(1..4), 0);
+        for _ in 0..boards {
+            let of_size = &all[random.usize(..all.len())];
+            let mut columns = of_size[random.usize(..of_size.len())].clone();
+            if random.bool() {
+                let [a, b] = [(); 2].map(|()| random.usize(..columns.len()));
+                columns.swap(a, b);
+            }
+            valid += usize::from(is_valid(&columns));
+            text += &format!("{heading}{}", spell(&columns, form));
+        }
+        let ran = Shell::new().pipe(saved(&text, random), "check");
+        let expected = (Some(i32::from(valid < boards)), format!("{valid}\n"));
+        assert_eq!((ran.code, ran.out), expected, "{text}\n{}", ran.err);
     }
+}
 
-    #[test]
-    fn check_never_panics(text in r"[0-9Qq.xab ,|/:=\[\]()\n♛-]{0,40}|\PC{0,30}") {
-        let ran = Shell::new().pipe(&text, "check");
-        prop_assert!(matches!(ran.code, Some(0 | 1)) || ran.code == Some(2) && ran.out.is_empty() && ran.err.contains("line "), "{}", ran.err);
+#[test]
+fn check_never_panics() {
+    let (shell, random) = (Shell::new(), &mut Rng::with_seed(2));
+    for _ in 0..150 {
+        let text = noise("0123456789Qq.xab ,|/:=[]()\n♛-", random);
+        let ran = shell.pipe(&text, "check");
+        let is_refused = ran.code == Some(2) && ran.out.is_empty() && ran.err.contains("line ");
+        assert!(matches!(ran.code, Some(0 | 1)) || is_refused, "{text}\n{}", ran.err);
     }
 }
 
 /// Valid lists in every form, with one token or line damaged.
 #[test]
 fn check_never_passes_a_damaged_board() {
-    let (shell, random) = (Shell::new(), &mut fastrand::Rng::with_seed(1));
-    let lister = nqueens::Lister::new(Board::new(8).unwrap());
-    let all = lister
-        .iter()
-        .map(|solution| Vec::from_iter(solution.unwrap().columns().map(|column| column as usize)));
+    let (shell, random, mut all) = (Shell::new(), &mut Rng::with_seed(1), solutions(8));
     // Without its corner queen, a solution is one of a smaller size.
-    let all = Vec::from_iter(
-        all.filter(|columns| ![0, 7].iter().any(|&row| [0, 7].contains(&columns[row]))),
-    );
+    all.retain(|columns| ![0, 7].iter().any(|&row| [0, 7].contains(&columns[row])));
     for form in (0..FORMS).cycle().take(40 * FORMS) {
         let heading = ["", "\n", "Solution 7\n", "Essai 7 :\n", "time: 0.5 s\n", "=====\n"]
             [random.usize(..6)];
@@ -156,46 +157,56 @@ fn check_never_passes_a_damaged_board() {
     }
 }
 
-proptest! {
-    #![proptest_config(config(500))]
-
-    #[test]
-    fn boards_read_back_in_every_style(n in 2..=40_usize, marks in vec(any::<(Index, Index, bool)>(), 1..30), style in select(&STYLES[..]), way: u8) {
-        let marks = std::collections::BTreeMap::from_iter(marks.iter().map(|(row, column, is_queen)| ((row.index(n), column.index(n)), *is_queen)));
-        let text = grid(n, style, |row, column| marks.get(&(row, column)).map(|&is_queen| if is_queen { "Q" } else { "X" }));
-        let squares = |wanted| marks.iter().filter(move |&(_, &is_queen)| is_queen == wanted).map(|(&(row, column), _)| Square::new(row as u32, column as u32));
-        prop_assert_eq!(Board::read(&saved(&text, way)[..], None, |_| {}).unwrap(), Board::constrained(n as u32, squares(true), squares(false)).unwrap());
+#[test]
+fn boards_read_back_in_every_style() {
+    let random = &mut Rng::with_seed(3);
+    for style in STYLES.into_iter().cycle().take(500) {
+        let (n, len) = (random.u32(2..=40), random.usize(1..30));
+        let mark =
+            |_| (Square::new(random.u32(..n), random.u32(..n)), ["Q", "X"][random.usize(..2)]);
+        let marks = BTreeMap::from_iter((0..len).map(mark));
+        let mark = |row, column| marks.get(&Square::new(row as u32, column as u32)).copied();
+        let text = grid(n as usize, style, mark);
+        let [queens, blocked] = ["Q", "X"].map(|mark| {
+            marks.keys().copied().filter(|square| marks[square] == mark).collect::<Vec<_>>()
+        });
+        let read = Board::read(&saved(&text, random)[..], None, |_| {});
+        assert_eq!(read.unwrap(), Board::constrained(n, queens, blocked).unwrap(), "{text}");
     }
+}
 
-    #[test]
-    fn a_board_file_is_a_board_or_an_error(text in r"(letting (n|blocks) = )?[0-9QX.\[\],;|+ \n\t-]{0,40}|\PC{0,30}", size in proptest::option::of(0..8_u32)) {
+#[test]
+fn a_board_file_is_a_board_or_an_error() {
+    let random = &mut Rng::with_seed(4);
+    for start in ["", "", "letting n = ", "letting blocks = "].into_iter().cycle().take(500) {
+        let text = start.to_owned() + &noise("0123456789QX.[],;|+ \n\t-", random);
+        let size = random.bool().then(|| random.u32(..8));
         match Board::read(text.as_bytes(), size, |_| {}) {
-            Ok(board) => prop_assert!(size.is_none_or(|size| size == board.size())),
-            Err(error) => prop_assert!(error.to_string().contains("line")),
+            Ok(board) => assert!(size.is_none_or(|size| size == board.size()), "{text}"),
+            Err(error) => assert!(error.to_string().contains("line"), "{text}\n{error}"),
         }
     }
 }
 
-proptest! {
-    #![proptest_config(config(150))]
-
-    /// Two jobs with the same units, joined, and then cut or damaged anywhere.
-    #[test]
-    fn no_damage_makes_ledgers_add_up_wrong(edits in vec(any::<(Index, u8, u8)>(), 1..4)) {
-        let shell = Shell::new();
-        let text = |blocked: &str, shard: &str| {
-            let board = Board::constrained(8, [], [Square::from_name(blocked, 8).unwrap()]).unwrap();
-            let path = shell.path().join(blocked);
-            Counter::new(board).algorithm(Algorithm::Backtrack).shard(shard.parse().unwrap()).ledger(&path).threads(1).run().unwrap();
-            std::fs::read(path).unwrap()
-        };
-        let mut bytes = [text("c3", "0/2"), text("e5", "1/2")].concat();
-        for (at, byte, len) in edits {
-            let at = at.index(bytes.len());
-            bytes.splice(at..bytes.len().min(at + usize::from(len % 16)), (len % 2 == 0).then_some(byte));
+/// Two jobs with the same units, joined, and then cut or damaged anywhere.
+#[test]
+fn no_damage_makes_ledgers_add_up_wrong() {
+    let (shell, random) = (Shell::new(), &mut Rng::with_seed(5));
+    let ledgers = [("c3", "0/2"), ("e5", "1/2")].map(|(blocked, shard)| {
+        let board = Board::constrained(8, [], [Square::from_name(blocked, 8).unwrap()]).unwrap();
+        let counter = Counter::new(board).algorithm(Algorithm::Backtrack).threads(1);
+        counter.shard(shard.parse().unwrap()).ledger(shell.path().join(blocked)).run().unwrap();
+        shell.read(blocked)
+    });
+    for _ in 0..1000 {
+        let mut bytes = ledgers.concat().into_bytes();
+        for _ in 0..random.usize(1..4) {
+            let at = random.usize(..bytes.len());
+            let end = bytes.len().min(at + random.usize(..16));
+            bytes.splice(at..end, random.bool().then(|| random.u8(..)));
         }
-        shell.write("joined", bytes);
-        let merged = Ledgers::read(&[shell.path().join("joined")]).and_then(|ledgers| ledgers.merge());
-        prop_assert!(!matches!(merged, Ok(Merged::Total(_))));
+        shell.write("joined", &bytes);
+        let merged = Ledgers::read(&[shell.path().join("joined")]).and_then(|read| read.merge());
+        assert!(!matches!(merged, Ok(Merged::Total(_))), "{}", String::from_utf8_lossy(&bytes));
     }
 }
