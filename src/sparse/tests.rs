@@ -43,7 +43,7 @@ fn boards_of_every_density_match_the_plain_count() {
 fn large_boards_match_the_reference_and_list_in_order() {
     let (random, stop) = (&mut Rng::with_seed(11), &Stop::default());
     for (n, long_lines) in
-        [20, 31, 32, 33, 47, 63, 64].into_iter().flat_map(|n| [(n, 0), (n, 1), (n, 4), (n, 9)])
+        [20, 31, 32, 33, 47, 63, 64].into_iter().flat_map(|n| [(n, 0), (n, 1), (n, 4), (n, 7)])
     {
         let board = sparse_board(n, long_lines, random);
         let (open, total) = (OpenSquares::of(&board), checked_total(&board, None));

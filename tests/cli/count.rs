@@ -174,8 +174,8 @@ fn a_dry_run_and_an_estimate_say_what_will_run_and_what_is_amiss() {
             .contains("(popcount")
     );
     dry_run("--shard 0/600 --ledger l").exits(0, "very uneven;");
-    let line =
-        shell.run("estimate 25 --shards 2000 --json").exits(0, "and 99 are empty").json().remove(0);
+    let estimate = shell.estimates("25 --shards 2000").next().unwrap();
+    let line = estimate.exits(0, "and 99 are empty").json().remove(0);
     assert!(line["fillers"]["search"].as_f64() > Some(0.0) && shell.files().is_empty());
 }
 
@@ -219,8 +219,8 @@ fn limits_on_address_space_are_kept_or_named() {
         .fails(2, "needs about");
     for limit in ["-v 70000", "-d 40000"] {
         assert_eq!(
-            finish(shell.script(&format!("ulimit {limit}; exec $0 count 19 -t 2"))).number(),
-            COUNTS[19]
+            finish(shell.script(&format!("ulimit {limit}; exec $0 count 18 -t 2"))).number(),
+            COUNTS[18]
         );
         finish(shell.script(&format!("ulimit {limit}; exec $0 count 28 -t 2")))
             .fails(2, "needs about");

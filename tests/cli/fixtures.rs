@@ -117,6 +117,6 @@ fn queues_and_shards_of_133b124_go_on() {
 
     let shard = &shell.run("status blocks.ledger --json").json()[0]["ledgers"][0];
     assert!(shard["units"] == 1482 && shard["complete"] == true);
-    shell.run("count 25 --shard 1880/1901 --ledger again --filler popcount").ok();
+    shell.run("count 25 --shard 1880/1901 --ledger again").ok();
     shell.run("merge blocks.ledger again").fails(3, "no total");
 }

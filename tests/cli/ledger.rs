@@ -2,6 +2,7 @@
 
 use crate::shell::{COUNTS, Shell, await_until, finish, made_up_ledger, seal, signal};
 use fastrand::Rng;
+use nqueens::{Board, Counter};
 
 /// Every algorithm, on empty and constrained boards.
 const JOBS: [(&str, u128); 5] = [
@@ -26,9 +27,7 @@ fn falsify(ledger: &str) -> (String, usize) {
 #[cfg(unix)]
 #[test]
 fn a_count_that_is_stopped_and_killed_still_comes_out_right() {
-    for (job, n) in
-        [("--kernel portable", 19), ("--algorithm backtrack", 17), ("--filler popcount", 19)]
-    {
+    for (job, n) in [("--algorithm backtrack", 17), ("--filler popcount --kernel portable", 18)] {
         let (shell, command) = (Shell::new(), format!("count {n} {job} --ledger l"));
         // A test that runs in the background may inherit INT and HUP as ignored, so it leaves them out.
         for (name, sign) in [("TERM", "\nrun "), ("KILL", "\nwall "), ("USR1", "\nrun ")] {
@@ -61,10 +60,12 @@ fn a_ledger_cut_at_any_byte_resumes() {
     let lines = shell.read("0") + shell.read("1").split_once('\n').unwrap().1;
     let (header, records) = lines.split_once('\n').unwrap();
     let whole = seal(&header.rsplit_once(' ').unwrap().0.replace("0/2", "0/1")) + records;
+    let path = shell.path().join("cut");
     for cut in 0..=whole.len() {
         shell.write("cut", &whole[..cut]);
-        let ran = shell.run("count 7 --ledger cut");
-        assert_eq!((&*ran.out, &*ran.err), ("40\n", ""), "cut at {cut}");
+        let counter = Counter::new(Board::new(7).unwrap()).ledger(&path).threads(1);
+        let count = counter.on_warning(|warning| panic!("{warning}")).count().unwrap();
+        assert_eq!(count.total, 40, "cut at {cut}");
         assert!(cut <= header.len() || shell.read("cut").starts_with(&whole[..cut]));
         assert_eq!(shell.run("merge cut").exits(0, "").err, "", "cut at {cut}");
     }

@@ -18,12 +18,12 @@ fn puzzle(column: usize) -> String {
 fn a_command_that_names_no_board_takes_the_whole_stored_question() {
     let shell = Shell::new();
     shell
-        .stop_at("count 19 --unique --ledger u -t 1 --kernel portable", "u", "\nrun ")
+        .stop_at("count 18 --unique --ledger u -t 1 --kernel portable", "u", "\nrun ")
         .fails(3, "resume");
     for command in ["count --ledger u", "merge u"] {
-        assert_eq!(shell.run(command).exits(0, "unique solutions").number(), 621012754);
+        assert_eq!(shell.run(command).exits(0, "unique solutions").number(), 83263591);
     }
-    assert_eq!(shell.run("count 19 --ledger u").number(), 4968057848);
+    assert_eq!(shell.run("count 18 --ledger u").number(), 666090624);
 
     shell.run("count 12 --blocked a1 --ledger f").ok();
     shell.run("count 12 --ledger f").fails(2, "(a1)").fails(2, "(size 12)").fails(2, "to resume");

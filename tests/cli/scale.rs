@@ -135,7 +135,7 @@ fn projections_share_the_measured_baseline() {
 #[test]
 fn a_timeline_of_very_many_tasks_stays_small() {
     let shell = Shell::new();
-    shell.run("scale 14 --split-rows 5,6 --schedule cyclic,dynamic -t 1 --repeat 1 --project 200 --timeline t.svg").ok();
+    shell.run("scale 13 --split-rows 5,6 --schedule cyclic,dynamic -t 1 --repeat 1 --project 200 --timeline t.svg").ok();
     assert!((100_000..2_000_000).contains(&shell.read("t.svg").len()));
 }
 

@@ -91,16 +91,16 @@ impl Shell {
             .into()
     }
 
-    /// An estimate from at least this many samples, or from the whole count, however slow the
-    /// machine is.
+    /// Estimates with ever larger budgets, from the least that this machine needs.
+    pub fn estimates(&self, args: &str) -> impl Iterator<Item = Ran> {
+        let run = move |i| self.run(&format!("estimate {args} --budget {}s --json", 1 << i));
+        (0..8).map(run).filter(|ran| !ran.err.contains("too small"))
+    }
+
+    /// An estimate from at least this many samples, or from the whole count.
     pub fn estimate(&self, args: &str, samples: u64) -> serde_json::Value {
-        let runs =
-            (0..8).map(|i| self.run(&format!("estimate {args} --budget {}s --json", 1 << i)));
-        let lines =
-            runs.filter(|ran| !ran.err.contains("too small")).map(|ran| ran.json().remove(0));
-        { lines }
-            .find(|line| line["samples"].as_u64().is_none_or(|taken| taken >= samples))
-            .unwrap()
+        let mut lines = self.estimates(args).map(|ran| ran.json().remove(0));
+        lines.find(|line| line["samples"].as_u64().is_none_or(|taken| taken >= samples)).unwrap()
     }
 
     /// Runs a command until `file` holds `text`, and then asks it to stop.

@@ -26,21 +26,14 @@ fn any_units_in_blocks_of_any_size_match_the_join() {
     }
 }
 
-/// Blocks as a run of n = 26 would have them, from a strip with small tables.
+/// Blocks as a run of n = 24 would have them, from the smallest strip that gains by them.
 #[test]
 fn blocks_of_the_default_shape_match_the_join() {
-    let term = term(&Board::new(26).unwrap(), *kernels().last().unwrap());
-    let plan = term.fitted(room(&term.todo, 2, 8 << 30), None);
-    let is_real = |strip: &&Strip| strip.grain >= Grain::Blocks { lanes: 64 };
-    let strips = plan.layout.strips.iter().filter(is_real);
-    let strip = strips.min_by(|a, b| a.total_cost().total_cmp(&b.total_cost()));
+    let term = term(&Board::new(24).unwrap(), *kernels().last().unwrap());
+    let strip = term.layout.strips.iter().find(|strip| strip.units.contains(&625_000)).unwrap();
     // The first units of every lap make rounds of full width, and few of them.
-    let starts = strip.map(|strip| strip.units.clone().step_by(26));
-    let Some(todo) = starts.map(|starts| UnitSet::from_iter(starts.map(|first| first..first + 3)))
-    else {
-        return assert_eq!(kernels().len(), 1, "only the portable kernel may go without blocks");
-    };
-    let plan = term.fitted(room(&todo, 2, 8 << 30), None);
+    let todo = UnitSet::from_iter(strip.units.clone().step_by(24).map(|first| first..first + 2));
+    let plan = term.fitted(room(&todo, 2, 8 << 30), Some(Filler::Popcount));
     assert!(plan.layout.grain() >= Grain::Blocks { lanes: 64 });
     // The join is slow, so it takes only some of the units.
     let counts = todo.ranges().flatten().zip(run_counts(&plan, &todo, 2)).step_by(17);

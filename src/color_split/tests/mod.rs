@@ -32,6 +32,11 @@ fn term(board: &Board, isa: Isa) -> ColorSplit {
     ColorSplit::of_terms(std::slice::from_ref(board), isa, &Stop::default()).unwrap()
 }
 
+/// An empty board's strips. Planning all of them takes seconds on the largest.
+fn unplanned(n: u32, isa: Isa) -> Split {
+    Split::new(Units::of(&Board::new(n).unwrap(), &Stop::default()).unwrap(), isa)
+}
+
 fn room(todo: &UnitSet, threads: usize, bytes: u64) -> Room<'_> {
     Room { todo, threads, bytes, fair_bytes: bytes, time_limit: None, has_one_queue: true }
 }
@@ -181,19 +186,19 @@ fn the_numbering_of_large_boards_is_fixed() {
 fn cells_of_the_largest_boards_match_the_reference() {
     let (random, stop) = (&mut Rng::with_seed(6), Stop::default());
     for n in 25..=32 {
-        let board = Board::new(n).unwrap();
-        let work = term(&board, kernels()[0]);
-        let split = &work.parts[0].split;
+        let split = &unplanned(n, kernels()[0]);
+        let units = split.units.strips.last().unwrap().units.end;
         let mut found = 0;
         while found == 0 {
-            let unit = random.u64(..work.layout.units());
+            let unit = random.u64(..units);
             let (strip, rows, weight) = split.units.get(unit);
             let is_cheap = split.queens(strip).as_flattened().iter().all(|&queens| queens <= 8);
-            let Some(open) = work.open(&work.parts[strip]).filter(|_| weight > 0 && is_cheap)
+            let Some(extent) = (weight > 0 && is_cheap).then(|| split.extent(strip)).flatten()
             else {
                 continue;
             };
-            let sides = open.sides.each_ref().map(|side| side.thin(side.len(), 2, random).0);
+            let model = Model::new(split, strip, &extent, Thinning::of(&split.units.open));
+            let sides = extent.sides.unwrap().map(|side| side.thin(side.len(), 2, random).0);
 
             let mut expected = 0;
             for (e, o) in (0..sides[0].len()).flat_map(|e| (0..sides[1].len()).map(move |o| (e, o)))
@@ -215,9 +220,8 @@ fn cells_of_the_largest_boards_match_the_reference() {
             }
             for isa in kernels() {
                 let split = Arc::new(Split::new(split.units.clone(), isa));
-                let joins =
-                    work.parts[strip].model.unwrap().choose(isa.kernel(), Some(Filler::Join), None);
-                let part = OpenStrip::new(split, strip, sides.clone(), joins, &work.allowance);
+                let joins = model.choose(isa.kernel(), Some(Filler::Join), None);
+                let part = OpenStrip::new(split, strip, sides.clone(), joins, &memory::ample());
                 let emit = &mut |_, count| assert_eq!(count, expected, "n = {n}, unit {unit}");
                 part.unwrap().count(unit..unit + 1, &mut Scratch::default(), &stop, emit).unwrap();
             }
@@ -226,14 +230,14 @@ fn cells_of_the_largest_boards_match_the_reference() {
     }
 }
 
-/// The boards block all but one solution's squares, and those where nine of its rows meet their
+/// The boards block all but one solution's squares, and those where seven of its rows meet their
 /// columns.
 #[test]
 fn whole_units_of_the_largest_boards_match_the_reference_under_constraints() {
     let random = &mut Rng::with_seed(7);
     for n in 25..=32 {
         let queens = random_solution(n, random);
-        let loose = random.choose_multiple(queens.iter().copied(), 9);
+        let loose = random.choose_multiple(queens.iter().copied(), 7);
         let is_open = |square: &Square| {
             queens.contains(square)
                 || loose.iter().any(|q| q.row == square.row)

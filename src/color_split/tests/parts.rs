@@ -3,7 +3,6 @@
 use fastrand::Rng;
 
 use crate::bits::{all, every_other, ones};
-use crate::board::Board;
 use crate::color_split::fillers::join::placements::{Placements, Wanted};
 use crate::color_split::fillers::join::tree::Tree;
 use crate::color_split::fillers::join::walk::{Corner, Walk};
@@ -59,7 +58,7 @@ fn narrow_counters_carry() {
 #[test]
 fn one_search_fills_two_tables() {
     let (isa, stop) = (*kernels().last().unwrap(), &Stop::default());
-    let split = &super::term(&Board::new(32).unwrap(), isa).parts[0].split;
+    let split = &super::unplanned(32, isa);
     let lines = |list: &[u32]| list.iter().fold(0_u32, |set, line| set | 1 << line);
     let (common, last_rows) = (lines(&[0, 2, 4, 14, 16, 28, 30, 1, 9, 15, 21, 29]), [31, 23]);
     let columns = [lines(&[0, 2, 8, 14, 22, 28, 30]), lines(&[1, 3, 11, 19, 29, 31])];
