@@ -42,10 +42,15 @@ impl Counter {
 
     /// As [`Self::estimate`], for one shard. The count is then that shard's part of the total.
     pub fn estimate_shard(&self, shard: Shard, budget: impl Into<Budget>) -> Result<Estimate> {
+        self.estimate_within(shard, budget.into())
+    }
+
+    /// Not generic, or every caller's crate would compile the engine again.
+    fn estimate_within(&self, shard: Shard, budget: Budget) -> Result<Estimate> {
         let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
         let pool = assumed.at_most(system::cpus() as u64);
         let (job, plan) = self.request.plan(&self.board, isa, &self.options.stop())?;
-        let (deal, budget) = (self.deal.unwrap_or(Deal::Blocks), budget.into());
+        let deal = self.deal.unwrap_or(Deal::Blocks);
         let todo = self.units_of(&plan, shard);
         let here = Room { time_limit: None, ..self.room(&todo, pool) };
         let room = self.assume(here, assumed.threads);

@@ -12,6 +12,7 @@ use std::task::Poll;
 
 use super::backlog::Backlog;
 use super::grain::Grain;
+use super::layout::Layout;
 use super::rounds::{Rounds, Step};
 use super::units::UnitSet;
 use super::work::Work;
@@ -53,6 +54,17 @@ struct Open<W: Work> {
     units: VecDeque<Range<u64>>,
 }
 
+/// The strips of `todo` that run in units, with the heaviest units last, and their cost.
+fn due_strips(layout: &Layout, todo: &UnitSet) -> (Vec<usize>, f64) {
+    let strips = &layout.strips;
+    let units = |strip: usize| todo.within(strips[strip].units.clone());
+    let is_due = |&i: &usize| strips[i].grain == Grain::Units && units(i).next().is_some();
+    let mut due: Vec<usize> = (0..strips.len()).rev().filter(is_due).collect();
+    due.sort_by(|&a, &b| strips[a].unit_cost.total_cmp(&strips[b].unit_cost));
+    let cost = due.iter().flat_map(|&i| units(i)).map(|units| layout.cost(units)).sum();
+    (due, cost)
+}
+
 pub(crate) struct Tasks<'a, W: Work> {
     work: &'a W,
     todo: &'a UnitSet,
@@ -70,11 +82,7 @@ pub(crate) struct Tasks<'a, W: Work> {
 
 impl<'a, W: Work> Tasks<'a, W> {
     pub fn new(work: &'a W, todo: &'a UnitSet, threads: usize) -> Self {
-        let (layout, strips) = (work.layout(), &work.layout().strips);
-        let units = |strip: usize| todo.within(strips[strip].units.clone());
-        let is_due = |&i: &usize| strips[i].grain == Grain::Units && units(i).next().is_some();
-        let mut waiting: Vec<usize> = (0..strips.len()).rev().filter(is_due).collect();
-        waiting.sort_by(|&a, &b| strips[a].unit_cost.total_cmp(&strips[b].unit_cost));
+        let (waiting, cost) = due_strips(work.layout(), todo);
         Self {
             work,
             todo,
@@ -82,10 +90,10 @@ impl<'a, W: Work> Tasks<'a, W> {
             rounds: Rounds::new(work.blocks(todo)),
             backlog: Backlog::new(threads),
             recounts: Vec::new(),
-            cost: waiting.iter().flat_map(|&i| units(i)).map(|units| layout.cost(units)).sum(),
             waiting,
             open: VecDeque::new(),
             open_cost: 0.0,
+            cost,
         }
     }
 
