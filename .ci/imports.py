@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Fails if the imports among the files and folders of any folder of `src` form a cycle.
 
-A folder's `mod.rs` stands above its files: they may use what it defines, as when one adds
-methods to its type. Tests are left out.
+A folder's `mod.rs` is one of its files. Tests are left out.
 """
 
 import graphlib
+import os
 import re
 import sys
 from collections import defaultdict
@@ -27,23 +27,30 @@ def paths(tree: str) -> Iterator[str]:
 
 
 def imports(module: Module, text: str) -> Iterator[Module]:
+    """The paths that a module names, from its crate's root."""
     code = re.sub(r"//.*", "", re.split(r"#\[cfg\(test\)\]\nmod \w+ \{", text)[0])
-    for tree in re.findall(r"\b(?:crate|super)::(?:\w+::)*(?:\{[^;]*\}|\w+)", code):
+    starts = "|".join(["crate", "super", "self", *re.findall(r"\bmod (\w+);", code)])
+    for tree in re.findall(rf"(?<![\w:])(?:{starts})::(?:\w+::)*(?:\{{[^;]*\}}|\w+)", code):
         for path in paths(re.sub(r"\s", "", tree)):
             names = path.split("::")
             start = () if names[0] == "crate" else module[: -names.count("super") or None]
-            yield start + tuple(name for name in names if name not in ("crate", "super"))
+            yield start + tuple(name for name in names if name not in ("crate", "super", "self"))
 
 
 def check(root: Path, files: list[Path]) -> None:
-    graph: dict[Module, set[Module]] = defaultdict(set)
+    texts: dict[Module, str] = {}
     for file in files:
         parts = file.relative_to(root).with_suffix("").parts
-        module = parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts
-        if {"tests", "testing"}.isdisjoint(module):
-            for used in imports(module, file.read_text()):
-                depth = next((i + 1 for i, (a, b) in enumerate(zip(module, used, strict=False)) if a != b), None)
-                graph[module[:depth]].update([used[:depth]] if depth else [])
+        if {"tests", "testing"}.isdisjoint(parts):
+            texts[parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts] = file.read_text()
+    graph: dict[Module, set[Module]] = defaultdict(set)
+    for module, text in texts.items():
+        for used in imports(module, text):
+            while used not in texts:
+                used = used[:-1]
+            depth = len(os.path.commonprefix([module, used])) + 1
+            if used != module:
+                graph[(*module, "mod")[:depth]].add((*used, "mod")[:depth])
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:

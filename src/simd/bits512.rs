@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Vector;
+use super::vector::Vector;
 
 /// One cache line in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast};
 
-use super::Bits512;
+use super::bits512::Bits512;
 
 /// 64 bytes. A suffix names the width of the lanes that an operation works on.
 ///

@@ -66,7 +66,7 @@ pub enum Turn {
 named!(Turn, "turn": Half "half-turn", Quarter "quarter-turn");
 
 impl Turn {
-    pub(crate) fn allow(self, board: &Board) -> crate::Result<()> {
+    pub(crate) fn allow(self, board: &Board) -> crate::error::Result<()> {
         if board.is_constrained() || board.size() > MAX_SIZE {
             return Err(Error::invalid(format!(
                 "the solutions that a {self} fixes are found only up to n = {MAX_SIZE}, on a board without placed queens or blocked squares"
