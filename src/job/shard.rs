@@ -123,10 +123,7 @@ impl Dealer<'_> {
         let owner = |dealt: u64| Shard { count, index: (dealt % u64::from(count)) as u32 };
         let owners: BTreeSet<Shard> = if let Some(pack) = self.pack {
             let are_due = pack.blocks().map(|mut laps| laps.any(|lap| units.len_within(lap) > 0));
-            (0..)
-                .zip(are_due)
-                .filter_map(|(number, is_due)| is_due.then(|| owner(number)))
-                .collect()
+            (0..).zip(are_due).filter(|&(_, is_due)| is_due).map(|(at, _)| owner(at)).collect()
         } else {
             let len = self.layout.shard_block;
             let runs = units.ranges().map(|units| units.start / len..units.end.div_ceil(len));

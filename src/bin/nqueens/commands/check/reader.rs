@@ -108,7 +108,7 @@ impl Reader<'_> {
         // `Solution: 2413` is text by its shape, and so is `Nodes: 1234`.
         let is_solution = |rest: &str| {
             let board = forms::read(rest, None).and_then(|mut boards| boards.pop());
-            board.is_some_and(|board| board.size > 1 && board.is_solution())
+            board.is_some_and(|board| board.size > 1 && board.solves())
         };
         let is_labelled =
             label.as_ref().is_some_and(|(label, rest)| match (&words, self.boards.form) {

@@ -49,7 +49,7 @@ impl Listed {
         Self::whole(form, queens.len(), queens)
     }
 
-    pub fn is_solution(self) -> bool {
+    pub fn solves(self) -> bool {
         fault(&self.counted_from(None)).is_none()
     }
 
@@ -76,7 +76,7 @@ pub fn doubt(
 ) -> Option<String> {
     let n = size as i64;
     let numbers = Vec::from_iter(queens.iter().map(|(_, column)| column.saturating_add(base)));
-    let is_solution = |part: &[i64]| Listed::columns(form, part.iter().copied()).is_solution();
+    let is_solution = |part: &[i64]| Listed::columns(form, part.iter().copied()).solves();
     let off_board = queens.iter().filter(|&&(row, column)| row.max(column) >= n || row < 0).count();
     let are_masks = size > 3 && off_board > 0 && numbers.iter().all(|mask| mask.count_ones() == 1);
     let most = numbers.iter().copied().max().unwrap_or(0).clamp(3, n.max(3)) as usize;
