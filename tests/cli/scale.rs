@@ -190,3 +190,10 @@ fn pictures_carry_the_warnings() {
     }
     assert!(ran.err.contains("warning: "));
 }
+
+/// The board of size 2 has no subtrees.
+#[test]
+fn a_run_without_tasks_was_not_kept_waiting() {
+    let ran = Shell::new().run("scale 2 -t 2").exits(0, "too short to time");
+    assert!(!ran.err.contains("the machine is busy"), "{}", ran.err);
+}

@@ -85,7 +85,8 @@ impl Series {
         let busy: Vec<f64> = run.busy.iter().map(|busy| busy.as_secs_f64()).collect();
         let in_tasks: f64 = run.timeline.iter().map(|spans| seconds(spans)).sum();
         let timing = Timing::new(run.wall.as_secs_f64(), run.cpu.as_secs_f64(), &busy);
-        let timing = Timing { cpu_share: busy.iter().sum::<f64>() / in_tasks, memory, ..timing };
+        let cpu_share = if in_tasks > 0.0 { busy.iter().sum::<f64>() / in_tasks } else { 1.0 };
+        let timing = Timing { cpu_share, memory, ..timing };
         self.timings.entry(run.threads).or_default().push(timing);
         if run.threads >= self.timeline.0.threads {
             self.timeline = (timing, run.timeline.clone());
