@@ -52,13 +52,10 @@ impl Counter {
         let checks =
             Vec::from_iter(checks::against(published::fixed_by(turn, n), n, &what, total)?);
         let run = Run {
-            algorithm: Algorithm::Backtrack,
-            kernel: Kernel::Portable,
-            threads: pool.threads,
             wall: reporter.clock.elapsed(),
             cpu: totals.busy.iter().sum(),
             busy: totals.busy,
-            ..Run::default()
+            ..Run::by(Algorithm::Backtrack, Kernel::Portable, pool.threads)
         };
         Ok(Count { total, board, unique: false, fixed_by: Some(turn), checks, run })
     }

@@ -61,9 +61,10 @@ impl<'a> Reporter<'a> {
     pub fn add(&mut self, record: Option<&Record>, layout: &Layout, whole: f64) {
         if let Some(record) = record {
             let all = self.records.get_or_insert_default();
-            (all.latest, all.units) =
-                (self.clock.elapsed(), all.units + record.counts.len() as u64);
-            (all.cpu, all.set_up) = (all.cpu + record.cpu, all.set_up + record.set_up);
+            all.latest = self.clock.elapsed();
+            all.units += record.counts.len() as u64;
+            all.cpu += record.cpu;
+            all.set_up += record.set_up;
         }
         self.reach(self.done + record.map_or(0.0, |record| layout.cost(record.units()) / whole));
     }

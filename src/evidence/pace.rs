@@ -47,7 +47,7 @@ impl Pace {
 
     pub fn wall(self, cost: f64) -> Option<Duration> {
         if cost == 0.0 {
-            self.cpu(cost)
+            Some(Duration::ZERO)
         } else {
             self.cpu(cost * self.wall_per_cpu).filter(|_| self.is_settled)
         }

@@ -45,11 +45,9 @@ impl<'a> Places<'a> {
                 let is_whole = record.units.start >= end;
                 let own =
                     if is_whole { record.size } else { run.sizes()?.fold(0, u128::saturating_add) };
-                (end, len, size) = (
-                    record.units.end,
-                    len + record.units.end - first_unit,
-                    size.saturating_add(own),
-                );
+                end = record.units.end;
+                len += end - first_unit;
+                size = size.saturating_add(own);
                 runs.push(run);
             }
         }

@@ -79,8 +79,8 @@ pub(super) fn read(folder: &Path, faults: &mut Vec<Error>) -> Vec<Question> {
             }
             text => Ok(text.unwrap_or_default()),
         });
-    let (text, mut questions) =
-        (text.map_err(|fault| faults.push(fault)).unwrap_or_default(), Vec::new());
+    let text = text.map_err(|fault| faults.push(fault)).unwrap_or_default();
+    let mut questions = Vec::new();
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         if let Some(question) = parse(line) {
             questions.push(question);

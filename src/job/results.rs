@@ -37,7 +37,7 @@ impl Count {
 }
 
 /// How some work was done, and what it took.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Run {
     /// The algorithm that ran; never `Auto`.
@@ -59,8 +59,13 @@ pub struct Run {
 }
 
 impl Run {
-    pub(crate) fn new(job: &Job, kernel: Kernel, threads: usize) -> Self {
-        let (algorithm, split_rows) = (job.method.algorithm(), job.method.split_rows());
-        Self { algorithm, kernel, threads, split_rows, ..Self::default() }
+    /// Before it has taken any time.
+    pub(crate) fn by(algorithm: Algorithm, kernel: Kernel, threads: usize) -> Self {
+        let (split_rows, wall, cpu, busy, timeline) = Default::default();
+        Self { algorithm, kernel, threads, split_rows, wall, cpu, busy, timeline }
+    }
+
+    pub(crate) fn new(Job { method, .. }: &Job, kernel: Kernel, threads: usize) -> Self {
+        Self { split_rows: method.split_rows(), ..Self::by(method.algorithm(), kernel, threads) }
     }
 }

@@ -27,7 +27,10 @@ impl Lister {
             (pool.at_most(units.min(system::cpus() as u64)), self.options.reporter(0.0));
         pool.map(0..units, stop, |unit, search| sparse.any(unit, search, stop), &mut |result| {
             searched += u64::from(result.is_some());
-            found = found.or(result.flatten()).inspect(|_| stop.raise());
+            found = found.or(result.flatten());
+            if found.is_some() {
+                stop.raise();
+            }
             reporter.reach(searched as f64 / units.max(1) as f64);
             Ok(())
         })?;

@@ -82,15 +82,16 @@ impl Args {
             console::print(job + &self.summary(&audit))
         };
         differences.iter().for_each(|difference| note(difference));
-        let cause = match audit.verdict {
-            Verdict::Passed => return printed,
-            Verdict::Stopped => "the audit stopped before it had recounted its sample",
-            Verdict::NothingRecorded => "the ledgers hold no finished unit to audit",
-            _ => "the audit failed; delete the lines named above and resume the count to repair it",
-        };
-        Err(if differences.is_empty() { Failure::Unfinished } else { Failure::Failed }(
-            cause.into(),
-        ))
+        let unfinished = |cause: &str| Err(Failure::Unfinished(cause.into()));
+        match audit.verdict {
+            Verdict::Passed => printed,
+            Verdict::Stopped => unfinished("the audit stopped before it had recounted its sample"),
+            Verdict::NothingRecorded => unfinished("the ledgers hold no finished unit to audit"),
+            _ => Err(Failure::Failed(
+                "the audit failed; delete the lines named above and resume the count to repair it"
+                    .into(),
+            )),
+        }
     }
 
     fn summary(

@@ -118,7 +118,7 @@ fn cost(estimate: &Estimate) -> Value {
 }
 
 impl Args {
-    /// The members of a table share the budget of its size.
+    /// The members of a table share the budget of its size. Wall times are those of `--shards`.
     fn estimate(&self, question: &Question) -> Fallible<Vec<(Member, Estimate)>> {
         let (members, began) = (question.members(), Instant::now());
         let len = members.len() as u32;

@@ -1,5 +1,7 @@
 //! The runs of an experiment as CSV and JSON, written as each one ends.
 
+use std::sync::LazyLock;
+
 use nqueens::Run;
 use serde_json::{Value, json};
 
@@ -7,6 +9,8 @@ use super::stats::{Method, Summary, Timing};
 use crate::failure::{Failure, Fallible};
 use crate::output::file::Output;
 use crate::output::json::{self, optional};
+
+static CPU_MODEL: LazyLock<String> = LazyLock::new(nqueens::cpu_model);
 
 pub struct Records {
     /// It replaces an earlier file with the first row, so that one outlasts a false start.
@@ -68,7 +72,7 @@ impl Records {
             ])
         };
         let count = (!is_partial).then(|| result.to_string());
-        let end = json!({ "cpu_model": nqueens::cpu_model(), "peak_memory_bytes": timing.memory });
+        let end = json!({ "cpu_model": *CPU_MODEL, "peak_memory_bytes": timing.memory });
         self.write(&json::joined([row(Some(count.clone().unwrap_or_default())), end]))?;
         let more = json!({
             "projection": false,
@@ -117,7 +121,7 @@ impl Records {
     fn print(&self, objects: impl IntoIterator<Item = Value>) -> Fallible {
         let machine = || {
             json!({
-                "cpu_model": nqueens::cpu_model(),
+                "cpu_model": *CPU_MODEL,
                 "available_cores": nqueens::cpus(),
                 "physical_cores": num_cpus::get_physical(),
                 "version": env!("CARGO_PKG_VERSION"),

@@ -66,8 +66,10 @@ pub struct Series {
     /// By threads. There is at least one timing for one thread.
     pub timings: BTreeMap<usize, Vec<Timing>>,
     pub projections: Vec<Timing>,
-    /// The latest run on the most threads, unless a projection has more, and each worker's tasks.
-    pub timeline: (Timing, Vec<Vec<Span>>),
+    /// The latest run on the most threads, unless a projection has more.
+    pub widest: Timing,
+    /// The tasks of each of its workers.
+    pub timeline: Vec<Vec<Span>>,
 }
 
 /// The repeats of one thread count.
@@ -88,8 +90,8 @@ impl Series {
         let cpu_share = if in_tasks > 0.0 { busy.iter().sum::<f64>() / in_tasks } else { 1.0 };
         let timing = Timing { cpu_share, memory, ..timing };
         self.timings.entry(run.threads).or_default().push(timing);
-        if run.threads >= self.timeline.0.threads {
-            self.timeline = (timing, run.timeline.clone());
+        if run.threads >= self.widest.threads {
+            (self.widest, self.timeline) = (timing, run.timeline.clone());
         }
         timing
     }
@@ -107,8 +109,8 @@ impl Series {
         let busy: Vec<f64> = timeline.iter().map(|spans| seconds(spans)).collect();
         let timing = Timing::new(scale * wall.as_secs_f64(), scale * cpu.as_secs_f64(), &busy);
         let timing = Timing { memory: Some(memory), tasks: Some(tasks), ..timing };
-        if threads > self.timeline.0.threads {
-            self.timeline = (timing, timeline);
+        if threads > self.widest.threads {
+            (self.widest, self.timeline) = (timing, timeline);
         }
         self.projections.push(timing);
         self.summary(&[timing])
@@ -180,23 +182,20 @@ pub fn doubts(all: &[Series]) -> Vec<String> {
         let rows = all.iter().flat_map(|series| repeat(series.method.n).zip(series.measured()));
         let (n, row) = rows.max_by(|(_, a), (_, b)| badness(a).total_cmp(&badness(b)))?;
         let run = format!("n = {n} on {}", counted(row.usual.threads, "thread"));
-        (badness(&row) > limit).then_some((run, badness(&row).abs()))
+        (badness(&row) > limit).then_some((run, row))
     };
-    let brief = worst(|row| -row.wall[0], -BRIEF_RUN).map(|(run, wall)| {
-        format!("{run} takes {:.1} ms; runs under 50 ms are too short to time well, so choose a larger size", 1000.0 * wall)
+    let range = |row: &Summary| (row.wall[2] - row.wall[1]) / row.wall[0];
+    let starvation =
+        |row: &Summary| if row.usual.threads <= cpus() { 1.0 - row.usual.cpu_share } else { 0.0 };
+    let brief = worst(|row| BRIEF_RUN - row.wall[0], 0.0).map(|(run, row)| {
+        format!("{run} takes {:.1} ms; runs under 50 ms are too short to time well, so choose a larger size", 1000.0 * row.wall[0])
     });
-    let wide = worst(|row| (row.wall[2] - row.wall[1]) / row.wall[0], WIDE_SPREAD).map(|(run, range)| {
-        format!("the repeats of {run} spread over {:.0}% of their median; use more repeats or a quieter machine", 100.0 * range)
+    let wide = worst(range, WIDE_SPREAD).map(|(run, row)| {
+        format!("the repeats of {run} spread over {:.0}% of their median; use more repeats or a quieter machine", 100.0 * range(&row))
     });
-    let starved = worst(
-        |row| if row.usual.threads <= cpus() { -row.usual.cpu_share } else { -1.0 },
-        -STARVED,
-    );
-    let starved = starved.map(|(run, share)| {
-        format!(
-            "the workers of {run} got CPU for only {:.0}% of their wall time; the machine is busy",
-            100.0 * share
-        )
+    let starved = worst(starvation, 1.0 - STARVED).map(|(run, row)| {
+        let share = 100.0 * row.usual.cpu_share;
+        format!("the workers of {run} got CPU for only {share:.0}% of their wall time; the machine is busy")
     });
     [brief, wide, starved].into_iter().flatten().collect()
 }

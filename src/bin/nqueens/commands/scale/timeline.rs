@@ -25,7 +25,7 @@ const LEGEND_HEIGHT: u32 = 30;
 pub fn draw(all: &[Series]) -> Drawn<String> {
     let shown = &all[..all.len().min(MOST_PANELS)];
     let bars = MOST_BARS / shown.len();
-    let rows = |series: &Series| series.timeline.0.threads.min(MOST_ROWS).min(bars / 4);
+    let rows = |series: &Series| series.widest.threads.min(MOST_ROWS).min(bars / 4);
     let height = |series: &Series| {
         // A range of `k` pixels has `k - 1` steps, and every row should get as many.
         ((256 / rows(series)).clamp(4, 24) * rows(series) + 1) as u32 + MARGINS[0] + MARGINS[1]
@@ -49,7 +49,7 @@ pub fn draw(all: &[Series]) -> Drawn<String> {
             // Panels that can be compared have one time axis.
             let job = |series: &Series| (series.method.n, series.method.algorithm);
             let alike = shown.iter().filter(|other| job(other) == job(series));
-            let end = alike.map(|other| other.timeline.0.wall).fold(1e-6, f64::max);
+            let end = alike.map(|other| other.widest.wall).fold(1e-6, f64::max);
             let panel;
             (panel, rest) = rest.split_vertically(height(series));
             panel.draw(&Text::new(caption(series, all), (75, 16), (FONT, 16)))?;
@@ -60,7 +60,7 @@ pub fn draw(all: &[Series]) -> Drawn<String> {
 }
 
 fn caption(series: &Series, all: &[Series]) -> String {
-    let Timing { threads, tasks, imbalance, .. } = series.timeline.0;
+    let Timing { threads, tasks, imbalance, .. } = series.widest;
     let kind = match tasks {
         Some(_) => "PROJECTED",
         None if threads > nqueens::cpus() => "measured, oversubscribed",
@@ -72,7 +72,7 @@ fn caption(series: &Series, all: &[Series]) -> String {
 
 /// With more workers than `rows`, a row shows the one of its neighbours that ends last.
 fn draw_panel(area: &Area, series: &Series, end: f64, rows: usize, bars: usize) -> Drawn {
-    let (timing, workers) = &series.timeline;
+    let (timing, workers) = (&series.widest, &series.timeline);
     let (scale, unit) = if end < 2.0 { (1000.0, "Time (ms)") } else { (1.0, "Time (s)") };
     let mut chart = ChartBuilder::on(area)
         .margin_top(MARGINS[0])
