@@ -42,8 +42,9 @@ impl Counter {
             (self.board.clone(), self.board.size(), self.options.reporter(0.0));
         let work = Turned::new(n, turn);
         let (layout, units) = (work.layout(), UnitSet::all(work.layout()));
+        let cost = units.cost(layout);
         let totals = runner::run(&work, &units, pool, &self.options.stop(), &mut |record| {
-            reporter.add(record.as_ref(), layout, units.cost(layout));
+            reporter.add(record.as_ref(), layout, cost);
             Ok(())
         })?;
         let total =

@@ -236,22 +236,21 @@ impl Header {
     }
 
     pub(crate) fn parse(line: &str) -> Result<Self, String> {
-        const RESAVE: &str = "save it with Unix or Windows line ends";
-        const DAMAGED: &str = "the ledger's header (line 1) is damaged";
-        let version = line.split(' ').nth(1).and_then(|word| word.parse::<u32>().ok());
-        Err(match version {
-            _ if line.replace('\0', "").contains(MAGIC) && line.contains("n\0q\0") => {
-                "the ledger was saved as UTF-16; save it as UTF-8".into()
-            }
-            _ if !Self::is_one(line) => "not an nqueens ledger".into(),
-            _ if line.contains('\r') => {
-                format!("the ledger's lines end in carriage returns alone; {RESAVE}")
-            }
-            Some(version) if version > VERSION => format!(
+        if line.replace('\0', "").contains(MAGIC) && line.contains("n\0q\0") {
+            return Err("the ledger was saved as UTF-16; save it as UTF-8".into());
+        } else if !Self::is_one(line) {
+            return Err("not an nqueens ledger".into());
+        } else if line.contains('\r') {
+            return Err("the ledger's lines end in carriage returns alone; save it with Unix or Windows line ends".into());
+        }
+        match line.split(' ').nth(1).and_then(|word| word.parse::<u32>().ok()) {
+            Some(version) if version > VERSION => Err(format!(
                 "the ledger has format {version}, but this release reads up to {VERSION}; use a newer nqueens"
-            ),
-            _ => return verified(line).and_then(Self::parse_settings).ok_or(DAMAGED.into()),
-        })
+            )),
+            _ => verified(line)
+                .and_then(Self::parse_settings)
+                .ok_or_else(|| "the ledger's header (line 1) is damaged".into()),
+        }
     }
 
     fn parse_settings(text: &str) -> Option<Self> {
@@ -309,7 +308,9 @@ impl Entry {
             "done" => {
                 let (first, cpu): (u64, _) = (words.next()?.parse().ok()?, seconds(words.next()?)?);
                 let counts: Vec<i128> = words.map(str::parse).collect::<Result<_, _>>().ok()?;
-                counts.iter().all(|count| count.unsigned_abs() < MAX_COUNT).then_some(())?;
+                if counts.iter().any(|count| count.unsigned_abs() >= MAX_COUNT) {
+                    return None;
+                }
                 let fits = !counts.is_empty() && first.checked_add(counts.len() as u64)? <= units;
                 fits.then_some(Self::Done(Record { first, counts, cpu, ..Record::default() }))
             }

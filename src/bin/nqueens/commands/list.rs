@@ -109,7 +109,9 @@ struct BesideBar<'a, W> {
 
 impl<W: Write> Write for BesideBar<'_, W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.line.take().inspect(|line| line.clear());
+        if let Some(line) = self.line.take() {
+            line.clear();
+        }
         self.out.write(bytes)
     }
 

@@ -120,7 +120,11 @@ impl Boards<'_> {
         }
         let listed = listed.counted_from(self.base);
         let fault = fault(&listed);
-        fault.as_ref().and_then(|_| doubt(&listed, self.count)).map_or(Ok(()), Err)?;
+        if fault.is_some()
+            && let Some(doubt) = doubt(&listed, self.count)
+        {
+            return Err(doubt);
+        }
         (self.count, self.size, self.is_spaced) = (self.count + 1, listed.size, false);
         self.visit.as_mut().map_or(Ok(()), |visit| visit(&listed, fault))
     }
