@@ -18,7 +18,11 @@ fn puzzle(column: usize) -> String {
 fn a_command_that_names_no_board_takes_the_whole_stored_question() {
     let shell = Shell::new();
     shell
-        .stop_at("count 18 --unique --ledger u -t 1 --kernel portable", "u", "\nrun ")
+        .stop_at(
+            "count 18 --unique --ledger u -t 1 --kernel portable --filler popcount",
+            "u",
+            "\nrun ",
+        )
         .fails(3, "resume");
     for command in ["count --ledger u", "merge u"] {
         assert_eq!(shell.run(command).exits(0, "unique solutions").number(), 83263591);
