@@ -17,7 +17,7 @@ use crate::job::results::Run;
 use crate::job::shard::{Deal, Shard};
 use crate::ledger::write::expected_bytes;
 use crate::measure::estimate::{self, Budget, Estimate, Measured, Sampling};
-use crate::measure::replay::{Projection, replay, time_tasks};
+use crate::measure::replay::{Projection, timeline};
 use crate::system::{self, Stopwatch};
 
 /// Another machine is taken to spare this much for each thread, unless its memory is given.
@@ -141,15 +141,21 @@ impl Counter {
 
         let (layout, mut reporter) = (plan.layout(), self.options.reporter(0.0));
         let (cost, pool) = (todo.cost(layout), Pool { threads, ..pool });
-        let watch = &mut |record: Option<&Record>| reporter.add(record, layout, cost);
-        let (tasks, sum) = with_work!(&plan, |work| time_tasks(work, &todo, pool, &stop, watch))?;
+        let mut sum = 0;
+        let watch = &mut |record: Option<Record>| {
+            sum += record.iter().flat_map(|record| &record.counts).sum::<i128>();
+            reporter.add(record.as_ref(), layout, cost);
+            Ok(())
+        };
+        let timeline =
+            with_work!(&plan, |work| timeline(work, &todo, pool, planning, &stop, watch))?;
         if shard == Shard::WHOLE {
             checks::total(&job.board, sum)?;
         }
-        let cpu = planning + tasks.iter().map(|task| task.time).sum::<Duration>();
-        let timeline = replay(&tasks, threads, planning);
-        let wall = timeline.iter().flatten().map(|span| span.end).fold(planning, Duration::max);
-        Ok(Projection { threads, tasks: tasks.len(), cpu, wall, memory, timeline })
+        let spans = || timeline.iter().flatten();
+        let cpu = planning + spans().map(|span| span.end - span.start).sum::<Duration>();
+        let wall = spans().map(|span| span.end).fold(planning, Duration::max);
+        Ok(Projection { threads, tasks: spans().count(), cpu, wall, memory, timeline })
     }
 
     fn units_of(&self, plan: &Plan, shard: Shard) -> UnitSet {

@@ -1,6 +1,5 @@
 //! Runs numbered units of any algorithm on a pool of workers. It knows nothing of queens.
 
-pub(crate) mod backlog;
 pub(crate) mod clock;
 pub(crate) mod grain;
 pub(crate) mod layout;

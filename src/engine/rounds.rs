@@ -1,7 +1,9 @@
 //! The tasks of blocks, in order. Each block is planned, and each round prepared, ahead of need, so
-//! that neither holds up the other workers.
+//! that neither holds up the other workers. A filled piece waits in a backlog for the rounds before
+//! its own.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -9,6 +11,9 @@ use super::work::{Block, Blocks};
 
 /// How many rounds are prepared ahead.
 const LEAD: usize = 8;
+/// The pieces that may wait, for each worker. They keep it busy while a round's longest piece ends,
+/// which takes several times the usual.
+pub(crate) const WAITING: usize = 3;
 
 /// CPU time that no record has accounted for yet.
 #[derive(Clone, Copy, Default)]
@@ -20,10 +25,9 @@ pub(crate) struct Spent {
 
 pub(crate) struct Round<'a, S> {
     pub block: Arc<dyn Block<S> + 'a>,
-    /// Its number in the block, and among all rounds.
+    /// Its number in the block.
     pub number: usize,
-    pub serial: usize,
-    pub pieces: usize,
+    pieces: usize,
     /// How many pieces have been deposited, and what all have taken.
     done: Mutex<(usize, Spent)>,
 }
@@ -43,60 +47,83 @@ pub(crate) enum Step<'a, S> {
     Plan(Arc<dyn Block<S> + 'a>),
     Prepare(Arc<Round<'a, S>>),
     Fill(Arc<Round<'a, S>>, usize),
-    /// It is the backlog that hands these out.
     Deposit(Arc<Round<'a, S>>, usize),
+}
+
+/// A round that has been handed out to be prepared, and has not ended.
+struct Open<'a, S> {
+    round: Arc<Round<'a, S>>,
+    unfilled: Range<usize>,
+    backlog: Vec<usize>,
+    undeposited: usize,
 }
 
 pub(super) struct Rounds<'a, S> {
     blocks: Blocks<'a, S>,
     /// The latest block to be handed out for planning.
     planned: Option<Arc<dyn Block<S> + 'a>>,
-    unprepared: VecDeque<Arc<Round<'a, S>>>,
-    prepared: VecDeque<Arc<Round<'a, S>>>,
-    /// The next piece of the first of those.
-    piece: usize,
-    serials: std::ops::RangeFrom<usize>,
+    unprepared: VecDeque<Round<'a, S>>,
+    /// The oldest is first.
+    open: VecDeque<Open<'a, S>>,
 }
 
 impl<'a, S> Rounds<'a, S> {
     pub fn new(blocks: Blocks<'a, S>) -> Self {
-        let (unprepared, prepared) = Default::default();
-        Self { blocks, planned: None, unprepared, prepared, piece: 0, serials: 0.. }
+        Self { blocks, planned: None, unprepared: VecDeque::new(), open: VecDeque::new() }
+    }
+
+    pub fn is_full(&self, threads: usize) -> bool {
+        self.open.iter().map(|open| open.backlog.len()).sum::<usize>() >= WAITING * threads
+    }
+
+    pub fn are_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    /// The latest piece is the likeliest to be in a cache.
+    pub fn next_deposit(&mut self) -> Option<Step<'a, S>> {
+        let oldest = self.open.front_mut()?;
+        Some(Step::Deposit(Arc::clone(&oldest.round), oldest.backlog.pop()?))
+    }
+
+    /// Any other step.
+    pub fn next(&mut self) -> Option<Step<'a, S>> {
+        if self.open.iter().filter(|open| !open.unfilled.is_empty()).count() < LEAD
+            && let Some(step) = self.next_set_up()
+        {
+            return Some(step);
+        }
+        let open = self.open.iter_mut().find(|open| !open.unfilled.is_empty())?;
+        Some(Step::Fill(Arc::clone(&open.round), open.unfilled.next()?))
     }
 
     fn next_set_up(&mut self) -> Option<Step<'a, S>> {
         if self.unprepared.is_empty() {
             if let Some(block) = self.planned.take() {
-                let round = |((number, pieces), serial)| {
+                for (number, pieces) in block.plan().into_iter().enumerate() {
+                    assert!(pieces > 0, "a round ends with its last piece");
                     let (block, done) = (Arc::clone(&block), Mutex::default());
-                    Arc::new(Round { block, number, serial, pieces, done })
-                };
-                let rounds = block.plan().into_iter().enumerate().zip(&mut self.serials);
-                self.unprepared = rounds.map(round).collect();
+                    self.unprepared.push_back(Round { block, number, pieces, done });
+                }
             }
             self.planned = self.blocks.next();
             if let Some(block) = &self.planned {
                 return Some(Step::Plan(Arc::clone(block)));
             }
         }
-        let round = self.unprepared.pop_front()?;
-        self.prepared.push_back(Arc::clone(&round));
+        let round = Arc::new(self.unprepared.pop_front()?);
+        let (unfilled, undeposited) = (0..round.pieces, round.pieces);
+        self.open.push_back(Open { round: round.clone(), unfilled, backlog: vec![], undeposited });
         Some(Step::Prepare(round))
     }
-}
 
-impl<'a, S> Iterator for Rounds<'a, S> {
-    type Item = Step<'a, S>;
-
-    fn next(&mut self) -> Option<Step<'a, S>> {
-        if self.prepared.len() < LEAD
-            && let Some(step) = self.next_set_up()
-        {
-            return Some(step);
+    pub fn end(&mut self, step: &Step<'a, S>) {
+        if let Step::Fill(round, piece) = step {
+            let open = self.open.iter_mut().find(|open| Arc::ptr_eq(&open.round, round));
+            open.expect("a round is open until its last deposit").backlog.push(*piece);
+        } else if let Step::Deposit(..) = step {
+            self.open[0].undeposited -= 1;
+            self.open.pop_front_if(|oldest| oldest.undeposited == 0);
         }
-        let (round, piece) = (Arc::clone(self.prepared.front()?), self.piece);
-        self.piece = (piece + 1) % round.pieces;
-        self.prepared.pop_front_if(|_| self.piece == 0);
-        Some(Step::Fill(round, piece))
     }
 }

@@ -2,15 +2,13 @@
 //!
 //! Blocks go first. Then come the other strips, those with heavy units first, and tasks shrink as the
 //! work runs out, so that all workers end together. A strip's set-up is handed out early enough to be
-//! ready when its turn comes. Deposits aside, the sequence depends only on the work and the number of
-//! threads, which lets a projection replay it.
+//! ready when its turn comes. The sequence reads no clock, which lets a projection replay it.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::task::Poll;
 
-use super::backlog::Backlog;
 use super::grain::Grain;
 use super::layout::Layout;
 use super::rounds::{Rounds, Step};
@@ -68,9 +66,8 @@ fn due_strips(layout: &Layout, todo: &UnitSet) -> (Vec<usize>, f64) {
 pub(crate) struct Tasks<'a, W: Work> {
     work: &'a W,
     todo: &'a UnitSet,
-    threads: f64,
+    threads: usize,
     rounds: Rounds<'a, W::Scratch>,
-    backlog: Backlog<Step<'a, W::Scratch>>,
     recounts: Vec<u64>,
     /// The strips that run in units. The next is last.
     waiting: Vec<usize>,
@@ -86,9 +83,8 @@ impl<'a, W: Work> Tasks<'a, W> {
         Self {
             work,
             todo,
-            threads: threads as f64,
+            threads,
             rounds: Rounds::new(work.blocks(todo)),
-            backlog: Backlog::new(threads),
             recounts: Vec::new(),
             waiting,
             open: VecDeque::new(),
@@ -99,35 +95,20 @@ impl<'a, W: Work> Tasks<'a, W> {
 
     /// The next task. While it is pending, only the end of another can bring one.
     pub fn poll(&mut self) -> Poll<Option<Task<'a, W>>> {
-        let urgent = self.backlog.ready().map(Task::Block);
-        let task = urgent.or_else(|| self.recounts.pop().map(Task::Recount)).or_else(|| {
-            if self.backlog.is_full() {
-                None
-            } else {
-                self.next_of_blocks().or_else(|| self.next_of_strips())
-            }
-        });
-        if task.is_none() && self.backlog.has_rounds() { Poll::Pending } else { Poll::Ready(task) }
+        let urgent = self.rounds.next_deposit().map(Task::Block);
+        let mut task = urgent.or_else(|| self.recounts.pop().map(Task::Recount));
+        if task.is_none() && !self.rounds.is_full(self.threads) {
+            task = self.rounds.next().map(Task::Block).or_else(|| self.next_of_strips());
+        }
+        if task.is_none() && self.rounds.are_open() { Poll::Pending } else { Poll::Ready(task) }
     }
 
     /// Notes the end of a task, and the units that it has left to be counted again.
     pub fn end(&mut self, task: &Task<'a, W>, recounts: Vec<u64>) {
         self.recounts.extend(recounts);
-        match task {
-            Task::Block(Step::Fill(round, piece)) => {
-                self.backlog.filled(round.serial, Step::Deposit(Arc::clone(round), *piece))
-            }
-            Task::Block(Step::Deposit(..)) => self.backlog.deposited(),
-            _ => {}
+        if let Task::Block(step) = task {
+            self.rounds.end(step);
         }
-    }
-
-    fn next_of_blocks(&mut self) -> Option<Task<'a, W>> {
-        let step = self.rounds.next()?;
-        if let Step::Prepare(round) = &step {
-            self.backlog.add_round(round.pieces);
-        }
-        Some(Task::Block(step))
     }
 
     fn next_of_strips(&mut self) -> Option<Task<'a, W>> {
@@ -150,7 +131,7 @@ impl<'a, W: Work> Tasks<'a, W> {
         let Some(&index) = self.waiting.last() else { return };
         let (layout, strip) = (self.work.layout(), &self.work.layout().strips[index]);
         if self.open.is_empty()
-            || self.open_cost < SET_UP_LEAD * (self.threads - 1.0) * strip.step_cost
+            || self.open_cost < SET_UP_LEAD * (self.threads - 1) as f64 * strip.step_cost
         {
             self.waiting.pop();
             let units = || self.todo.within(strip.units.clone());
@@ -165,7 +146,7 @@ impl<'a, W: Work> Tasks<'a, W> {
         let (open, layout) = (self.open.front_mut()?, self.work.layout());
         let (rest, chain) = (open.units.pop_front()?, layout.chain);
         let unit_cost = layout.strips[open.strip].unit_cost;
-        let len = (SHARE_OF_REST * self.cost / self.threads / unit_cost) as u64;
+        let len = (SHARE_OF_REST * self.cost / self.threads as f64 / unit_cost) as u64;
         // Whole chains run fastest, but give way to balance once tasks are much shorter than one.
         let end = (rest.start + len.min((LONGEST / unit_cost) as u64).max(1)).min(rest.end);
         let end = if 4 * len >= chain { end.next_multiple_of(chain).min(rest.end) } else { end };

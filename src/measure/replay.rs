@@ -1,12 +1,11 @@
 //! Projects a run on more threads than the machine has, by replaying its tasks.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
-use std::sync::mpsc::{Sender, channel};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 use std::time::Duration;
 
-use crate::engine::backlog::Backlog;
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
 use crate::engine::rounds::Step;
@@ -38,162 +37,112 @@ pub struct Projection {
     pub timeline: Vec<Vec<Span>>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct TimedTask {
-    /// The worker that a fixed schedule gives it to.
-    pub owner: Option<usize>,
-    pub role: Role,
-    pub time: Duration,
+/// How long a task took, and the units that it left to be counted again.
+type Timed = Result<(Duration, Vec<u64>), Stopped>;
+
+/// Runs, on one thread, the tasks that `pool` would be given from `start` on, and returns the
+/// timeline that its workers would have. `watch` gets each record, and `None` now and then.
+pub(crate) fn timeline<W: Work>(
+    work: &W,
+    todo: &UnitSet,
+    pool: Pool,
+    start: Duration,
+    stop: &Stop,
+    watch: &mut dyn FnMut(Option<Record>) -> Result<()>,
+) -> Result<Vec<Vec<Span>>> {
+    let (workers, whole) = (pool.for_work(work.layout(), todo).threads, OnceLock::new());
+    let replay_all = |records: &Sender<Record>| -> Result<_, Stopped> {
+        let (mut run, mut timeline) = (timed(Worker::new(work, records, stop)), Vec::new());
+        while timeline.len() < workers {
+            let share = pool.schedule.share(todo, timeline.len(), workers);
+            let (units, threads) = share.as_ref().map_or((todo, workers), |share| (share, 1));
+            timeline.extend(replay(work, units, threads, start, &mut run)?);
+        }
+        timeline.resize(pool.threads, Vec::new());
+        Ok(timeline)
+    };
+    pool.at_most(1).run(stop, &|_, records| _ = whole.set(replay_all(records)), watch)?;
+    whole.into_inner().and_then(Result::ok).ok_or(Error::Stopped)
 }
 
-/// What a task must wait for, and what must wait for it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Role {
-    /// Both with their strip.
-    SetUp(usize),
-    Count(usize),
-    Plan,
-    /// With the pieces of its round, and whether that is the first of a block.
-    Prepare(usize, bool),
-    /// With the number of its round.
-    Fill(usize),
-    /// Of the piece that the task before it filled.
-    Deposit,
-}
-
-impl Role {
-    fn of<W: Work>(task: &Task<W>, work: &W) -> Self {
+/// Times tasks on one worker. It deposits each piece as soon as that is filled, so as not to hold
+/// the backlog of many workers, and gives the time of that when the deposit's turn comes.
+fn timed<W: Work>(mut worker: Worker<W>) -> impl FnMut(&Task<W>) -> Timed {
+    let mut deposits = HashMap::new();
+    move |task| {
+        let mut time = |task: &Task<W>| {
+            let watch = Stopwatch::start();
+            worker.run(task).map(|recounts| (watch.elapsed(), recounts))
+        };
         match task {
-            &Task::SetUp { strip, .. } => Self::SetUp(strip),
-            Task::Count { units: std::ops::Range { start: unit, .. }, .. }
-            | Task::Recount(unit) => Self::Count(work.layout().strip_of(*unit)),
-            Task::Block(Step::Plan(_)) => Self::Plan,
-            Task::Block(Step::Prepare(round)) => Self::Prepare(round.pieces, round.number == 0),
-            Task::Block(Step::Fill(round, _)) => Self::Fill(round.serial),
-            Task::Block(Step::Deposit(..)) => Self::Deposit,
+            Task::Block(Step::Fill(round, piece)) => {
+                // In a real run all workers share taking the store, which here would fall to one piece.
+                if (round.number, *piece) == (0, 0) {
+                    time(task)?;
+                }
+                let fill = time(task)?;
+                let deposit = time(&Task::Block(Step::Deposit(Arc::clone(round), *piece)))?;
+                deposits.insert((address(round), *piece), deposit);
+                Ok(fill)
+            }
+            Task::Block(Step::Deposit(round, piece)) => {
+                Ok(deposits.remove(&(address(round), *piece)).expect("it was filled"))
+            }
+            _ => time(task),
         }
     }
 }
 
-/// Runs, on one thread, the tasks that `pool` would be given. Returns their times and their total
-/// count. `watch` gets each record, and `None` now and then.
-pub(crate) fn time_tasks<W: Work>(
+/// The tasks of each of `threads` that draw on one queue, if each takes as long as `run` says. A task
+/// that waits for its set-up is drawn as if it had started later.
+pub(super) fn replay<W: Work>(
     work: &W,
     todo: &UnitSet,
-    pool: Pool,
-    stop: &Stop,
-    watch: &mut dyn FnMut(Option<&Record>),
-) -> Result<(Vec<TimedTask>, i128)> {
-    let workers = pool.for_work(work.layout(), todo).threads;
-    let (mut tasks, mut sum, mut finished) = (Vec::new(), 0, 0);
-    let time_all = |_, timed: &Sender<(TimedTask, Vec<Record>)>| {
-        let (sender, records) = channel();
-        let mut worker = Worker::new(work, &sender, stop);
-        let _: Result<(), Stopped> = (0..workers).try_for_each(|owner| {
-            let share = pool.schedule.share(todo, owner, workers);
-            let (mut tasks, owner) = match &share {
-                Some(share) => (Tasks::new(work, share, 1), Some(owner)),
-                None if owner == 0 => (Tasks::new(work, todo, workers), None),
-                None => return Ok(()),
-            };
-            while let mut watch = Stopwatch::start()
-                && let Poll::Ready(Some(task)) = tasks.poll()
-            {
-                // In a real run all workers share taking the store, which here would fall to one piece.
-                if matches!(&task, Task::Block(Step::Fill(round, 0)) if round.number == 0) {
-                    worker.run(&task)?;
-                    watch.lap();
-                }
-                tasks.end(&task, worker.run(&task)?);
-                let task = TimedTask { owner, role: Role::of(&task, work), time: watch.elapsed() };
-                let _ = timed.send((task, records.try_iter().collect()));
-            }
-            Ok(())
-        });
-    };
-    pool.at_most(1).run(stop, &time_all, &mut |message| {
-        let (task, records) = message.unzip();
-        tasks.extend(task);
-        for record in records.iter().flatten() {
-            sum += record.counts.iter().sum::<i128>();
-            finished += record.counts.len() as u64;
-            watch(Some(record));
-        }
-        watch(None);
-        Ok(())
-    })?;
-    if finished == todo.len() { Ok((tasks, sum)) } else { Err(Error::Stopped) }
-}
-
-/// The tasks of each of `threads` that start at `start`. A task without an owner goes to the first
-/// free thread, and pieces pass through a backlog as in a run. A task that waits for its set-up is
-/// drawn as if it had started later.
-pub(crate) fn replay(tasks: &[TimedTask], threads: usize, start: Duration) -> Vec<Vec<Span>> {
-    let mut timeline: Vec<Vec<Span>> = vec![Vec::new(); threads];
-    let (mut backlog, mut idle) = (Backlog::new(threads), Vec::from_iter((0..threads).rev()));
-    let (mut ends, mut now, mut waits) = (BinaryHeap::new(), start, Waits::default());
-    let mut fresh = (0..tasks.len()).filter(|&i| !matches!(tasks[i].role, Role::Deposit));
+    threads: usize,
+    mut now: Duration,
+    mut run: impl FnMut(&Task<W>) -> Timed,
+) -> Result<Vec<Vec<Span>>, Stopped> {
+    let (mut tasks, mut timeline) = (Tasks::new(work, todo, threads), vec![Vec::new(); threads]);
+    let mut idle = Vec::from_iter((0..threads).rev());
+    // The tasks in hand, by their end and worker; and when each set-up is ready.
+    let (mut running, mut ready) = (BTreeMap::new(), HashMap::new());
     loop {
-        while let Some(&free) = idle.last()
-            && let Some(i) =
-                backlog.ready().or_else(|| if backlog.is_full() { None } else { fresh.next() })
+        while !idle.is_empty()
+            && let Poll::Ready(Some(task)) = tasks.poll()
+            && let Some(worker) = idle.pop()
         {
-            let (TimedTask { owner, role, time }, worker) =
-                (tasks[i], tasks[i].owner.unwrap_or(free));
-            let start = match owner {
-                Some(_) => timeline[worker].last().map_or(start, |span| span.end),
-                None => waits.start(role, now, time),
-            };
-            let is_set_up = matches!(role, Role::SetUp(..) | Role::Plan | Role::Prepare(..));
-            timeline[worker].push(Span { start, end: start + time, is_set_up });
-            ends.extend(
-                idle.pop_if(|_| owner.is_none()).map(|_| Reverse((start + time, worker, i))),
-            );
-            if let Role::Prepare(pieces, _) = role {
-                backlog.add_round(pieces);
+            let (time, recounts) = run(&task)?;
+            let (needs, makes) = set_ups(&task);
+            let start = now.max(needs.and_then(|id| ready.get(&id).copied()).unwrap_or(now));
+            let end = start + time;
+            if let Some(id) = makes {
+                ready.entry(id).and_modify(|ready| *ready = end.max(*ready)).or_insert(end);
             }
+            timeline[worker].push(Span { start, end, is_set_up: task.is_set_up() });
+            running.insert((end, worker), (task, recounts));
         }
-        let Some(Reverse((end, worker, i))) = ends.pop() else { return timeline };
-        match tasks[i].role {
-            Role::Fill(round) => backlog.filled(round, i + 1),
-            Role::Deposit => backlog.deposited(),
-            _ => {}
-        }
+        let Some(((end, worker), (task, recounts))) = running.pop_first() else {
+            return Ok(timeline);
+        };
+        tasks.end(&task, recounts);
         now = end;
         idle.push(worker);
     }
 }
 
-/// When the set-up that has been handed out ends.
-#[derive(Default)]
-struct Waits {
-    strips: HashMap<usize, Duration>,
-    /// The plans of the blocks that have not begun, in order, and that of the latest one that has.
-    plans: std::collections::VecDeque<Duration>,
-    planned: Duration,
-    rounds: Vec<Duration>,
+/// The set-up that a task waits for, and the one that it does. Each goes by the address of what it
+/// makes, which is used again only when it has long been ready.
+fn set_ups<W: Work>(task: &Task<W>) -> (Option<usize>, Option<usize>) {
+    match task {
+        Task::SetUp { shared, .. } => (None, Some(address(shared))),
+        Task::Count { shared, .. } => (Some(address(shared)), None),
+        Task::Block(Step::Plan(block)) => (None, Some(address(block))),
+        Task::Block(Step::Prepare(round)) => (Some(address(&round.block)), Some(address(round))),
+        Task::Block(Step::Fill(round, _)) => (Some(address(round)), None),
+        Task::Block(Step::Deposit(..)) | Task::Recount(_) => (None, None),
+    }
 }
 
-impl Waits {
-    /// When a task can start that is handed out `now`.
-    fn start(&mut self, role: Role, now: Duration, time: Duration) -> Duration {
-        match role {
-            Role::SetUp(strip) => {
-                let ready = self.strips.entry(strip).or_default();
-                *ready = (now + time).max(*ready);
-            }
-            Role::Count(strip) => {
-                return self.strips.get(&strip).map_or(now, |&ready| now.max(ready));
-            }
-            Role::Plan => self.plans.push_back(now + time),
-            Role::Prepare(_, starts_block) => {
-                self.planned = self.plans.pop_front_if(|_| starts_block).unwrap_or(self.planned);
-                self.rounds.push(now.max(self.planned) + time);
-                return now.max(self.planned);
-            }
-            Role::Fill(round) => return now.max(self.rounds[round]),
-            Role::Deposit => {}
-        }
-        now
-    }
+fn address<T: ?Sized>(shared: &Arc<T>) -> usize {
+    Arc::as_ptr(shared).addr()
 }

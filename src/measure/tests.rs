@@ -1,41 +1,83 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::estimate::mean_and_error;
-use super::replay::{Role, TimedTask, replay};
+use super::replay::replay;
+use crate::engine::layout::{Layout, Strip};
+use crate::engine::rounds::Step;
+use crate::engine::stop::{Stop, Stopped};
+use crate::engine::tasks::Task;
+use crate::engine::units::UnitSet;
+use crate::engine::work::{Block, Blocks, Work};
 
-fn end(tasks: &[TimedTask], threads: usize) -> u64 {
-    replay(tasks, threads, Duration::ZERO)
-        .iter()
-        .flatten()
-        .map(|span| span.end.as_secs())
-        .max()
-        .unwrap()
+/// Strips, and perhaps a block with so many pieces in each round. None of it is ever run.
+#[derive(Clone)]
+struct Sketch(Layout, Vec<usize>);
+
+impl Work for Sketch {
+    type Shared = ();
+    type Scratch = ();
+
+    fn layout(&self) -> &Layout {
+        &self.0
+    }
+
+    fn blocks<'a>(&'a self, _: &'a UnitSet) -> Blocks<'a, ()> {
+        Box::new((!self.1.is_empty()).then(|| Arc::new(self.clone()) as Arc<_>).into_iter())
+    }
+
+    fn count(&self, _: u64, _: &mut (), _: &Stop) -> Result<u128, Stopped> {
+        Err(Stopped)
+    }
 }
 
-fn task(role: Role, seconds: u64) -> TimedTask {
-    TimedTask { owner: None, role, time: Duration::from_secs(seconds) }
+impl Block<()> for Sketch {
+    fn plan(&self) -> Vec<usize> {
+        self.1.clone()
+    }
+
+    fn prepare(&self, _: usize) {}
+
+    fn fill(&self, _: usize, _: usize, _: &mut (), _: &Stop) -> Result<(), Stopped> {
+        Err(Stopped)
+    }
+
+    fn deposit(&self, _: usize, _: usize, _: &mut ()) {}
+
+    fn counts(&self, _: usize) -> Vec<(u64, Option<u128>)> {
+        Vec::new()
+    }
+}
+
+/// When the last task ends on 1, 2 and 100 threads.
+fn ends(work: &Sketch, seconds: impl Fn(&Task<Sketch>) -> u64) -> [u64; 3] {
+    [1, 2, 100].map(|threads| {
+        let run = |task: &Task<Sketch>| Ok((Duration::from_secs(seconds(task)), Vec::new()));
+        let timeline = replay(work, &UnitSet::all(&work.0), threads, Duration::ZERO, run).unwrap();
+        timeline.iter().flatten().map(|span| span.end.as_secs()).max().unwrap()
+    })
 }
 
 #[test]
 fn replay_waits_for_set_up_and_for_the_longest_task() {
-    let set_up = |strip, seconds| task(Role::SetUp(strip), seconds);
-    let count = |strip, seconds| task(Role::Count(strip), seconds);
-    let tasks = [set_up(0, 2), set_up(0, 3), set_up(1, 1), count(0, 10), count(0, 4), count(1, 5)];
-    assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [25, 13, 13]);
-    assert_eq!(end(&[count(0, 1); 12], 5), 3);
-    let owned = |owner, seconds| TimedTask { owner: Some(owner), ..count(0, seconds) };
-    assert_eq!(end(&[owned(0, 1), owned(1, 4), owned(1, 5)], 3), 9);
+    let strip = |units, steps| Strip { units, unit_cost: 1.0, steps, ..Strip::default() };
+    let layout = Layout { strips: vec![strip(0..2, 2), strip(2..3, 1)], chain: 1, shard_block: 1 };
+    let seconds = |task: &Task<Sketch>| match task {
+        Task::SetUp { strip, step, .. } => [[2, 3], [1, 0]][*strip][*step],
+        Task::Count { units, .. } => [10, 4, 5][units.start as usize],
+        _ => panic!("there are no blocks"),
+    };
+    assert_eq!(ends(&Sketch(layout, Vec::new()), seconds), [25, 13, 13]);
 }
 
 #[test]
 fn a_worker_goes_on_while_its_piece_waits_for_the_round_before() {
-    let prepare = |pieces, starts_block| task(Role::Prepare(pieces, starts_block), 1);
-    let mut tasks = vec![task(Role::Plan, 1), prepare(1, true), prepare(8, false)];
-    for (round, seconds) in [(0, 10)].into_iter().chain([(1, 1); 8]) {
-        tasks.extend([task(Role::Fill(round), seconds), task(Role::Deposit, 1)]);
-    }
+    let seconds = |task: &Task<Sketch>| match task {
+        Task::Block(Step::Fill(round, _)) if round.number == 0 => 10,
+        _ => 1,
+    };
     // With two, one fills six pieces while the other is at the long one, and then the backlog is full.
-    assert_eq!([1, 2, 100].map(|threads| end(&tasks, threads)), [30, 18, 14]);
+    assert_eq!(ends(&Sketch(Layout::default(), vec![1, 8]), seconds), [30, 18, 14]);
 }
 
 #[test]

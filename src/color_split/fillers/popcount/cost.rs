@@ -4,8 +4,8 @@ use super::cover::PASS;
 use super::store::LINE_LANES;
 use super::window::MAX_EXTRA;
 use crate::color_split::strips::size::{TableSize, choose};
-use crate::engine::backlog::WAITING;
 use crate::engine::grain::Grain;
+use crate::engine::rounds::WAITING;
 use crate::simd::{Isa, Kernel};
 
 /// A stem has at least one inner queen.
