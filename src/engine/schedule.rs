@@ -23,13 +23,13 @@ named!(Schedule, "schedule": Static "static", Cyclic "cyclic", Dynamic "dynamic"
 impl Schedule {
     /// The units that belong to one of `workers`; `None` if they all draw on one queue.
     pub(crate) fn share(self, units: &UnitSet, worker: usize, workers: usize) -> Option<UnitSet> {
-        let (len, worker, workers) = (units.len(), worker as u64, workers as u64);
-        let place = |worker: u64| (worker * len).div_ceil(workers);
+        let (all, alone) = (units.ranges().flatten(), |unit| unit..unit + 1);
+        let place = |worker: usize| (worker * units.len() as usize).div_ceil(workers);
         match self {
-            Self::Static => Some(units.at(std::iter::once(place(worker)..place(worker + 1)))),
-            Self::Cyclic => {
-                Some(units.at((worker..len).step_by(workers as usize).map(|i| i..i + 1)))
+            Self::Static => {
+                Some(all.take(place(worker + 1)).skip(place(worker)).map(alone).collect())
             }
+            Self::Cyclic => Some(all.skip(worker).step_by(workers).map(alone).collect()),
             Self::Dynamic => None,
         }
     }

@@ -48,25 +48,6 @@ impl UnitSet {
         self.within(bounds).map(|range| range.end - range.start).sum()
     }
 
-    /// The units at some places in the set, which count from 0 and must rise.
-    pub fn at(&self, places: impl Iterator<Item = Range<u64>>) -> Self {
-        let (mut ranges, mut passed, mut found) = (self.ranges().peekable(), 0, Vec::new());
-        for mut places in places {
-            while let Some(range) = ranges.peek().filter(|_| !places.is_empty()) {
-                let end = passed + range.end - range.start;
-                if places.start < end {
-                    let (start, upto) = (range.start + places.start - passed, places.end.min(end));
-                    found.push(start..start + upto - places.start);
-                    places.start = upto;
-                } else {
-                    passed = end;
-                    ranges.next();
-                }
-            }
-        }
-        found.into_iter().collect()
-    }
-
     pub fn without(&self, other: &Self) -> Self {
         let mut left = Vec::new();
         for mut range in self.ranges() {
