@@ -49,7 +49,7 @@ impl Counter {
     fn estimate_within(&self, shard: Shard, budget: Budget) -> Result<Estimate> {
         let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
         let pool = assumed.at_most(system::cpus() as u64);
-        let (job, plan) = self.request.plan(&self.board, isa, &self.options.stop())?;
+        let (job, plan) = self.request.plan(&self.board, isa, &self.options.stop().after(None))?;
         let deal = self.deal.unwrap_or(Deal::Blocks);
         let todo = self.units_of(&plan, shard);
         let here = Room { time_limit: None, ..self.room(&todo, pool) };

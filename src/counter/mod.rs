@@ -199,7 +199,7 @@ impl Counter {
         self
     }
 
-    /// The kernel and the workers. The time limit runs from now.
+    /// The kernel and the workers.
     fn resolve(&self) -> Result<(Isa, Pool)> {
         let pool = self.options.pool()?;
         Ok((Isa::new(self.kernel)?, Pool { pin: self.pin, schedule: self.schedule, ..pool }))

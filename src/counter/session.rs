@@ -7,6 +7,7 @@ use super::{Counter, Outcome};
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
 use crate::engine::runner;
+use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded};
@@ -78,6 +79,7 @@ pub(super) struct Session<'a> {
     counter: &'a Counter,
     isa: Isa,
     pool: Pool,
+    stop: Stop,
     header: Header,
     fitted: Fitted,
     /// The units of its shard, and those that no ledger has.
@@ -97,6 +99,7 @@ impl<'a> Session<'a> {
     pub fn open(counter: &'a Counter, several: Option<(Range<u32>, u32)>) -> Result<Self> {
         let (began, watch) = (Instant::now(), Stopwatch::start());
         let (isa, pool) = counter.resolve()?;
+        let stop = counter.options.stop();
         if counter.shard.is_some() && counter.ledger.is_none() {
             return Err(Error::invalid("a shard needs a ledger to record its part in"));
         }
@@ -108,11 +111,11 @@ impl<'a> Session<'a> {
         warnings.iter().for_each(|warning| warn(warning));
         let ledgers: Vec<Ledger> = own.into_iter().chain(skipped).collect();
 
-        let grace = pool.deadline.and_then(|deadline| deadline.checked_add(PLANNING_GRACE));
-        let stop = counter.options.stop().until(grace);
+        let grace = stop.time_left().map(|left| left.saturating_add(PLANNING_GRACE));
+        let planning = counter.options.stop().after(grace);
         let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
         let (job, plan) = match ledgers.first() {
-            None => counter.request.plan(&counter.board, isa, &stop)?,
+            None => counter.request.plan(&counter.board, isa, &planning)?,
             Some(Ledger { path, header: Header { job, shard, .. }, .. }) => {
                 if let Some(what) = counter.request.conflict(&counter.board, job) {
                     let (asked, how) =
@@ -127,7 +130,7 @@ impl<'a> Session<'a> {
                     );
                     return Err(Error::in_file(path, cause));
                 }
-                (job.clone(), common_plan(&ledgers, isa, &stop)?)
+                (job.clone(), common_plan(&ledgers, isa, &planning)?)
             }
         };
         let (indexes, shards) =
@@ -153,6 +156,7 @@ impl<'a> Session<'a> {
             counter,
             isa,
             pool,
+            stop,
             header,
             fitted,
             mine,
@@ -175,7 +179,7 @@ impl<'a> Session<'a> {
         }
         let count = Count::checked(self.header.job.board, earlier.sum + sum, run)?;
         Ok(Outcome::Total(if counter.request.unique {
-            counter.convert(count, self.pool)?
+            counter.convert(count, &self.stop)?
         } else {
             count
         }))
@@ -184,8 +188,8 @@ impl<'a> Session<'a> {
     /// Runs what is left to do, and returns its sum.
     pub fn work(&mut self) -> Result<(i128, Run)> {
         let (counter, mut writer) = (self.counter, self.begin_writing()?);
-        let Self { fitted: Fitted { plan, .. }, mine, todo, .. } = &*self;
-        let (layout, stop) = (plan.layout(), counter.options.stop());
+        let Self { fitted: Fitted { plan, .. }, mine, todo, stop, .. } = &*self;
+        let layout = plan.layout();
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
         let (planning, mut reporter) =
             (self.began.elapsed(), counter.options.reporter(1.0 - todo.cost(layout) / cost));
@@ -197,7 +201,7 @@ impl<'a> Session<'a> {
             has_advanced |= record.is_some();
             writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
         };
-        let totals = with_work!(plan, |work| runner::run(work, todo, pool, &stop, watch))?;
+        let totals = with_work!(plan, |work| runner::run(work, todo, pool, stop, watch))?;
         writer.as_mut().map_or(Ok(()), Writer::save)?;
         if self.pool.pin && !totals.is_pinned {
             counter.warn("the threads could not be pinned on this system");

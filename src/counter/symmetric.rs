@@ -3,8 +3,8 @@
 
 use super::Counter;
 use crate::backtrack::turns::{Turn, Turned};
-use crate::engine::pool::Pool;
 use crate::engine::runner;
+use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::error::{Error, Result};
@@ -20,30 +20,30 @@ impl Counter {
         if count.board != self.board {
             return Err(Error::invalid(format!("the count is of another board: {}", count.board)));
         }
-        if count.unique { Ok(count) } else { self.convert(count, self.options.pool()?) }
+        if count.unique { Ok(count) } else { self.convert(count, &self.options.stop()) }
     }
 
     /// Counts the solutions of an empty board that `turn` leaves unchanged. Of the options, only
     /// `unique`, the threads, time limit, flag and progress apply.
     pub fn count_fixed_by(&self, turn: Turn) -> Result<Count> {
         turn.allow(&self.board)?;
-        let pool = self.options.pool()?;
-        let count = self.count_turned(turn, pool)?;
+        let stop = &self.options.stop();
+        let count = self.count_turned(turn, stop)?;
         // Symmetries that differ only by the turn act alike on these solutions, and count as one.
         let (symmetries, others) = match turn {
             Turn::Half => (4, &[(Turn::Quarter, 1)][..]),
             Turn::Quarter => (2, &[][..]),
         };
-        if self.request.unique { self.classes(count, symmetries, others, pool) } else { Ok(count) }
+        if self.request.unique { self.classes(count, symmetries, others, stop) } else { Ok(count) }
     }
 
-    fn count_turned(&self, turn: Turn, pool: Pool) -> Result<Count> {
-        let (board, n, mut reporter) =
-            (self.board.clone(), self.board.size(), self.options.reporter(0.0));
+    fn count_turned(&self, turn: Turn, stop: &Stop) -> Result<Count> {
+        let (board, n) = (self.board.clone(), self.board.size());
+        let (pool, mut reporter) = (self.options.pool()?, self.options.reporter(0.0));
         let work = Turned::new(n, turn);
         let (layout, units) = (work.layout(), UnitSet::all(work.layout()));
         let cost = units.cost(layout);
-        let totals = runner::run(&work, &units, pool, &self.options.stop(), &mut |record| {
+        let totals = runner::run(&work, &units, pool, stop, &mut |record| {
             reporter.add(record.as_ref(), layout, cost);
             Ok(())
         })?;
@@ -61,11 +61,11 @@ impl Counter {
         Ok(Count { total, board, unique: false, fixed_by: Some(turn), checks, run })
     }
 
-    pub(super) fn convert(&self, count: Count, pool: Pool) -> Result<Count> {
+    pub(super) fn convert(&self, count: Count, stop: &Stop) -> Result<Count> {
         if count.fixed_by.is_some() {
             return Err(Error::invalid("only a count of all solutions can be made unique"));
         }
-        let mut count = self.classes(count, 8, &[(Turn::Quarter, 2), (Turn::Half, 1)], pool)?;
+        let mut count = self.classes(count, 8, &[(Turn::Quarter, 2), (Turn::Half, 1)], stop)?;
         let (published, n) = (published::count(&count.board, true), count.board.size());
         count.checks.extend(checks::against(published, n, "unique solutions", count.total)?);
         Ok(count)
@@ -78,14 +78,14 @@ impl Counter {
         mut count: Count,
         symmetries: u128,
         turns: &[(Turn, u128)],
-        pool: Pool,
+        stop: &Stop,
     ) -> Result<Count> {
         let (n, mut unchanged) = (count.board.size(), count.total);
         if n < 2 {
             return Ok(Count { unique: true, ..count });
         }
         for &(turn, times) in turns {
-            let turned = self.count_turned(turn, pool)?;
+            let turned = self.count_turned(turn, stop)?;
             unchanged += times * turned.total;
             count.checks.extend(turned.checks);
             count.run.cpu += turned.run.cpu;

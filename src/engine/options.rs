@@ -34,13 +34,13 @@ pub(crate) struct RunOptions {
 }
 
 impl RunOptions {
-    /// The time limit runs from now.
     pub fn pool(&self) -> Result<Pool> {
-        Ok(Pool::new(self.threads)?.with_time_limit(self.time_limit))
+        Pool::new(self.threads)
     }
 
+    /// The time limit runs from now.
     pub fn stop(&self) -> Stop {
-        Stop::new(self.cancel.clone())
+        Stop::new(self.cancel.clone()).after(self.time_limit)
     }
 
     /// `done_before` is the share of the work that earlier runs did.

@@ -28,7 +28,6 @@ const THREADS_PER_POOL: usize = 32;
 pub(crate) struct Pool {
     pub threads: usize,
     pub pin: bool,
-    pub deadline: Option<Instant>,
     pub schedule: Schedule,
     /// Asks for a timeline that starts then.
     pub timeline_from: Option<Instant>,
@@ -56,10 +55,6 @@ impl Pool {
         }
     }
 
-    pub fn with_time_limit(self, limit: Option<Duration>) -> Self {
-        Self { deadline: limit.and_then(|limit| Instant::now().checked_add(limit)), ..self }
-    }
-
     /// With no more workers than there are `tasks`.
     pub fn at_most(self, tasks: u64) -> Self {
         Self { threads: tasks.clamp(1, self.threads as u64) as usize, ..self }
@@ -72,7 +67,7 @@ impl Pool {
     }
 
     /// Runs `worker` on every thread, with its number. Meanwhile the calling thread gives `watch`
-    /// each message that they send, and `None` when there has been none for a moment. The deadline
+    /// each message that they send, and `None` when there has been none for a moment. Its deadline
     /// or an error from `watch` raises `stop`. Returns whether the threads were pinned.
     pub fn run<M: Send>(
         self,
@@ -93,8 +88,7 @@ impl Pool {
             let _guard = StopOnPanic(stop);
             drop(closed);
             loop {
-                let left =
-                    self.deadline.map_or(TICK, |end| end.saturating_duration_since(Instant::now()));
+                let left = stop.time_left().unwrap_or(TICK);
                 if left.is_zero() {
                     stop.raise();
                 }

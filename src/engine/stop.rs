@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::error::Error;
 
@@ -29,18 +29,18 @@ impl Stop {
         Self { raised: AtomicBool::new(false), cancel, deadline: None }
     }
 
-    /// For planning, which runs on the calling thread, where no pool watches the clock.
-    pub fn until(self, deadline: Option<Instant>) -> Self {
-        Self { deadline, ..self }
+    /// With a time limit that runs from now.
+    pub fn after(self, limit: Option<Duration>) -> Self {
+        Self { deadline: limit.and_then(|limit| Instant::now().checked_add(limit)), ..self }
     }
 
-    /// As [`Self::check`], and also fails past the deadline.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// As [`Self::check`], and also fails past the deadline. Only the calling thread looks at that.
     pub fn check_clock(&self) -> Result<(), Stopped> {
-        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
-            Err(Stopped)
-        } else {
-            self.check()
-        }
+        if self.time_left() == Some(Duration::ZERO) { Err(Stopped) } else { self.check() }
     }
 
     pub fn raise(&self) {

@@ -1,12 +1,12 @@
 //! Running a family: its members one after another, each with all the threads.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use super::index::{Files, Index, furthest};
 use super::question::{Member, Question, Reply};
 use super::{Family, record};
 use crate::counter::{Counter, Outcome};
+use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::job::request::Request;
@@ -35,7 +35,7 @@ use crate::ledger::read::{ledgers_in, read_all, read_header};
 pub struct Batch {
     family: Family,
     options: Counter,
-    deadline: Option<Instant>,
+    stop: Stop,
     folder: Option<PathBuf>,
     index: Index,
     /// Whether the family came from the folder. Its methods then bind only members that have not begun.
@@ -46,10 +46,9 @@ impl Batch {
     /// Every member gets the options of this counter, but not its board, and not its method unless the
     /// family has none. Its time limit covers them all, from now.
     pub fn new(family: Family, options: &Counter) -> Self {
-        let deadline =
-            options.options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let stop = options.options.stop();
         let (options, index) = (options.clone(), Index::default());
-        Self { family, options, deadline, folder: None, index, is_resumed: false }
+        Self { family, options, stop, folder: None, index, is_resumed: false }
     }
 
     /// Keeps the members' ledgers in a folder, and goes on from all that it holds of their boards.
@@ -88,9 +87,8 @@ impl Batch {
 
     /// Adds the questions to those that the folder keeps, if it has a folder. That must exist by now.
     pub fn record(&self) -> Result<()> {
-        let stop = self.options.options.stop().until(self.deadline);
         let folder = self.folder.as_ref().filter(|_| !self.is_resumed);
-        folder.map_or(Ok(()), |folder| record::add(folder, self.family.questions(), &stop))
+        folder.map_or(Ok(()), |folder| record::add(folder, self.family.questions(), &self.stop))
     }
 
     /// Answers each question in turn; a shard has no reply. `count` runs a member's counter, to which
@@ -106,9 +104,10 @@ impl Batch {
                 // Quick boards would otherwise go on past the limit.
                 let is_new =
                     !std::mem::take(&mut is_first) && !self.index.jobs.contains_key(&member.board);
-                if is_new && self.time_left() == Some(Duration::ZERO) {
-                    return Err(Error::Stopped);
-                } else if let Outcome::Total(total) = count(member, self.counter(member)?)? {
+                if is_new {
+                    self.stop.check_clock()?;
+                }
+                if let Outcome::Total(total) = count(member, self.counter(member)?)? {
                     counts.push(total);
                 }
             }
@@ -117,17 +116,13 @@ impl Batch {
         self.family.questions().iter().map(move |question| (question, answer(question)))
     }
 
-    fn time_left(&self) -> Option<Duration> {
-        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
-    }
-
     /// A member's counter, with its ledger and the time that is left.
     pub fn counter(&self, member @ Member { board, method, .. }: &Member) -> Result<Counter> {
         let given = Request { unique: method.unique, ..self.options.request };
         let is_own = given.is_open() || !self.is_resumed && !method.is_open();
         let mut counter = self.options.clone();
         (counter.board, counter.request) = (board.clone(), if is_own { *method } else { given });
-        counter.options.time_limit = self.time_left();
+        counter.options.time_limit = self.stop.time_left();
         let Some(folder) = &self.folder else { return Ok(counter) };
 
         let binding = if self.is_resumed { given } else { counter.request };

@@ -147,8 +147,8 @@ impl Sampling<'_> {
         };
         // A count that is likely to fit in half of the budget is simply run.
         if 4.0 * todo.cost(work.layout()) <= self.left().as_secs_f64() * self.pool.threads as f64 {
-            let pool = self.pool.with_time_limit(Some(self.left() / 2));
-            let totals = runner::run(work, todo, pool, &self.options.stop(), &mut |_| tick())?;
+            let stop = self.options.stop().after(Some(self.left() / 2));
+            let totals = runner::run(work, todo, self.pool, &stop, &mut |_| tick())?;
             if totals.is_finished {
                 let cpu = (totals.busy.iter().sum::<Duration>().as_secs_f64(), 0.0);
                 let (count, sum) = ((totals.sum as f64, 0.0), Some(totals.sum));
@@ -180,7 +180,7 @@ impl Sampling<'_> {
         sampler: &CostSampler,
         tick: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Vec<(u64, Sample)>> {
-        let (start, stop) = (Rng::with_seed(self.seed).u64(..), &self.options.stop());
+        let (start, stop) = (Rng::with_seed(self.seed).u64(..), &self.options.stop().after(None));
         let seconds = self.left().as_secs_f64() * self.pool.threads as f64 / TARGET_SAMPLES;
         let take = |number: u64, scratch: &mut W::Scratch| {
             // Steps of the golden ratio spread any number of samples evenly over the work.
@@ -191,7 +191,7 @@ impl Sampling<'_> {
             Ok((number, (unit, Sample { count: count / chance, seconds: seconds / chance })))
         };
         let mut samples = HashMap::new();
-        self.pool.with_time_limit(None).map(0..MAX_SAMPLES, stop, take, &mut |sample| {
+        self.pool.map(0..MAX_SAMPLES, stop, take, &mut |sample| {
             samples.extend(sample);
             let is_usable = || (0..MIN_SAMPLES as u64).all(|number| samples.contains_key(&number));
             if self.left().is_zero() && (matches!(self.budget, Budget::Within(_)) || is_usable()) {
