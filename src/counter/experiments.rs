@@ -78,7 +78,7 @@ impl Counter {
             planning.as_secs_f64() + pace * plan.dealer(deal).longest(&todo, assumed.threads);
         let recount_costs = with_work!(&plan, |work| estimate::recount_costs(work, &samples, pace));
         Ok(Estimate {
-            algorithm: job.method.algorithm(),
+            algorithm: job.method.algorithm,
             kernel: isa.kernel(),
             threads: assumed.threads,
             fillers,

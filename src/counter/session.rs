@@ -69,7 +69,7 @@ impl Counter {
     pub fn preview(&self) -> Result<Preview> {
         let Session { isa, pool, header, fitted: Fitted { bytes, fillers, .. }, .. } =
             Session::open(self, None)?;
-        let (algorithm, kernel) = (header.job.method.algorithm(), isa.kernel());
+        let (algorithm, kernel) = (header.job.method.algorithm, isa.kernel());
         Ok(Preview { algorithm, kernel, threads: pool.threads, memory: bytes, fillers })
     }
 }
@@ -219,7 +219,7 @@ impl<'a> Session<'a> {
             cpu: cpu.saturating_add(self.watch.elapsed() + totals.busy.iter().sum::<Duration>()),
             busy: totals.busy,
             timeline: totals.timeline,
-            ..Run::new(&self.header.job, self.isa.kernel(), self.pool.threads)
+            ..Run::new(self.header.job.method, self.isa.kernel(), self.pool.threads)
         };
         Ok((totals.sum, run))
     }

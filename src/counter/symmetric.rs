@@ -9,7 +9,7 @@ use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::error::{Error, Result};
 use crate::job::results::{Count, Run};
-use crate::job::{Algorithm, checks, published};
+use crate::job::{Algorithm, Method, checks, published};
 use crate::simd::Kernel;
 
 impl Counter {
@@ -52,11 +52,12 @@ impl Counter {
         let what = format!("{turn} solutions");
         let checks =
             Vec::from_iter(checks::against(published::fixed_by(turn, n), n, &what, total)?);
+        let method = Method { algorithm: Algorithm::Backtrack, split_rows: None, symmetry: true };
         let run = Run {
             wall: reporter.clock.elapsed(),
             cpu: totals.busy.iter().sum(),
             busy: totals.busy,
-            ..Run::by(Algorithm::Backtrack, Kernel::Portable, pool.threads)
+            ..Run::new(method, Kernel::Portable, pool.threads)
         };
         Ok(Count { total, board, unique: false, fixed_by: Some(turn), checks, run })
     }

@@ -96,7 +96,7 @@ impl Ledgers {
 
     /// The job's algorithm.
     pub fn algorithm(&self) -> Algorithm {
-        self.job.method.algorithm()
+        self.job.method.algorithm
     }
 
     /// A message for each damaged line, whose work is left out.
@@ -117,7 +117,7 @@ impl Ledgers {
             .map(|note| (note.kernel.parse().unwrap_or_default(), note.threads))
             .unwrap_or_default();
         let Tally { wall, cpu, .. } = runs::tally(&self.ledgers);
-        let run = Run { wall, cpu, ..Run::new(&self.job, kernel, threads) };
+        let run = Run { wall, cpu, ..Run::new(self.job.method, kernel, threads) };
         Count::checked(self.board().clone(), coverage.sum, run).map(Merged::Total)
     }
 

@@ -1,7 +1,7 @@
 //! A job is a board and a method: all that the numbers and counts of its units depend on.
 //!
 //! This is where algorithms plug in. A new one is a folder that implements
-//! [`Countable`](crate::engine::work::Countable), and a variant of [`Algorithm`], [`Method`] and
+//! [`Countable`](crate::engine::work::Countable), and a variant of [`Algorithm`] and
 //! [`Plan`](plan::Plan). No match on those has a wildcard, so the compiler names every place.
 
 pub(crate) mod checks;
@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::names::named;
 
 /// The way to count. All give the same result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Algorithm {
     /// Whichever is expected to be faster on the board.
@@ -52,27 +52,13 @@ impl Algorithm {
 
 /// An algorithm, with the choices that shape its units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Method {
-    Backtrack { split_rows: u32, symmetry: bool },
-    ColorSplit,
-    Sparse { depth: u32 },
-}
-
-impl Method {
-    pub fn algorithm(self) -> Algorithm {
-        match self {
-            Self::Backtrack { .. } => Algorithm::Backtrack,
-            Self::ColorSplit => Algorithm::ColorSplit,
-            Self::Sparse { .. } => Algorithm::Sparse,
-        }
-    }
-
-    pub fn split_rows(self) -> Option<u32> {
-        match self {
-            Self::Backtrack { split_rows: depth, .. } | Self::Sparse { depth } => Some(depth),
-            Self::ColorSplit => None,
-        }
-    }
+pub(crate) struct Method {
+    /// Never `Auto`.
+    pub algorithm: Algorithm,
+    /// The depth of the subtrees, of which the color split has none.
+    pub split_rows: Option<u32>,
+    /// Whether units also stand for their mirror images.
+    pub symmetry: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -82,26 +68,29 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    /// Whether units also stand for their mirror images.
-    pub fn uses_symmetry(&self) -> bool {
-        match self.method {
-            Method::Backtrack { symmetry, .. } => symmetry,
-            Method::ColorSplit => !self.board.is_constrained(),
-            Method::Sparse { .. } => false,
-        }
+    /// Only backtracking has a choice of `symmetry`, and only on an empty board.
+    pub fn new(
+        board: &Board,
+        algorithm: Algorithm,
+        split_rows: Option<u32>,
+        symmetry: bool,
+    ) -> Self {
+        let is_wanted =
+            algorithm == Algorithm::ColorSplit || algorithm == Algorithm::Backtrack && symmetry;
+        let symmetry = is_wanted && !board.is_constrained();
+        Self { board: board.clone(), method: Method { algorithm, split_rows, symmetry } }
     }
 }
 
 impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, by {}", self.board, self.method.algorithm())?;
-        match self.method {
-            Method::Backtrack { split_rows, symmetry: true } => write!(f, " on {split_rows} rows"),
-            Method::Backtrack { split_rows, .. } => {
-                write!(f, " on {split_rows} rows without symmetry")
-            }
-            Method::ColorSplit => Ok(()),
-            Method::Sparse { depth } => write!(f, " on {depth} lines"),
+        let Method { algorithm, split_rows, symmetry } = self.method;
+        write!(f, "{}, by {algorithm}", self.board)?;
+        match (split_rows, algorithm) {
+            (None, _) => Ok(()),
+            (Some(depth), Algorithm::Sparse) => write!(f, " on {depth} lines"),
+            (Some(rows), _) if symmetry => write!(f, " on {rows} rows"),
+            (Some(rows), _) => write!(f, " on {rows} rows without symmetry"),
         }
     }
 }

@@ -27,9 +27,9 @@ pub(crate) struct Request {
 
 impl Request {
     /// With the options that make exactly this job.
-    pub fn of_job(self, job @ Job { method, .. }: &Job) -> Self {
-        let (algorithm, split_rows) = (method.algorithm(), method.split_rows());
-        let symmetry = (algorithm == Algorithm::Backtrack).then(|| job.uses_symmetry());
+    pub fn of_job(self, job: &Job) -> Self {
+        let Method { algorithm, split_rows, symmetry } = job.method;
+        let symmetry = (algorithm == Algorithm::Backtrack).then_some(symmetry);
         Self { algorithm, split_rows, symmetry, ..self }
     }
 
@@ -55,26 +55,26 @@ impl Request {
     pub fn plan(&self, board: &Board, isa: Isa, stop: &Stop) -> Result<(Job, Plan)> {
         let open = OpenSquares::of(board);
         self.algorithm.allow(board)?;
-        let backtrack = || -> Result<_> {
-            let symmetry = self.symmetry.unwrap_or(true) && !board.is_constrained();
+        let job =
+            |algorithm, depth| Job::new(board, algorithm, depth, self.symmetry != Some(false));
+        let backtrack = || {
+            let symmetry = job(Algorithm::Backtrack, None).method.symmetry;
             let plan = Backtrack::new(board, self.split_rows, symmetry, isa)?;
-            let split_rows = self.split_rows.unwrap_or(plan.split_rows());
-            Ok((Method::Backtrack { split_rows, symmetry }, Plan::Backtrack(plan)))
+            let split_rows = self.split_rows.or(Some(plan.split_rows()));
+            Ok((job(Algorithm::Backtrack, split_rows), Plan::Backtrack(plan)))
         };
-        let sparse = |cost| -> Result<_> {
+        let sparse = |cost| {
             let plan = Sparse::new(open.clone(), self.split_rows, cost, isa, stop)?;
-            Ok((Method::Sparse { depth: plan.depth() }, Plan::Sparse(plan)))
+            Ok((job(Algorithm::Sparse, Some(plan.depth())), Plan::Sparse(plan)))
         };
-        let split = |plan| (Method::ColorSplit, Plan::ColorSplit(plan));
-        let (method, plan) = match self.implied_algorithm(board) {
-            Algorithm::ColorSplit if self.tunes_subtrees() => {
-                return Err(Error::invalid(
-                    "the split rows and the symmetry switch belong to backtracking, not to color-split",
-                ));
-            }
+        let split = |plan| Ok((job(Algorithm::ColorSplit, None), Plan::ColorSplit(plan)));
+        match self.implied_algorithm(board) {
+            Algorithm::ColorSplit if self.tunes_subtrees() => Err(Error::invalid(
+                "the split rows and the symmetry switch belong to backtracking, not to color-split",
+            )),
             Algorithm::ColorSplit => split(ColorSplit::new(board, isa, stop)?),
-            Algorithm::Backtrack => backtrack()?,
-            Algorithm::Sparse => sparse(sparse::cost(&open))?,
+            Algorithm::Backtrack => backtrack(),
+            Algorithm::Sparse => sparse(sparse::cost(&open)),
             Algorithm::Auto => {
                 let backtracking = backtrack::cost(&open);
                 let searching =
@@ -83,12 +83,11 @@ impl Request {
                 let plan = (!is_brief).then(|| ColorSplit::new(board, isa, stop)).transpose()?;
                 match plan.filter(|plan| plan.cost() < backtracking.min(searching)) {
                     Some(plan) => split(plan),
-                    None if searching < backtracking => sparse(searching)?,
-                    None => backtrack()?,
+                    None if searching < backtracking => sparse(searching),
+                    None => backtrack(),
                 }
             }
-        };
-        Ok((Job { board: board.clone(), method }, plan))
+        }
     }
 
     /// Names the first thing asked for that differs in `job`.
@@ -97,9 +96,9 @@ impl Request {
         [
             (board.size() != job.board.size(), "size"),
             (*board != job.board, "queens or blocked squares"),
-            (![Algorithm::Auto, job.method.algorithm()].contains(&self.algorithm), "algorithm"),
-            (self.split_rows.is_some() && self.split_rows != job.method.split_rows(), "split rows"),
-            (symmetry.is_some_and(|symmetry| symmetry != job.uses_symmetry()), "symmetry"),
+            (![Algorithm::Auto, job.method.algorithm].contains(&self.algorithm), "algorithm"),
+            (self.split_rows.is_some() && self.split_rows != job.method.split_rows, "split rows"),
+            (symmetry.is_some_and(|symmetry| symmetry != job.method.symmetry), "symmetry"),
         ]
         .into_iter()
         .find_map(|(differs, what)| differs.then_some(what))

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::checks::{self, Check};
-use super::{Algorithm, Job};
+use super::{Algorithm, Method};
 use crate::backtrack::turns::Turn;
 use crate::board::Board;
 use crate::engine::schedule::Span;
@@ -60,12 +60,9 @@ pub struct Run {
 
 impl Run {
     /// Before it has taken any time.
-    pub(crate) fn by(algorithm: Algorithm, kernel: Kernel, threads: usize) -> Self {
-        let (split_rows, wall, cpu, busy, timeline) = Default::default();
+    pub(crate) fn new(method: Method, kernel: Kernel, threads: usize) -> Self {
+        let Method { algorithm, split_rows, .. } = method;
+        let (wall, cpu, busy, timeline) = Default::default();
         Self { algorithm, kernel, threads, split_rows, wall, cpu, busy, timeline }
-    }
-
-    pub(crate) fn new(Job { method, .. }: &Job, kernel: Kernel, threads: usize) -> Self {
-        Self { split_rows: method.split_rows(), ..Self::by(method.algorithm(), kernel, threads) }
     }
 }

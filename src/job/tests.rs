@@ -83,7 +83,7 @@ fn chosen(board: &Board, algorithm: Algorithm) -> String {
     let kernels = kernels();
     let method = choose(kernels[0]);
     assert!(board.size() > 20 || kernels.into_iter().all(|isa| choose(isa) == method));
-    format!("{} {}", method.algorithm(), method.split_rows().unwrap_or(0))
+    format!("{} {}", method.algorithm, method.split_rows.unwrap_or(0))
 }
 
 /// Shards that start on different machines, or with different releases, must be of one job.

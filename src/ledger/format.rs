@@ -199,13 +199,12 @@ impl Header {
     }
 
     pub fn line(&self) -> String {
-        let Job { board, method } = &self.job;
-        let (algorithm, split_rows) = (method.algorithm(), method.split_rows());
+        let Method { algorithm, split_rows, symmetry } = self.job.method;
         with_checksum(format!(
             "{MAGIC} {VERSION} {} algorithm={algorithm} split-rows={} symmetry={} units={} shard={}{}",
-            board_fields(board),
+            board_fields(&self.job.board),
             split_rows.map_or("-".to_owned(), |rows| rows.to_string()),
-            if self.job.uses_symmetry() { "yes" } else { "no" },
+            if symmetry { "yes" } else { "no" },
             self.units,
             self.shard,
             if self.deal == Deal::Rings { String::new() } else { format!(" deal={}", self.deal) },
@@ -256,22 +255,12 @@ impl Header {
     fn parse_settings(text: &str) -> Option<Self> {
         let settings = settings(text.split(' '));
         let get = |name| settings.get(name).copied();
-        let board = board_of(&settings)?;
-        let (algorithm, split_rows) =
-            (get("algorithm")?.parse().ok()?, get("split-rows")?.parse().ok());
-        let symmetry = get("symmetry")? == "yes";
-        let method = match (algorithm, split_rows) {
-            (Algorithm::Backtrack, split_rows) => Method::Backtrack {
-                split_rows: split_rows?,
-                symmetry: symmetry && !board.is_constrained(),
-            },
-            (Algorithm::ColorSplit, _) => Method::ColorSplit,
-            (Algorithm::Sparse, depth) => Method::Sparse { depth: depth? },
-            (Algorithm::Auto, _) => return None,
-        };
-        let (job, units, shard) =
-            (Job { board, method }, get("units")?.parse().ok()?, get("shard")?.parse().ok()?);
-        let is_sound = (method.split_rows(), job.uses_symmetry()) == (split_rows, symmetry);
+        let algorithm = get("algorithm")?.parse().ok().filter(|&it| it != Algorithm::Auto)?;
+        let (split_rows, symmetry) = (get("split-rows")?.parse().ok(), get("symmetry")? == "yes");
+        let job = Job::new(&board_of(&settings)?, algorithm, split_rows, symmetry);
+        let (units, shard) = (get("units")?.parse().ok()?, get("shard")?.parse().ok()?);
+        let is_sound = job.method.symmetry == symmetry
+            && split_rows.is_none() == (algorithm == Algorithm::ColorSplit);
         let deal = get("deal").map_or(Ok(Deal::Rings), str::parse).ok()?;
         is_sound.then_some(Self { job, units, shard, deal })
     }
