@@ -7,14 +7,13 @@ use super::session::Session;
 use crate::backtrack::turns::Turned;
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
-use crate::engine::units::UnitSet;
 use crate::engine::work::Room;
 use crate::error::{Error, Result};
 use crate::evidence::draw;
 use crate::job::checks;
-use crate::job::plan::{Fitted, Plan, with_work};
+use crate::job::plan::{Plan, with_work};
 use crate::job::results::Run;
-use crate::job::shard::{Deal, Shard};
+use crate::job::shard::{Deal, Dealer, Shard};
 use crate::ledger::write::expected_bytes;
 use crate::measure::estimate::{self, Budget, Estimate, Measured, Sampling};
 use crate::measure::replay::{Projection, timeline};
@@ -49,21 +48,25 @@ impl Counter {
     fn estimate_within(&self, shard: Shard, budget: Budget) -> Result<Estimate> {
         let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
         let pool = assumed.at_most(system::cpus() as u64);
-        let (job, plan) = self.request.plan(&self.board, isa, &self.options.stop().after(None))?;
-        let deal = self.deal.unwrap_or(Deal::Blocks);
-        let todo = self.units_of(&plan, shard);
+        let (job, mut plan) =
+            self.request.plan(&self.board, isa, &self.options.stop().after(None))?;
+        let todo = self.dealer(&plan).units(shard);
         let here = Room { time_limit: None, ..self.room(&todo, pool) };
         let room = self.assume(here, assumed.threads);
+        let least = |plan: Plan, room| {
+            plan.fitted(Room { bytes: 0, fair_bytes: 0, has_one_queue: false, ..room }, self.filler)
+        };
         if pool.threads < assumed.threads {
             // The samples must fit on this machine, but take the time that they would on the other.
+            let needed;
             let available = system::FreeMemory::for_workers(pool.threads).bytes();
-            let needed = plan.least_bytes(here, self.filler);
+            (plan, needed) = least(plan, here);
             if needed > available {
                 return Err(Error::Memory { needed, available });
             }
         }
-        let least_memory = plan.least_bytes(room, self.filler);
-        let Fitted { plan, bytes: memory, fillers, .. } = self.fit(plan, room)?;
+        let (plan, least_memory) = least(plan, room);
+        let (plan, memory) = self.fit(plan, room)?;
         let (planning, layout) = (began.elapsed(), plan.layout());
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
         let sampling = Sampling { budget, began, seed, pool, options: &self.options };
@@ -74,15 +77,16 @@ impl Counter {
             checks::total(&job.board, sum)?;
         }
         let pace = cpu_seconds / todo.cost(layout).max(f64::MIN_POSITIVE);
+        let dealer = self.dealer(&plan);
         let least_wall_seconds =
-            planning.as_secs_f64() + pace * plan.dealer(deal).longest(&todo, assumed.threads);
+            planning.as_secs_f64() + pace * dealer.longest(&todo, assumed.threads);
         let recount_costs = with_work!(&plan, |work| estimate::recount_costs(work, &samples, pace));
         Ok(Estimate {
             algorithm: job.method.algorithm,
             kernel: isa.kernel(),
             threads: assumed.threads,
-            fillers,
-            blocks: plan.dealer(deal).blocks(),
+            fillers: plan.fillers(),
+            blocks: dealer.blocks(),
             cpu_seconds,
             cpu_seconds_standard_error,
             cpu_model: system::cpu_model(),
@@ -132,12 +136,12 @@ impl Counter {
         let ((isa, pool), stop) = (self.resolve()?, self.options.stop());
         let (threads, watch) = (Pool::new(Some(threads))?.threads, Stopwatch::start());
         let (job, plan) = self.request.plan(&self.board, isa, &stop)?;
-        let todo = self.units_of(&plan, shard);
+        let todo = self.dealer(&plan).units(shard);
         let here = self.room(&todo, pool.at_most(1));
-        let Fitted { plan, bytes: memory, .. } = self.fit(plan, self.assume(here, threads))?;
+        let (plan, memory) = self.fit(plan, self.assume(here, threads))?;
         let planning = watch.elapsed();
         // The tasks must fit on this machine too.
-        let plan = if memory > here.bytes { self.fit(plan, here)?.plan } else { plan };
+        let plan = if memory > here.bytes { self.fit(plan, here)?.0 } else { plan };
 
         let (layout, mut reporter) = (plan.layout(), self.options.reporter(0.0));
         let (cost, pool) = (todo.cost(layout), Pool { threads, ..pool });
@@ -158,9 +162,8 @@ impl Counter {
         Ok(Projection { threads, tasks: spans().count(), cpu, wall, memory, timeline })
     }
 
-    fn units_of(&self, plan: &Plan, shard: Shard) -> UnitSet {
-        let deal = self.deal.unwrap_or(Deal::Blocks);
-        plan.dealer(if shard == Shard::WHOLE { Deal::Rings } else { deal }).units(shard)
+    fn dealer<'a>(&self, plan: &'a Plan) -> Dealer<'a> {
+        plan.dealer(self.deal.unwrap_or(Deal::Blocks))
     }
 
     /// The room for so many threads: on this machine if it has the CPUs, and otherwise on one that does.

@@ -16,7 +16,7 @@ use crate::engine::units::UnitSet;
 use crate::engine::work::Room;
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
-use crate::job::plan::{Fitted, Plan};
+use crate::job::plan::Plan;
 use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
@@ -219,13 +219,16 @@ impl Counter {
         }
     }
 
-    fn fit(&self, plan: Plan, room: Room) -> Result<Fitted> {
-        let fitted = plan.fitted(room, self.filler)?;
-        if fitted.is_cramped {
+    /// The plan for a run in this room, and its expected peak of memory.
+    fn fit(&self, plan: Plan, room: Room) -> Result<(Plan, u64)> {
+        let (plan, needed) = plan.fitted(room, self.filler);
+        if needed > room.bytes {
+            return Err(Error::Memory { needed, available: room.bytes });
+        } else if matches!(&plan, Plan::ColorSplit(work) if work.is_cramped) {
             let (bytes, threads) = (bytesize::ByteSize(room.fair_bytes), room.threads);
             self.warn(&format!("{bytes} of memory is too little for the popcount filler on {threads} threads, so the count is slower"));
         }
-        Ok(fitted)
+        Ok((plan, needed))
     }
 
     pub(crate) fn warn(&self, warning: &str) {

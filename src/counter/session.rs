@@ -12,7 +12,7 @@ use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded};
 use crate::evidence::runs;
-use crate::job::plan::{Fitted, with_work};
+use crate::job::plan::{Plan, with_work};
 use crate::job::results::{Count, Run};
 use crate::job::shard::{self, Deal, Shard};
 use crate::job::{Algorithm, Job};
@@ -67,10 +67,9 @@ impl Counter {
 
     /// As [`Self::validate`], and says what the run would do. It gives the same warnings, too.
     pub fn preview(&self) -> Result<Preview> {
-        let Session { isa, pool, header, fitted: Fitted { bytes, fillers, .. }, .. } =
-            Session::open(self, None)?;
+        let Session { isa, pool, header, plan, memory, .. } = Session::open(self, None)?;
         let (algorithm, kernel) = (header.job.method.algorithm, isa.kernel());
-        Ok(Preview { algorithm, kernel, threads: pool.threads, memory: bytes, fillers })
+        Ok(Preview { algorithm, kernel, threads: pool.threads, memory, fillers: plan.fillers() })
     }
 }
 
@@ -81,7 +80,8 @@ pub(super) struct Session<'a> {
     pool: Pool,
     stop: Stop,
     header: Header,
-    fitted: Fitted,
+    plan: Plan,
+    memory: u64,
     /// The units of its shard, and those that no ledger has.
     mine: UnitSet,
     todo: UnitSet,
@@ -150,7 +150,7 @@ impl<'a> Session<'a> {
         }
         let mine = dealer.units_of_several(indexes, shards);
         let todo = mine.without(&recorded(&ledgers));
-        let fitted = counter.fit(plan, counter.room(&todo, pool))?;
+        let (plan, memory) = counter.fit(plan, counter.room(&todo, pool))?;
 
         Ok(Self {
             counter,
@@ -158,7 +158,8 @@ impl<'a> Session<'a> {
             pool,
             stop,
             header,
-            fitted,
+            plan,
+            memory,
             mine,
             todo,
             locked,
@@ -188,7 +189,7 @@ impl<'a> Session<'a> {
     /// Runs what is left to do, and returns its sum.
     pub fn work(&mut self) -> Result<(i128, Run)> {
         let (counter, mut writer) = (self.counter, self.begin_writing()?);
-        let Self { fitted: Fitted { plan, .. }, mine, todo, stop, .. } = &*self;
+        let Self { plan, mine, todo, stop, .. } = &*self;
         let layout = plan.layout();
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
         let (planning, mut reporter) =
@@ -227,7 +228,7 @@ impl<'a> Session<'a> {
     /// `None` if there is no ledger, or nothing to add to it.
     fn begin_writing(&mut self) -> Result<Option<Writer>> {
         let Some(path) = &self.counter.ledger else { return Ok(None) };
-        let (own, layout) = (&self.ledgers[..usize::from(self.resumes)], self.fitted.plan.layout());
+        let (own, layout) = (&self.ledgers[..usize::from(self.resumes)], self.plan.layout());
         let (mine, todo) = (&self.mine, &self.todo);
         let left_out = mine.without(&recorded(own)).without(todo);
         let skipped = Skipped {

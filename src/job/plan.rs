@@ -9,7 +9,6 @@ use crate::engine::layout::Layout;
 use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Countable, Room, Work};
-use crate::error::{Error, Result};
 use crate::sparse::Sparse;
 
 /// The program itself, and a thread's stack and allocator arena.
@@ -20,17 +19,6 @@ pub(crate) enum Plan {
     Backtrack(Backtrack),
     ColorSplit(ColorSplit),
     Sparse(Sparse),
-}
-
-/// A plan for one run.
-pub(crate) struct Fitted {
-    pub plan: Plan,
-    /// The expected peak of memory.
-    pub bytes: u64,
-    /// The names of the color split's fillers, with their shares of the time.
-    pub fillers: Vec<(&'static str, f64)>,
-    /// Whether too little memory rules out the fastest of those.
-    pub is_cramped: bool,
 }
 
 /// Evaluates `$body` with `$work` as the plan's [`Countable`], whichever type that is.
@@ -73,40 +61,25 @@ impl Plan {
         }
     }
 
-    /// The memory beside that of the work, and the room that is left to the threads that will start.
-    fn inner<'a>(&self, room: Room<'a>) -> (u64, Room<'a>) {
+    /// The plan that comes closest to fitting in this room, with `forced` wherever that can be used,
+    /// and its expected peak of memory.
+    pub fn fitted(self, room: Room, forced: Option<Filler>) -> (Self, u64) {
         let pool = Pool { threads: room.threads, ..Pool::default() };
         let threads = pool.for_work(self.layout(), room.todo).threads;
         let base = BASE_BYTES + THREAD_BYTES * threads as u64;
-        let [bytes, fair_bytes] =
-            [room.bytes, room.fair_bytes].map(|bytes| bytes.saturating_sub(base));
-        (base, Room { threads, bytes, fair_bytes, ..room })
-    }
-
-    /// The fewest bytes in which it runs.
-    pub fn least_bytes(&self, room: Room, forced: Option<Filler>) -> u64 {
-        let (base, room) =
-            self.inner(Room { bytes: 0, fair_bytes: 0, has_one_queue: false, ..room });
-        base + match self {
-            Self::ColorSplit(work) => work.fitted(room, forced).bytes(room.threads),
-            plan => with_work!(plan, |work| work.bytes(room.threads)),
-        }
-    }
-
-    /// The plan for a run in this room, with `forced` wherever that can be used.
-    pub fn fitted(self, room: Room, forced: Option<Filler>) -> Result<Fitted> {
-        let (available, (base, room)) = (room.bytes, self.inner(room));
-        let (fillers, is_cramped, plan) = match self {
-            Self::ColorSplit(work) => {
-                let work = work.fitted(room, forced);
-                (work.fillers(), work.is_cramped, Self::ColorSplit(work))
-            }
-            plan => (Vec::new(), false, plan),
+        let [bytes, fair_bytes] = [room.bytes, room.fair_bytes].map(|all| all.saturating_sub(base));
+        let room = Room { threads, bytes, fair_bytes, ..room };
+        let plan = match self {
+            Self::ColorSplit(work) => Self::ColorSplit(work.fitted(room, forced)),
+            plan => plan,
         };
-        match base + with_work!(&plan, |work| work.bytes(room.threads)) {
-            needed if needed > available => Err(Error::Memory { needed, available }),
-            bytes => Ok(Fitted { plan, bytes, fillers, is_cramped }),
-        }
+        let bytes = base + with_work!(&plan, |work| work.bytes(threads));
+        (plan, bytes)
+    }
+
+    /// The names of the color split's fillers, with their shares of the time.
+    pub fn fillers(&self) -> Vec<(&'static str, f64)> {
+        if let Self::ColorSplit(work) = self { work.fillers() } else { Vec::new() }
     }
 
     /// A unit's count with its sign, from code that shares no search with the run.

@@ -79,7 +79,9 @@ impl Dealer<'_> {
 
     /// The units of some consecutive shards of `count`.
     pub fn units_of_several(self, indexes: Range<u32>, count: u32) -> UnitSet {
-        let Some(pack) = self.pack else { return UnitSet::dealt(self.layout, indexes, count) };
+        let Some(pack) = self.pack.filter(|_| count > 1) else {
+            return UnitSet::dealt(self.layout, indexes, count);
+        };
         let own = pack.blocks().zip(0..).filter(|(_, number)| indexes.contains(&(number % count)));
         let mut laps = Vec::from_iter(own.flat_map(|(laps, _)| laps));
         laps.sort_unstable_by_key(|lap| lap.start);
