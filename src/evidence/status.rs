@@ -1,8 +1,9 @@
 //! How far a job has come, and how long it has left.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
+
+use itertools::Itertools;
 
 use super::Ledgers;
 use super::pace::Pace;
@@ -11,7 +12,7 @@ use crate::engine::units::UnitSet;
 use crate::evidence::coverage::recorded;
 use crate::evidence::runs;
 use crate::job::shard::Shard;
-use crate::ledger::format::Tally;
+use crate::ledger::format::{Header, Skipped, Tally};
 use crate::ledger::read::Ledger;
 
 /// How far a job, or one shard of it, has come.
@@ -50,9 +51,8 @@ impl Ledgers {
     /// the others.
     pub fn status(&self) -> (Status, Vec<(&Path, Status)>) {
         let layout = self.plan.layout();
-        let (left, Tally { wall, cpu, .. }) =
-            (UnitSet::all(layout).without(&recorded(&self.ledgers)), runs::tally(&self.ledgers));
-        let (cost_left, pace) = (left.cost(layout), Pace::of(&self.ledgers, layout));
+        let (all, pace) = (UnitSet::all(layout), Pace::of(&self.ledgers, layout));
+        let left = all.without(&recorded(&self.ledgers));
 
         // Shards run side by side, so the job ends with the slowest. One that has no pace of its
         // own, or has not started, is taken to run as the others do.
@@ -61,60 +61,50 @@ impl Ledgers {
         let mut wait_for =
             |pace: Pace, cost| slowest = slowest.zip(pace.wall(cost)).map(|(a, b)| a.max(b));
         for ledger in &self.ledgers {
-            let own = Pace::of(std::slice::from_ref(ledger), layout);
-            let units = self.plan.dealer(ledger.header.deal).units(ledger.header.shard);
+            let (alone, Header { shard, deal, .. }) =
+                (std::slice::from_ref(ledger), &ledger.header);
+            let (own, units) = (Pace::of(alone, layout), self.plan.dealer(*deal).units(*shard));
             let cost = units.without(&units.without(&left)).cost(layout);
             wait_for(if own.is_settled { own } else { pace }, cost);
-            each.push((&*ledger.path, of_ledger(ledger, &units, own, layout)));
+            let status = status(alone, &units, ledger.skipped(), own, layout);
+            each.push((&*ledger.path, Status { shard: *shard, ..status }));
             started.extend(units.ranges());
         }
         started.sort_unstable_by_key(|units| units.start);
         let unstarted = left.without(&started.into_iter().collect());
         wait_for(pace, unstarted.cost(layout) / self.owners(&unstarted).len().max(1) as f64);
-
-        let hosts = BTreeSet::from_iter(each.iter().map(|(_, status)| &status.host));
-        let job = Status {
-            shard: Shard::WHOLE,
-            units: layout.units(),
-            units_done: layout.units() - left.len(),
-            units_skipped: 0,
-            done: share_done(cost_left, layout.cost(0..layout.units())),
-            wall,
-            cpu,
-            cpu_left: pace.cpu(cost_left),
-            wall_left: slowest,
-            is_running: each.iter().any(|(_, status)| status.is_running),
-            host: hosts.first().filter(|_| hosts.len() == 1).and_then(|&host| host.clone()),
-            updated: each.iter().filter_map(|(_, status)| status.updated).max(),
-        };
-        (job, each)
+        let job = status(&self.ledgers, &all, Skipped::default(), pace, layout);
+        (Status { wall_left: slowest, ..job }, each)
     }
 }
 
-fn of_ledger(ledger: &Ledger, units: &UnitSet, pace: Pace, layout: &Layout) -> Status {
-    let (own, skipped) = (std::slice::from_ref(ledger), ledger.skipped());
-    let (left, cost) = (units.without(&recorded(own)), units.cost(layout));
+/// How far some ledgers have come with `units`.
+fn status(
+    ledgers: &[Ledger],
+    units: &UnitSet,
+    skipped: Skipped,
+    pace: Pace,
+    layout: &Layout,
+) -> Status {
+    let (left, cost) = (units.without(&recorded(ledgers)), units.cost(layout));
     let cost_left = match left.len() > skipped.units {
         true => (left.cost(layout) - skipped.share * cost).max(1e-6 * cost),
         false => 0.0,
     };
-    let Tally { wall, cpu, .. } = runs::tally(own);
+    let Tally { wall, cpu, .. } = runs::tally(ledgers);
+    let mut hosts = ledgers.iter().map(|ledger| Some(ledger.latest_run()?.host.clone()));
     Status {
-        shard: ledger.header.shard,
+        shard: Shard::WHOLE,
         units: units.len(),
         units_done: units.len() - left.len(),
         units_skipped: skipped.units.min(left.len()),
-        done: share_done(cost_left, cost),
+        done: if cost_left == 0.0 { 1.0 } else { (1.0 - cost_left / cost).max(0.0) },
         wall,
         cpu,
         cpu_left: pace.cpu(cost_left),
         wall_left: pace.wall(cost_left),
-        is_running: ledger.is_locked,
-        host: ledger.latest_run().map(|note| note.host.clone()),
-        updated: ledger.updated,
+        is_running: ledgers.iter().any(|ledger| ledger.is_locked),
+        host: hosts.all_equal_value().ok().flatten(),
+        updated: ledgers.iter().filter_map(|ledger| ledger.updated).max(),
     }
-}
-
-fn share_done(cost_left: f64, cost: f64) -> f64 {
-    if cost_left == 0.0 { 1.0 } else { (1.0 - cost_left / cost).max(0.0) }
 }
