@@ -28,6 +28,7 @@ mod lister;
 mod measure;
 mod names;
 mod reference;
+mod setters;
 mod simd;
 #[cfg(simulated_cache)]
 mod simulated_cache;

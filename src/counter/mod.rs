@@ -21,6 +21,7 @@ use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
 use crate::ledger::read::{Ledger, holds_no_work};
+use crate::setters::setters;
 use crate::simd::{Isa, Kernel};
 use crate::system;
 
@@ -89,12 +90,41 @@ impl Counter {
         self.request.unique
     }
 
-    option_setters!(options);
+    option_setters!();
 
-    /// Chooses the algorithm.
-    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
-        self.request.algorithm = algorithm;
-        self
+    setters! {
+        /// Chooses the algorithm.
+        algorithm(algorithm: Algorithm) => request.algorithm;
+        /// Chooses the kernel. One that the CPU lacks is an error.
+        kernel(kernel: Kernel) => kernel;
+        /// Makes the color split use this filler wherever it can. It is for tests and benchmarks, and
+        /// may change in any release.
+        #[doc(hidden)]
+        filler(filler: Filler) => filler;
+        /// Backtracks, with a subtree for each placement of this many rows. For the sparse search, it is
+        /// the number of branchings above a subtree.
+        split_rows(rows: u32) => request.split_rows;
+        /// With `false`, backtracks without halving the work by mirror symmetry.
+        symmetry(symmetry: bool) => request.symmetry;
+        /// Counts a solution and its rotations and reflections as one. The board must be empty.
+        unique(unique: bool) => request.unique;
+        /// Fits the work in this many bytes. The default is half of what the machine has free, unless
+        /// the count needs more, within the process's cgroups and limits.
+        memory(bytes: u64) => memory;
+        /// Pins workers to distinct CPUs, physical cores first. Where that cannot be done, as
+        /// anywhere but on Linux, it gives a warning.
+        pin(pin: bool) => pin;
+        /// Chooses how units are given to workers. The default is the fastest; the others are for experiments.
+        schedule(schedule: Schedule) => schedule;
+        /// Records when each worker ran each task, in [`Run::timeline`].
+        timeline(timeline: bool) => timeline;
+        /// Fixes the samples that [`Self::estimate`] draws. How many it takes depends on the machine.
+        seed(seed: u64) => seed;
+        /// Runs only one part of the job. It needs a ledger, and [`Self::run`].
+        shard(shard: Shard) => shard;
+        /// Chooses how units are dealt to a new shard. By default it follows the ledgers that it skips,
+        /// or else the job's other ledgers in its folder, or else takes blocks.
+        deal(deal: Deal) => deal;
     }
 
     /// The algorithm that the size and the options leave, or `Auto` if costs will decide.
@@ -102,88 +132,10 @@ impl Counter {
         self.request.implied_algorithm(&self.board)
     }
 
-    /// Chooses the kernel. One that the CPU lacks is an error.
-    pub fn kernel(mut self, kernel: Kernel) -> Self {
-        self.kernel = kernel;
-        self
-    }
-
-    /// Makes the color split use this filler wherever it can. It is for tests and benchmarks, and
-    /// may change in any release.
-    #[doc(hidden)]
-    pub fn filler(mut self, filler: Filler) -> Self {
-        self.filler = Some(filler);
-        self
-    }
-
-    /// Backtracks, with a subtree for each placement of this many rows. For the sparse search, it is
-    /// the number of branchings above a subtree.
-    pub fn split_rows(mut self, rows: u32) -> Self {
-        self.request.split_rows = Some(rows);
-        self
-    }
-
-    /// With `false`, backtracks without halving the work by mirror symmetry.
-    pub fn symmetry(mut self, symmetry: bool) -> Self {
-        self.request.symmetry = Some(symmetry);
-        self
-    }
-
-    /// Counts a solution and its rotations and reflections as one. The board must be empty.
-    pub fn unique(mut self, unique: bool) -> Self {
-        self.request.unique = unique;
-        self
-    }
-
-    /// Fits the work in this many bytes. The default is half of what the machine has free, unless
-    /// the count needs more, within the process's cgroups and limits.
-    pub fn memory(mut self, bytes: u64) -> Self {
-        self.memory = Some(bytes);
-        self
-    }
-
-    /// Pins workers to distinct CPUs, physical cores first. Where that cannot be done, as
-    /// anywhere but on Linux, it gives a warning.
-    pub fn pin(mut self, pin: bool) -> Self {
-        self.pin = pin;
-        self
-    }
-
-    /// Chooses how units are given to workers. The default is the fastest; the others are for experiments.
-    pub fn schedule(mut self, schedule: Schedule) -> Self {
-        self.schedule = schedule;
-        self
-    }
-
-    /// Records when each worker ran each task, in [`Run::timeline`].
-    pub fn timeline(mut self, timeline: bool) -> Self {
-        self.timeline = timeline;
-        self
-    }
-
-    /// Fixes the samples that [`Self::estimate`] draws. How many it takes depends on the machine.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = Some(seed);
-        self
-    }
-
     /// Records finished work in this file, and resumes from it. The file must be of this board;
     /// whatever of the method was not set here comes from it.
     pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
         self.ledger = Some(path.into());
-        self
-    }
-
-    /// Runs only one part of the job. It needs a ledger, and [`Self::run`].
-    pub fn shard(mut self, shard: Shard) -> Self {
-        self.shard = Some(shard);
-        self
-    }
-
-    /// Chooses how units are dealt to a new shard. By default it follows the ledgers that it skips,
-    /// or else the job's other ledgers in its folder, or else takes blocks.
-    pub fn deal(mut self, deal: Deal) -> Self {
-        self.deal = Some(deal);
         self
     }
 

@@ -49,26 +49,17 @@ impl RunOptions {
     }
 }
 
-/// A builder's public setters for the [`RunOptions`] in its field `$options`.
+/// A builder's public setters for the [`RunOptions`] in its field `options`.
 macro_rules! option_setters {
-    ($options:ident) => {
-        /// How many worker threads to use, in a pool of their own. The default is one for each CPU
-        /// that the process may use.
-        pub fn threads(mut self, threads: usize) -> Self {
-            self.$options.threads = Some(threads);
-            self
-        }
-
-        /// Stops the work after this long.
-        pub fn time_limit(mut self, limit: std::time::Duration) -> Self {
-            self.$options.time_limit = Some(limit);
-            self
-        }
-
-        /// Stops the work soon after any thread, or a signal handler, sets `flag`.
-        pub fn cancel_on(mut self, flag: std::sync::Arc<std::sync::atomic::AtomicBool>) -> Self {
-            self.$options.cancel = Some(flag);
-            self
+    () => {
+        $crate::setters::setters! {
+            /// How many worker threads to use, in a pool of their own. The default is one for each CPU
+            /// that the process may use.
+            threads(threads: usize) => options.threads;
+            /// Stops the work after this long.
+            time_limit(limit: std::time::Duration) => options.time_limit;
+            /// Stops the work soon after any thread, or a signal handler, sets `flag`.
+            cancel_on(flag: std::sync::Arc<std::sync::atomic::AtomicBool>) => options.cancel;
         }
 
         /// Calls `callback` on the calling thread, up to ten times a second.
@@ -77,7 +68,7 @@ macro_rules! option_setters {
             callback: impl Fn($crate::engine::progress::Progress) + Send + Sync + 'static,
         ) -> Self {
             let callback = std::sync::Arc::new(callback);
-            self.$options.on_progress = Some($crate::engine::options::Callback(callback));
+            self.options.on_progress = Some($crate::engine::options::Callback(callback));
             self
         }
     };

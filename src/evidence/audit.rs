@@ -9,6 +9,7 @@ use super::places::Places;
 use crate::engine::options::{RunOptions, option_setters};
 use crate::error::{Error, Result};
 use crate::evidence::draw::{DEFAULT_SAMPLE, Draws};
+use crate::setters::setters;
 
 /// Recounts units with scalar code that shares no search with the fast paths. It is made by
 /// [`Ledgers::auditor`].
@@ -96,26 +97,21 @@ impl Ledgers {
 }
 
 impl Auditor<'_> {
-    /// How many random units to recount: three in four in proportion to their counts, and the rest
-    /// evenly. The default is 32 or, given a time limit, as many as fit.
-    pub fn sample(mut self, units: u64) -> Self {
-        self.sample = Some(units);
-        self
-    }
-
-    /// Fixes the choice of units, which then depends only on the recorded counts. The default is random.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = Some(seed);
-        self
-    }
-
     /// Recounts this unit, in place of a sample. Call it once per unit.
     pub fn unit(mut self, unit: u64) -> Self {
         self.units.push(unit);
         self
     }
 
-    option_setters!(options);
+    option_setters!();
+
+    setters! {
+        /// How many random units to recount: three in four in proportion to their counts, and the rest
+        /// evenly. The default is 32 or, given a time limit, as many as fit.
+        sample(units: u64) => sample;
+        /// Fixes the choice of units, which then depends only on the recorded counts. The default is random.
+        seed(seed: u64) => seed;
+    }
 
     /// Runs the audit.
     pub fn audit(&self) -> Result<Audit> {

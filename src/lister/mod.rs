@@ -17,6 +17,7 @@ use crate::board::notation::{Format, Notation};
 use crate::engine::options::{RunOptions, option_setters};
 use crate::error::{Error, Result};
 use crate::job::published;
+use crate::setters::setters;
 use crate::simd::Kernel;
 use crate::system;
 
@@ -54,42 +55,21 @@ impl Lister {
         Self { board, ..Self::default() }
     }
 
-    option_setters!(options);
+    option_setters!();
 
-    /// Chooses the kernel. One that the CPU lacks is an error.
-    pub fn kernel(mut self, kernel: Kernel) -> Self {
-        self.kernel = kernel;
-        self
-    }
-
-    /// Lists only the least of each solution's rotations and reflections. The board must be empty.
-    pub fn unique(mut self, unique: bool) -> Self {
-        self.unique = unique;
-        self
-    }
-
-    /// Lists only the solutions that `turn` leaves unchanged. The board must be empty, and of size 32 at most.
-    pub fn fixed_by(mut self, turn: Turn) -> Self {
-        self.fixed_by = Some(turn);
-        self
-    }
-
-    /// Lists one solution, whichever is found first. That can be far sooner than the first in order.
-    pub fn any(mut self, any: bool) -> Self {
-        self.any = any;
-        self
-    }
-
-    /// Ends after this many solutions.
-    pub fn limit(mut self, solutions: u64) -> Self {
-        self.limit = Some(solutions);
-        self
-    }
-
-    /// Makes [`Self::write`] number columns from 1, in the formats that number them.
-    pub fn one_based(mut self, one_based: bool) -> Self {
-        self.one_based = one_based;
-        self
+    setters! {
+        /// Chooses the kernel. One that the CPU lacks is an error.
+        kernel(kernel: Kernel) => kernel;
+        /// Lists only the least of each solution's rotations and reflections. The board must be empty.
+        unique(unique: bool) => unique;
+        /// Lists only the solutions that `turn` leaves unchanged. The board must be empty, and of size 32 at most.
+        fixed_by(turn: Turn) => fixed_by;
+        /// Lists one solution, whichever is found first. That can be far sooner than the first in order.
+        any(any: bool) => any;
+        /// Ends after this many solutions.
+        limit(solutions: u64) => limit;
+        /// Makes [`Self::write`] number columns from 1, in the formats that number them.
+        one_based(one_based: bool) => one_based;
     }
 
     /// Calls `visit` with each solution in order until it breaks, and returns the number of calls.
