@@ -4,6 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
+use super::features::features;
 use super::vector::{
     Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, lanewise, pack_shuffles,
 };
@@ -12,17 +13,12 @@ use super::vector::{
 #[repr(transparent)]
 pub(crate) struct Avx2(__m256i);
 
-pub(super) fn is_supported() -> bool {
-    is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
-        && is_x86_feature_detected!("popcnt")
-}
+features!(Avx2: "avx2" "bmi1" "bmi2" "popcnt");
 
 static PACK32: [[u8; 8]; 256] = pack_shuffles();
 static PACK64: [[u8; 8]; 16] = pack_shuffles();
 
-bit_operators!(Avx2: _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256);
+bit_operators!(Avx2: BitAnd bitand _mm256_and_si256, BitOr bitor _mm256_or_si256, BitXor bitxor _mm256_xor_si256);
 
 impl Avx2 {
     #[inline(always)]
@@ -34,38 +30,13 @@ impl Avx2 {
 }
 
 impl Vector for Avx2 {
-    #[inline(always)]
-    fn outline<R>(body: impl FnOnce() -> R) -> R {
-        #[inline(never)]
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-        fn avx2<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-        // SAFETY: only a `Has` leads to this type, and it is made only where `is_supported` holds.
-        unsafe { avx2(body) }
-    }
-
     lanewise! {
+        lookup8: _mm256_shuffle_epi8,
         add8: _mm256_add_epi8,
         sub16: _mm256_sub_epi16,
         sub32: _mm256_sub_epi32,
         min32: _mm256_min_epu32,
         add64: _mm256_add_epi64,
-    }
-
-    #[inline(always)]
-    fn splat64(value: u64) -> Self {
-        Self(checked_cpu!(_mm256_set1_epi64x(value as i64)))
-    }
-
-    #[inline(always)]
-    fn repeat(bytes: &Bytes16) -> Self {
-        Self(checked_cpu!(_mm256_broadcastsi128_si256(cast(*bytes))))
-    }
-
-    #[inline(always)]
-    fn and_not(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm256_andnot_si256(other.0, self.0)))
     }
 
     #[inline(always)]
@@ -107,11 +78,6 @@ impl Vector for Avx2 {
     fn zero64(self) -> u32 {
         let zero = checked_cpu!(_mm256_cmpeq_epi64(self.0, _mm256_setzero_si256()));
         checked_cpu!(_mm256_movemask_pd(_mm256_castsi256_pd(zero))) as u32
-    }
-
-    #[inline(always)]
-    fn lookup8(self, indexes: Self) -> Self {
-        Self(checked_cpu!(_mm256_shuffle_epi8(self.0, indexes.0)))
     }
 
     #[inline(always)]

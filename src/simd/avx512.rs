@@ -5,17 +5,14 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
+use super::features::features;
 use super::vector::{Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, lanewise};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Avx512(__m512i);
 
-pub(super) fn is_supported() -> bool {
-    is_x86_feature_detected!("avx512f")
-        && is_x86_feature_detected!("avx512bw")
-        && super::avx2::is_supported()
-}
+features!(Avx512: "avx512f" "avx512bw" "avx2" "bmi1" "bmi2" "popcnt");
 
 /// Hides where a value came from. The optimiser otherwise fuses the steps of a transposition into
 /// general shuffles that take twice the instructions.
@@ -29,46 +26,16 @@ fn opaque(mut value: __m512i) -> __m512i {
     value
 }
 
-bit_operators!(Avx512: _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
+bit_operators!(Avx512: BitAnd bitand _mm512_and_si512, BitOr bitor _mm512_or_si512, BitXor bitxor _mm512_xor_si512);
 
 impl Vector for Avx512 {
-    #[inline(always)]
-    fn outline<R>(body: impl FnOnce() -> R) -> R {
-        #[inline(never)]
-        #[target_feature(enable = "avx512f,avx512bw,avx2,bmi1,bmi2,popcnt")]
-        fn avx512<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-        // SAFETY: only a `Has` leads to this type, and it is made only where `is_supported` holds.
-        unsafe { avx512(body) }
-    }
-
     lanewise! {
+        lookup8: _mm512_shuffle_epi8,
         add8: _mm512_add_epi8,
         sub16: _mm512_sub_epi16,
         sub32: _mm512_sub_epi32,
         min32: _mm512_min_epu32,
         add64: _mm512_add_epi64,
-    }
-
-    #[inline(always)]
-    fn splat64(value: u64) -> Self {
-        Self(checked_cpu!(_mm512_set1_epi64(value as i64)))
-    }
-
-    #[inline(always)]
-    fn repeat(bytes: &Bytes16) -> Self {
-        Self(checked_cpu!(_mm512_broadcast_i32x4(cast(*bytes))))
-    }
-
-    #[inline(always)]
-    fn and_not(self, other: Self) -> Self {
-        Self(checked_cpu!(_mm512_andnot_si512(other.0, self.0)))
-    }
-
-    #[inline(always)]
-    fn any(self) -> bool {
-        self.nonzero32() != 0
     }
 
     #[inline(always)]
@@ -100,11 +67,6 @@ impl Vector for Avx512 {
     #[inline(always)]
     fn zero64(self) -> u32 {
         checked_cpu!(_mm512_testn_epi64_mask(self.0, self.0)).into()
-    }
-
-    #[inline(always)]
-    fn lookup8(self, indexes: Self) -> Self {
-        Self(checked_cpu!(_mm512_shuffle_epi8(self.0, indexes.0)))
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
+use super::features::features;
 use super::line::Line;
 use super::vector::{checked_cpu, lanewise};
 
@@ -11,28 +12,12 @@ use super::vector::{checked_cpu, lanewise};
 #[repr(transparent)]
 pub(crate) struct Avx512Line(__m512i);
 
-pub(super) fn is_supported() -> bool {
-    is_x86_feature_detected!("avx512vbmi")
-        && is_x86_feature_detected!("avx512vbmi2")
-        && is_x86_feature_detected!("avx512vpopcntdq")
-        && is_x86_feature_detected!("avx512vl")
-        && is_x86_feature_detected!("gfni")
-        && super::avx512::is_supported()
-}
+features!(Avx512Line:
+    "avx512vl" "avx512vbmi" "avx512vbmi2" "avx512vpopcntdq" "gfni"
+    "avx512f" "avx512bw" "avx2" "bmi1" "bmi2" "popcnt"
+);
 
 impl Line for Avx512Line {
-    #[inline(always)]
-    fn outline<R>(body: impl FnOnce() -> R) -> R {
-        #[inline(never)]
-        #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2")]
-        #[target_feature(enable = "avx512vpopcntdq,gfni,avx2,bmi1,bmi2,popcnt")]
-        fn avx512_line<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-        // SAFETY: only a `Has` leads to this type, and it is made only where `is_supported` holds.
-        unsafe { avx512_line(body) }
-    }
-
     lanewise! {
         or: _mm512_or_si512,
         add32: _mm512_add_epi32,

@@ -3,15 +3,13 @@
 use bytemuck::{Pod, cast};
 
 use super::bits512::Bits512;
+use super::features::Features;
 
 /// 64 bytes. A suffix names the width of the lanes that an operation works on.
 ///
 /// As with [`Vector`](super::Vector), the methods are safe because generic code meets a type only
 /// after the CPU has been checked, and that code must be `#[inline(always)]`.
-pub(crate) trait Line: Pod {
-    /// Runs `body` as a function of its own, with these instructions enabled.
-    fn outline<R>(body: impl FnOnce() -> R) -> R;
-
+pub(crate) trait Line: Features + Pod {
     fn or(self, other: Self) -> Self;
     /// In each position, bit `4a + 2b + c` of `TABLE`.
     fn logic<const TABLE: i32>(a: Self, b: Self, c: Self) -> Self;

@@ -9,6 +9,7 @@ mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod avx512_line;
 mod bits512;
+mod features;
 #[cfg(target_arch = "x86_64")]
 mod line;
 #[cfg(target_arch = "aarch64")]
@@ -21,6 +22,7 @@ mod vector;
 use std::marker::PhantomData;
 
 pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes, transpose_bytes_into};
+pub(crate) use features::Features;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use line::Line;
 pub(crate) use vector::{Bytes16, Vector};
@@ -64,7 +66,11 @@ impl Kernel {
 #[derive(Clone, Copy)]
 pub(crate) struct Has<V>(PhantomData<V>);
 
-impl<V: Vector> Has<V> {
+impl<V: Features> Has<V> {
+    fn detect() -> Option<Self> {
+        V::are_detected().then_some(Self(PhantomData))
+    }
+
     #[inline(always)]
     pub fn outline<R>(self, body: impl FnOnce() -> R) -> R {
         V::outline(body)
@@ -92,19 +98,16 @@ impl Isa {
 
     /// Slowest first.
     pub fn supported() -> impl Iterator<Item = Self> {
-        fn has<V>(is_supported: bool) -> Option<Has<V>> {
-            is_supported.then_some(Has(PhantomData))
-        }
         let all = [
-            has(true).map(Self::Portable),
+            Has::detect().map(Self::Portable),
             #[cfg(target_arch = "x86_64")]
-            has(avx2::is_supported()).map(Self::Avx2),
+            Has::detect().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
-            has(avx512::is_supported()).map(|vector| Self::Avx512(vector, None)),
+            Has::detect().map(|vector| Self::Avx512(vector, None)),
             #[cfg(target_arch = "x86_64")]
-            has(avx512_line::is_supported()).map(|line| Self::Avx512(Has(PhantomData), Some(line))),
+            Has::detect().zip(Has::detect()).map(|(vector, line)| Self::Avx512(vector, Some(line))),
             #[cfg(target_arch = "aarch64")]
-            has(neon::is_supported()).map(Self::Neon),
+            Has::detect().map(Self::Neon),
         ];
         all.into_iter().flatten()
     }
@@ -173,7 +176,7 @@ pub(crate) use vectorised;
 /// way, and show up apart in a profile.
 macro_rules! outline {
     ($vector:ty, $body:expr) => {
-        <$vector>::outline(
+        <$vector as $crate::simd::Features>::outline(
             #[inline(always)]
             || $body,
         )

@@ -4,6 +4,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
+use super::features::features;
 use super::vector::{
     Bytes16, Vector, bit_operators, checked_cpu, exchange_by_shifts, lanewise, pack_shuffles,
 };
@@ -12,51 +13,21 @@ use super::vector::{
 #[repr(transparent)]
 pub(crate) struct Neon(uint32x4_t);
 
-pub(super) fn is_supported() -> bool {
-    std::arch::is_aarch64_feature_detected!("neon")
-}
+features!(Neon: "neon");
 
 static PACK32: [[u8; 16]; 16] = pack_shuffles();
 static PACK64: [[u8; 16]; 4] = pack_shuffles();
 
-bit_operators!(Neon: vandq_u32, vorrq_u32, veorq_u32);
-
-impl Neon {
-    #[inline(always)]
-    fn shuffle8(self, sources: [u8; 16]) -> Self {
-        cast(checked_cpu!(vqtbl1q_u8(cast(self), cast(sources))))
-    }
-}
+bit_operators!(Neon: BitAnd bitand vandq_u32, BitOr bitor vorrq_u32, BitXor bitxor veorq_u32);
 
 impl Vector for Neon {
-    #[inline(always)]
-    fn outline<R>(body: impl FnOnce() -> R) -> R {
-        #[inline(never)]
-        #[target_feature(enable = "neon")]
-        fn neon<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-        // SAFETY: only a `Has` leads to this type, and it is made only where `is_supported` holds.
-        unsafe { neon(body) }
-    }
-
     lanewise! {
-        and_not: vbicq_u32,
+        lookup8: vqtbl1q_u8,
         add8: vaddq_u8,
         sub16: vsubq_u16,
         sub32: vsubq_u32,
         min32: vminq_u32,
         add64: vaddq_u64,
-    }
-
-    #[inline(always)]
-    fn splat64(value: u64) -> Self {
-        cast(checked_cpu!(vdupq_n_u64(value)))
-    }
-
-    #[inline(always)]
-    fn repeat(bytes: &Bytes16) -> Self {
-        cast(*bytes)
     }
 
     #[inline(always)]
@@ -96,11 +67,6 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
-    fn lookup8(self, indexes: Self) -> Self {
-        self.shuffle8(cast(indexes))
-    }
-
-    #[inline(always)]
     fn add_pairs(self, weights: &Bytes16, totals: &mut [u16; 8]) {
         let sums = checked_cpu!(vpaddlq_u8(vmulq_u8(cast(self), cast(*weights))));
         *totals = cast(checked_cpu!(vqaddq_u16(cast(*totals), sums)));
@@ -117,12 +83,12 @@ impl Vector for Neon {
 
     #[inline(always)]
     fn pack32(self, mask: u32, out: &mut [u32]) {
-        self.shuffle8(PACK32[mask as usize % 16]).store(out);
+        self.lookup8(cast(PACK32[mask as usize % 16])).store(out);
     }
 
     #[inline(always)]
     fn pack64(self, mask: u32, out: &mut [u64]) {
-        self.shuffle8(PACK64[mask as usize % 4]).store(out);
+        self.lookup8(cast(PACK64[mask as usize % 4])).store(out);
     }
 
     #[inline(always)]

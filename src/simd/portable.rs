@@ -1,27 +1,17 @@
 //! 128-bit vectors in plain Rust, for any CPU. The compiler vectorises what it can.
 
 use std::array::from_fn;
-use std::ops::{BitAnd, BitOr, BitXor};
 
 use bytemuck::{Pod, Zeroable, cast};
 
-use super::vector::{Bytes16, Vector, exchange_by_shifts};
+use super::features::features;
+use super::vector::{Bytes16, Vector, bit_operators, exchange_by_shifts};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub(crate) struct Portable([u32; 4]);
 
-impl Portable {
-    #[inline(always)]
-    fn zip(self, other: Self, operation: impl Fn(u32, u32) -> u32) -> Self {
-        Self(from_fn(|i| operation(self.0[i], other.0[i])))
-    }
-
-    #[inline(always)]
-    fn words(self) -> [u64; 2] {
-        cast(self)
-    }
-}
+features!(Portable:);
 
 #[inline(always)]
 fn pack<T: Copy, const LANES: usize>(lanes: [T; LANES], mask: u32, out: &mut [T]) {
@@ -33,72 +23,32 @@ fn pack<T: Copy, const LANES: usize>(lanes: [T; LANES], mask: u32, out: &mut [T]
     }
 }
 
-macro_rules! operators {
-    ($($operator:ident $method:ident),*) => {$(
-        impl $operator for Portable {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                self.zip(other, u32::$method)
-            }
+/// Writes methods of two vectors that apply a method of `$lane` to each pair of lanes.
+macro_rules! lanewise {
+    ($($method:ident: $lane:ident::$operation:ident,)+) => {$(
+        #[inline(always)]
+        fn $method(self, other: Self) -> Self {
+            type Lanes = [$lane; 16 / size_of::<$lane>()];
+            let [a, b]: [Lanes; 2] = cast([self, other]);
+            cast::<Lanes, _>(from_fn(|i| $lane::$operation(a[i], b[i])))
         }
-    )*};
+    )+};
 }
-operators!(BitAnd bitand, BitOr bitor, BitXor bitxor);
+
+bit_operators!(Portable: BitAnd bitand u32::bitand, BitOr bitor u32::bitor, BitXor bitxor u32::bitxor);
 
 impl Vector for Portable {
-    #[inline(never)]
-    fn outline<R>(body: impl FnOnce() -> R) -> R {
-        body()
-    }
-
-    #[inline(always)]
-    fn splat64(value: u64) -> Self {
-        cast([value; 2])
-    }
-
-    #[inline(always)]
-    fn repeat(bytes: &Bytes16) -> Self {
-        cast(*bytes)
-    }
-
-    #[inline(always)]
-    fn and_not(self, other: Self) -> Self {
-        self.zip(other, |a, b| a & !b)
+    lanewise! {
+        add8: u8::wrapping_add,
+        sub16: u16::wrapping_sub,
+        sub32: u32::wrapping_sub,
+        min32: u32::min,
+        add64: u64::wrapping_add,
     }
 
     #[inline(always)]
     fn any(self) -> bool {
         self.0 != [0; 4]
-    }
-
-    #[inline(always)]
-    fn add8(self, other: Self) -> Self {
-        let [a, b]: [[u8; 16]; 2] = cast([self, other]);
-        cast::<[u8; 16], _>(from_fn(|i| a[i].wrapping_add(b[i])))
-    }
-
-    #[inline(always)]
-    fn sub16(self, other: Self) -> Self {
-        let [a, b]: [[u16; 8]; 2] = cast([self, other]);
-        cast::<[u16; 8], _>(from_fn(|i| a[i].wrapping_sub(b[i])))
-    }
-
-    #[inline(always)]
-    fn sub32(self, other: Self) -> Self {
-        self.zip(other, u32::wrapping_sub)
-    }
-
-    #[inline(always)]
-    fn min32(self, other: Self) -> Self {
-        self.zip(other, u32::min)
-    }
-
-    #[inline(always)]
-    fn add64(self, other: Self) -> Self {
-        let (a, b) = (self.words(), other.words());
-        cast([a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1])])
     }
 
     #[inline(always)]
@@ -129,7 +79,7 @@ impl Vector for Portable {
 
     #[inline(always)]
     fn zero64(self) -> u32 {
-        let [low, high] = self.words();
+        let [low, high]: [u64; 2] = cast(self);
         u32::from(low == 0) | u32::from(high == 0) << 1
     }
 
@@ -164,7 +114,7 @@ impl Vector for Portable {
 
     #[inline(always)]
     fn pack64(self, mask: u32, out: &mut [u64]) {
-        pack(self.words(), mask, out);
+        pack(cast::<_, [u64; 2]>(self), mask, out);
     }
 
     #[inline(always)]

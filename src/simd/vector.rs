@@ -4,6 +4,8 @@ use std::ops::{BitAnd, BitOr, BitXor};
 
 use bytemuck::{Pod, Zeroable};
 
+use super::features::Features;
+
 /// A table for [`Vector::lookup8`], or other bytes that each 16 of a vector have alike.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(16))]
@@ -15,22 +17,12 @@ pub(crate) struct Bytes16(pub [u8; 16]);
 /// The methods are safe because the implementing types are private, and generic code meets one only
 /// through a [`Has`](super::Has). That code must be `#[inline(always)]`, so that it is compiled with the kernel's instructions.
 pub(crate) trait Vector:
-    Pod + Send + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+    Features + Pod + Send + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
     const BYTES: usize = size_of::<Self>();
     const LANES16: usize = Self::BYTES / 2;
     const LANES32: usize = Self::BYTES / 4;
     const LANES64: usize = Self::BYTES / 8;
-
-    /// Runs `body` as a function of its own, with this kernel's instructions enabled.
-    fn outline<R>(body: impl FnOnce() -> R) -> R;
-
-    fn splat64(value: u64) -> Self;
-    fn repeat(bytes: &Bytes16) -> Self;
-    /// `self & !other`.
-    fn and_not(self, other: Self) -> Self;
-    /// Whether any bit is set.
-    fn any(self) -> bool;
 
     fn add8(self, other: Self) -> Self;
     fn sub16(self, other: Self) -> Self;
@@ -65,6 +57,18 @@ pub(crate) trait Vector:
     /// odd fields of the first with the even fields of the second. `BITS` is a power of two, up
     /// to half a vector.
     fn exchange<const BITS: u32>(self, other: Self) -> (Self, Self);
+
+    /// `self & !other`.
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        self & (other ^ Self::splat32(!0))
+    }
+
+    /// Whether any bit is set.
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.nonzero32() != 0
+    }
 
     /// The bits of `self` where `mask` is set, and those of `other` elsewhere.
     #[inline(always)]
@@ -122,6 +126,16 @@ pub(crate) trait Vector:
         Self::load(&[value; 16])
     }
 
+    #[inline(always)]
+    fn splat64(value: u64) -> Self {
+        Self::load(&[value; 8])
+    }
+
+    #[inline(always)]
+    fn repeat(bytes: &Bytes16) -> Self {
+        Self::load(&[*bytes; 4])
+    }
+
     /// Reads a vector from the start of `from`.
     #[inline(always)]
     fn load<T: Pod>(from: &[T]) -> Self {
@@ -163,22 +177,17 @@ macro_rules! lanewise {
     )+};
 }
 
-/// Implements `&`, `|` and `^` for a register wrapper, given the three intrinsics.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+/// Implements `&`, `|` and `^`, given what the `lanewise!` in scope takes for each.
 macro_rules! bit_operators {
-    ($vector:ty: $and:ident, $or:ident, $xor:ident) => {
-        $crate::simd::vector::bit_operators!(@ $vector, BitAnd, bitand, $and);
-        $crate::simd::vector::bit_operators!(@ $vector, BitOr, bitor, $or);
-        $crate::simd::vector::bit_operators!(@ $vector, BitXor, bitxor, $xor);
-    };
-    (@ $vector:ty, $operator:ident, $method:ident, $intrinsic:ident) => {
+    ($vector:ty: $($operator:ident $method:ident $($how:ident)::+),+) => {$(
         impl std::ops::$operator for $vector {
             type Output = Self;
 
-            lanewise! { $method: $intrinsic, }
+            lanewise! { $method: $($how)::+, }
         }
-    };
+    )+};
 }
+pub(super) use bit_operators;
 
 /// Calls intrinsics that work on registers alone, inside an implementation of [`Vector`].
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
@@ -191,7 +200,7 @@ macro_rules! checked_cpu {
 }
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-pub(super) use {bit_operators, checked_cpu, lanewise};
+pub(super) use {checked_cpu, lanewise};
 
 /// For each mask of `MASKS.ilog2()` lanes, the shuffle that packs them: the source of each of
 /// `PIECES` equal pieces of the result.

@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use super::cover::PASS;
 use super::window::Endings;
+use crate::simd::Features;
 
 /// A cell of each table of a pass. One that reaches its maximum stays there.
 pub(super) type Totals = [u16; PASS];
 
 /// One way to hold placements in vectors. A value is a worker's buffers for that.
 ///
-/// Its steps are `#[inline(always)]`, and run inside [`Self::outline`].
+/// Its steps are `#[inline(always)]`, and run with the features of its register.
 pub(super) trait Form: Send + 'static {
+    type Register: Features;
     /// Up to [`Self::CHUNK`] placements, padded with blanks, which use all diagonals.
     type Chunk: Copy + Send;
     /// A row's queens, by their column in the window.
@@ -20,9 +22,6 @@ pub(super) trait Form: Send + 'static {
     type Pass: Send;
 
     const CHUNK: usize;
-
-    /// Runs `body` as a function of its own, with this form's instructions enabled.
-    fn outline<R>(body: impl FnOnce() -> R) -> R;
 
     fn chunk(placements: &[u64]) -> Self::Chunk;
     fn queens(row: u32, column_parity: u32) -> Self::Queens;

@@ -57,16 +57,12 @@ pub(super) struct Pass {
 }
 
 impl<L: Line> Form for Lines<L> {
+    type Register = L;
     type Chunk = Chunk;
     type Queens = Queens;
     type Pass = Pass;
 
     const CHUNK: usize = 64;
-
-    #[inline(always)]
-    fn outline<R>(body: impl FnOnce() -> R) -> R {
-        L::outline(body)
-    }
 
     fn chunk(placements: &[u64]) -> Chunk {
         let mut chunk = [BLANK; PLANES];

@@ -123,7 +123,7 @@ impl<F: Form> Lists for Levels<F> {
     }
 
     fn deposit(&self, deposit: Deposit, store: &Store) -> Vec<Products> {
-        outline!(F, deposit.multiply(store))
+        outline!(F::Register, deposit.multiply(store))
     }
 }
 
@@ -145,22 +145,25 @@ impl<F: Form> Levels<F> {
         let Self { form, levels, queens } = self;
         let queens = |row: u32| &queens[stems.column_parity as usize][row as usize / 2];
         let (last, cells, mut placed) = (window.levels.len() - 1, window.cells.len(), &[][..]);
-        outline!(F, levels[0].link(&window.levels[0], 1));
+        outline!(F::Register, levels[0].link(&window.levels[0], 1));
         // Stems that differ only in their last row go together, while their parents are in the cache.
         for siblings in stems.stems.chunk_by(|a, b| a.0[..last] == b.0[..last]) {
             let rows = &siblings[0].0[..last];
             let kept = rows.iter().zip(placed).take_while(|(row, placed)| row == placed).count();
             for depth in kept..last {
                 let [from, to] = levels.get_disjoint_mut([depth, depth + 1]).expect("two levels");
-                outline!(F, to.grow(from, queens(rows[depth]), form));
-                outline!(F, to.link(&window.levels[depth + 1], depth + 2));
+                outline!(F::Register, to.grow(from, queens(rows[depth]), form));
+                outline!(F::Register, to.link(&window.levels[depth + 1], depth + 2));
                 stop.check()?;
             }
             placed = rows;
 
             for child in 0..levels[last].children() {
                 for (rows, own) in siblings {
-                    outline!(F, form.transpose(levels[last].sources(child), queens(rows[last])));
+                    outline!(
+                        F::Register,
+                        form.transpose(levels[last].sources(child), queens(rows[last]))
+                    );
                     let (passes, totals) = (&passes[own.clone()], &mut totals[own.start * cells..]);
                     #[cfg(simulated_cache)]
                     for totals in totals.chunks(cells).take(passes.len()) {

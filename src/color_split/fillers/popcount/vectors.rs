@@ -60,16 +60,12 @@ struct Lookup {
 }
 
 impl<V: Vector> Form for Vectors<V> {
+    type Register = V;
     type Chunk = Chunk<V>;
     type Queens = Queens<V>;
     type Pass = Pass;
 
     const CHUNK: usize = 2 * V::LANES32;
-
-    #[inline(always)]
-    fn outline<R>(body: impl FnOnce() -> R) -> R {
-        V::outline(body)
-    }
 
     fn chunk(placements: &[u64]) -> Chunk<V> {
         let mut chunk = Chunk::<V>::zeroed();
