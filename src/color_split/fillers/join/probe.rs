@@ -66,8 +66,8 @@ pub(crate) fn marks_left(mark: u64) -> usize {
     (mark >> 40) as usize
 }
 
-pub(crate) fn with_signature(bits: u16) -> u64 {
-    u64::from(bits) << (8 * MAX_PAIRS)
+pub(crate) fn signature_bit(bit: usize) -> u64 {
+    1 << (8 * MAX_PAIRS + bit)
 }
 
 /// The probes of one quarter on some column groups.

@@ -55,19 +55,10 @@ impl Leaf {
 /// The tree in pre-order. A walk keeps one list of probes per depth.
 #[derive(Clone, Copy)]
 pub(crate) enum Step {
-    /// The list at depth `to` is that at `from`, without the probes that have any of these
-    /// signature bits.
-    Branch { from: usize, to: usize, bits: u16 },
+    /// The list below this depth is the one at it, without the probes that have this signature bit.
+    Branch { depth: usize, bit: usize },
     /// The list at this depth meets the next leaf.
     Leaf { depth: usize },
-}
-
-impl Step {
-    /// The depth of the list that it reads.
-    pub fn source(self) -> usize {
-        let (Self::Branch { from: depth, .. } | Self::Leaf { depth }) = self;
-        depth
-    }
 }
 
 #[derive(Default)]
@@ -151,20 +142,11 @@ impl Builder<'_> {
             outline!(V, split_off::<V>(list, len, self.tree.signature[bit], branch));
             len -= users;
 
-            let step = self.tree.steps.len();
-            self.tree.steps.push(Step::Branch { from: depth, to: depth + 1, bits: 1 << bit });
+            self.tree.steps.push(Step::Branch { depth, bit });
             let left = self.grow::<V>(branch, users, deeper, shared | 1 << bit)?;
             list.diagonals[len..][..left].copy_from_slice(&branch.diagonals[..left]);
             list.tags[len..][..left].copy_from_slice(&branch.tags[..left]);
             len += left;
-
-            // A list that feeds only one more branch need not be made.
-            let mut uses =
-                self.tree.steps[step + 1..].iter().filter(|step| step.source() == depth + 1);
-            if let (Some(&Step::Branch { to, bits, .. }), None) = (uses.next(), uses.next()) {
-                self.tree.steps.remove(step);
-                self.tree.steps[step] = Step::Branch { from: depth, to, bits: bits | 1 << bit };
-            }
         }
         if len >= LANES {
             let (twins, full) = (self.pair_up(list, len), len - len % LANES);

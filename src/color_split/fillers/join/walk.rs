@@ -11,7 +11,7 @@
 use bytemuck::zeroed_box;
 
 use super::placements::{Placements, SLACK, Wanted};
-use super::probe::{Probes, STRIDE, with_signature};
+use super::probe::{Probes, STRIDE, signature_bit};
 use super::safe_lanes::SafeLanes;
 use super::tally::{Cells, Tally};
 use super::tree::{SIGNATURE_BITS, Step, Tree};
@@ -62,12 +62,12 @@ impl Walk {
         let (mut leaves, (safe, tally)) =
             (tree.leaves.iter(), &mut **self.at_leaf.get_or_insert_with(zeroed_box));
         for &step in &tree.steps {
-            let depth = step.source();
+            let (Step::Branch { depth, .. } | Step::Leaf { depth }) = step;
             let (above, below) = self.survivors.split_at_mut(depth);
             let probes = above.last().map_or(all_probes, |probes| &probes[..lens[depth]]);
-            if let Step::Branch { to, bits, .. } = step {
-                let (bits, survivors) = (with_signature(bits), &mut below[to - depth - 1]);
-                lens[to] = outline!(V, drop_users::<V>(probes, bits, survivors));
+            if let Step::Branch { bit, .. } = step {
+                let bit = signature_bit(bit);
+                lens[depth + 1] = outline!(V, drop_users::<V>(probes, bit, &mut below[0]));
                 continue;
             }
             stop.check()?;
@@ -95,9 +95,9 @@ impl Walk {
     }
 }
 
-/// Copies the probes that have none of `bits` set, and returns their number.
+/// Copies the probes that lack `bit`, and returns their number.
 #[inline(always)]
-fn drop_users<V: Vector>(probes: &[u64], bits: u64, survivors: &mut Vec<u64>) -> usize {
+fn drop_users<V: Vector>(probes: &[u64], bit: u64, survivors: &mut Vec<u64>) -> usize {
     if survivors.len() < probes.len() + SLACK {
         survivors.resize(probes.len() + SLACK, 0);
     }
@@ -111,7 +111,7 @@ fn drop_users<V: Vector>(probes: &[u64], bits: u64, survivors: &mut Vec<u64>) ->
         }
         let room = &mut survivors[kept..][..8 * V::LANES64];
         for vector in vectors {
-            let clear = (vector & V::splat64(bits)).zero64();
+            let clear = (vector & V::splat64(bit)).zero64();
             vector.pack64(clear, &mut room[len..]);
             len += clear.count_ones() as usize;
         }
@@ -119,7 +119,7 @@ fn drop_users<V: Vector>(probes: &[u64], bits: u64, survivors: &mut Vec<u64>) ->
     }
     for &probe in steps.remainder() {
         survivors[kept] = probe;
-        kept += usize::from(probe & bits == 0);
+        kept += usize::from(probe & bit == 0);
     }
     kept
 }
