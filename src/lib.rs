@@ -22,6 +22,7 @@ mod engine;
 mod error;
 mod evidence;
 mod family;
+mod frontier;
 mod job;
 mod ledger;
 mod lister;

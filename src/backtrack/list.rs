@@ -4,18 +4,19 @@
 
 use super::search::{LISTING, LISTING_ROOTS, LISTING_ROWS, Search};
 use super::state::{Row, State};
-use crate::bits::all;
+use crate::bits::{all, ones};
 use crate::board::MAX_SIZE;
 use crate::board::open::OpenSquares;
 use crate::board::square::Square;
 use crate::engine::stop::{Stop, Stopped};
+use crate::frontier::Frontier;
 use crate::simd::Isa;
 
 /// The most subtrees in a batch.
 pub(crate) const MAX_BATCH: usize = LISTING_ROOTS;
 
 /// With this many upper rows still to fill, a dead end is worth a search of its own.
-const TALL: usize = 9;
+const TALL: usize = 8;
 
 /// The rows above a subtree, and the settled ones.
 #[derive(Clone, Copy)]
@@ -27,9 +28,7 @@ pub(crate) struct Subtree {
 /// Walks the upper rows, and yields the subtrees below them in order.
 pub(crate) struct Subtrees {
     rows: Vec<Row>,
-    /// By depth: the state before that row, and its squares not yet tried.
-    stack: Vec<(State, u32)>,
-    columns: [u8; MAX_SIZE as usize],
+    pub frontier: Frontier<Subtree>,
 }
 
 /// Lists subtrees. Each worker has its own.
@@ -55,62 +54,46 @@ impl Subtrees {
         let (mut rows, _) = upper_and_lower_rows(open);
         let mut columns = [0; MAX_SIZE as usize];
         open.settled().for_each(|queen| columns[queen.row as usize] = queen.column as u8);
-        let untried = rows.first_mut().map_or(0, |row| {
-            row.open &= first;
-            row.open
-        });
-        Self { rows, stack: vec![(State::default(), untried)], columns }
+        rows.iter_mut().take(1).for_each(|row| row.open &= first);
+        Self { rows, frontier: Frontier::new(Subtree { state: State::default(), columns }) }
     }
 
-    /// Adds up to `len` more subtrees to `batch`. It asks `has_solution` about the queens of the
-    /// topmost rows, whose dead ends could take hours to walk.
+    /// Up to `len` more subtrees. It asks `has_solution` about the queens of the topmost rows, whose
+    /// dead ends could take hours to walk.
     pub fn take(
         &mut self,
         len: usize,
-        batch: &mut Vec<Subtree>,
         mut has_solution: impl FnMut(Vec<Square>) -> Result<bool, Stopped>,
         stop: &Stop,
-    ) -> Result<(), Stopped> {
-        while batch.len() < len && !self.stack.is_empty() {
+    ) -> Result<Vec<Subtree>, Stopped> {
+        let mut batch = Vec::new();
+        while batch.len() < len
+            && let Some((top @ Subtree { state, mut columns }, share)) = self.frontier.0.pop()
+        {
             stop.check()?;
-            let depth = self.stack.len() - 1;
-            let (state, untried) = self.stack[depth];
-            if let Some(&row) = self.rows.get(depth).filter(|_| untried != 0) {
-                self.stack[depth].1 &= untried - 1;
-                self.columns[row.number as usize] = untried.trailing_zeros() as u8;
-                if depth + TALL <= self.rows.len() {
-                    let queen = |row: &Row| {
-                        Square::new(row.number, self.columns[row.number as usize].into())
-                    };
-                    // What is in hand should not wait for a long search.
-                    if !batch.is_empty() {
-                        self.stack[depth].1 = untried;
-                        break;
-                    } else if !has_solution(self.rows[..=depth].iter().map(queen).collect())? {
-                        continue;
-                    }
+            let (above, below) = self.rows.split_at(state.columns.count_ones() as usize);
+            if !above.is_empty() && below.len() >= TALL {
+                let queen =
+                    |row: &Row| Square::new(row.number, columns[row.number as usize].into());
+                // What is in hand should not wait for a long search.
+                if !batch.is_empty() {
+                    self.frontier.0.push((top, share));
+                    break;
+                } else if !has_solution(above.iter().map(queen).collect())? {
+                    continue;
                 }
-                let child = state.place(row, untried.trailing_zeros());
-                self.stack
-                    .push((child, self.rows.get(depth + 1).map_or(0, |&next| child.open(next))));
+            }
+            let Some(&row) = below.first() else {
+                batch.push(top);
                 continue;
-            }
-            if depth == self.rows.len() {
-                batch.push(Subtree { state, columns: self.columns });
-            }
-            self.stack.pop();
+            };
+            let children = ones(state.open(row)).map(|column| {
+                columns[row.number as usize] = column as u8;
+                Subtree { state: state.place(row, column), columns }
+            });
+            self.frontier.split(share, children);
         }
-        Ok(())
-    }
-
-    /// The share of the subtrees that has been taken, if all choices led to as many.
-    pub fn share_taken(&self) -> f64 {
-        let (mut left, mut branch) = (0.0, 1.0);
-        for (&(state, untried), &row) in self.stack.iter().zip(&self.rows) {
-            branch /= f64::from(state.open(row).count_ones().max(1));
-            left += branch * f64::from(untried.count_ones());
-        }
-        (1.0 - left).max(0.0)
+        Ok(batch)
     }
 }
 

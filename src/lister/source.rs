@@ -56,12 +56,11 @@ impl Source {
     ) -> Result<Option<Batch>, Stopped> {
         Ok(match self {
             Self::Subtrees(subtrees, search) => {
-                let mut batch = Vec::with_capacity(len);
                 let has_solution = |queens| match search {
                     Some(search) => Ok(search.any(isa, &open.with_queens(queens), stop)?.is_some()),
                     None => Ok(true),
                 };
-                subtrees.take(len, &mut batch, has_solution, stop)?;
+                let batch = subtrees.take(len, has_solution, stop)?;
                 (!batch.is_empty()).then_some(Batch::Subtrees(batch))
             }
             Self::Sparse(walk) => {
@@ -77,9 +76,9 @@ impl Source {
 
     pub fn share_taken(&self) -> f64 {
         match self {
-            Self::Subtrees(subtrees, _) => subtrees.share_taken(),
-            Self::Sparse(walk) => walk.share_taken(),
-            Self::Turned(tops) => tops.share_taken(),
+            Self::Subtrees(subtrees, _) => subtrees.frontier.share_taken(),
+            Self::Sparse(walk) => walk.frontier.share_taken(),
+            Self::Turned(tops) => tops.frontier.share_taken(),
         }
     }
 }

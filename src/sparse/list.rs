@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use super::search::Search;
 use crate::board::open::{Columns, OpenSquares};
 use crate::engine::stop::{Stop, Stopped};
+use crate::frontier::Frontier;
 use crate::simd::Isa;
 
 /// The most solutions to sort at once.
@@ -16,9 +17,8 @@ const MOST_SORTED: usize = 1 << 14;
 pub(crate) struct Walk {
     isa: Isa,
     search: Search,
-    /// The branches still to list, each with its share of the board. The next is last.
-    branches: Vec<(OpenSquares, f64)>,
-    /// Likewise.
+    pub frontier: Frontier<OpenSquares>,
+    /// The next is last.
     solutions: Vec<Columns>,
     taken: usize,
 }
@@ -26,13 +26,13 @@ pub(crate) struct Walk {
 impl Walk {
     pub fn new(open: &OpenSquares, isa: Isa) -> Self {
         let (search, solutions, taken) = Default::default();
-        Self { isa, search, branches: vec![(open.clone(), 1.0)], solutions, taken }
+        Self { isa, search, frontier: Frontier::new(open.clone()), solutions, taken }
     }
 
     /// The next few solutions; none at the end.
     pub fn take(&mut self, most: usize, stop: &Stop) -> Result<Vec<Columns>, Stopped> {
         while self.solutions.is_empty()
-            && let Some((open, share)) = self.branches.pop()
+            && let Some((open, share)) = self.frontier.0.pop()
         {
             // A caller may want only the first solution, so at first the walk makes straight for it.
             let (Self { isa, search, taken, .. }, row) = (&mut *self, open.free_rows().next());
@@ -41,9 +41,8 @@ impl Walk {
                 _ => search.look_for(*isa, &open, (2 * *taken).clamp(2, MOST_SORTED), stop)?.ok(),
             };
             if all.is_none() {
-                let queens = Vec::from_iter(row.into_iter().flat_map(|row| open.squares_of(row)));
-                let branch = |&queen| (open.with_queens([queen]), share / queens.len() as f64);
-                self.branches.extend(queens.iter().rev().map(branch));
+                let queens = row.into_iter().flat_map(|row| open.squares_of(row));
+                self.frontier.split(share, queens.map(|queen| open.with_queens([queen])));
             }
             self.solutions = all.unwrap_or_default();
             self.solutions.sort_unstable_by_key(|&columns| Reverse(columns));
@@ -51,10 +50,5 @@ impl Walk {
         let len = most.min(self.solutions.len());
         self.taken += len;
         Ok(self.solutions.drain(self.solutions.len() - len..).rev().collect())
-    }
-
-    /// The share of the board that has been searched, if all choices led to as much.
-    pub fn share_taken(&self) -> f64 {
-        (1.0 - self.branches.iter().map(|(_, share)| share).sum::<f64>()).max(0.0)
     }
 }

@@ -9,6 +9,7 @@ use super::{Taken, Trail, Turn, Turned};
 use crate::bits::all;
 use crate::board::MAX_SIZE;
 use crate::engine::stop::{Stop, Stopped};
+use crate::frontier::Frontier;
 
 /// The most rows of the upper half that are left to the search. A quarter turn fills two at a time.
 fn sorted_rows(turn: Turn) -> u32 {
@@ -22,14 +23,12 @@ type Columns = [u8; MAX_SIZE as usize];
 pub(crate) struct Top {
     taken: Taken,
     columns: Columns,
-    /// Its share of all tops, if all choices led to as many.
-    share: f64,
 }
 
 /// Yields the tops in order.
 pub(crate) struct Tops {
     pub turned: Arc<Turned>,
-    stack: Vec<Top>,
+    pub frontier: Frontier<Top>,
 }
 
 struct Found<'a> {
@@ -52,12 +51,8 @@ impl Tops {
     pub fn new(n: u32, turn: Turn) -> Self {
         let mut columns = Columns::default();
         columns[n as usize / 2] = (n / 2 * (n % 2)) as u8;
-        let stack = vec![Top { taken: Taken::centre(n), columns, share: 1.0 }];
-        Self { turned: Arc::new(Turned::new(n, turn)), stack }
-    }
-
-    pub fn share_taken(&self) -> f64 {
-        (1.0 - self.stack.iter().map(|top| top.share).sum::<f64>()).max(0.0)
+        let frontier = Frontier::new(Top { taken: Taken::centre(n), columns });
+        Self { turned: Arc::new(Turned::new(n, turn)), frontier }
     }
 }
 
@@ -66,18 +61,18 @@ impl Iterator for Tops {
 
     fn next(&mut self) -> Option<Top> {
         loop {
-            let top = self.stack.pop()?;
+            let (top, share) = self.frontier.0.pop()?;
             let free = all(self.turned.n / 2) & !top.taken.rows;
             if free.count_ones() <= sorted_rows(self.turned.turn) {
                 return Some(top);
             }
             let row = free.trailing_zeros();
-            let children = Vec::from_iter(self.turned.children(top.taken, row, !0));
-            for &(column, taken) in children.iter().rev() {
-                let mut child = Top { taken, share: top.share / children.len() as f64, ..top };
+            let children = self.turned.children(top.taken, row, !0).map(|(column, taken)| {
+                let mut child = Top { taken, columns: top.columns };
                 self.turned.place(&mut child.columns, row, column);
-                self.stack.push(child);
-            }
+                child
+            });
+            self.frontier.split(share, children);
         }
     }
 }
