@@ -1,6 +1,6 @@
 //! Seconds, speed-up and efficiency against threads, as SVG.
 
-use plotters::element::DashedPathElement;
+use itertools::Itertools;
 use plotters::prelude::*;
 
 use super::stats::{Series, Summary, doubts, oversubscription};
@@ -18,29 +18,19 @@ enum Panel {
     Efficiency,
 }
 
-enum Mark {
-    Line,
-    Dashes,
-    Cross,
-}
-
 pub fn draw(all: &[Series]) -> Drawn<String> {
     let (n, scaling) = (all[0].method.n, all[0].scaling());
     let has_one_size = all.iter().all(|series| series.method.n == n);
     let mut legend = Vec::new();
     for (series, &color) in all.iter().zip(COLORS.iter().cycle()) {
         let size = if has_one_size { String::new() } else { format!("n = {}, ", series.method.n) };
-        legend.push((size + &series.name(all), color, Mark::Line));
+        legend.push(("●", color, size + &series.name(all)));
     }
-    legend.push((
-        "ideal; the others show the median and range of repeats".into(),
-        GREY,
-        Mark::Line,
-    ));
+    legend.push(("—", GREY, "ideal; the others show the median and range of repeats".into()));
     if all.iter().any(|series| !series.projections.is_empty()) {
-        legend.push(("projection, from load balance alone".into(), GREY, Mark::Dashes));
+        legend.push(("- - -", GREY, "projection, from load balance alone".into()));
     }
-    legend.extend(oversubscription(all).map(|label| (label, GREY, Mark::Cross)));
+    legend.extend(oversubscription(all).map(|label| ("×", GREY, label)));
     let title =
         if has_one_size { format!("n = {n}, {scaling}") } else { format!("N-Queens, {scaling}") };
     let size = (WIDTH, PANEL_HEIGHT + 10 + LEGEND_ROW * legend.len() as u32);
@@ -50,17 +40,14 @@ pub fn draw(all: &[Series]) -> Drawn<String> {
         for (area, panel) in above.split_evenly((1, 3)).iter().zip(panels) {
             draw_panel(area, panel, all)?;
         }
-        for ((label, color, mark), y) in legend.into_iter().zip((10..).step_by(LEGEND_ROW as usize))
+        for ((mark, color, label), y) in legend.into_iter().zip((4..).step_by(LEGEND_ROW as usize))
         {
-            let line = color.stroke_width(2);
-            match mark {
-                Mark::Line => below.draw(&PathElement::new([(75, y), (111, y)], line)),
-                Mark::Dashes => {
-                    below.draw(&DashedPathElement::new([(75, y), (111, y)], 6, 6, line))
-                }
-                Mark::Cross => below.draw(&Cross::new((93, y), 5, line)),
-            }?;
-            below.draw(&Text::new(label, (120, y - 6), (FONT, 16)))?;
+            below.draw_text(
+                mark,
+                &(FONT, 18, FontStyle::Bold, &color).into_text_style(page),
+                (75, y),
+            )?;
+            below.draw(&Text::new(label, (120, y), (FONT, 16)))?;
         }
         Ok(())
     })
@@ -84,9 +71,8 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
     // In seconds, each series has an ideal of its own.
     let ideal = [1, 1 << octaves as u32].map(|threads| point(threads, 1.0, threads as f64));
     let ideal = if panel == Panel::Seconds { &[] } else { &ideal[..] };
-    let heights =
-        || points.iter().chain(ideal).map(|point| point.1).filter(|height| height.is_finite());
-    let (low, high) = (heights().fold(f64::MAX, f64::min), heights().fold(f64::MIN, f64::max));
+    let heights = points.iter().chain(ideal).map(|point| point.1).filter(|y| y.is_finite());
+    let (low, high) = heights.minmax().into_option().unwrap_or_default();
     let (low, high) = match panel {
         Panel::Seconds => (low.floor(), high.ceil().max(low.floor() + 1.0)),
         Panel::SpeedUp | Panel::Efficiency => (low.min(0.0), high),
