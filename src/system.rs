@@ -152,19 +152,16 @@ fn free_in_cgroups(root: &Path, groups: &str) -> Option<u64> {
 /// where threads cannot be pinned.
 #[cfg(target_os = "linux")]
 pub(crate) fn cores() -> Vec<usize> {
+    use itertools::Itertools;
     use rustix::thread::{CpuSet, sched_getaffinity};
     let Ok(allowed) = sched_getaffinity(None) else { return Vec::new() };
-    let mut seen = std::collections::HashMap::new();
-    let mut cores: Vec<(u32, usize)> = Vec::new();
-    for cpu in (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)) {
+    let core = |cpu: &usize| {
         let siblings = format!("/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list");
-        let earlier =
-            seen.entry(std::fs::read_to_string(&siblings).unwrap_or(siblings)).or_insert(0);
-        cores.push((*earlier, cpu));
-        *earlier += 1;
-    }
-    cores.sort_unstable();
-    cores.into_iter().map(|(_, cpu)| cpu).collect()
+        std::fs::read_to_string(&siblings).unwrap_or(siblings)
+    };
+    let cores = (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).into_group_map_by(core);
+    let ranked = cores.into_values().flat_map(|siblings| siblings.into_iter().enumerate());
+    ranked.sorted().map(|(_, cpu)| cpu).collect()
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -13,6 +13,8 @@ pub(crate) mod text;
 use std::collections::BTreeSet;
 use std::fmt;
 
+use itertools::Itertools;
+
 use self::square::Square;
 use crate::error::{Error, Result};
 
@@ -95,10 +97,7 @@ impl Board {
 
     /// The names of the queens and of the blocked squares, each joined by commas.
     pub(crate) fn names(&self) -> [String; 2] {
-        let names = |squares: &BTreeSet<Square>| {
-            Vec::from_iter(squares.iter().map(|square| square.name(self.n)))
-        };
-        [names(&self.queens).join(","), names(&self.blocked).join(",")]
+        [&self.queens, &self.blocked].map(|all| all.iter().map(|it| it.name(self.n)).join(","))
     }
 
     /// Whether any queen is placed or any square blocked.

@@ -1,6 +1,8 @@
 //! What several ledgers of one job hold together.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+
+use itertools::Itertools;
 
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
@@ -83,9 +85,7 @@ pub(crate) fn in_order<'a>(
     ledgers: impl IntoIterator<Item = &'a Ledger>,
 ) -> Vec<(&'a Ledger, &'a Indexed)> {
     let own = |ledger: &'a Ledger| ledger.records.iter().map(move |record| (ledger, record));
-    let mut records = Vec::from_iter(ledgers.into_iter().flat_map(own));
-    records.sort_by_key(|(_, record)| record.units.start);
-    records
+    ledgers.into_iter().flat_map(own).sorted_by_key(|(_, record)| record.units.start).collect()
 }
 
 /// The units that any of the ledgers has a record of.
@@ -119,10 +119,7 @@ pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<P
 
 /// The deal that holds the most work among ledgers of one job, unless none is of a shard.
 pub(crate) fn common_deal<'a>(ledgers: impl Iterator<Item = &'a Ledger>) -> Option<Deal> {
-    let mut units = BTreeMap::<Deal, u64>::new();
-    for ledger in ledgers.filter(|ledger| ledger.header.division().is_some()) {
-        *units.entry(ledger.header.deal).or_default() +=
-            ledger.records.iter().map(Indexed::len).sum::<u64>();
-    }
-    units.into_iter().max_by_key(|&(_, units)| units).map(|(deal, _)| deal)
+    let units = |ledger: &Ledger| ledger.records.iter().map(Indexed::len).sum::<u64>();
+    let each = ledgers.filter_map(|ledger| Some((ledger.header.division()?, units(ledger))));
+    Some(each.into_grouping_map().sum().into_iter().max_by_key(|&(deal, units)| (units, deal))?.0)
 }

@@ -1,8 +1,10 @@
 //! Which ledgers some folders hold, and which questions. A ledger is known by its header, whatever
 //! its name, so that counting, status and merging all find the same work.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::question::{Question, Shape};
 use super::{Family, record};
@@ -84,8 +86,7 @@ impl Index {
         questions.extend(sizes.map(|board| Question::new(board, Shape::Total, None)));
 
         // Files of one name go by their whole paths.
-        let mut names = HashMap::<_, u32>::new();
-        questions.iter().for_each(|question| *names.entry(question.name.clone()).or_default() += 1);
+        let names = questions.iter().counts_by(|question| question.name.clone());
         for question in questions.iter_mut().filter(|question| names[&question.name] > 1) {
             question.name = question.file.clone().or(question.name.take());
         }

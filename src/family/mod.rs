@@ -6,8 +6,9 @@ pub(crate) mod question;
 pub(crate) mod queue;
 mod record;
 
-use std::collections::HashSet;
 use std::path::Path;
+
+use itertools::Itertools;
 
 use self::question::{Member, Question, Shape};
 use crate::board::Board;
@@ -95,9 +96,8 @@ impl Family {
 
     /// The members of all questions, each board once.
     pub fn members(&self) -> Vec<Member> {
-        let mut seen = HashSet::new();
         let all = self.questions.iter().flat_map(Question::members);
-        all.filter(|member| seen.insert(member.board.clone())).collect()
+        all.unique_by(|member| member.board.clone()).collect()
     }
 
     /// Adds the questions to those that a folder of ledgers keeps, so that [`Queue`](crate::Queue)

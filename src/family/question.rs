@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::board::Board;
 use crate::board::square::Square;
 use crate::counter::Counter;
@@ -123,16 +125,13 @@ impl Question {
     /// The jobs that it takes: none whose count symmetry gives, and the whole board of a table only
     /// if no published total can check that.
     pub fn members(&self) -> Vec<Member> {
-        self.added_queens().into_iter().map(|queen| self.member(queen)).collect()
+        self.added_queens().map(|queen| self.member(queen)).collect()
     }
 
     /// By member.
-    fn added_queens(&self) -> Vec<Option<Square>> {
-        let mut queens = Vec::from_iter(self.table().concat().into_iter().map(Some));
-        queens.extend(self.published_total().is_none().then_some(None));
-        queens.sort_unstable();
-        queens.dedup();
-        queens
+    fn added_queens(&self) -> impl Iterator<Item = Option<Square>> {
+        let whole = self.published_total().is_none().then_some(None);
+        self.table().concat().into_iter().map(Some).chain(whole).sorted().dedup()
     }
 
     /// As [`Self::answer`], given the counts of all members in order.
@@ -151,8 +150,7 @@ impl Question {
         &self,
         mut count: impl FnMut(&Member) -> Result<u128, E>,
     ) -> Result<Answer, E> {
-        let counts =
-            self.added_queens().into_iter().map(|queen| Ok((queen, count(&self.member(queen))?)));
+        let counts = self.added_queens().map(|queen| Ok((queen, count(&self.member(queen))?)));
         let counts = counts.collect::<Result<HashMap<_, _>, E>>()?;
         let row = |row: &Vec<Square>| row.iter().map(|&square| counts[&Some(square)]).collect();
         let rows: Vec<Vec<u128>> = self.table().iter().map(row).collect();

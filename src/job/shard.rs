@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
+use itertools::Itertools;
+
 use crate::color_split::Pack;
 use crate::engine::layout::Layout;
 use crate::engine::units::UnitSet;
@@ -83,9 +85,7 @@ impl Dealer<'_> {
             return UnitSet::dealt(self.layout, indexes, count);
         };
         let own = pack.blocks().zip(0..).filter(|(_, number)| indexes.contains(&(number % count)));
-        let mut laps = Vec::from_iter(own.flat_map(|(laps, _)| laps));
-        laps.sort_unstable_by_key(|lap| lap.start);
-        laps.into_iter().collect()
+        own.flat_map(|(laps, _)| laps).sorted_unstable_by_key(|lap| lap.start).collect()
     }
 
     /// How many blocks it deals, unless it deals runs of units.
@@ -125,7 +125,7 @@ impl Dealer<'_> {
         let owner = |dealt: u64| Shard { count, index: (dealt % u64::from(count)) as u32 };
         let owners: BTreeSet<Shard> = if let Some(pack) = self.pack {
             let are_due = pack.blocks().map(|mut laps| laps.any(|lap| units.len_within(lap) > 0));
-            (0..).zip(are_due).filter(|&(_, is_due)| is_due).map(|(at, _)| owner(at)).collect()
+            are_due.positions(|is_due| is_due).map(|at| owner(at as u64)).collect()
         } else {
             let len = self.layout.shard_block;
             let runs = units.ranges().map(|units| units.start / len..units.end.div_ceil(len));

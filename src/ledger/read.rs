@@ -7,6 +7,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use itertools::{Itertools, chain};
+
 use super::format::{CUT_SHORT, Entry, Header, MAGIC, RunNote, Skipped, Tally, verified};
 use crate::board::text::decoded;
 use crate::error::{Error, Result};
@@ -78,16 +80,13 @@ fn read_line(reader: &mut impl BufRead) -> io::Result<Line> {
 /// A line's text without the byte-order mark, carriage return or blanks that an editor may add. It
 /// comes in several pieces if `cat` has glued a header to a line that had no end.
 fn pieces(line: &str) -> impl Iterator<Item = &str> {
-    let mut starts: Vec<usize> = line.match_indices(MAGIC).map(|(start, _)| start).collect();
     // A valid line is whole, whatever its host is called.
-    starts.retain(|_| verified(line.trim()).is_none());
-    starts.insert(0, 0);
-    starts.push(line.len());
-    let trim =
-        |text| str::trim_matches(text, |c: char| c.is_whitespace() || c == '\u{feff}' || c == '\0');
-    (1..starts.len())
-        .map(move |i| trim(&line[starts[i - 1]..starts[i]]))
-        .filter(|piece| !piece.is_empty())
+    let glued = line.match_indices(MAGIC).filter(|_| verified(line.trim()).is_none());
+    let bounds = chain!([0], glued.map(|(start, _)| start), [line.len()]);
+    let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}' || c == '\0';
+    let pieces =
+        bounds.tuple_windows().map(move |(start, end)| line[start..end].trim_matches(is_blank));
+    pieces.filter(|piece| !piece.is_empty())
 }
 
 /// Reads no more of a ledger than its header, which is `None` if the file ends before that does.

@@ -12,6 +12,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
+use itertools::Itertools;
 
 use self::commands::{audit, check, count, estimate, list, merge, scale, status};
 use self::failure::{Failure, Fallible};
@@ -110,9 +111,8 @@ fn explain(error: clap::Error) -> Fallible {
             let text = error.to_string();
             let is_cause =
                 |line: &&str| !line.starts_with("Usage:") && !line.starts_with("For more");
-            let words: Vec<&str> =
-                text.lines().take_while(is_cause).flat_map(str::split_whitespace).skip(1).collect();
-            Err(Failure::BadInput(words.join(" ").replace(" tip:", ";")))
+            let words = text.lines().take_while(is_cause).flat_map(str::split_whitespace);
+            Err(Failure::BadInput(words.skip(1).join(" ").replace(" tip:", ";")))
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::symmetry::rotations;
 use super::units::Units;
 
@@ -31,10 +33,8 @@ impl Units {
             rotations(seed.into(), n / 2).cycle().skip(turns).take(per_ring as usize)
         });
         let firsts = strip.units.clone().step_by(len as usize);
-        let mut laps: Vec<Lap> =
-            odds.zip(firsts).map(|(odd, first)| Lap { odd: odd as u16, first, len }).collect();
-        laps.sort_unstable();
-        laps
+        let laps = odds.zip(firsts).map(|(odd, first)| Lap { odd: odd as u16, first, len });
+        laps.sorted_unstable().collect()
     }
 }
 

@@ -4,6 +4,8 @@ mod kind;
 pub(super) mod plan;
 pub(super) mod size;
 
+use itertools::Itertools;
+
 use self::size::TableSize;
 use super::numbering::symmetry::Rows;
 use super::numbering::units::{Units, dark_sets};
@@ -45,11 +47,8 @@ impl Split {
     /// The patterns of even rows that a color has in a strip.
     pub fn even_patterns(&self, strip: usize, color: usize) -> Vec<u64> {
         let evens = self.units.strips[strip].evens.iter().flat_map(|&set| self.even_rows(set));
-        let mut patterns: Vec<_> =
-            evens.map(|even| self.patterns(Rows { even, odd: 0 })[color].sliced).collect();
-        patterns.sort_unstable();
-        patterns.dedup();
-        patterns
+        let patterns = evens.map(|even| self.patterns(Rows { even, odd: 0 })[color].sliced);
+        patterns.sorted().dedup().collect()
     }
 
     /// Some rows of a pattern, with the columns of one parity.

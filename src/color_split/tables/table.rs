@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::iproduct;
+
 use crate::simd::{Bits512, Has, Isa, Tile, Vector, transpose_bytes_into, vectorised};
 
 /// The cells of a row are handled this many at a time: one per byte of a `Bits512`.
@@ -150,8 +152,7 @@ impl WeightClass {
 pub(crate) fn dot(isa: Isa, dark: &Table, light: &Table, classes: [&[WeightClass]; 2]) -> u128 {
     let (rows, cells) = (classes[dark.row_parity], classes[1 - dark.row_parity]);
     let mut total = 0;
-    for (dark_digit, light_digit) in (0..dark.len).flat_map(|d| (0..light.len).map(move |l| (d, l)))
-    {
+    for (dark_digit, light_digit) in iproduct!(0..dark.len, 0..light.len) {
         let (dark, light) = ((dark, dark_digit), (light, light_digit));
         let sum = vectorised!(isa, |has| dot_digits(has, dark, light, rows, cells));
         // The total counts solutions for n <= 32, and there are fewer than 32! < 2^118 of those.

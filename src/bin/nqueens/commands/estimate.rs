@@ -1,10 +1,10 @@
 //! `nqueens estimate`
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
+use itertools::Itertools;
 use nqueens::internal::rounded_up;
 use nqueens::{Board, Budget, Counter, Deal, Error, Estimate, Member, Question, Shard};
 use serde_json::{Value, json};
@@ -73,12 +73,12 @@ pub fn run(args: Args) -> Fallible {
     let questions = family.questions();
     args.method.steering_option(&questions[0].board).into_iter().for_each(note_backtracking);
     // The largest goes first, since the budget may be too small for it.
-    let mut order: Vec<_> = questions.iter().enumerate().collect();
-    order.sort_by_key(|(_, question)| Reverse(question.board.size()));
-    let estimates =
-        order.into_iter().map(|(index, question)| Ok((index, args.estimate(question)?)));
-    let all =
-        Vec::from_iter(estimates.collect::<Fallible<BTreeMap<_, _>>>()?.into_values().flatten());
+    let order = questions.iter().enumerate().sorted_by_key(|(_, it)| Reverse(it.board.size()));
+    let mut all = vec![Vec::new(); questions.len()];
+    for (index, question) in order {
+        all[index] = args.estimate(question)?;
+    }
+    let all = all.concat();
     match (&all[..], args.json) {
         ([(member, estimate)], false) => console::print(args.page(&member.board, estimate)),
         (_, false) => console::print(args.table(&all)),
@@ -235,10 +235,10 @@ impl Args {
             ];
             [cost(&member.label, estimate), more].concat()
         };
-        let rows = Vec::from_iter(all.iter().map(row).chain([cost("total", &total(all))]));
+        let rows = all.iter().map(row).chain([cost("total", &total(all))]);
         format!(
             "{}\nTimes are projections unless the count is exact. Wall time is on {}{}.\nThe CPU is {}. {NOISE}",
-            console::table(&rows, 1),
+            console::table(rows, 1),
             counted(all[0].1.threads, "thread"),
             self.per_shard(),
             all[0].1.cpu_model

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use nqueens::internal::holds_work;
 use nqueens::{Count, Counter, Deal, Ledgers, Merged, Question, Shard};
 use serde_json::{Value, json};
@@ -171,10 +172,10 @@ fn ranges(shards: &[Shard]) -> String {
     const NAMED: usize = 20;
     let name = |run: &[Shard]| match run {
         [first, _, .., last] => format!("{}-{last}", first.index()),
-        few => few.iter().map(Shard::to_string).collect::<Vec<_>>().join(" "),
+        few => few.iter().join(" "),
     };
     let runs = || shards.chunk_by(|a, b| a.index() + 1 == b.index());
     let left: usize = runs().skip(NAMED).map(<[_]>::len).sum();
     let more = (left > 0).then(|| format!("and {left} more, which --json lists"));
-    runs().take(NAMED).map(name).chain(more).collect::<Vec<_>>().join(" ")
+    runs().take(NAMED).map(name).chain(more).join(" ")
 }

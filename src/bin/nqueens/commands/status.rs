@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use itertools::Itertools;
 use nqueens::{Ledgers, Shard, Status};
 use serde_json::{Value, json};
 
@@ -33,8 +34,7 @@ pub fn run(Args { input }: Args) -> Fallible {
     });
     if !input.json {
         let overview = input.has_folder().then(|| overview(&members));
-        let parts = Vec::from_iter(overview.into_iter().chain(tables));
-        failures.extend(console::print(parts.join("\n\n")).err());
+        failures.extend(console::print(overview.into_iter().chain(tables).join("\n\n")).err());
     }
     jobs::worst(failures)
 }
@@ -53,14 +53,14 @@ fn overview(entries: &[(Entry, Status)]) -> String {
         finished += usize::from(*is_member && job.is_some() && is_complete(status));
     }
     rows.push(row("in all", "", format!("{finished} of {}", members.len()), &members));
-    console::table(&rows, 2)
+    console::table(rows, 2)
 }
 
 /// The times of them all together.
 fn times(statuses: &[&Status]) -> Row {
     let sum = |field: fn(&Status) -> Option<Duration>| {
-        let mut times = statuses.iter().map(|status| Some(field(status)?.as_secs_f64()));
-        times.try_fold(0.0, |sum, time| Some(sum + time?)).map_or("unknown".to_owned(), brief)
+        let times = statuses.iter().map(|status| Some(field(status)?.as_secs_f64()));
+        times.sum::<Option<f64>>().map_or("unknown".to_owned(), brief)
     };
     vec![
         ("wall", sum(|status| Some(status.wall))),
@@ -113,7 +113,7 @@ fn table(ledgers: &Ledgers, job: &Status, each: &[(&Path, Status)]) -> String {
     if each.len() > 1 || each[0].1.shard != Shard::WHOLE || each[0].1.units_skipped > 0 {
         rows.push(row("whole job", job));
     }
-    format!("{}, by {}\n{}", ledgers.board(), ledgers.algorithm(), console::table(&rows, 1))
+    format!("{}, by {}\n{}", ledgers.board(), ledgers.algorithm(), console::table(rows, 1))
 }
 
 fn row(name: &str, status @ &Status { shard, units_skipped, .. }: &Status) -> Row {

@@ -1,7 +1,6 @@
 //! The answers to a family's questions, as `count` and `merge` both print them.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use nqueens::{Family, Question, Reply, Shape};
 use serde_json::{Value, json};
 
@@ -19,8 +18,8 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(family: &Family, is_json: bool, is_bare: bool) -> Self {
-        let kinds = HashSet::<_>::from_iter(family.questions().iter().map(Question::heading));
-        Self { is_json, is_bare, has_headings: kinds.len() > 1, heading: None }
+        let has_headings = !family.questions().iter().map(Question::heading).all_equal();
+        Self { is_json, is_bare, has_headings, heading: None }
     }
 
     /// Says what the lines are, where no heading does and the command did not.
@@ -73,7 +72,7 @@ impl Printer {
             (Shape::Total, _) if self.is_bare => console::print(answer.total),
             (Shape::Total, _) => console::print(format!("{n} {}", answer.total)),
             _ if is_square => rows.iter().try_for_each(|row| console::print(row.join(" "))),
-            _ => console::print([vec![n.to_string()], rows.concat()].concat().join(" ")),
+            _ => console::print(itertools::chain!([n.to_string()], rows.concat()).join(" ")),
         }
     }
 }

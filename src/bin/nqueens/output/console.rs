@@ -1,14 +1,15 @@
 //! Results go to stdout; progress and notes go to stderr, whose failures are ignored.
 
-use std::fmt::Write as _;
+use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use itertools::Itertools;
 use nqueens::{CheckOutcome, Count};
 
 use crate::failure::{Failure, Fallible};
 
-pub fn print(line: impl std::fmt::Display) -> Fallible {
+pub fn print(line: impl Display) -> Fallible {
     let mut stdout = io::stdout().lock();
     writeln!(stdout, "{line}").and_then(|()| stdout.flush()).map_err(Failure::on_stdout)
 }
@@ -49,21 +50,20 @@ pub fn escaped(text: &str) -> String {
 
 /// As in ` (popcount 93%, search 7%)`, or nothing.
 pub fn fillers(fillers: &[(&str, f64)]) -> String {
-    let each =
-        Vec::from_iter(fillers.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));
-    if each.is_empty() { String::new() } else { format!(" ({})", each.join(", ")) }
+    let each = fillers.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share));
+    if fillers.is_empty() { String::new() } else { format!(" ({})", each.format(", ")) }
 }
 
 /// A number with its noun.
-pub fn counted(number: impl std::fmt::Display, noun: &str) -> String {
+pub fn counted(number: impl Display, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
 /// The first few of some names, and how many more there are.
-pub fn some_of(names: impl IntoIterator<Item = impl ToString>, most: usize, joint: &str) -> String {
-    let mut names = names.into_iter().map(|name| name.to_string());
-    let (first, more) = (Vec::from_iter(names.by_ref().take(most)).join(joint), names.count());
+pub fn some_of(names: impl IntoIterator<Item: Display>, most: usize, joint: &str) -> String {
+    let mut names = names.into_iter();
+    let (first, more) = (names.by_ref().take(most).join(joint), names.count());
     if more > 0 { format!("{first}{joint}and {more} more") } else { first }
 }
 
@@ -101,7 +101,8 @@ pub fn page(values: &Row) -> String {
 }
 
 /// A line for each row, under the names of the longest.
-pub fn table(rows: &[Row], left: usize) -> String {
+pub fn table(rows: impl IntoIterator<Item = Row>, left: usize) -> String {
+    let rows = Vec::from_iter(rows);
     let longest = rows.iter().max_by_key(|row| row.len());
     let names = longest.map(|row| row.iter().map(|(name, _)| *name).collect());
     let rows = rows.iter().map(|row| row.iter().map(|(_, value)| &**value).collect());
@@ -116,6 +117,6 @@ fn aligned(lines: Vec<Vec<&str>>, left: usize) -> String {
         width if column < left => format!("{cell:<width$}"),
         width => format!("{cell:>width$}"),
     };
-    let line = |line: &Vec<&str>| Vec::from_iter(line.iter().enumerate().map(pad)).join("  ");
-    Vec::from_iter(lines.iter().map(|cells| line(cells).trim_end().to_owned())).join("\n")
+    let line = |line: &Vec<&str>| line.iter().enumerate().map(pad).join("  ").trim_end().to_owned();
+    lines.iter().map(line).join("\n")
 }

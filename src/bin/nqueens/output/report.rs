@@ -127,7 +127,7 @@ impl Report<'_> {
                 ("SHA-256", job.sha256.clone()),
             ]
         };
-        let table = console::table(&Vec::from_iter(members.iter().map(row)), 2);
+        let table = console::table(members.iter().map(row), 2);
         format!("{}\n\n{table}", console::page(&page))
     }
 }

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::mem::take;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use itertools::Itertools;
+
 use super::cost::BlockSize;
 use super::cover::cover;
 use super::form::Totals;
@@ -122,10 +124,8 @@ impl Block<'_> {
         state.prepared.get_or_init(|| {
             // A pattern's rows run from -32 to 31.
             let from_top = |rows: u64| rows.rotate_left(32);
-            let mut tables =
-                Vec::from_iter(visits.iter().map(|visit| from_top(visit.pattern.probing)));
-            tables.sort_unstable();
-            tables.dedup();
+            let tables = visits.iter().map(|visit| from_top(visit.pattern.probing));
+            let tables = tables.sorted_unstable().dedup().collect_vec();
             let cover = cover(self.geometry.split.n, from_top(*even_rows), &tables);
             let stems = Stems::new(from_top(*even_rows), 1 - *color as u32, cover);
             let places = HashMap::<_, _>::from_iter(stems.tables.iter().copied().zip(0..));

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+use itertools::iproduct;
+
 use super::cover::PASS;
 use super::form::Totals;
 use super::rounds::{LAYERS, Visit};
@@ -125,9 +127,7 @@ pub(super) struct Products {
 
 impl Products {
     pub fn add(&mut self, other: &Self) {
-        for (layer, lane) in
-            (0..LAYERS).flat_map(|layer| (0..LINE_LANES).map(move |lane| (layer, lane)))
-        {
+        for (layer, lane) in iproduct!(0..LAYERS, 0..LINE_LANES) {
             self.sums[layer][lane] += other.sums[layer][lane];
             self.largest[layer][lane] = self.largest[layer][lane].max(other.largest[layer][lane]);
         }

@@ -4,6 +4,8 @@
 //! its *shape*, differ only in which inner columns are on the board. A piece fills the table rows
 //! of several at once, from a *window* of inner columns that is a little wider than the board.
 
+use itertools::iproduct;
+
 use crate::bits::{all, ones, reverse};
 use crate::color_split::strips::Frame;
 use crate::color_split::tables::columns::{Place, width};
@@ -120,9 +122,7 @@ impl Window {
         let columns = all(width + extra as u32);
         let mut numbers = Numbers(vec![NO_CELL; columns as usize + 1]);
         let mut seen = Vec::new();
-        for (offset, is_mirrored) in
-            (0..=extra).flat_map(|offset| [(offset, false), (offset, true)])
-        {
+        for (offset, is_mirrored) in iproduct!(0..=extra, [false, true]) {
             for (&set, place) in inner.iter().zip(0..) {
                 let set = if is_mirrored { reverse(set.into(), width) } else { set.into() };
                 seen.push((set << offset, view(offset, is_mirrored), place));

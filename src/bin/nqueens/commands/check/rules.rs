@@ -1,7 +1,6 @@
 //! Whether a board is a solution.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use nqueens::{Board, Square};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,7 +81,7 @@ pub fn doubt(
     let most = numbers.iter().copied().max().unwrap_or(0).clamp(3, n.max(3)) as usize;
     let are_several = |len| len < size && size % len == 0 && numbers.chunks(len).all(is_solution);
     let reaches_edge = queens.iter().any(|&(row, column)| row.max(column) >= n - 2);
-    let has_repeats = || HashSet::<_>::from_iter(&numbers).len() + usize::from(size >= 6) < size;
+    let has_repeats = || numbers.iter().unique().count() + usize::from(size >= 6) < size;
     let is_numbered = || numbers[0].abs_diff(earlier as i64) < 2 && is_solution(&numbers[1..]);
     Some(match form {
         Form::Grid if queens.is_empty() => {

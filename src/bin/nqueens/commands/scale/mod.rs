@@ -7,10 +7,11 @@ mod stats;
 mod table;
 mod timeline;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Once;
 
+use itertools::{Itertools, iproduct};
 use nqueens::{Algorithm, Board, Counter, Kernel, Run, Schedule, Shard, Share, cpus};
 
 use self::peak::Peak;
@@ -130,8 +131,7 @@ impl Args {
     /// The CSV, the plot and the timeline.
     fn outputs(&self) -> Fallible<[Option<Output>; 3]> {
         let named = [("--csv", &self.csv), ("--plot", &self.plot), ("--timeline", &self.timeline)];
-        for ((first, a), (second, b)) in [(0, 1), (0, 2), (1, 2)].map(|(i, j)| (named[i], named[j]))
-        {
+        for [(first, a), (second, b)] in named.into_iter().array_combinations() {
             if a.as_ref().zip(b.as_ref()).is_some_and(|(a, b)| are_same_file(a, b)) {
                 return bad_input(format!("{first} and {second} name the same file"));
             }
@@ -143,33 +143,18 @@ impl Args {
 
     /// What was asked for, without repeats.
     fn methods(&self) -> Vec<Method> {
-        let (mut methods, shard) = (Vec::new(), self.shard);
-        for n in values::numbers(&self.sizes) {
-            for &algorithm in &self.algorithm {
-                // Beside backtracking, the color split is a series without that one's options.
-                let is_tuned = algorithm != Algorithm::ColorSplit || self.algorithm.len() == 1;
-                let splits =
-                    Vec::from_iter(self.split_rows.iter().map(|&rows| is_tuned.then_some(rows)));
-                let symmetry = !(self.no_symmetry && is_tuned);
-                for &kernel in &self.kernel {
-                    for &split_rows in if splits.is_empty() { &[None] } else { &splits[..] } {
-                        let method = |&schedule| Method {
-                            n,
-                            algorithm,
-                            kernel,
-                            split_rows,
-                            symmetry,
-                            schedule,
-                            shard,
-                        };
-                        methods.extend(self.schedule.iter().map(method));
-                    }
-                }
-            }
-        }
-        let mut seen = HashSet::new();
-        methods.retain(|&method| seen.insert(method));
-        methods
+        let splits =
+            Vec::from_iter(self.split_rows.iter().copied().map(Some).pad_using(1, |_| None));
+        let sizes = values::numbers(&self.sizes);
+        let all = iproduct!(sizes, &self.algorithm, &self.kernel, splits, &self.schedule);
+        let methods = all.map(|(n, &algorithm, &kernel, split_rows, &schedule)| {
+            // Beside backtracking, the color split is a series without that one's options.
+            let is_tuned = algorithm != Algorithm::ColorSplit || self.algorithm.len() == 1;
+            let split_rows = split_rows.filter(|_| is_tuned);
+            let symmetry = !(self.no_symmetry && is_tuned);
+            Method { n, algorithm, kernel, split_rows, symmetry, schedule, shard: self.shard }
+        });
+        methods.unique().collect()
     }
 
     /// One that has been checked.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::iter::repeat;
 
+use itertools::Itertools;
 use nqueens::{Algorithm, Kernel, Projection, Run, Schedule, Shard, Span, cpus};
 
 use crate::output::console::counted;
@@ -202,8 +203,7 @@ pub fn doubts(all: &[Series]) -> Vec<String> {
 
 /// The median, the least and the greatest of one or more values.
 fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
+    let values = values.sorted_by(f64::total_cmp).collect_vec();
     let last = values.len() - 1;
     [values[last / 2].midpoint(values[last.div_ceil(2)]), values[0], values[last]]
 }

@@ -8,7 +8,7 @@ use crate::output::console::{self, Row};
 pub fn render(all: &[Series]) -> String {
     let mut parts = Vec::from_iter(all.iter().map(|series| {
         let rows = series.measured().into_iter().chain(series.projected());
-        let table = console::table(&Vec::from_iter(rows.map(|summary| row(series, summary))), 0);
+        let table = console::table(rows.map(|summary| row(series, summary)), 0);
         format!("n = {}, {}: {}\n{table}", series.method.n, series.scaling(), series.name(all))
     }));
     parts.extend(oversubscription(all).map(|legend| format!("* {legend}")));
