@@ -20,54 +20,46 @@ const LONGEST: usize = 16;
 const TIGHT: usize = 5;
 
 /// The masks for a board and all the branches below it, and the branches still to search.
-pub(super) enum InLanes {
-    Few(Box<Lines<64>>),
-    Many(Box<Lines<128>>),
-}
-
-impl InLanes {
-    /// `None` unless all rows or all columns are short. Those then decide what is a solution, and a
-    /// long line that crosses them can go without a lane.
-    pub fn of(root: &OpenSquares) -> Option<Self> {
-        // The rows, and from 64 on the columns.
-        let mut sizes = [0; 128];
-        for Square { row, column } in root.free_rows().flat_map(|row| root.squares_of(row)) {
-            sizes[row as usize] += 1;
-            sizes[64 + column as usize] += 1;
-        }
-        if sizes.chunks(64).all(|sizes| sizes.iter().any(|&size| size > LONGEST)) {
-            return None;
-        }
-        let mut lanes = 0..128;
-        let lane_of =
-            sizes.map(|size| (1..=LONGEST).contains(&size).then(|| lanes.next()).flatten());
-        Some(match lanes.start {
-            ..=64 => Self::Few(Box::new(Lines::new(root, lane_of))),
-            _ => Self::Many(Box::new(Lines::new(root, lane_of))),
-        })
-    }
-
-    pub fn covers(&self, open: &OpenSquares) -> bool {
-        let root = match self {
-            Self::Few(lines) => &lines.root,
-            Self::Many(lines) => &lines.root,
-        };
-        root.rows().iter().zip(open.rows()).all(|(root, open)| open & !root == 0)
-    }
+pub(super) trait InLanes: Send {
+    fn covers(&self, open: &OpenSquares) -> bool;
 
     /// Replaces the branches to search with a board that is covered, or with none.
-    pub fn start(&mut self, open: Option<&OpenSquares>) {
-        match self {
-            Self::Few(lines) => lines.stack = Vec::from_iter(open.map(|open| lines.branch(open))),
-            Self::Many(lines) => lines.stack = Vec::from_iter(open.map(|open| lines.branch(open))),
-        }
+    fn start(&mut self, open: Option<&OpenSquares>);
+
+    fn go_on(&mut self, isa: Isa, found: &mut Found, stop: &Stop) -> Result<(), Ended>;
+}
+
+/// `None` unless all rows or all columns are short. Those then decide what is a solution, and a
+/// long line that crosses them can go without a lane.
+pub(super) fn in_lanes(root: &OpenSquares) -> Option<Box<dyn InLanes>> {
+    // The rows, and from 64 on the columns.
+    let mut sizes = [0; 128];
+    for Square { row, column } in root.free_rows().flat_map(|row| root.squares_of(row)) {
+        sizes[row as usize] += 1;
+        sizes[64 + column as usize] += 1;
+    }
+    if sizes.chunks(64).all(|sizes| sizes.iter().any(|&size| size > LONGEST)) {
+        return None;
+    }
+    let mut lanes = 0..128;
+    let lane_of = sizes.map(|size| (1..=LONGEST).contains(&size).then(|| lanes.next()).flatten());
+    Some(match lanes.start {
+        ..=64 => Box::new(Lines::<64>::new(root, lane_of)),
+        _ => Box::new(Lines::<128>::new(root, lane_of)),
+    })
+}
+
+impl<const LANES: usize> InLanes for Lines<LANES> {
+    fn covers(&self, open: &OpenSquares) -> bool {
+        self.root.rows().iter().zip(open.rows()).all(|(root, open)| open & !root == 0)
     }
 
-    pub fn go_on(&mut self, isa: Isa, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
-        vectorised!(isa, |has| match self {
-            Self::Few(lines) => lines.search(has, found, stop),
-            Self::Many(lines) => lines.search(has, found, stop),
-        })
+    fn start(&mut self, open: Option<&OpenSquares>) {
+        self.stack = Vec::from_iter(open.map(|open| self.branch(open)));
+    }
+
+    fn go_on(&mut self, isa: Isa, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
+        vectorised!(isa, |has| self.search(has, found, stop))
     }
 }
 
@@ -94,7 +86,7 @@ struct Place {
     lanes: LaneSet,
 }
 
-pub(super) struct Lines<const LANES: usize> {
+struct Lines<const LANES: usize> {
     root: OpenSquares,
     used: LaneSet,
     places: Vec<Place>,

@@ -112,7 +112,7 @@ impl Sparse {
 
     fn unit(&self, unit: u64, search: &mut Search) -> OpenSquares {
         // Masks for the whole board serve every unit.
-        search.prepare(&self.branches.root);
+        search.whole.prepare(&self.branches.root);
         self.branches.get(unit as usize)
     }
 }
@@ -127,7 +127,7 @@ impl Work for Sparse {
 
     fn count(&self, unit: u64, search: &mut Search, stop: &Stop) -> Result<u128, Stopped> {
         let (open, mut found) = (self.unit(unit, search), Found::within(u64::MAX));
-        search.run(self.isa, &open, &mut found, stop).map_err(|_| Stopped)?;
+        search.whole.start(&open).go_on(self.isa, &mut found, stop).map_err(|_| Stopped)?;
         Ok(found.count)
     }
 }
@@ -159,9 +159,9 @@ impl Countable for Sparse {
         let (mut open, mut ways) = (self.unit(unit, search), 1.0);
         let most_branches = (seconds / BRANCH_COST / 20.0).clamp(2000.0, 1e6) as u64;
         loop {
-            if search.prepare(&open) {
+            if search.whole.prepare(&open) {
                 let (watch, mut found) = (Stopwatch::start(), Found::within(most_branches));
-                match search.run(self.isa, &open, &mut found, stop) {
+                match search.whole.start(&open).go_on(self.isa, &mut found, stop) {
                     Ok(()) => {
                         let seconds = ways * watch.elapsed().as_secs_f64();
                         return Ok(Sample { count: ways * found.count as f64, seconds });

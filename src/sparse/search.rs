@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::branch::choices;
 use super::found::{Ended, Found};
-use super::lines::InLanes;
+use super::lines::{InLanes, in_lanes};
 use crate::board::open::{Columns, OpenSquares};
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::Isa;
@@ -19,25 +19,26 @@ pub(crate) type Sighting = Result<Vec<Columns>, Columns>;
 
 /// A search that can pause and go on.
 #[derive(Default)]
-struct Descent {
-    in_lanes: Option<InLanes>,
+pub(super) struct Descent {
+    in_lanes: Option<Box<dyn InLanes>>,
     /// The branches to search after those in lanes. The next is last.
     plain: Vec<OpenSquares>,
 }
 
 impl Descent {
-    fn prepare(&mut self, open: &OpenSquares) -> bool {
+    /// Makes the masks for a board and all the branches below it, if its lines are short enough.
+    pub fn prepare(&mut self, open: &OpenSquares) -> bool {
         let covers = self.in_lanes.as_ref().is_some_and(|lanes| lanes.covers(open));
-        covers || InLanes::of(open).map(|lanes| self.in_lanes = Some(lanes)).is_some()
+        covers || in_lanes(open).map(|lanes| self.in_lanes = Some(lanes)).is_some()
     }
 
-    fn start(&mut self, open: &OpenSquares) -> &mut Self {
+    pub fn start(&mut self, open: &OpenSquares) -> &mut Self {
         self.in_lanes.iter_mut().for_each(|lanes| lanes.start(None));
         self.plain = vec![open.clone()];
         self
     }
 
-    fn go_on(&mut self, isa: Isa, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
+    pub fn go_on(&mut self, isa: Isa, found: &mut Found, stop: &Stop) -> Result<(), Ended> {
         loop {
             self.in_lanes.iter_mut().try_for_each(|lanes| lanes.go_on(isa, found, stop))?;
             found.branches += PLAIN_BRANCH;
@@ -62,28 +63,13 @@ impl Descent {
 /// A worker's buffers, for the branches of one board.
 #[derive(Default)]
 pub(crate) struct Search {
-    whole: Descent,
+    pub(super) whole: Descent,
     tries: Descent,
     /// The latest solution that [`Self::any`] found. It answers for every branch that it lies in.
     witness: Option<Columns>,
 }
 
 impl Search {
-    /// Makes the masks for a board and all the branches below it, if its lines are short enough.
-    pub(super) fn prepare(&mut self, open: &OpenSquares) -> bool {
-        self.whole.prepare(open)
-    }
-
-    pub(super) fn run(
-        &mut self,
-        isa: Isa,
-        open: &OpenSquares,
-        found: &mut Found,
-        stop: &Stop,
-    ) -> Result<(), Ended> {
-        self.whole.start(open).go_on(isa, found, stop)
-    }
-
     /// Finds all the solutions if they are fewer than `wanted`, and otherwise one.
     ///
     /// On a board with many, one early choice can lead a whole search into a vast dead end. So it
