@@ -103,8 +103,7 @@ impl ColorSplit {
             let first_unit = parts.last().map_or(0, |part| part.units().end);
             for strip in 0..split.units.strips.len() {
                 stop.check_clock()?;
-                let model =
-                    split.extent(strip).map(|extent| Model::new(&split, strip, &extent, thinning));
+                let model = Model::new(&split, strip, thinning);
                 parts.push(Part { split: Arc::clone(&split), strip, first_unit, model });
             }
         }

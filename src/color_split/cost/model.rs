@@ -3,11 +3,12 @@
 use crate::color_split::fillers::popcount::BlockSize;
 use crate::color_split::fillers::search::groups::groups;
 use crate::color_split::fillers::{Filler, SetUp, Single};
+use crate::color_split::strips::Split;
 use crate::color_split::strips::plan::plan;
 use crate::color_split::strips::size::{ListSize, TableSize, Thinning};
-use crate::color_split::strips::{Extent, Split};
+use crate::color_split::tables::columns::ColumnSets;
 use crate::color_split::tables::pattern::{DARK, LIGHT};
-use crate::color_split::tables::spread::least_moment;
+use crate::color_split::tables::spread::{fits_one_color, least_moment};
 use crate::engine::grain::Grain;
 use crate::engine::layout::Strip;
 use crate::simd::Kernel;
@@ -34,8 +35,21 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub fn new(split: &Split, strip: usize, extent: &Extent, board: Thinning) -> Self {
-        let (queens, Extent { groups: lens, sides }) = (split.queens(strip), extent);
+    /// `None` if all units of the strip are zero: a color has too many queens, or a side no group.
+    pub fn new(split: &Split, strip: usize, board: Thinning) -> Option<Self> {
+        let queens = split.queens(strip);
+        if !queens.iter().all(|[even, odd]| fits_one_color(split.n, even + odd)) {
+            return None;
+        }
+        // Only an empty board has so few strips that planning can find the sides of all.
+        let sides = &split.is_empty_board().then(|| split.sides(strip));
+        let lens = [0, 1].map(|parity| match sides {
+            Some(sides) => sides[parity].len(),
+            None => split.candidates(strip, parity).len(),
+        });
+        if lens.contains(&0) {
+            return None;
+        }
         let list = |color: usize, row_parity: usize| {
             let parity = color ^ row_parity;
             let queens =
@@ -55,15 +69,15 @@ impl Model {
             }),
             paired: reuse[color].1,
         });
-        Self {
+        Some(Self {
             sizes,
             fillers: sizes.map(|size| Single::best(size, split.isa.kernel(), None)),
             blocks: None,
             tables: reuse.map(|(tables, _)| tables),
             patterns: [DARK, LIGHT].map(|color| split.even_patterns(strip, color).len()),
-            unbounded: unbounded(split, strip, extent),
+            unbounded: sides.as_ref().map_or(1.0, |sides| unbounded(split, strip, sides)),
             drift: if split.is_empty_board() { drift(split.n, sizes) } else { 1.0 },
-        }
+        })
     }
 
     /// With the fastest fillers, or with `forced` wherever that can be used. `blocks` are those that
@@ -142,9 +156,8 @@ fn reuse(split: &Split, strip: usize) -> [(f64, f64); 2] {
 }
 
 /// The share of the crowded color's probes that the spread bound leaves, in a few of the units.
-fn unbounded(split: &Split, strip: usize, extent: &Extent) -> f64 {
+fn unbounded(split: &Split, strip: usize, sides: &[ColumnSets; 2]) -> f64 {
     const SAMPLES: usize = 4;
-    let Some(sides) = &extent.sides else { return 1.0 };
     let (units, crowded) = (&split.units.strips[strip].units, split.crowded(strip));
     let left = |i: usize| {
         let (_, rows, _) =

@@ -12,7 +12,7 @@ use super::numbering::units::{Units, dark_sets};
 use super::tables::columns::{ColumnSets, Group, width};
 use super::tables::pattern::{DARK, LIGHT, Pattern};
 use super::tables::quarter::Quarter;
-use super::tables::spread::{fits_one_color, least_moment, moment};
+use super::tables::spread::{least_moment, moment};
 use super::tables::table::WeightClass;
 use crate::bits::all;
 use crate::simd::Isa;
@@ -23,13 +23,6 @@ pub(crate) struct Split {
     pub units: Units,
     /// By parity and size: the column sets that dark can use.
     columns: [Vec<Vec<u16>>; 2],
-}
-
-/// How many groups a strip has on each side.
-pub(crate) struct Extent {
-    pub groups: [usize; 2],
-    /// Without these, `groups` are upper bounds.
-    pub sides: Option<[ColumnSets; 2]>,
 }
 
 impl Split {
@@ -70,7 +63,7 @@ impl Split {
     }
 
     /// The dark sets that a strip could have on one side.
-    fn candidates(&self, strip: usize, parity: usize) -> &[u16] {
+    pub fn candidates(&self, strip: usize, parity: usize) -> &[u16] {
         &self.columns[parity][self.queens(strip)[DARK][parity] as usize]
     }
 
@@ -85,20 +78,6 @@ impl Split {
             };
             self.side(strip, parity, self.candidates(strip, parity).iter().map(group))
         })
-    }
-
-    /// `None` if all units of the strip are zero: a color has too many queens, or a side no group.
-    pub fn extent(&self, strip: usize) -> Option<Extent> {
-        if !self.queens(strip).iter().all(|[even, odd]| fits_one_color(self.n, even + odd)) {
-            return None;
-        }
-        // Only an empty board has so few strips that planning can find the sides of all.
-        let sides = self.is_empty_board().then(|| self.sides(strip));
-        let groups = [0, 1].map(|parity| match &sides {
-            Some(sides) => sides[parity].len(),
-            None => self.candidates(strip, parity).len(),
-        });
-        (!groups.contains(&0)).then_some(Extent { groups, sides })
     }
 }
 

@@ -35,23 +35,8 @@ impl Table {
         self.len = 0;
     }
 
-    /// A square table whose cells are all `256^digits - 1`.
-    #[cfg(test)]
-    pub fn filled_with_digits(groups: usize, digits: usize) -> Self {
-        let mut table = Self::default();
-        table.reset(0, groups, groups);
-        let plane = vec![Bits512([255; 64]); table.height * table.batches];
-        Self { digits: vec![plane; digits], len: digits, ..table }
-    }
-
     pub fn is_zero(&self) -> bool {
         self.len == 0
-    }
-
-    /// Adds 64 bytes to one batch of a row.
-    #[inline(always)]
-    pub fn add(&mut self, batch: usize, row: usize, addend: Bits512) {
-        self.add_at(0, batch, row, addend);
     }
 
     /// Writes one digit of a batch of cells that are zero.
@@ -72,13 +57,13 @@ impl Table {
         {
             let mut addend = Bits512::ZERO;
             addend.0[cell % BATCH] = byte;
-            self.add_at(digit, cell / BATCH, row, addend);
+            self.add(digit, cell / BATCH, row, addend);
         }
     }
 
-    /// As [`Self::add`], with the bytes as base-256 digits in the place `digit`.
+    /// Adds 64 bytes to one batch of a row, as base-256 digits in the place `digit`.
     #[inline(always)]
-    fn add_at(&mut self, mut digit: usize, batch: usize, row: usize, mut addend: Bits512) {
+    pub fn add(&mut self, mut digit: usize, batch: usize, row: usize, mut addend: Bits512) {
         while addend.0.iter().fold(0, |any, byte| any | byte) != 0 {
             while digit >= self.len {
                 self.add_plane();

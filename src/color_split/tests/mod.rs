@@ -193,12 +193,9 @@ fn cells_of_the_largest_boards_match_the_reference() {
             let unit = random.u64(..units);
             let (strip, rows, weight) = split.units.get(unit);
             let is_cheap = split.queens(strip).as_flattened().iter().all(|&queens| queens <= 8);
-            let Some(extent) = (weight > 0 && is_cheap).then(|| split.extent(strip)).flatten()
-            else {
-                continue;
-            };
-            let model = Model::new(split, strip, &extent, Thinning::of(&split.units.open));
-            let sides = extent.sides.unwrap().map(|side| side.thin(side.len(), 2, random).0);
+            let model = || Model::new(split, strip, Thinning::of(&split.units.open));
+            let Some(model) = (weight > 0 && is_cheap).then(model).flatten() else { continue };
+            let sides = split.sides(strip).map(|side| side.thin(side.len(), 2, random).0);
 
             let mut expected = 0;
             for (e, o) in (0..sides[0].len()).flat_map(|e| (0..sides[1].len()).map(move |o| (e, o)))

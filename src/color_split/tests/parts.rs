@@ -30,7 +30,7 @@ fn check_join(n: u32, rows: [u32; 2], columns: [u32; 2]) -> u128 {
     let (mut one, mut byte) = (Table::default(), Bits512::ZERO);
     byte.0[0] = 1;
     one.reset(0, 1, 1);
-    one.add(0, 0, byte);
+    one.add(0, 0, 0, byte);
     for isa in kernels() {
         let (placements, mut table) = (&mut Placements::default(), Table::default());
         table.reset(0, 1, 1);
@@ -108,14 +108,18 @@ fn tables_and_dot_products_pass_64_bits() {
     let mut table = Table::default();
     table.reset(0, GROUPS, GROUPS);
     for (batch, group) in [(0, 0), (0, 129), (2, 0), (2, 129)] {
-        (0..ADDS).for_each(|_| table.add(batch, group, Bits512([255; 64])));
+        (0..ADDS).for_each(|_| table.add(0, batch, group, Bits512([255; 64])));
     }
     // Two rows, each with a whole batch of cells and the two of the last one.
     let classes = [WeightClass::new(true, true); GROUPS];
     for isa in kernels() {
         assert_eq!(dot(isa, &table, &table, [&classes; 2]), 2 * (64 + 2) * 8 * (255 * ADDS).pow(2));
     }
-    let huge = Table::filled_with_digits(GROUPS, 5);
+    let mut huge = Table::default();
+    huge.reset(0, GROUPS, GROUPS);
+    for cell in 0..GROUPS * GROUPS {
+        huge.add_to_cell(cell / GROUPS, cell % GROUPS, (1 << 40) - 1);
+    }
     for isa in kernels() {
         let expected = 8 * (GROUPS as u128 * ((1 << 40) - 1)).pow(2);
         assert_eq!(dot(isa, &huge, &huge, [&classes; 2]), expected);

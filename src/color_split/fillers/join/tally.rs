@@ -40,7 +40,7 @@ pub(crate) struct Cells<'a> {
 impl Cells<'_> {
     #[inline(always)]
     fn add_to_table(&mut self, group: usize, counts: Bits512) {
-        self.table.add(self.batch, self.first_group + group, counts);
+        self.table.add(0, self.batch, self.first_group + group, counts);
     }
 
     /// Adds some transposed rows, which `counts` makes into bytes up to 12. Row `i` is for group

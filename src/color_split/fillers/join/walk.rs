@@ -88,7 +88,7 @@ impl Walk {
         }
         for (recent, batch) in self.recent.chunks(tree.groups).zip(corner.batch..) {
             for (&counts, group) in recent.iter().zip(corner.sliced_group..) {
-                table.add(batch, group, counts);
+                table.add(0, batch, group, counts);
             }
         }
         Ok(())
