@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::place::at_line;
-use super::text::{HAS_NUL, whole_text};
+use super::text::{HAS_NUL, SYMBOLS, whole_text};
 use super::{Board, essence, grid};
 use crate::error::{Error, Result};
 
@@ -24,8 +24,8 @@ impl Board {
         }
         let (board, symbols) = match essence::is_one(&text) {
             true => (essence::parse(&text, size)?, String::new()),
-            false => grid::parse(&text, size, &mut warn)
-                .map(|board| (board, grid::blocked_symbols(&text)))?,
+            // Some puzzles mean `*` as open.
+            false => (grid::parse(&text, size, &mut warn)?, format!("; a grid has {SYMBOLS}")),
         };
         if let Some(line) = board.shut_line() {
             warn(&format!("there is no solution, since {line} has no open square{symbols}"));

@@ -1,7 +1,5 @@
 //! Board files: a grid of symbols, as editors and spreadsheets save it.
 
-use std::collections::BTreeSet;
-
 use super::Board;
 use super::place::{agree, at_line};
 use super::square::Square;
@@ -77,18 +75,6 @@ pub(super) fn parse(text: &str, size: Option<u32>, warn: &mut dyn FnMut(&str)) -
         }
     }
     Ok(board)
-}
-
-/// Says which symbols of a grid were read as blocked. Some puzzles mean `*` as open.
-pub(super) fn blocked_symbols(text: &str) -> String {
-    let rows = parse_rows(text).map(|(rows, _)| rows).unwrap_or_default();
-    let lines = text.lines().zip(1..).filter(|(_, line)| rows.iter().any(|row| row.line == *line));
-    let symbols = lines
-        .flat_map(|(text, _)| text.chars())
-        .filter(|&c| Cell::from_symbol(c) == Some(Cell::Blocked));
-    let symbols =
-        Vec::from_iter(BTreeSet::from_iter(symbols).into_iter().map(|c| format!("'{c}'")));
-    format!("; {} was read as blocked, and an open square is . - or _", symbols.join(" and "))
 }
 
 fn parse_rows(text: &str) -> Result<(Vec<Row>, Title)> {

@@ -168,14 +168,14 @@ fn a_padded_grid_says_which_line_it_took_for_what() {
 }
 
 #[test]
-fn a_shut_line_is_named_with_the_symbol_that_shut_it() {
+fn a_shut_line_is_named_with_the_symbols_that_block() {
     let shell = Shell::new();
     for (text, cause) in [
         (
             "Puzzle #1\n.*..\n****\n....\n....\n",
-            "row 2 from the top has no open square; '*' was read as blocked",
+            "row 2 from the top has no open square; a grid has Q for a queen, . - _ for open and X # * for blocked",
         ),
-        ("Q...\n...X\n...X\n....\n", "column 4 from the left has no open square; 'X'"),
+        ("Q...\n...X\n...X\n....\n", "column 4 from the left has no open square"),
     ] {
         assert_eq!(shell.pipe(text, "count --board -").exits(0, cause).number(), 0);
     }
