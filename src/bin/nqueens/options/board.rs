@@ -20,7 +20,7 @@ pub fn open_input(path: &Path) -> Fallible<(Box<dyn Read>, String)> {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Constraints")]
 pub struct Constraints {
     /// Queens that are already placed, such as b4,d5

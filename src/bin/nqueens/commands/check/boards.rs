@@ -4,6 +4,7 @@ use nqueens::internal::{fields, is_padding};
 
 use super::forms::{self, MAX_SIZE};
 use super::rules::{Form, Listed, doubt, fault};
+use super::tally::Tally;
 use super::text::entries;
 
 pub const FORMS: &str =
@@ -13,12 +14,10 @@ pub fn unreadable(text: &str) -> String {
     format!("cannot read {:?}; expected {FORMS}", String::from_iter(text.trim().chars().take(60)))
 }
 
-/// It gets each board, and what keeps that from being a solution.
-pub type Visit<'a> = &'a mut dyn FnMut(&Listed, Option<String>) -> Result<(), String>;
-
 #[derive(Default)]
-pub struct Boards<'a> {
-    pub visit: Option<Visit<'a>>,
+pub struct Boards {
+    /// It gets each board, and what keeps that from being a solution.
+    pub tally: Tally,
     pub base: Option<i64>,
     pub line: u64,
     /// Whether this line could have lost its end.
@@ -35,7 +34,7 @@ pub struct Boards<'a> {
     is_spaced: bool,
 }
 
-impl Boards<'_> {
+impl Boards {
     /// Whether text that looks like a rule or a blank line is a row of the grid in hand.
     pub fn is_grid_row(&self, text: &str) -> bool {
         self.open.as_ref().is_some_and(|(open, first)| {
@@ -126,6 +125,6 @@ impl Boards<'_> {
             return Err(doubt);
         }
         (self.count, self.size, self.is_spaced) = (self.count + 1, listed.size, false);
-        self.visit.as_mut().map_or(Ok(()), |visit| visit(&listed, fault))
+        self.tally.add(&listed, fault)
     }
 }

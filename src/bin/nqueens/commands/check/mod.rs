@@ -11,8 +11,8 @@ mod text;
 
 use std::path::PathBuf;
 
+use self::boards::Boards;
 use self::reader::Reader;
-use self::rules::Listed;
 use self::tally::Tally;
 use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::board::{self, Constraints};
@@ -51,18 +51,18 @@ pub fn run(args: Args) -> Fallible {
     if args.file == *"-" && args.constraints.file() == Some(&args.file) {
         return bad_input("stdin cannot carry both the board and the solutions");
     }
-    let mut tally = Tally::new(&args.constraints, args.distinct, args.all);
-    let visit = &mut |listed: &Listed, fault| tally.add(listed, fault);
     let mut reader = Reader::default();
-    (reader.is_strict, reader.boards.base) = (args.strict, args.base);
-    reader.boards.visit = Some(visit);
-    let read =
-        lines::each(file, |line, text, end| reader.take_line(line, text, end)).and_then(|()| {
+    reader.is_strict = args.strict;
+    reader.boards.base = args.base;
+    reader.boards.tally = Tally::new(args.constraints, args.distinct, args.all);
+    lines::each(file, |line, text, end| reader.take_line(line, text, end))
+        .and_then(|()| {
             reader.finish().map_err(|cause| format!("line {}: {cause}", reader.boards.line.max(1)))
-        });
-    read.or_else(|cause| bad_input(format!("{name}: {cause}")))?;
+        })
+        .or_else(|cause| bad_input(format!("{name}: {cause}")))?;
 
-    let ((lines, first), form, read) = (reader.skipped, reader.boards.form, reader.boards.count);
+    let (lines, first) = reader.skipped;
+    let Boards { mut tally, form, count: read, .. } = reader.boards;
     let form = form.map_or(String::new(), |form| format!(", as {}", form.name()));
     note(&format!("note: read {}{form}", tally.sizes()));
     if lines > 0 {

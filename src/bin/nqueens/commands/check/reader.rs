@@ -16,8 +16,8 @@ const BRACKETS: [char; 6] = ['[', '(', '{', ']', ')', '}'];
 const MOST_HEADINGS: usize = 1000;
 
 #[derive(Default)]
-pub struct Reader<'a> {
-    pub boards: Boards<'a>,
+pub struct Reader {
+    pub boards: Boards,
     pub is_strict: bool,
     /// Open brackets, the text since the last bracket, and whether that one opened.
     depth: u64,
@@ -37,7 +37,7 @@ pub struct Reader<'a> {
     trailer: Option<u64>,
 }
 
-impl Reader<'_> {
+impl Reader {
     pub fn take_line(&mut self, line: u64, text: &str, end: End) -> Result<(), String> {
         self.boards.line = line;
         self.boards.may_be_cut = end == End::Input && !text.contains(BRACKETS);

@@ -16,8 +16,9 @@ const MOST_DISTINCT: usize = 20_000_000;
 /// The longest that a total may take to count: for `--all`, and for a mere note.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(60), Duration::from_millis(200)];
 
-pub struct Tally<'a> {
-    constraints: &'a Constraints,
+#[derive(Default)]
+pub struct Tally {
+    constraints: Constraints,
     wants_all: bool,
     /// By size: the board that the constraints make, how many were read, and how many are valid.
     sizes: BTreeMap<usize, (Option<Board>, u64, u64)>,
@@ -36,11 +37,10 @@ fn digest(size: usize, queens: impl Iterator<Item = (usize, u32)>) -> [u8; 16] {
     std::array::from_fn(|i| digest[i])
 }
 
-impl<'a> Tally<'a> {
-    pub fn new(constraints: &'a Constraints, is_distinct: bool, wants_all: bool) -> Self {
-        let (seen, (sizes, valid, first_fault, base)) =
-            ((is_distinct || wants_all).then(HashMap::new), Default::default());
-        Self { constraints, wants_all, sizes, valid, first_fault, base, seen }
+impl Tally {
+    pub fn new(constraints: Constraints, is_distinct: bool, wants_all: bool) -> Self {
+        let seen = (is_distinct || wants_all).then(HashMap::new);
+        Self { constraints, wants_all, seen, ..Self::default() }
     }
 
     pub fn add(
