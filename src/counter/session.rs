@@ -103,12 +103,12 @@ impl<'a> Session<'a> {
         if counter.shard.is_some() && counter.ledger.is_none() {
             return Err(Error::invalid("a shard needs a ledger to record its part in"));
         }
-        let (warn, mut warnings) = (|warning: &str| counter.warn(warning), Vec::new());
+        let warn = |warning: &str| counter.warn(warning);
         let path = counter.ledger.as_deref();
         let (locked, own) = path.map_or(Ok((None, None)), |path| Locked::open(path, &warn))?;
         let (resumes, own_shard) = (own.is_some(), own.as_ref().map(|ledger| ledger.header.shard));
-        let skipped = read_all(counter.skip.iter().map(|path| &**path), path, &mut warnings)?;
-        warnings.iter().for_each(|warning| warn(warning));
+        let skipped =
+            read_all(counter.skip.iter().map(|path| &**path), path, |warning| warn(&warning))?;
         let ledgers: Vec<Ledger> = own.into_iter().chain(skipped).collect();
 
         let grace = stop.time_left().map(|left| left.saturating_add(PLANNING_GRACE));
@@ -179,11 +179,9 @@ impl<'a> Session<'a> {
             return Ok(Outcome::Shard(self.header.shard, run));
         }
         let count = Count::checked(self.header.job.board, earlier.sum + sum, run)?;
-        Ok(Outcome::Total(if counter.request.unique {
-            counter.convert(count, &self.stop)?
-        } else {
-            count
-        }))
+        let count =
+            if counter.request.unique { counter.convert(count, &self.stop)? } else { count };
+        Ok(Outcome::Total(count))
     }
 
     /// Runs what is left to do, and returns its sum.
@@ -246,12 +244,11 @@ impl<'a> Session<'a> {
         }
         let warn = |warning: &str| self.counter.warn(warning);
         let locked = self.locked.take().map_or_else(|| Locked::create(path, &warn), Ok)?;
-        let note = RunNote::here(self.isa.kernel(), self.pool.threads);
         let note = RunNote {
             grain: layout.grain(),
             skipped,
             is_unique: self.counter.request.unique,
-            ..note
+            ..RunNote::here(self.isa.kernel(), self.pool.threads)
         };
         Writer::begin(locked, own.first(), &self.header, note, self.began.elapsed(), &warn)
             .map(Some)

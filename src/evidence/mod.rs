@@ -73,7 +73,7 @@ impl Ledgers {
     /// Reads ledgers, which must all belong to one job. Their shards may differ.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut warnings = Vec::new();
-        let ledgers = read_all(paths.iter().map(AsRef::as_ref), None, &mut warnings)?;
+        let ledgers = read_all(paths.iter().map(AsRef::as_ref), None, |text| warnings.push(text))?;
         warnings.extend(ledgers.iter().flat_map(Ledger::damage));
         if ledgers.is_empty() {
             return Err(Error::Invalid(warnings.pop().unwrap_or("no ledger was named".to_owned())));

@@ -137,7 +137,7 @@ impl Batch {
             (begun.unwrap_or(0), false)
         } else {
             let read = |(_, files): &(Job, &Files)| {
-                read_all(files.iter().map(|file| &*file.1), None, &mut Vec::new())
+                read_all(files.iter().map(|file| &*file.1), None, drop)
             };
             furthest(jobs.iter().map(read).collect::<Result<Vec<_>>>()?.iter().map(Vec::as_slice))?
         };

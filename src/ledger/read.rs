@@ -312,7 +312,7 @@ impl Ledger {
 pub(crate) fn read_all<'a>(
     paths: impl IntoIterator<Item = &'a Path>,
     except: Option<&Path>,
-    warnings: &mut Vec<String>,
+    mut warn: impl FnMut(String),
 ) -> Result<Vec<Ledger>> {
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut seen: HashSet<PathBuf> = except.map(identity).into_iter().collect();
@@ -320,7 +320,7 @@ pub(crate) fn read_all<'a>(
     for path in paths.into_iter().filter(|path| seen.insert(identity(path))) {
         match Ledger::open(path)? {
             Some(ledger) => ledgers.push(ledger),
-            None => warnings.push(holds_no_work(path)),
+            None => warn(holds_no_work(path)),
         }
     }
     Ok(ledgers)
