@@ -148,38 +148,30 @@ fn free_in_cgroups(root: &Path, groups: &str) -> Option<u64> {
     free.min()
 }
 
-/// The CPUs that this thread may use: one of each physical core first, then their siblings. Empty
-/// where threads cannot be pinned.
+/// A function that keeps the calling thread on the CPU for a worker's number, and says whether it
+/// could. Workers get one CPU of each physical core first, and then their siblings.
 #[cfg(target_os = "linux")]
-pub(crate) fn cores() -> Vec<usize> {
+pub(crate) fn pinner() -> Option<impl Fn(usize) -> bool + Sync> {
     use itertools::Itertools;
-    use rustix::thread::{CpuSet, sched_getaffinity};
-    let Ok(allowed) = sched_getaffinity(None) else { return Vec::new() };
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+    let allowed = sched_getaffinity(None).ok()?;
     let core = |cpu: &usize| {
         let siblings = format!("/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list");
         std::fs::read_to_string(&siblings).unwrap_or(siblings)
     };
     let cores = (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).into_group_map_by(core);
     let ranked = cores.into_values().flat_map(|siblings| siblings.into_iter().enumerate());
-    ranked.sorted().map(|(_, cpu)| cpu).collect()
+    let cpus = ranked.sorted().collect_vec();
+    Some(move |worker: usize| {
+        let mut only = CpuSet::new();
+        only.set(cpus[worker % cpus.len()].1);
+        sched_setaffinity(None, &only).is_ok()
+    })
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn cores() -> Vec<usize> {
-    Vec::new()
-}
-
-/// Keeps this thread on one of [`cores`], and returns whether it could.
-#[cfg(target_os = "linux")]
-pub(crate) fn pin(cpu: usize) -> bool {
-    let mut only = rustix::thread::CpuSet::new();
-    only.set(cpu);
-    rustix::thread::sched_setaffinity(None, &only).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn pin(_cpu: usize) -> bool {
-    false
+pub(crate) fn pinner() -> Option<fn(usize) -> bool> {
+    None
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::{Duration, Instant};
 
-use rayon::{BroadcastContext, ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::engine::layout::Layout;
 use crate::engine::schedule::Schedule;
@@ -120,8 +120,8 @@ impl Pool {
     }
 
     fn start(self) -> Result<(Vec<ThreadPool>, bool)> {
-        let cores = if self.pin { system::cores() } else { Vec::new() };
-        let (mut pools, mut is_pinned) = (Vec::new(), !cores.is_empty());
+        let pinner = self.pin.then(system::pinner).flatten();
+        let (mut pools, mut is_pinned) = (Vec::new(), pinner.is_some());
         for first in (0..self.threads).step_by(THREADS_PER_POOL) {
             let threads = THREADS_PER_POOL.min(self.threads - first);
             let pool = ThreadPoolBuilder::new().num_threads(threads).build().map_err(|cause| {
@@ -129,10 +129,9 @@ impl Pool {
                 let context = format!("cannot start {} threads within {limits}", self.threads);
                 Error::io(context, io::Error::other(cause))
             })?;
-            let pin = |thread: BroadcastContext| {
-                system::pin(cores[(first + thread.index()) % cores.len()])
-            };
-            is_pinned &= !cores.is_empty() && !pool.broadcast(pin).contains(&false);
+            if let Some(pin) = &pinner {
+                is_pinned &= !pool.broadcast(|thread| pin(first + thread.index())).contains(&false);
+            }
             pools.push(pool);
         }
         Ok((pools, is_pinned))
