@@ -63,17 +63,15 @@ pub(crate) struct ColorSplit {
 #[derive(Clone)]
 struct Part {
     split: Arc<Split>,
-    /// Its number in that term, and where the term's units start among all.
+    /// Its number in that term.
     strip: usize,
-    first_unit: u64,
     /// `None` if there is nothing to count.
     model: Option<Model>,
 }
 
 impl Part {
     fn units(&self) -> Range<u64> {
-        let units = &self.split.units.strips[self.strip].units;
-        self.first_unit + units.start..self.first_unit + units.end
+        self.split.units.strips[self.strip].units.clone()
     }
 
     /// With the costs of `model`.
@@ -82,7 +80,6 @@ impl Part {
         model.map_or_else(idle, |model| model.strip(self.units()))
     }
 
-    /// Only an empty board has blocks, and that is the first term, so their units need no offset.
     fn geometry(&self) -> Option<Geometry<'_>> {
         let model = self.model?;
         Some(Geometry::new(&self.split, self.strip, model.sizes, model.blocks?))
@@ -97,14 +94,13 @@ impl ColorSplit {
     fn of_terms(boards: &[Board], isa: Isa, stop: &Stop) -> Result<Self, Stopped> {
         let (mut parts, mut ring) = (Vec::<Part>::new(), None);
         for board in boards {
-            let units = Units::of(board, stop)?;
+            let units = Units::of(board, parts.last().map_or(0, |part| part.units().end), stop)?;
             ring.get_or_insert(units.shard_block());
             let (thinning, split) = (Thinning::of(&units.open), Arc::new(Split::new(units, isa)));
-            let first_unit = parts.last().map_or(0, |part| part.units().end);
             for strip in 0..split.units.strips.len() {
                 stop.check_clock()?;
                 let model = Model::new(&split, strip, thinning);
-                parts.push(Part { split: Arc::clone(&split), strip, first_unit, model });
+                parts.push(Part { split: Arc::clone(&split), strip, model });
             }
         }
         Ok(Self::of_parts(parts, ring.unwrap_or(1)))
@@ -163,7 +159,7 @@ impl Work for ColorSplit {
     }
 
     fn sign(&self, unit: u64) -> i128 {
-        if self.part_of(unit).first_unit == 0 { 1 } else { -1 }
+        if self.part_of(unit).split.units.strips[0].units.start == 0 { 1 } else { -1 }
     }
 
     fn set_up(
@@ -204,12 +200,10 @@ impl Work for ColorSplit {
         stop: &Stop,
         emit: Emit,
     ) -> Result<(), Stopped> {
-        let part @ &Part { first_unit, .. } = self.part_of(units.start);
-        let Some(open) = shared.get_or_init(|| self.open(part)) else {
+        let Some(open) = shared.get_or_init(|| self.open(self.part_of(units.start))) else {
             units.for_each(|unit| emit(unit, 0));
             return Ok(());
         };
-        let own = units.start - first_unit..units.end - first_unit;
-        open.count(own, scratch, stop, &mut |unit, count| emit(first_unit + unit, count))
+        open.count(units, scratch, stop, emit)
     }
 }

@@ -24,8 +24,8 @@ impl Countable for ColorSplit {
     }
 
     fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        let Part { split, first_unit, .. } = self.part_of(unit);
-        let (_, rows, weight) = split.units.get(unit - first_unit);
+        let Part { split, .. } = self.part_of(unit);
+        let (_, rows, weight) = split.units.get(unit);
         let count =
             || recount::count(split.units.open.rows(), rows.as_set(), split.is_empty_board(), stop);
         Ok(if weight == 0 { 0 } else { u128::from(weight) * count()? })
@@ -62,11 +62,10 @@ impl Countable for ColorSplit {
         let (Some(open), Some(model)) = (self.open(part), part.model) else {
             return Ok(Sample { count: 0.0, seconds: strip.unit_cost });
         };
-        // The task that the unit would have in a long run. Both are numbered within their term.
-        let (own, units) = (unit - part.first_unit, &part.split.units);
-        let (ring, bounds) = (units.shard_block(), &units.strips[part.strip].units);
-        let task =
-            (own / ring * ring).max(bounds.start)..(own / ring * ring + ring).min(bounds.end);
+        // The task that the unit would have in a long run.
+        let ring = self.layout.chain;
+        let start = unit / ring * ring;
+        let task = start.max(strip.units.start)..(start + ring).min(strip.units.end);
         // The share of the strip's set-up that finds no room, and so is done anew for every table.
         let repeated =
             (1.0 - self.allowance.trees.limit as f64 / shared_bytes(model).max(1) as f64).max(0.0);
@@ -86,16 +85,16 @@ impl Countable for ColorSplit {
             if let Some(few) =
                 OpenStrip::new(split, part.strip, [evens, odds], joins, &self.allowance)
             {
-                few.count(own..own + 1, scratch, stop, &mut |_, sum| {
+                few.count(unit..unit + 1, scratch, stop, &mut |_, sum| {
                     count = per_even * per_odd * sum as f64
                 })?;
             }
             // Those are slow for their size, so the time comes from a part of each real table.
             if let Some(geometry) = geometry {
                 spent =
-                    popcount::sample(geometry, &self.todo, own, random, scratch.as_mut(), stop)?;
+                    popcount::sample(geometry, &self.todo, unit, random, scratch.as_mut(), stop)?;
             } else {
-                let step = open.plan(task.clone())[(own - task.start) as usize];
+                let step = open.plan(task.clone())[(unit - task.start) as usize];
                 for (color, fill) in (0..2).filter_map(|color| Some((color, step.fills[color]?))) {
                     let [filling, set_up] =
                         open.ready[color].sample(open.frame(color), fill, random, scratch, stop)?;

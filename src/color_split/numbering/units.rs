@@ -53,11 +53,12 @@ pub(crate) fn dark_sets(n: u32, parity: u32, line: impl Fn(u32) -> u32) -> Vec<V
 }
 
 impl Units {
-    pub fn of(board: &Board, stop: &Stop) -> Result<Self, Stopped> {
+    /// They are numbered from `first`, where those of the earlier terms end.
+    pub fn of(board: &Board, first: u64, stop: &Stop) -> Result<Self, Stopped> {
         let (n, open) = (board.size(), OpenSquares::of(board));
         let symmetry = (!board.is_constrained()).then(|| Symmetry::new(n));
         let [evens, odds] = [0, 1].map(|parity| dark_sets(n, parity, |row| open.row(row)));
-        let (mut strips, mut end) = (Vec::new(), 0);
+        let (mut strips, mut end) = (Vec::new(), first);
         let mut add = |evens: &[u16], odds: Arc<[u16]>, per_odd: usize| {
             let units = end..end + (odds.len() * per_odd) as u64;
             end = units.end;

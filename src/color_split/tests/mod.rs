@@ -34,7 +34,7 @@ fn term(board: &Board, isa: Isa) -> ColorSplit {
 
 /// An empty board's strips. Planning all of them takes seconds on the largest.
 fn unplanned(n: u32, isa: Isa) -> Split {
-    Split::new(Units::of(&Board::new(n).unwrap(), &Stop::default()).unwrap(), isa)
+    Split::new(Units::of(&Board::new(n).unwrap(), 0, &Stop::default()).unwrap(), isa)
 }
 
 fn room(todo: &UnitSet, threads: usize, bytes: u64) -> Room<'_> {
@@ -142,7 +142,7 @@ fn the_smallest_tiles_without_shared_trees_give_the_same_units() {
 #[test]
 fn weights_add_up_to_the_number_of_row_sets() {
     for n in 0..=21 {
-        let units = Units::of(&Board::new(n).unwrap(), &Stop::default()).unwrap();
+        let units = Units::of(&Board::new(n).unwrap(), 0, &Stop::default()).unwrap();
         let all_units = (0..units.strips.last().unwrap().units.end).map(|unit| units.get(unit));
         let counted: Vec<_> = all_units.filter(|&(.., weight)| weight > 0).collect();
         assert_eq!(
@@ -161,7 +161,7 @@ fn weights_add_up_to_the_number_of_row_sets() {
 #[test]
 fn the_numbering_of_large_boards_is_fixed() {
     let fingerprint = |n| {
-        let units = Units::of(&Board::new(n).unwrap(), &Stop::default()).unwrap();
+        let units = Units::of(&Board::new(n).unwrap(), 0, &Stop::default()).unwrap();
         let len = units.strips.last().unwrap().units.end;
         let some = (0..len).step_by(len as usize / 1000).map(|unit| units.get(unit));
         (
