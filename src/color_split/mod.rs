@@ -109,7 +109,7 @@ impl ColorSplit {
     /// `ring` is how many consecutive units pass tables on, and go to one shard.
     fn of_parts(parts: Vec<Part>, ring: u64) -> Self {
         let strips = parts.iter().map(|part| part.costs(part.model)).collect();
-        let layout = Layout { strips, chain: ring, shard_block: ring };
+        let layout = Layout { strips, chain: ring };
         let (todo, allowance, (store, pack)) =
             (UnitSet::all(&layout), memory::ample(), Default::default());
         Self { parts, layout, todo, allowance, peak: 0, is_cramped: false, store, pack }

@@ -31,23 +31,21 @@ impl Strip {
 pub(crate) struct Layout {
     /// In order of their units, which run from 0 without a gap.
     pub strips: Vec<Strip>,
-    /// Units run fastest in aligned runs of this many. It only sizes tasks.
+    /// Units run fastest in aligned runs of this many, and shards are dealt such runs. Stored ledgers
+    /// depend on it.
     pub chain: u64,
-    /// Shards own aligned blocks of this many units. Stored ledgers depend on it.
-    pub shard_block: u64,
 }
 
 impl Layout {
     /// Units of one cost, with no set-up.
     pub fn uniform(units: u64, unit_cost: f64) -> Self {
         let strips = vec![Strip { units: 0..units, unit_cost, ..Strip::default() }];
-        Self { strips, chain: 1, shard_block: 1 }
+        Self { strips, chain: 1 }
     }
 
-    /// The subtrees of a search. Their shard block is part of the stored format, not a tuning knob.
+    /// The subtrees of a search. Their chain is part of the stored format, not a tuning knob.
     pub fn of_subtrees(units: u64, unit_cost: f64) -> Self {
-        let block = (units / 4096).clamp(1, 64);
-        Self { chain: block, shard_block: block, ..Self::uniform(units, unit_cost) }
+        Self { chain: (units / 4096).clamp(1, 64), ..Self::uniform(units, unit_cost) }
     }
 
     pub fn units(&self) -> u64 {

@@ -18,7 +18,6 @@ fn layout() -> Layout {
     Layout {
         strips: vec![strip(0..100, 1e-4, 2), strip(100..1000, 1e-2, 3), strip(1000..1003, 1.0, 0)],
         chain: 10,
-        shard_block: 10,
     }
 }
 

@@ -114,7 +114,7 @@ impl Dealer<'_> {
                     .iter()
                     .map(|strip| &strip.units)
                     .filter(|units| !units.is_empty());
-                strips.map(|units| time(units, len(units).min(layout.shard_block))).collect()
+                strips.map(|units| time(units, len(units).min(layout.chain))).collect()
             }
         };
         times.into_iter().fold(0.0, f64::max)
@@ -127,7 +127,7 @@ impl Dealer<'_> {
             let are_due = pack.blocks().map(|mut laps| laps.any(|lap| units.len_within(lap) > 0));
             are_due.positions(|is_due| is_due).map(|at| owner(at as u64)).collect()
         } else {
-            let len = self.layout.shard_block;
+            let len = self.layout.chain;
             let runs = units.ranges().map(|units| units.start / len..units.end.div_ceil(len));
             runs.flat_map(|runs| runs.take(count as usize)).map(owner).collect()
         };

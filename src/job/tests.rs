@@ -13,7 +13,7 @@ use crate::testing::kernels;
 
 #[test]
 fn shards_partition_the_units_and_nest() {
-    let layout = Layout { shard_block: 10, ..Layout::uniform(1003, 1.0) };
+    let layout = Layout { chain: 10, ..Layout::uniform(1003, 1.0) };
     let dealer = Dealer { layout: &layout, pack: None };
     for count in [1, 2, 7, 101, 5000] {
         let shards: Vec<_> =

@@ -61,7 +61,7 @@ fn ends(work: &Sketch, seconds: impl Fn(&Task<Sketch>) -> u64) -> [u64; 3] {
 #[test]
 fn replay_waits_for_set_up_and_for_the_longest_task() {
     let strip = |units, steps| Strip { units, unit_cost: 1.0, steps, ..Strip::default() };
-    let layout = Layout { strips: vec![strip(0..2, 2), strip(2..3, 1)], chain: 1, shard_block: 1 };
+    let layout = Layout { strips: vec![strip(0..2, 2), strip(2..3, 1)], chain: 1 };
     let seconds = |task: &Task<Sketch>| match task {
         Task::SetUp { strip, step, .. } => [[2, 3], [1, 0]][*strip][*step],
         Task::Count { units, .. } => [10, 4, 5][units.start as usize],
