@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Taken, Trail, Turn, Turned};
+use super::{Taken, Turn, Turned};
 use crate::bits::all;
 use crate::board::MAX_SIZE;
 use crate::engine::stop::{Stop, Stopped};
@@ -29,22 +29,6 @@ pub(crate) struct Top {
 pub(crate) struct Tops {
     pub turned: Arc<Turned>,
     pub frontier: Frontier<Top>,
-}
-
-struct Found<'a> {
-    turned: &'a Turned,
-    columns: Columns,
-    solutions: Vec<Columns>,
-}
-
-impl Trail for Found<'_> {
-    fn place(&mut self, row: u32, column: u32) {
-        self.turned.place(&mut self.columns, row, column);
-    }
-
-    fn end(&mut self) {
-        self.solutions.push(self.columns);
-    }
 }
 
 impl Tops {
@@ -95,12 +79,17 @@ impl Turned {
         stop: &Stop,
         mut visit: impl FnMut(&[u8]) -> Result<(), Stopped>,
     ) -> Result<(), Stopped> {
-        let mut found = Found { turned: self, columns: top.columns, solutions: Vec::new() };
-        match self.next_row(top.taken) {
-            Some(row) => _ = self.search(top.taken, row, &mut found, stop)?,
-            None => found.end(),
-        }
-        found.solutions.sort_unstable();
-        found.solutions.iter().try_for_each(|columns| visit(&columns[..self.n as usize]))
+        let (n, mut columns) = (self.n as usize, top.columns);
+        let Some(row) = self.next_row(top.taken) else { return visit(&columns[..n]) };
+        let mut solutions = Vec::new();
+        let note = &mut |row, column, is_last| {
+            self.place(&mut columns, row, column);
+            if is_last {
+                solutions.push(columns);
+            }
+        };
+        self.search(top.taken, row, note, stop)?;
+        solutions.sort_unstable();
+        solutions.iter().try_for_each(|columns| visit(&columns[..n]))
     }
 }

@@ -76,14 +76,6 @@ impl Turn {
     }
 }
 
-/// Follows a search. A count needs none.
-trait Trail {
-    fn place(&mut self, _row: u32, _column: u32) {}
-    fn end(&mut self) {}
-}
-
-impl Trail for () {}
-
 /// Counts the solutions that a turn leaves unchanged, whose queens come two or four at a time. It
 /// fills the upper half from the middle up, since central rows attack the most. A unit is a
 /// placement of a few rows that also stands for its mirror image.
@@ -131,26 +123,24 @@ impl Turned {
         columns.filter_map(move |column| Some((column, self.child(taken, row, column)?)))
     }
 
-    /// The solutions from `taken` on. `trail` is told of each queen, and of each solution.
+    /// The solutions from `taken` on. `visit` gets each queen's square, and whether that is the last.
     fn search(
         &self,
         taken: Taken,
         row: u32,
-        trail: &mut impl Trail,
+        visit: &mut impl FnMut(u32, u32, bool),
         stop: &Stop,
     ) -> Result<u128, Stopped> {
         stop.check()?;
         let mut found = 0;
         for column in ones(taken.open_for_pair(self.n, row)) {
             let Some(child) = self.child(taken, row, column) else { continue };
-            trail.place(row, column);
-            found += match self.next_row(child) {
+            let next = self.next_row(child);
+            visit(row, column, next.is_none());
+            found += match next {
                 Some(row) if child.open(self.n, row) == 0 => 0,
-                Some(row) => self.search(child, row, trail, stop)?,
-                None => {
-                    trail.end();
-                    1
-                }
+                Some(row) => self.search(child, row, visit, stop)?,
+                None => 1,
             };
         }
         Ok(found)
@@ -171,12 +161,15 @@ impl Turned {
                 taken = random.choice(children)?.1;
             }
             let watch = Stopwatch::start();
-            plan.search(taken, plan.next_row(taken)?, &mut (), &Stop::default()).ok()?;
+            plan.search(taken, plan.next_row(taken)?, &mut ignore, &Stop::default()).ok()?;
             Some(ways * watch.elapsed().as_secs_f64())
         };
         (0..DESCENTS).map(|i| descend(i).unwrap_or(0.0)).sum::<f64>() / f64::from(DESCENTS)
     }
 }
+
+/// A count has no use for the queens.
+fn ignore(_row: u32, _column: u32, _is_last: bool) {}
 
 impl Work for Turned {
     type Shared = ();
@@ -189,6 +182,6 @@ impl Work for Turned {
     fn count(&self, unit: u64, _: &mut (), stop: &Stop) -> Result<u128, Stopped> {
         let (taken, images) = (self.subtrees[unit as usize], if self.n < 2 { 1 } else { 2 });
         let Some(row) = self.next_row(taken) else { return Ok(images) };
-        Ok(images * self.search(taken, row, &mut (), stop)?)
+        Ok(images * self.search(taken, row, &mut ignore, stop)?)
     }
 }
