@@ -11,7 +11,7 @@ mod signals;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser};
 use itertools::Itertools;
 
 use self::commands::{audit, check, count, estimate, list, merge, scale, status};
@@ -38,13 +38,7 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 bad input, 3 unfinished"
 )]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
+enum Cli {
     Count(count::Args),
     List(list::Args),
     Check(check::Args),
@@ -80,16 +74,16 @@ fn spare_address_space() {
 }
 
 fn run(cli: Cli) -> Fallible {
-    match cli.command {
-        Command::Count(args) => count::run(args),
-        Command::List(args) => list::run(args),
-        Command::Check(args) => check::run(args),
-        Command::Estimate(args) => estimate::run(args),
-        Command::Status(args) => status::run(args),
-        Command::Merge(args) => merge::run(args),
-        Command::Audit(args) => audit::run(args),
-        Command::Scale(args) => scale::run(args),
-        Command::Completions { shell } => {
+    match cli {
+        Cli::Count(args) => count::run(args),
+        Cli::List(args) => list::run(args),
+        Cli::Check(args) => check::run(args),
+        Cli::Estimate(args) => estimate::run(args),
+        Cli::Status(args) => status::run(args),
+        Cli::Merge(args) => merge::run(args),
+        Cli::Audit(args) => audit::run(args),
+        Cli::Scale(args) => scale::run(args),
+        Cli::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "nqueens", &mut script);
             console::print(String::from_utf8_lossy(&script).trim_end())

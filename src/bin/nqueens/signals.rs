@@ -1,6 +1,6 @@
 //! Turns signals into an orderly stop.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
 /// A flag that SIGINT, SIGTERM, SIGHUP and SIGUSR1 set from now on. Signals that were ignored at
@@ -11,30 +11,23 @@ pub fn stop_flag() -> Arc<AtomicBool> {
 }
 
 /// The number of the latest signal that set the flag, or 0.
-static CAUGHT: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
-
 #[cfg(unix)]
-const STOPPING: [(libc::c_int, &str); 4] = [
-    (libc::SIGINT, "SIGINT"),
-    (libc::SIGTERM, "SIGTERM"),
-    (libc::SIGHUP, "SIGHUP"),
-    (libc::SIGUSR1, "SIGUSR1"),
-];
-#[cfg(not(unix))]
-const STOPPING: [(i32, &str); 0] = [];
+static CAUGHT: LazyLock<Arc<std::sync::atomic::AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// The name of that signal.
 pub fn caught() -> Option<&'static str> {
-    STOPPING
-        .iter()
-        .find(|(signal, _)| *signal as usize == CAUGHT.load(Ordering::Relaxed))
-        .map(|&(_, name)| name)
+    #[cfg(unix)]
+    return signal_hook::low_level::signal_name(
+        CAUGHT.load(std::sync::atomic::Ordering::Relaxed) as i32
+    );
+    #[cfg(not(unix))]
+    None
 }
 
 fn catch_signals() -> Arc<AtomicBool> {
     let flag = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
-    for (signal, _) in STOPPING {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGUSR1] {
         if !is_ignored(signal) {
             let _ = signal_hook::flag::register_usize(signal, Arc::clone(&CAUGHT), signal as usize);
             // If this fails the signal kills, which a ledger also survives.
