@@ -46,8 +46,10 @@ pub(crate) struct Backtrack {
 
 /// The modelled seconds of a whole search without symmetry. The same board gives the same figure.
 pub(crate) fn cost(open: &OpenSquares) -> f64 {
-    let (rows, mut random) = (Row::all_free(open), fastrand::Rng::with_seed(0));
-    let (walks, mut nodes) = (if rows.len() < 16 { 16 } else { 1024 }, 0.0);
+    let rows = Row::all_free(open);
+    let mut random = fastrand::Rng::with_seed(0);
+    let walks = if rows.len() < 16 { 16 } else { 1024 };
+    let mut nodes = 0.0;
     for _ in 0..walks {
         State::default().random_descent(&rows, &mut random, |ways| nodes += ways);
     }
@@ -63,8 +65,9 @@ impl Backtrack {
                 "cannot split on {rows} rows: the board has only {n}"
             )));
         }
-        let (rows, subtrees, layout) =
-            (Row::all_free(&open), vec![State::default()], Layout::uniform(0, 0.0));
+        let rows = Row::all_free(&open);
+        let subtrees = vec![State::default()];
+        let layout = Layout::uniform(0, 0.0);
         let mut plan = Self { isa, n, open, rows, depth: 0, mirror, subtrees, layout };
         while let Some(&row) = plan.rows.get(plan.depth) {
             let choices = |state: State| state.open(row) & plan.unmirrored(state);

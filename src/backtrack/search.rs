@@ -189,8 +189,9 @@ fn pass<V: Vector, const ARRAYS: usize>(
         parent[OPEN] = parent[OPEN] ^ queen;
 
         let mut child = parent;
-        let (columns, left, right) =
-            (parent[COLUMNS] | queen, parent[LEFT] | queen, parent[RIGHT] | queen);
+        let columns = parent[COLUMNS] | queen;
+        let left = parent[LEFT] | queen;
+        let right = parent[RIGHT] | queen;
         (child[COLUMNS], child[LEFT], child[RIGHT]) =
             (columns, left.shl32(row.gap), right.shr32(row.gap));
         child[OPEN] = V::splat32(next.open).and_not(columns | child[LEFT] | child[RIGHT]);

@@ -37,10 +37,13 @@ pub(super) fn is_one(text: &str) -> bool {
 }
 
 pub(super) fn parse(text: &str, size: Option<u32>) -> Result<Board> {
-    let (mut tokens, mut numbers, mut lists) = (Tokens::of(text), HashMap::new(), HashMap::new());
+    let mut tokens = Tokens::of(text);
+    let mut numbers = HashMap::new();
+    let mut lists = HashMap::new();
     while !tokens.rest.is_empty() {
         tokens.rest.pop_if(|(_, token)| *token == "letting");
-        let (name, line) = (tokens.expect(&[&NUMBERS[..], &LISTS].concat())?, tokens.line);
+        let name = tokens.expect(&[&NUMBERS[..], &LISTS].concat())?;
+        let line = tokens.line;
         tokens.expect(&["=", "be"])?;
         let is_repeat = match NUMBERS.contains(&name) {
             true => numbers.insert(name, (line, tokens.number()?)).is_some(),
@@ -135,7 +138,9 @@ impl<'a> Tokens<'a> {
         let mut pairs = Vec::new();
         self.expect(&["["])?;
         while self.expect(&["[", "]"])? == "[" {
-            let (row, _, column) = (self.number()?, self.expect(&[","])?, self.number()?);
+            let row = self.number()?;
+            let _ = self.expect(&[","])?;
+            let column = self.number()?;
             pairs.push((self.line, [row, column]));
             self.expect(&["]"])?;
             if self.expect(&[",", "]"])? == "]" {

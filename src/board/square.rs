@@ -54,8 +54,8 @@ impl Square {
 
     /// The chess name of this square on a board of size `n`.
     pub fn name(self, n: u32) -> String {
-        let (mut name, mut file) =
-            ((i64::from(n) - i64::from(self.row)).to_string(), Some(self.column));
+        let mut name = (i64::from(n) - i64::from(self.row)).to_string();
+        let mut file = Some(self.column);
         while let Some(rest) = file {
             name.insert(0, char::from(b'a' + (rest % 26) as u8));
             file = (rest / 26).checked_sub(1);

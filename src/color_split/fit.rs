@@ -83,8 +83,10 @@ impl<'a> Choices<'a> {
 impl ColorSplit {
     /// Adapted to its room as far as it can be, with `forced` wherever that can be used.
     pub fn fitted(&self, room: Room, forced: Option<Filler>) -> Self {
-        let (choices, threads) = (Choices::new(self, room.todo, forced), room.threads as u64);
-        let (alone, limits) = (choices.within(None), Limits::of_time(room));
+        let choices = Choices::new(self, room.todo, forced);
+        let threads = room.threads as u64;
+        let alone = choices.within(None);
+        let limits = Limits::of_time(room);
         let least = memory::least_for_workers(&alone.models(), threads);
         let bytes = if least <= room.fair_bytes { room.fair_bytes } else { room.bytes };
         let (plan, is_cramped) =

@@ -96,7 +96,8 @@ impl ColorSplit {
         for board in boards {
             let units = Units::of(board, parts.last().map_or(0, |part| part.units().end), stop)?;
             ring.get_or_insert(units.shard_block());
-            let (thinning, split) = (Thinning::of(&units.open), Arc::new(Split::new(units, isa)));
+            let thinning = Thinning::of(&units.open);
+            let split = Arc::new(Split::new(units, isa));
             for strip in 0..split.units.strips.len() {
                 stop.check_clock()?;
                 let model = Model::new(&split, strip, thinning);
@@ -110,8 +111,9 @@ impl ColorSplit {
     fn of_parts(parts: Vec<Part>, ring: u64) -> Self {
         let strips = parts.iter().map(|part| part.costs(part.model)).collect();
         let layout = Layout { strips, chain: ring };
-        let (todo, allowance, (store, pack)) =
-            (UnitSet::all(&layout), memory::ample(), Default::default());
+        let todo = UnitSet::all(&layout);
+        let allowance = memory::ample();
+        let (store, pack) = Default::default();
         Self { parts, layout, todo, allowance, peak: 0, is_cramped: false, store, pack }
     }
 

@@ -18,7 +18,8 @@ const BATCH: usize = 512;
 
 /// By set of even lines or of odd lines: its key, as `docs/ledger.md` defines it.
 fn keys(n: u32) -> Vec<(u32, u32)> {
-    let (width, kinds) = (n.div_ceil(2), if n.is_multiple_of(2) { 4 } else { 2 });
+    let width = n.div_ceil(2);
+    let kinds = if n.is_multiple_of(2) { 4 } else { 2 };
     let all = (1 << width) - 1;
     let key = |set: u32| {
         let reversed = set.reverse_bits().unbounded_shr(32 - width);
@@ -136,8 +137,8 @@ fn extend(
             let queen = old.untried & old.untried.wrapping_neg();
             let columns = old.columns | queen << shifts[0];
             if let Some(&next) = later.first() {
-                let (rising, falling) =
-                    (old.rising | queen << shifts[1], old.falling | queen << shifts[2]);
+                let rising = old.rising | queen << shifts[1];
+                let falling = old.falling | queen << shifts[2];
                 let new = Placement { columns, rising, falling, untried: 0 }.facing(next);
                 longer[len % (2 * BATCH)] = new;
                 len += usize::from(new.untried != 0);

@@ -58,7 +58,8 @@ impl Countable for ColorSplit {
         scratch: &mut Scratch,
         stop: &Stop,
     ) -> Result<Sample, Stopped> {
-        let (part, strip) = (self.part_of(unit), &self.layout.strips[self.layout.strip_of(unit)]);
+        let part = self.part_of(unit);
+        let strip = &self.layout.strips[self.layout.strip_of(unit)];
         let (Some(open), Some(model)) = (self.open(part), part.model) else {
             return Ok(Sample { count: 0.0, seconds: strip.unit_cost });
         };
@@ -69,10 +70,12 @@ impl Countable for ColorSplit {
         // The share of the strip's set-up that finds no room, and so is done anew for every table.
         let repeated =
             (1.0 - self.allowance.trees.limit as f64 / shared_bytes(model).max(1) as f64).max(0.0);
-        let (len, geometry) = ((task.end - task.start) as f64, part.geometry());
+        let len = (task.end - task.start) as f64;
+        let geometry = part.geometry();
         let (mut count, mut spent) = (0.0, 0.0);
         if geometry.is_none() && len * strip.unit_cost <= seconds {
-            let (watch, earlier_trees) = (Stopwatch::start(), scratch.join.tree_time);
+            let watch = Stopwatch::start();
+            let earlier_trees = scratch.join.tree_time;
             open.count(task, scratch, stop, &mut |_, each| count += each as f64 / len)?;
             let shared = (scratch.join.tree_time - earlier_trees).mul_f64(1.0 - repeated);
             spent = watch.elapsed().saturating_sub(shared).as_secs_f64() / len;
@@ -80,8 +83,8 @@ impl Countable for ColorSplit {
             // The count comes from a few cells. Only the join can keep to a few groups on both sides.
             let thin = |side: &ColumnSets| side.thin(side.len(), SAMPLED_GROUPS, random);
             let [(evens, per_even), (odds, per_odd)] = open.sides.each_ref().map(thin);
-            let (split, joins) =
-                (Arc::clone(&part.split), model.choose(Kernel::Auto, Some(Filler::Join), None));
+            let split = Arc::clone(&part.split);
+            let joins = model.choose(Kernel::Auto, Some(Filler::Join), None);
             if let Some(few) =
                 OpenStrip::new(split, part.strip, [evens, odds], joins, &self.allowance)
             {

@@ -46,7 +46,8 @@ impl Counter {
 
     /// Not generic, or every caller's crate would compile the engine again.
     fn estimate_within(&self, shard: Shard, budget: Budget) -> Result<Estimate> {
-        let (began, (isa, assumed)) = (Instant::now(), self.resolve()?);
+        let began = Instant::now();
+        let (isa, assumed) = self.resolve()?;
         let pool = assumed.at_most(system::cpus() as u64);
         let (job, mut plan) =
             self.request.plan(&self.board, isa, &self.options.stop().after(None))?;
@@ -72,7 +73,8 @@ impl Counter {
         let sampling = Sampling { budget, began, seed, pool, options: &self.options };
         let Measured { cpu, count, samples, sum } =
             with_work!(&plan, |work| sampling.measure(work, &todo))?;
-        let ((cpu_seconds, cpu_seconds_standard_error), (count, standard_error)) = (cpu, count);
+        let (cpu_seconds, cpu_seconds_standard_error) = cpu;
+        let (count, standard_error) = count;
         if let Some(sum) = sum.filter(|_| shard == Shard::WHOLE) {
             checks::total(&job.board, sum)?;
         }
@@ -133,8 +135,10 @@ impl Counter {
 
     /// As [`Self::project`], for one shard.
     pub fn project_shard(&self, shard: Shard, threads: usize) -> Result<Projection> {
-        let ((isa, pool), stop) = (self.resolve()?, self.options.stop());
-        let (threads, watch) = (Pool::new(Some(threads))?.threads, Stopwatch::start());
+        let (isa, pool) = self.resolve()?;
+        let stop = self.options.stop();
+        let threads = Pool::new(Some(threads))?.threads;
+        let watch = Stopwatch::start();
         let (job, plan) = self.request.plan(&self.board, isa, &stop)?;
         let todo = self.dealer(&plan).units(shard);
         let here = self.room(&todo, pool.at_most(1));
@@ -143,8 +147,10 @@ impl Counter {
         // The tasks must fit on this machine too.
         let plan = if memory > here.bytes { self.fit(plan, here)?.0 } else { plan };
 
-        let (layout, mut reporter) = (plan.layout(), self.options.reporter(0.0));
-        let (cost, pool) = (todo.cost(layout), Pool { threads, ..pool });
+        let layout = plan.layout();
+        let mut reporter = self.options.reporter(0.0);
+        let cost = todo.cost(layout);
+        let pool = Pool { threads, ..pool };
         let mut sum = 0;
         let watch = &mut |record: Option<Record>| {
             sum += record.iter().flat_map(|record| &record.counts).sum::<i128>();

@@ -177,7 +177,8 @@ impl Counter {
         if needed > room.bytes {
             return Err(Error::Memory { needed, available: room.bytes });
         } else if matches!(&plan, Plan::ColorSplit(work) if work.is_cramped) {
-            let (bytes, threads) = (bytesize::ByteSize(room.fair_bytes), room.threads);
+            let bytes = bytesize::ByteSize(room.fair_bytes);
+            let threads = room.threads;
             self.warn(&format!("{bytes} of memory is too little for the popcount filler on {threads} threads, so the count is slower"));
         }
         Ok((plan, needed))

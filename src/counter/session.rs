@@ -68,7 +68,8 @@ impl Counter {
     /// As [`Self::validate`], and says what the run would do. It gives the same warnings, too.
     pub fn preview(&self) -> Result<Preview> {
         let Session { isa, pool, header, plan, memory, .. } = Session::open(self, None)?;
-        let (algorithm, kernel) = (header.job.method.algorithm, isa.kernel());
+        let algorithm = header.job.method.algorithm;
+        let kernel = isa.kernel();
         Ok(Preview { algorithm, kernel, threads: pool.threads, memory, fillers: plan.fillers() })
     }
 }
@@ -106,7 +107,8 @@ impl<'a> Session<'a> {
         let warn = |warning: &str| counter.warn(warning);
         let path = counter.ledger.as_deref();
         let (locked, own) = path.map_or(Ok((None, None)), |path| Locked::open(path, &warn))?;
-        let (resumes, own_shard) = (own.is_some(), own.as_ref().map(|ledger| ledger.header.shard));
+        let resumes = own.is_some();
+        let own_shard = own.as_ref().map(|ledger| ledger.header.shard);
         let skipped =
             read_all(counter.skip.iter().map(|path| &**path), path, |warning| warn(&warning))?;
         let ledgers: Vec<Ledger> = own.into_iter().chain(skipped).collect();
@@ -118,8 +120,8 @@ impl<'a> Session<'a> {
             None => counter.request.plan(&counter.board, isa, &planning)?,
             Some(Ledger { path, header: Header { job, shard, .. }, .. }) => {
                 if let Some(what) = counter.request.conflict(&counter.board, job) {
-                    let (asked, how) =
-                        (&counter.board, "to resume it, name the ledger and no size or board");
+                    let asked = &counter.board;
+                    let how = "to resume it, name the ledger and no size or board";
                     let cause = format!(
                         "this is the ledger of another job ({job}), which differs in its {what} from the one asked for ({asked}); {how}"
                     );
@@ -186,12 +188,13 @@ impl<'a> Session<'a> {
 
     /// Runs what is left to do, and returns its sum.
     pub fn work(&mut self) -> Result<(i128, Run)> {
-        let (counter, mut writer) = (self.counter, self.begin_writing()?);
+        let counter = self.counter;
+        let mut writer = self.begin_writing()?;
         let Self { plan, mine, todo, stop, .. } = &*self;
         let layout = plan.layout();
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
-        let (planning, mut reporter) =
-            (self.began.elapsed(), counter.options.reporter(1.0 - todo.cost(layout) / cost));
+        let planning = self.began.elapsed();
+        let mut reporter = counter.options.reporter(1.0 - todo.cost(layout) / cost);
         reporter.grain = layout.grain();
         let pool = Pool { timeline_from: counter.timeline.then_some(self.began), ..self.pool };
         let mut has_advanced = false;
@@ -226,7 +229,8 @@ impl<'a> Session<'a> {
     /// `None` if there is no ledger, or nothing to add to it.
     fn begin_writing(&mut self) -> Result<Option<Writer>> {
         let Some(path) = &self.counter.ledger else { return Ok(None) };
-        let (own, layout) = (&self.ledgers[..usize::from(self.resumes)], self.plan.layout());
+        let own = &self.ledgers[..usize::from(self.resumes)];
+        let layout = self.plan.layout();
         let (mine, todo) = (&self.mine, &self.todo);
         let left_out = mine.without(&recorded(own)).without(todo);
         let skipped = Skipped {

@@ -39,7 +39,8 @@ impl Counter {
 
     fn count_turned(&self, turn: Turn, stop: &Stop) -> Result<Count> {
         let (board, n) = (self.board.clone(), self.board.size());
-        let (pool, mut reporter) = (self.options.pool()?, self.options.reporter(0.0));
+        let pool = self.options.pool()?;
+        let mut reporter = self.options.reporter(0.0);
         let work = Turned::new(n, turn);
         let (layout, units) = (work.layout(), UnitSet::all(work.layout()));
         let cost = units.cost(layout);
@@ -67,7 +68,8 @@ impl Counter {
             return Err(Error::invalid("only a count of all solutions can be made unique"));
         }
         let mut count = self.classes(count, 8, &[(Turn::Quarter, 2), (Turn::Half, 1)], stop)?;
-        let (published, n) = (published::count(&count.board, true), count.board.size());
+        let published = published::count(&count.board, true);
+        let n = count.board.size();
         count.checks.extend(checks::against(published, n, "unique solutions", count.total)?);
         Ok(count)
     }

@@ -41,7 +41,8 @@ impl ActiveClock {
     pub fn start(elapsed: Duration) -> Self {
         let latest = (Instant::now(), SystemTime::now());
         let looks = Arc::new(Mutex::new(Looks { elapsed, has_paused: false, latest }));
-        let (watched, (running, ended)) = (Arc::clone(&looks), channel());
+        let watched = Arc::clone(&looks);
+        let (running, ended) = channel();
         // If no thread can start, the pool is about to say so.
         let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
             while ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {

@@ -78,7 +78,8 @@ impl Pool {
         let (pools, is_pinned) = self.start()?;
         // Workers wait here until all have been sent off, so as not to crowd out the thread that does it.
         let gate = RwLock::new(());
-        let ((sender, messages), closed) = (channel(), gate.write());
+        let (sender, messages) = channel();
+        let closed = gate.write();
         let gated = |number, sender: &Sender<M>| {
             let _guard = StopOnPanic(stop);
             drop(gate.read());

@@ -52,7 +52,8 @@ struct Records {
 
 impl<'a> Reporter<'a> {
     pub fn new(callback: Option<&'a OnProgress>, done: f64) -> Self {
-        let (began, clock) = (Instant::now(), ActiveClock::start(Duration::ZERO));
+        let began = Instant::now();
+        let clock = ActiveClock::start(Duration::ZERO);
         let (shown, grain, records) = Default::default();
         Self { callback, began, shown, clock, done_before: done, done, grain, records }
     }
@@ -93,8 +94,8 @@ impl<'a> Reporter<'a> {
             // Work that has no records is as good as many units.
             None => (self.clock.elapsed().as_secs_f64(), u64::MAX),
         };
-        let (gained, time) =
-            (done - self.done_before, Duration::try_from_secs_f64(spent).unwrap_or_default());
+        let gained = done - self.done_before;
+        let time = Duration::try_from_secs_f64(spent).unwrap_or_default();
         let is_settled = is_settled(gained / (1.0 - self.done_before), units, self.grain, time);
         let remaining =
             Duration::try_from_secs_f64(spent * (1.0 - done) / gained).ok().filter(|_| is_settled);

@@ -44,10 +44,11 @@ pub(crate) fn run<W: Work>(
     let logs = Mutex::new((vec![Duration::ZERO; pool.threads], vec![Vec::new(); pool.threads]));
     let (mut sum, mut finished) = (0, 0);
     let worker = |number: usize, records: &Sender<Record>| {
-        let (busy, share) =
-            (Stopwatch::start(), pool.schedule.share(todo, number, started.threads));
+        let busy = Stopwatch::start();
+        let share = pool.schedule.share(todo, number, started.threads);
         assert!(share.is_none() || work.layout().grain() == Grain::Units, "blocks need one queue");
-        let (mut worker, began) = (Worker::new(work, records, stop), pool.timeline_from);
+        let mut worker = Worker::new(work, records, stop);
+        let began = pool.timeline_from;
         let spans = match &share {
             Some(share) => Source::new(Tasks::new(work, share, 1)).drain(&mut worker, stop, began),
             None => common.drain(&mut worker, stop, began),
@@ -82,7 +83,8 @@ impl<'a, W: Work> Source<'a, W> {
 
     /// Runs tasks until there are none, or until a stop. Returns their times from `began`, if any.
     fn drain(&self, worker: &mut Worker<W>, stop: &Stop, began: Option<Instant>) -> Vec<Span> {
-        let (mut spans, now) = (Vec::new(), || began.map(|began| began.elapsed()));
+        let mut spans = Vec::new();
+        let now = || began.map(|began| began.elapsed());
         while let Ok(Some(task)) = self.next(stop)
             && let (start, Ok(recounts)) = (now(), worker.run(&task))
         {

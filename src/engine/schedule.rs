@@ -23,7 +23,8 @@ named!(Schedule, "schedule": Static "static", Cyclic "cyclic", Dynamic "dynamic"
 impl Schedule {
     /// The units that belong to one of `workers`; `None` if they all draw on one queue.
     pub(crate) fn share(self, units: &UnitSet, worker: usize, workers: usize) -> Option<UnitSet> {
-        let (all, alone) = (units.ranges().flatten(), |unit| unit..unit + 1);
+        let all = units.ranges().flatten();
+        let alone = |unit| unit..unit + 1;
         let place = |worker: usize| (worker * units.len() as usize).div_ceil(workers);
         match self {
             Self::Static => {

@@ -143,7 +143,8 @@ impl<'a, W: Work> Tasks<'a, W> {
 
     /// Of the first open strip, if it has any left.
     fn next_units(&mut self) -> Option<Range<u64>> {
-        let (open, layout) = (self.open.front_mut()?, self.work.layout());
+        let open = self.open.front_mut()?;
+        let layout = self.work.layout();
         let (rest, chain) = (open.units.pop_front()?, layout.chain);
         let unit_cost = layout.strips[open.strip].unit_cost;
         let len = (SHARE_OF_REST * self.cost / self.threads as f64 / unit_cost) as u64;

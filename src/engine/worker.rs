@@ -116,7 +116,8 @@ impl Outbox<'_> {
     }
 
     fn send(&mut self) {
-        let (Spent { cpu, set_up }, first) = (self.take_time(), self.record.first);
+        let Spent { cpu, set_up } = self.take_time();
+        let first = self.record.first;
         self.record.first = self.record.units().end;
         self.sent = Instant::now();
         // Nobody listens only if the run has failed, and then it has been stopped too.

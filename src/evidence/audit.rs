@@ -115,8 +115,9 @@ impl Auditor<'_> {
 
     /// Runs the audit.
     pub fn audit(&self) -> Result<Audit> {
-        let (pool, stop, places) =
-            (self.options.pool()?, self.options.stop(), Places::of(&self.ledgers.ledgers)?);
+        let pool = self.options.pool()?;
+        let stop = self.options.stop();
+        let places = Places::of(&self.ledgers.ledgers)?;
         let chosen = Vec::from_iter(BTreeSet::from_iter(self.units.iter().copied()));
         if let Some(unit) = chosen.iter().find(|&&unit| places.records_of(unit).next().is_none()) {
             return Err(Error::invalid(format!("no ledger has a record of unit {unit}")));
@@ -154,7 +155,8 @@ impl Auditor<'_> {
             Ok(())
         })?;
 
-        let (checked, units) = (sizes.len() as u64, self.ledgers.plan.layout().units());
+        let checked = sizes.len() as u64;
+        let units = self.ledgers.plan.layout().units();
         wrong.sort();
         let ran_its_time =
             self.sample.is_none() && chosen.is_empty() && checked > 0 && !stop.is_cancelled();

@@ -106,7 +106,8 @@ impl Ledgers {
 
     /// Adds the ledgers up. Repeated work counts once, and must agree.
     pub fn merge(&self) -> Result<Merged> {
-        let (layout, coverage) = (self.plan.layout(), Coverage::of(&self.ledgers)?);
+        let layout = self.plan.layout();
+        let coverage = Coverage::of(&self.ledgers)?;
         let missing = UnitSet::all(layout).without(&coverage.units);
         if !missing.is_empty() {
             return Ok(Merged::Gaps(self.owners(&missing)));

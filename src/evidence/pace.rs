@@ -20,8 +20,8 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn of(ledgers: &[Ledger], layout: &Layout) -> Self {
-        let (records, Tally { wall, cpu, units }) =
-            (|| ledgers.iter().flat_map(|ledger| &ledger.records), runs::tally(ledgers));
+        let records = || ledgers.iter().flat_map(|ledger| &ledger.records);
+        let Tally { wall, cpu, units } = runs::tally(ledgers);
         let cost: f64 = records().map(|record| layout.cost(record.units.clone())).sum();
         // Every run repeats its set-up, which then serves far more units than a short one finishes.
         let counting =

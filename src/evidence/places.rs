@@ -37,7 +37,10 @@ impl<'a> Places<'a> {
     pub fn of(ledgers: &'a [Ledger]) -> Result<Self> {
         let records = in_order(ledgers);
         let longest = records.iter().map(|(_, record)| record.len()).max().unwrap_or(0);
-        let (mut runs, mut end, mut len, mut size) = (Vec::new(), 0, 0, 0_u128);
+        let mut runs = Vec::new();
+        let mut end = 0;
+        let mut len = 0;
+        let mut size = 0_u128;
         for &(ledger, record) in &records {
             if record.units.end > end {
                 let first_unit = record.units.start.max(end);

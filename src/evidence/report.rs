@@ -39,15 +39,17 @@ impl Ledgers {
         let Merged::Total(_) = self.merge()? else {
             return Err(Error::invalid("the job is not finished"));
         };
-        let (mut digest, mut needed_cpu) = (Sha256::new(), Duration::ZERO);
+        let mut digest = Sha256::new();
+        let mut needed_cpu = Duration::ZERO;
         each_unit(&in_order(&self.ledgers), |_, count, record| {
             digest.update(format!("{count}\n"));
             needed_cpu = needed_cpu.saturating_add(cpu_per_unit(record));
             Ok(())
         })?;
-        let (units, all) = (self.plan.layout().units(), runs::tally(&self.ledgers));
-        let (repeated_units, repeated_cpu) =
-            (all.units.saturating_sub(units), all.cpu.saturating_sub(needed_cpu));
+        let units = self.plan.layout().units();
+        let all = runs::tally(&self.ledgers);
+        let repeated_units = all.units.saturating_sub(units);
+        let repeated_cpu = all.cpu.saturating_sub(needed_cpu);
         Ok(Report {
             sha256: format!("{:x}", digest.finalize()),
             units,
@@ -61,8 +63,8 @@ impl Ledgers {
     /// how much was counted twice, and then each unit once and in order.
     pub fn write_merged(&self, out: impl Write) -> Result<()> {
         let Report { units, repeated_units, repeated_cpu, .. } = self.report()?;
-        let (mut out, failure) =
-            (BufWriter::new(out), |cause| Error::io("cannot write the ledger", cause));
+        let mut out = BufWriter::new(out);
+        let failure = |cause| Error::io("cannot write the ledger", cause);
         let mut write = |line: String| out.write_all(line.as_bytes()).map_err(failure);
         write(
             Header { job: self.job.clone(), units, shard: Shard::WHOLE, deal: Deal::Rings }.line(),

@@ -51,7 +51,8 @@ impl Ledgers {
     /// the others.
     pub fn status(&self) -> (Status, Vec<(&Path, Status)>) {
         let layout = self.plan.layout();
-        let (all, pace) = (UnitSet::all(layout), Pace::of(&self.ledgers, layout));
+        let all = UnitSet::all(layout);
+        let pace = Pace::of(&self.ledgers, layout);
         let left = all.without(&recorded(&self.ledgers));
 
         // Shards run side by side, so the job ends with the slowest. One that has no pace of its
@@ -61,9 +62,10 @@ impl Ledgers {
         let mut wait_for =
             |pace: Pace, cost| slowest = slowest.zip(pace.wall(cost)).map(|(a, b)| a.max(b));
         for ledger in &self.ledgers {
-            let (alone, Header { shard, deal, .. }) =
-                (std::slice::from_ref(ledger), &ledger.header);
-            let (own, units) = (Pace::of(alone, layout), self.plan.dealer(*deal).units(*shard));
+            let alone = std::slice::from_ref(ledger);
+            let Header { shard, deal, .. } = &ledger.header;
+            let own = Pace::of(alone, layout);
+            let units = self.plan.dealer(*deal).units(*shard);
             let cost = units.without(&units.without(&left)).cost(layout);
             wait_for(if own.is_settled { own } else { pace }, cost);
             let status = status(alone, &units, ledger.skipped(), own, layout);
@@ -86,7 +88,8 @@ fn status(
     pace: Pace,
     layout: &Layout,
 ) -> Status {
-    let (left, cost) = (units.without(&recorded(ledgers)), units.cost(layout));
+    let left = units.without(&recorded(ledgers));
+    let cost = units.cost(layout);
     let cost_left = match left.len() > skipped.units {
         true => (left.cost(layout) - skipped.share * cost).max(1e-6 * cost),
         false => 0.0,

@@ -99,7 +99,8 @@ impl Index {
 pub(super) fn furthest<'a>(jobs: impl Iterator<Item = &'a [Ledger]>) -> Result<(usize, bool)> {
     let (mut best, mut total) = ((0, -1.0), None);
     for (i, ledgers) in jobs.enumerate() {
-        let (Coverage { units, sum }, header) = (Coverage::of(ledgers)?, &ledgers[0].header);
+        let Coverage { units, sum } = Coverage::of(ledgers)?;
+        let header = &ledgers[0].header;
         let done =
             if units.len() < header.units { units.len() as f64 / header.units as f64 } else { 2.0 };
         if let Some(other) = total.filter(|&other| done > 1.0 && other != sum) {

@@ -43,7 +43,8 @@ fn parse(line: &str) -> Option<Question> {
         unique: get("unique") == Some("yes"),
     };
     let text = |field| Some(percent_decode_str(get(field)?).decode_utf8_lossy().into_owned());
-    let (board, shape) = (board_of(&settings)?, get("shape")?.parse().ok()?);
+    let board = board_of(&settings)?;
+    let shape = get("shape")?.parse().ok()?;
     Some(Question { board, shape, name: text("name"), file: text("file"), method })
 }
 

@@ -218,7 +218,8 @@ impl Header {
     /// Whether this could be the start of a header in this format.
     pub(crate) fn could_begin_with(text: &str) -> bool {
         // A crash can leave NUL bytes in place of what was not synced.
-        let (start, text) = (format!("{MAGIC} {VERSION} n="), text.trim_end_matches('\0'));
+        let start = format!("{MAGIC} {VERSION} n=");
+        let text = text.trim_end_matches('\0');
         (start.starts_with(text) || text.starts_with(&start))
             && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
     }
@@ -256,7 +257,8 @@ impl Header {
         let settings = settings(text.split(' '));
         let get = |name| settings.get(name).copied();
         let algorithm = get("algorithm")?.parse().ok().filter(|&it| it != Algorithm::Auto)?;
-        let (split_rows, symmetry) = (get("split-rows")?.parse().ok(), get("symmetry")? == "yes");
+        let split_rows = get("split-rows")?.parse().ok();
+        let symmetry = get("symmetry")? == "yes";
         let job = Job::new(&board_of(&settings)?, algorithm, split_rows, symmetry);
         let (units, shard) = (get("units")?.parse().ok()?, get("shard")?.parse().ok()?);
         let is_sound = job.method.symmetry == symmetry
@@ -304,7 +306,8 @@ impl Entry {
                 fits.then_some(Self::Done(Record { first, counts, cpu, ..Record::default() }))
             }
             "wall" => {
-                let (time, settings) = (seconds(words.next()?)?, settings(words));
+                let time = seconds(words.next()?)?;
+                let settings = settings(words);
                 let more =
                     |name| settings.get(name).and_then(|word| seconds(word)).unwrap_or_default();
                 let units = |name| settings.get(name).and_then(|units| units.parse().ok());

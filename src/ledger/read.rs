@@ -238,8 +238,9 @@ impl Ledger {
             Some(Entry::Done(record)) => {
                 stint.add(record.counts.len() as u64, record.cpu);
                 stint.first_record.get_or_insert_with(|| crc32fast::hash(text.as_bytes()));
-                let (counts, units, cpu) =
-                    (record.counts.iter().copied(), record.units(), record.cpu);
+                let counts = record.counts.iter().copied();
+                let units = record.units();
+                let cpu = record.cpu;
                 let sum = counts.clone().fold(0, i128::saturating_add);
                 let size = counts.map(i128::unsigned_abs).fold(0, u128::saturating_add);
                 self.records.push(Indexed { units, sum, size, cpu, line, offset });

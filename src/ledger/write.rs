@@ -44,7 +44,8 @@ pub(crate) fn expected_bytes(
             .map(|units| ((units.end - units.start) as f64 / in_row).ceil())
             .sum::<f64>()
     };
-    let (units, lines) = (todo.len() as f64, layout.strips.iter().map(lines).sum::<f64>());
+    let units = todo.len() as f64;
+    let lines = layout.strips.iter().map(lines).sum::<f64>();
     (HEAD_BYTES + lines * LINE_BYTES + units * ((count / units).log10() + 1.0).max(2.0)) as u64
 }
 
@@ -167,7 +168,8 @@ impl Writer {
         };
         note.started = note.started.and_then(|now| now.checked_sub(planning));
         let text = start + &Entry::Run(note.clone()).line();
-        let (clock, pending) = (ActiveClock::start(planning), Vec::new());
+        let clock = ActiveClock::start(planning);
+        let pending = Vec::new();
         let mut writer =
             Self { locked, len, can_sync: false, note, pending, clock, saved: Duration::ZERO };
         writer.append(&text)?;

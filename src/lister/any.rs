@@ -22,9 +22,11 @@ impl Lister {
         stop: &Stop,
     ) -> Result<Option<Columns>> {
         let sparse = Sparse::new(open.clone(), None, SPLIT_AS, isa, stop)?;
-        let (units, mut searched, mut found) = (sparse.layout().units(), 0, None);
-        let (pool, mut reporter) =
-            (pool.at_most(units.min(system::cpus() as u64)), self.options.reporter(0.0));
+        let units = sparse.layout().units();
+        let mut searched = 0;
+        let mut found = None;
+        let pool = pool.at_most(units.min(system::cpus() as u64));
+        let mut reporter = self.options.reporter(0.0);
         pool.map(0..units, stop, |unit, search| sparse.any(unit, search, stop), &mut |result| {
             searched += u64::from(result.is_some());
             found = found.or(result.flatten());

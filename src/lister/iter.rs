@@ -37,9 +37,11 @@ impl Lister {
     /// # Ok::<(), nqueens::Error>(())
     /// ```
     pub fn iter(&self) -> Solutions {
-        let (lister, stop, n) =
-            (self.clone(), Arc::new(self.options.stop()), self.board.size() as usize);
-        let ((sender, batches), workers_stop) = (sync_channel(1), Arc::clone(&stop));
+        let lister = self.clone();
+        let stop = Arc::new(self.options.stop());
+        let n = self.board.size() as usize;
+        let (sender, batches) = sync_channel(1);
+        let workers_stop = Arc::clone(&stop);
         let thread = std::thread::Builder::new().spawn(move || {
             lister.stream(&Notation::raw(n as u32), &workers_stop, &mut |records, solutions| {
                 let batch =

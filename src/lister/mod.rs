@@ -92,7 +92,8 @@ impl Lister {
     /// solutions are found, so `out` needs no buffer.
     pub fn write(&self, format: Format, mut out: impl Write + Send) -> Result<u64> {
         let notation = Notation::new(format, self.board.size(), self.one_based);
-        let (mut opening, mut written) = (Some(notation.opening), Ok(()));
+        let mut opening = Some(notation.opening);
+        let mut written = Ok(());
         let solutions = self.stream(&notation, &self.options.stop(), &mut |records, _| {
             // Every record starts with a separator, for which the first has the opening.
             let (start, skipped) =
@@ -108,7 +109,8 @@ impl Lister {
     /// All solutions as grids, in the shape that LeetCode's problem 51 asks for. A list that would
     /// take more than half of the free memory is an [`Error::Memory`].
     pub fn boards(&self) -> Result<Vec<Vec<String>>> {
-        let (n, limit) = (u64::from(self.board.size()), self.limit.unwrap_or(u64::MAX));
+        let n = u64::from(self.board.size());
+        let limit = self.limit.unwrap_or(u64::MAX);
         let available = system::FreeMemory::for_workers(system::cpus()).bytes() / 2;
         // A vector of strings, each with the allocator's overhead, in a vector that has doubled.
         let bytes = |boards: u64| {
@@ -129,7 +131,8 @@ impl Lister {
             allow(known.unwrap_or(u128::MAX).min(limit.into()) as u64)?;
         }
         // Solutions are gathered in their compact form, which is cheap to give up on.
-        let (mut columns, most) = (Vec::new(), (available / bytes(1)).saturating_add(1).min(limit));
+        let mut columns = Vec::new();
+        let most = (available / bytes(1)).saturating_add(1).min(limit);
         let boards = allow(self.clone().limit(most).for_each(|solution| {
             columns.extend_from_slice(solution.0);
             ControlFlow::Continue(())

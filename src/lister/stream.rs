@@ -34,7 +34,8 @@ impl Lister {
         stop: &Stop,
         sink: &mut (dyn FnMut(&[u8], u64) -> ControlFlow<()> + Send),
     ) -> Result<u64> {
-        let (isa, pool) = (Isa::new(self.kernel)?, self.options.pool()?);
+        let isa = Isa::new(self.kernel)?;
+        let pool = self.options.pool()?;
         if self.unique && self.any {
             return Err(Error::invalid(
                 "any solution need not be the least of its class; choose any or unique",
@@ -101,7 +102,8 @@ impl Lister {
                 output.put_last(task, chunk)?;
             }
         };
-        let (finished, mut reporter) = (AtomicUsize::new(0), self.options.reporter(0.0));
+        let finished = AtomicUsize::new(0);
+        let mut reporter = self.options.reporter(0.0);
         let worker = |_, _: &Sender<()>| _ = finished.fetch_add(work().is_ok().into(), Relaxed);
         pool.run(stop, &worker, &mut |_| {
             let taken = source.try_lock().map_or(reporter.done, |source| source.1.share_taken());
@@ -119,11 +121,12 @@ impl Lister {
 
 /// Whether no rotation or reflection of a solution comes before it.
 fn is_least_of_class(columns: &[u8]) -> bool {
-    let (mut rows, last) = ([0; 64], (columns.len() as u8).wrapping_sub(1));
+    let mut rows = [0; 64];
+    let last = (columns.len() as u8).wrapping_sub(1);
     columns.iter().zip(0..).for_each(|(&column, row)| rows[usize::from(column)] = row);
     [columns, &rows[..columns.len()]].into_iter().all(|image| {
-        let (straight, mirrored) =
-            (image.iter().copied(), image.iter().map(|&column| last - column));
+        let straight = image.iter().copied();
+        let mirrored = image.iter().map(|&column| last - column);
         let this = || columns.iter().copied();
         this().le(straight.clone())
             && this().le(straight.rev())

@@ -140,7 +140,8 @@ impl Sampling<'_> {
     }
 
     pub fn measure(&self, work: &impl Countable, todo: &UnitSet) -> Result<Measured> {
-        let (planning, mut reporter) = (self.began.elapsed(), self.options.reporter(0.0));
+        let planning = self.began.elapsed();
+        let mut reporter = self.options.reporter(0.0);
         let mut tick = || {
             reporter.reach(self.began.elapsed().div_duration_f64(self.budget.time()).min(0.999));
             Ok(())
@@ -155,7 +156,8 @@ impl Sampling<'_> {
                 return Ok(Measured { cpu, count, samples: Vec::new(), sum });
             }
         }
-        let (sampler, left) = (CostSampler::new(work.layout(), todo), self.left().as_secs_f64());
+        let sampler = CostSampler::new(work.layout(), todo);
+        let left = self.left().as_secs_f64();
         const POINTS: u32 = 64;
         let units = (0..POINTS).map(|i| sampler.draw((f64::from(i) + 0.5) / f64::from(POINTS)).0);
         let costs = units.map(|unit| work.least_sample_cost(work.layout().strip_of(unit)));
@@ -180,13 +182,14 @@ impl Sampling<'_> {
         sampler: &CostSampler,
         tick: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Vec<(u64, Sample)>> {
-        let (start, stop) = (Rng::with_seed(self.seed).u64(..), &self.options.stop().after(None));
+        let start = Rng::with_seed(self.seed).u64(..);
+        let stop = &self.options.stop().after(None);
         let seconds = self.left().as_secs_f64() * self.pool.threads as f64 / TARGET_SAMPLES;
         let take = |number: u64, scratch: &mut W::Scratch| {
             // Steps of the golden ratio spread any number of samples evenly over the work.
             let point = start.wrapping_add(number.wrapping_mul(0x9E37_79B9_7F4A_7C15));
-            let ((unit, chance), random) =
-                (sampler.draw(point as f64 / u64::MAX as f64), &mut Rng::with_seed(point));
+            let (unit, chance) = sampler.draw(point as f64 / u64::MAX as f64);
+            let random = &mut Rng::with_seed(point);
             let Sample { count, seconds } = work.sample(unit, seconds, random, scratch, stop)?;
             Ok((number, (unit, Sample { count: count / chance, seconds: seconds / chance })))
         };

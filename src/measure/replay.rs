@@ -50,7 +50,8 @@ pub(crate) fn timeline<W: Work>(
     stop: &Stop,
     watch: &mut dyn FnMut(Option<Record>) -> Result<()>,
 ) -> Result<Vec<Vec<Span>>> {
-    let (workers, whole) = (pool.for_work(work.layout(), todo).threads, OnceLock::new());
+    let workers = pool.for_work(work.layout(), todo).threads;
+    let whole = OnceLock::new();
     let replay_all = |records: &Sender<Record>| -> Result<_, Stopped> {
         let (mut run, mut timeline) = (timed(Worker::new(work, records, stop)), Vec::new());
         while timeline.len() < workers {

@@ -154,8 +154,8 @@ pub(crate) trait Vector:
 #[inline(always)]
 fn count_by_nibbles<V: Vector>(bytes: V, shift: u32) -> V {
     const COUNTS: u128 = u128::from_le_bytes([0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4]);
-    let (counts, low) =
-        (V::repeat(&Bytes16((COUNTS << shift).to_le_bytes())), V::splat32(0x0F0F_0F0F));
+    let counts = V::repeat(&Bytes16((COUNTS << shift).to_le_bytes()));
+    let low = V::splat32(0x0F0F_0F0F);
     counts.lookup8(bytes & low).add8(counts.lookup8(bytes.shr32(4) & low))
 }
 

@@ -33,7 +33,8 @@ pub(super) fn choices(open: &OpenSquares) -> Vec<Square> {
     let weight = |line: u32| 64_u64.unbounded_shr(sizes[line as usize]).max(1);
     let closed_by = |queen: Square| -> u64 {
         let in_row = |row: u32| {
-            let (bit, distance) = (1_u64 << queen.column, row.abs_diff(queen.row));
+            let bit = 1_u64 << queen.column;
+            let distance = row.abs_diff(queen.row);
             let attacked =
                 if distance == 0 { !bit } else { bit | bit << distance | bit >> distance };
             ones(rows[row as usize] & attacked)

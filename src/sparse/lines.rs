@@ -170,7 +170,8 @@ impl<const LANES: usize> Lines<LANES> {
                 found.add_solution(|| self.columns(&branch.lanes))?;
                 continue;
             }
-            let (lane, first) = (self.best_lane::<V>(&branch), self.stack.len());
+            let lane = self.best_lane::<V>(&branch);
+            let first = self.stack.len();
             for bit in ones(branch.lanes.0[lane]) {
                 let mut child = branch;
                 self.place::<V>(&mut child, self.place_at(lane, bit));
@@ -238,7 +239,8 @@ impl<const LANES: usize> Lines<LANES> {
             return best.1;
         }
         while fewest != 0 {
-            let (lane, mut score) = (fewest.trailing_zeros() as usize % LANES, 1);
+            let lane = fewest.trailing_zeros() as usize % LANES;
+            let mut score = 1;
             fewest &= fewest - 1;
             for bit in ones(lanes.0[lane]) {
                 let mask = &self.masks[self.place_at(lane, bit)];

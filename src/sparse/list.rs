@@ -35,7 +35,8 @@ impl Walk {
             && let Some((open, share)) = self.frontier.0.pop()
         {
             // A caller may want only the first solution, so at first the walk makes straight for it.
-            let (Self { isa, search, taken, .. }, row) = (&mut *self, open.free_rows().next());
+            let Self { isa, search, taken, .. } = &mut *self;
+            let row = open.free_rows().next();
             let all = match taken {
                 0 if row.is_some() => search.any(*isa, &open, stop)?.is_none().then(Vec::new),
                 _ => search.look_for(*isa, &open, (2 * *taken).clamp(2, MOST_SORTED), stop)?.ok(),

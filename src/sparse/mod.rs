@@ -45,7 +45,8 @@ pub(crate) struct Sparse {
 /// others, so that the deep levels, which few walks would reach, are sampled too.
 pub(crate) fn cost(open: &OpenSquares) -> f64 {
     const WALKS: usize = 8;
-    let (mut walks, mut random) = (vec![open.clone()], Rng::with_seed(0));
+    let mut walks = vec![open.clone()];
+    let mut random = Rng::with_seed(0);
     let (mut width, mut branches) = (1.0, 0.0);
     while !walks.is_empty() {
         let of = |walk| choices(walk).into_iter().map(move |queen| (walk, queen));
@@ -78,8 +79,8 @@ impl Sparse {
             )));
         }
         // The model can be far too low, so even a small job has a few units.
-        let (wanted, mut branches) =
-            ((cost / UNIT_COST).clamp(8.0, ENOUGH_UNITS) as usize, Branches::new(open));
+        let wanted = (cost / UNIT_COST).clamp(8.0, ENOUGH_UNITS) as usize;
+        let mut branches = Branches::new(open);
         while branches.depth() < depth.unwrap_or(n)
             && (depth.is_some() || (1..wanted).contains(&branches.len()))
         {
@@ -126,7 +127,8 @@ impl Work for Sparse {
     }
 
     fn count(&self, unit: u64, search: &mut Search, stop: &Stop) -> Result<u128, Stopped> {
-        let (open, mut found) = (self.unit(unit, search), Found::within(u64::MAX));
+        let open = self.unit(unit, search);
+        let mut found = Found::within(u64::MAX);
         search.whole.start(&open).go_on(self.isa, &mut found, stop).map_err(|_| Stopped)?;
         Ok(found.count)
     }
@@ -160,7 +162,8 @@ impl Countable for Sparse {
         let most_branches = (seconds / BRANCH_COST / 20.0).clamp(2000.0, 1e6) as u64;
         loop {
             if search.whole.prepare(&open) {
-                let (watch, mut found) = (Stopwatch::start(), Found::within(most_branches));
+                let watch = Stopwatch::start();
+                let mut found = Found::within(most_branches);
                 match search.whole.start(&open).go_on(self.isa, &mut found, stop) {
                     Ok(()) => {
                         let seconds = ways * watch.elapsed().as_secs_f64();

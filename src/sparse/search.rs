@@ -82,7 +82,8 @@ impl Search {
         stop: &Stop,
     ) -> Result<Sighting, Stopped> {
         let new = |branches| Found { wanted: Some(wanted), ..Found::within(branches) };
-        let (mut whole, mut random) = (new(TRY_BRANCHES), Rng::with_seed(0));
+        let mut whole = new(TRY_BRANCHES);
+        let mut random = Rng::with_seed(0);
         self.whole.start(open);
         loop {
             let mut found = Found { random: Some(random.fork()), ..new(TRY_BRANCHES) };

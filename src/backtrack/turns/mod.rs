@@ -151,10 +151,11 @@ impl Turned {
     pub fn seconds(n: u32, seed: u64) -> f64 {
         const DESCENTS: u32 = 200;
         const TIMED_ROWS: u32 = 7;
-        let (plan, random) = (Self::new(n, Turn::Half), &mut Rng::with_seed(seed));
+        let plan = Self::new(n, Turn::Half);
+        let random = &mut Rng::with_seed(seed);
         let mut descend = |_| {
-            let (mut taken, mut ways) =
-                (*random.choice(&plan.subtrees)?, plan.subtrees.len() as f64);
+            let mut taken = *random.choice(&plan.subtrees)?;
+            let mut ways = plan.subtrees.len() as f64;
             while let row @ TIMED_ROWS.. = plan.next_row(taken)? {
                 let children: Vec<_> = plan.children(taken, row, !0).collect();
                 ways *= children.len() as f64;

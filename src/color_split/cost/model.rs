@@ -124,7 +124,8 @@ impl Model {
 
     /// The costs of the strip of `units`.
     pub fn strip(self, units: std::ops::Range<u64>) -> Strip {
-        let (steps, set_up) = (self.steps().count(), self.steps().map(|(.., step)| step.seconds));
+        let steps = self.steps().count();
+        let set_up = self.steps().map(|(.., step)| step.seconds);
         Strip {
             units,
             unit_cost: self.unit_seconds(),
@@ -143,7 +144,8 @@ impl Model {
 /// By color: the new tables for each counted unit, and the share of fills that can be of two, in the
 /// plan for the middle of a strip.
 fn reuse(split: &Split, strip: usize) -> [(f64, f64); 2] {
-    let (units, chain) = (&split.units.strips[strip].units, split.chain());
+    let units = &split.units.strips[strip].units;
+    let chain = split.chain();
     let start = units.start + (units.end - units.start) / chain / 2 * chain;
     let steps = plan(split, start..start + chain, [true; 2]);
     let counted = steps.iter().filter(|step| step.weight > 0).count() as f64;
@@ -158,7 +160,8 @@ fn reuse(split: &Split, strip: usize) -> [(f64, f64); 2] {
 /// The share of the crowded color's probes that the spread bound leaves, in a few of the units.
 fn unbounded(split: &Split, strip: usize, sides: &[ColumnSets; 2]) -> f64 {
     const SAMPLES: usize = 4;
-    let (units, crowded) = (&split.units.strips[strip].units, split.crowded(strip));
+    let units = &split.units.strips[strip].units;
+    let crowded = split.crowded(strip);
     let left = |i: usize| {
         let (_, rows, _) =
             split.units.get(units.start + (units.end - units.start) * i as u64 / SAMPLES as u64);

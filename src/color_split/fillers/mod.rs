@@ -74,7 +74,8 @@ impl Single {
     }
 
     pub fn set_up(self, size: TableSize) -> Option<SetUp> {
-        let (seconds, bytes) = (join::cost::tree_seconds(size), join::cost::tree_bytes(size));
+        let seconds = join::cost::tree_seconds(size);
+        let bytes = join::cost::tree_bytes(size);
         (self == Self::Join).then_some(SetUp { seconds, bytes })
     }
 

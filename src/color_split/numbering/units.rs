@@ -41,8 +41,8 @@ pub(crate) fn dark_sets(n: u32, parity: u32, line: impl Fn(u32) -> u32) -> Vec<V
     let having = |squares: u32| {
         (0..width).fold(0, |set, i| set | u32::from(line(2 * i + parity) & squares != 0) << i)
     };
-    let (may_be_dark, may_be_light) =
-        (having(EVEN_LINES << parity), having(!(EVEN_LINES << parity)));
+    let may_be_dark = having(EVEN_LINES << parity);
+    let may_be_light = having(!(EVEN_LINES << parity));
     let mut by_size = vec![Vec::new(); width as usize + 1];
     for set in
         (0..=all(width)).filter(|set| set & !may_be_dark == 0 && set | may_be_light == all(width))
@@ -93,9 +93,10 @@ impl Units {
     pub fn get(&self, unit: u64) -> (usize, Rows, u32) {
         let index = self.strips.partition_point(|strip| strip.units.end <= unit);
         let RowSets { units, evens, odds } = &self.strips[index];
-        let (offset, per_odd) =
-            ((unit - units.start) as usize, (units.end - units.start) as usize / odds.len());
-        let (odd, turns) = (odds[offset / per_odd].into(), offset % per_odd);
+        let offset = (unit - units.start) as usize;
+        let per_odd = (units.end - units.start) as usize / odds.len();
+        let odd = odds[offset / per_odd].into();
+        let turns = offset % per_odd;
         let (rows, weight) = match &self.symmetry {
             Some(symmetry) => symmetry.member(Rows { even: evens[0].into(), odd }, turns as u32),
             None => (Rows { even: evens[turns].into(), odd }, 1),

@@ -51,7 +51,8 @@ impl Split {
 
     /// By color: how many queens a strip has in even rows, and in odd rows.
     pub fn queens(&self, strip: usize) -> [[u32; 2]; 2] {
-        let (n, even) = (self.n, self.units.strips[strip].evens[0].count_ones());
+        let n = self.n;
+        let even = self.units.strips[strip].evens[0].count_ones();
         let odd = even - n % 2;
         [[even, odd], [n.div_ceil(2) - even, n / 2 - odd]]
     }

@@ -53,7 +53,8 @@ pub(crate) fn plan(split: &Split, units: Range<u64>, pairs: [bool; 2]) -> Vec<St
 
 /// The rows of `second`, moved to where they differ from `first` in only one, within 32 rows in all.
 fn beside(split: &Split, first: Pattern, second: Pattern) -> Option<u64> {
-    let (first, height) = (first.rows(), |rows: u64| rows.ilog2() - rows.trailing_zeros());
+    let first = first.rows();
+    let height = |rows: u64| rows.ilog2() - rows.trailing_zeros();
     split.find_move(second, |second| {
         (first ^ second).count_ones() == 2 && height(first | second) <= 32
     })

@@ -27,7 +27,8 @@ impl Thinning {
             .for_each(|queen| settled[queen.row as usize % 2][queen.column as usize % 2] += 1);
         let free = open.free_rows().count().max(1) as f64;
         let shares = || open.free_rows().map(|row| f64::from(open.row(row).count_ones()) / free);
-        let (mean_open, most_open) = (shares().sum::<f64>() / free, shares().fold(0.0, f64::max));
+        let mean_open = shares().sum::<f64>() / free;
+        let most_open = shares().fold(0.0, f64::max);
         let size = open.size().max(1);
         Self {
             width: size.div_ceil(2),

@@ -54,7 +54,8 @@ impl Quarter {
     /// The numbers, before reduction, of the two diagonals through the middle of the quarter.
     pub fn middle_diagonals(&self) -> [f32; 2] {
         let bottom = self.rows.last().map_or(0, |&(row, _)| row);
-        let (row, column) = ((self.top() + bottom) as f32 / 2.0, self.width as f32 - 0.5);
+        let row = (self.top() + bottom) as f32 / 2.0;
+        let column = self.width as f32 - 0.5;
         // A color's diagonals are every other one, and `diagonals` rounds the odd ones down.
         let rounding = self.parity as f32 / 2.0;
         [(row + column) / 2.0 - rounding + 32.0, (row + 64.0 - column) / 2.0 - rounding]

@@ -36,7 +36,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let (deadline, queue) = (Deadline::after(args.time_limit), args.input.read()?);
+    let deadline = Deadline::after(args.time_limit);
+    let queue = args.input.read()?;
     let mut jobs_left = queue.jobs().len() as u32;
     jobs::worst(args.input.each(&queue, |Entry { label, job, .. }| {
         let Some(ledgers) = job else {
@@ -109,7 +110,8 @@ impl Args {
             wrong => format!("{wrong} wrong"),
         };
         let more = if units.len() > NAMED { ", which --json lists" } else { "" };
-        let (names, percent) = (console::some_of(units, NAMED, " "), 100.0 * share);
+        let names = console::some_of(units, NAMED, " ");
+        let percent = 100.0 * share;
         let decimals = if *share > 0.0 { (-share.log10()).clamp(1.0, 12.0) as usize } else { 0 };
         format!(
             "{start}: {verdict}\nthese units hold {percent:.decimals$}% of the recorded total: {names}{more}"

@@ -132,7 +132,8 @@ impl Args {
             let mut estimate = match counter.estimate_shard(self.shard.unwrap_or_default(), budget)
             {
                 Err(Error::Budget { needed, .. }) => {
-                    let (label, needed) = (&member.label, (needed * len).as_secs() + 1);
+                    let label = &member.label;
+                    let needed = (needed * len).as_secs() + 1;
                     return bad_input(format!(
                         "the budget is too small for {label}; it needs about {needed}s, or no --budget"
                     ));
@@ -191,10 +192,11 @@ impl Args {
         };
         let is_bound = wall == estimate.least_wall_seconds && wall >= 1.0;
         let limit = if is_bound { "; start-up and the largest units set this" } else { "" };
-        let (fillers, per_shard) = (console::fillers(&estimate.fillers), self.per_shard());
+        let fillers = console::fillers(&estimate.fillers);
+        let per_shard = self.per_shard();
         let [most, least] = [estimate.memory, estimate.least_memory].map(rounded_up);
-        let (threads, audit) =
-            (counted(estimate.threads, "thread"), brief(estimate.audit_cpu_seconds));
+        let threads = counted(estimate.threads, "thread");
+        let audit = brief(estimate.audit_cpu_seconds);
         let mut page = vec![
             ("Board", self.shard.map_or(board.to_string(), |at| format!("{board}, shard {at}"))),
             ("Method", format!("{algorithm}{fillers}, {kernel} kernel; {basis}")),

@@ -62,15 +62,16 @@ impl Input {
         };
         let mut used = HashSet::new();
         for member in queue.family().members() {
-            let (label, job) = (console::escaped(&member.label), queue.job(&member.board));
+            let label = console::escaped(&member.label);
+            let job = queue.job(&member.board);
             used.extend(job.iter().flatten().map(|&job| std::ptr::from_ref(job)));
             let entry =
                 |job| Entry { label: label.clone(), board: member.board, job, is_member: true };
             take(&label, job.map(entry).map_err(Failure::from));
         }
         for job in queue.jobs().iter().filter(|&job| !used.contains(&std::ptr::from_ref(job))) {
-            let (label, board) =
-                (format!("n = {}, spare", job.board().size()), job.board().clone());
+            let label = format!("n = {}, spare", job.board().size());
+            let board = job.board().clone();
             take(&label.clone(), Ok(Entry { label, board, job: Some(job), is_member: false }));
         }
         failures

@@ -77,7 +77,8 @@ pub fn run(args: Args) -> Fallible {
     let solutions = match args.output.filter(|path| path != "-") {
         Some(path) => {
             let mut output = Output::open(&path, args.constraints.file().as_slice())?;
-            let (name, is_draft) = (path.display().to_string(), output.is_draft());
+            let name = path.display().to_string();
+            let is_draft = output.is_draft();
             let line = ProgressLine::new(&name, args.workers.quiet);
             let out = BesideBar { out: output.file(), line: (!is_draft).then_some(&line) };
             let lister = lister.given(is_draft.then(signals::stop_flag), Lister::cancel_on);

@@ -51,7 +51,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let (deadline, queue) = (Deadline::after(args.time_limit), args.input.read()?);
+    let deadline = Deadline::after(args.time_limit);
+    let queue = args.input.read()?;
     let family = queue.family().clone();
     let family = if args.unique { family.made_unique()? } else { family };
     let mut output = match (args.output.as_deref(), queue.jobs(), family.members().len()) {

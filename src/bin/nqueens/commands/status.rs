@@ -20,7 +20,9 @@ pub struct Args {
 }
 
 pub fn run(Args { input }: Args) -> Fallible {
-    let (queue, mut members, mut tables) = (input.read()?, Vec::new(), Vec::new());
+    let queue = input.read()?;
+    let mut members = Vec::new();
+    let mut tables = Vec::new();
     let mut failures = input.each(&queue, |entry| {
         let (status, each) = entry.job.map(Ledgers::status).unwrap_or_default();
         if input.json {
@@ -45,7 +47,9 @@ fn overview(entries: &[(Entry, Status)]) -> String {
         let start = vec![("member", label.to_owned()), ("state", state.to_owned()), ("done", done)];
         [start, times(statuses)].concat()
     };
-    let (mut rows, mut members, mut finished) = (Vec::new(), Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut members = Vec::new();
+    let mut finished = 0;
     for (Entry { label, job, is_member, .. }, status) in entries {
         let state = if job.is_some() { state(status) } else { "waiting" };
         rows.push(row(label, state, percent(status.done), &[status]));

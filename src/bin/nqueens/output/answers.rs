@@ -34,7 +34,8 @@ impl Printer {
 
     /// `more` has further fields for JSON.
     pub fn print(&mut self, question: &Question, reply: &Reply, more: Value) -> Fallible {
-        let (Reply { answer, counts, .. }, n) = (reply, question.board.size());
+        let Reply { answer, counts, .. } = reply;
+        let n = question.board.size();
         let rows: Vec<Vec<String>> =
             answer.rows.iter().map(|row| row.iter().map(u128::to_string).collect()).collect();
         let is_square = question.shape == Shape::BySquare;

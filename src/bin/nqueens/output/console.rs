@@ -63,7 +63,8 @@ pub fn counted(number: impl Display, noun: &str) -> String {
 /// The first few of some names, and how many more there are.
 pub fn some_of(names: impl IntoIterator<Item: Display>, most: usize, joint: &str) -> String {
     let mut names = names.into_iter();
-    let (first, more) = (names.by_ref().take(most).join(joint), names.count());
+    let first = names.by_ref().take(most).join(joint);
+    let more = names.count();
     if more > 0 { format!("{first}{joint}and {more} more") } else { first }
 }
 

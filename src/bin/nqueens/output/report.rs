@@ -63,8 +63,8 @@ impl Report<'_> {
     }
 
     pub fn fields(&self) -> Value {
-        let ((units, repeated, seconds), [hosts, versions, kernels]) =
-            (self.units(), self.origins());
+        let (units, repeated, seconds) = self.units();
+        let [hosts, versions, kernels] = self.origins();
         json!({
             "checks": Value::from_iter(self.checks().into_iter().map(|(finding, _)| finding)),
             "units": units,
@@ -79,7 +79,8 @@ impl Report<'_> {
 
     pub fn page(&self) -> String {
         let Self { question, reply: Reply { answer, counts, .. }, members } = self;
-        let ((units, repeated, seconds), (_, plain, job)) = (self.units(), &members[0]);
+        let (units, repeated, seconds) = self.units();
+        let (_, plain, job) = &members[0];
         let (how, total) = match question.shape {
             Shape::Total => (format!("by {}", plain.run.algorithm), plain.total),
             shape => (shape.to_string(), answer.total),

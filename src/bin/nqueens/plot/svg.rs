@@ -32,7 +32,8 @@ pub fn page(
 ) -> Drawn<String> {
     const TITLE_HEIGHT: u32 = 40;
     const WARNING_HEIGHT: u32 = 22;
-    let (mut svg, foot) = (String::new(), WARNING_HEIGHT * warnings.len() as u32);
+    let mut svg = String::new();
+    let foot = WARNING_HEIGHT * warnings.len() as u32;
     {
         let page = SVGBackend::with_string(&mut svg, (width, TITLE_HEIGHT + height + foot))
             .into_drawing_area();

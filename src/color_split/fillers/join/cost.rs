@@ -16,7 +16,8 @@ pub(crate) const SAMPLED_GROUPS: usize = 2 * BATCH;
 
 /// For one table. Fitted to the tables of n = 19 to 24.
 pub(crate) fn seconds(size: TableSize) -> f64 {
-    let (leaves, probes) = ((size.sliced.len() / LANES as f64).ceil(), size.probing.len());
+    let leaves = (size.sliced.len() / LANES as f64).ceil();
+    let probes = size.probing.len();
     let batches = size.probing.groups.div_ceil(BATCH) as f64;
     // The fuller the quarters, the more a tree of a given size prunes.
     let fullness = f64::from(size.probing.queens) / f64::from(size.probing.board.width);

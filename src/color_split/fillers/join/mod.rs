@@ -69,7 +69,8 @@ impl Join {
         table: &mut Table,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let (Frame { split, color, sides, .. }, tiling) = (frame, self.tiling);
+        let Frame { split, color, sides, .. } = frame;
+        let tiling = self.tiling;
         let (sliced, probing) = (&sides[color], &sides[1 - color]);
         let quarter = &split.quarter(pattern.probing, 1 - color);
         let slot = self.slots.iter().position(|&(rows, _)| rows == pattern.sliced);
@@ -123,7 +124,8 @@ impl Join {
         buffers: &mut Buffers,
         stop: &Stop,
     ) -> Result<Tree, Stopped> {
-        let (watch, Tiling { sliced, at_once, .. }) = (Stopwatch::start(), self.tiling);
+        let watch = Stopwatch::start();
+        let Tiling { sliced, at_once, .. } = self.tiling;
         let groups = &frame.sides[frame.color].sets[frame.color][first..];
         let quarter = &frame.split.quarter(self.slots[slot].0, frame.color);
         let wanted = Wanted { quarter, groups: &groups[..sliced.min(groups.len())], at_once };
@@ -154,7 +156,8 @@ impl Join {
         let sides = &if frame.color == 0 { [sliced, probing] } else { [probing, sliced] };
         let part = Frame { sides, ..frame };
         let join = Self::new(part, &self.allowance);
-        let (watch, earlier_trees) = (Stopwatch::start(), buffers.tree_time);
+        let watch = Stopwatch::start();
+        let earlier_trees = buffers.tree_time;
         join.fill(part, fill, buffers, table, stop)?;
         let building = (buffers.tree_time - earlier_trees).as_secs_f64();
         Ok([trees * probes * (watch.elapsed().as_secs_f64() - building), trees * building])

@@ -167,8 +167,8 @@ impl Placements {
                 let (attacked, tag) = squares[column as usize % 16];
                 let (attacked, tag) = (V::splat64(attacked), V::splat64(tag));
                 loop {
-                    let (diagonals, tags) =
-                        (V::load(&from_diagonals[at..]), V::load(&from_tags[at..]));
+                    let diagonals = V::load(&from_diagonals[at..]);
+                    let tags = V::load(&from_tags[at..]);
                     let kept =
                         (diagonals & attacked).zero64() & all((end - at).min(V::LANES64) as u32);
                     (diagonals | attacked).pack64(kept, &mut to_diagonals[len..]);

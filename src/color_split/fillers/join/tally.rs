@@ -147,8 +147,8 @@ impl Tally {
             for (place, digits) in self.0.iter_mut().enumerate() {
                 let mut zero_words = 0;
                 for part in 0..Bits512::parts::<V>() {
-                    let (low, high) =
-                        (counters[part].0[2 * place], counters[part].0[2 * place + 1]);
+                    let low = counters[part].0[2 * place];
+                    let high = counters[part].0[2 * place + 1];
                     zero_words |= (low | high).zero64() << (part * V::LANES64);
                     let (even, odd) = low.exchange::<1>(high);
                     digits.tiles[0][group].set_part(part, even);
@@ -196,7 +196,8 @@ impl Digits {
                 let [even, odd] = [tiles[0][word], tiles[1][word]];
                 for bit in ones((even | even >> 1) & EVEN | (odd | odd << 1) & !EVEN) {
                     let lane = word % 8 * 64 + bit as usize % 64;
-                    let (probing, sliced) = (word / 8, usize::from(leaf.group[lane]));
+                    let probing = word / 8;
+                    let sliced = usize::from(leaf.group[lane]);
                     let cell = &mut cells.recent[sliced].0[probing];
                     *cell += ((tiles[lane % 2][word] >> (bit & !1)) as u8 & 3) << place;
                     if *cell >= FLUSH_AT {
@@ -257,7 +258,8 @@ fn add_sixteens<V: Vector, const PAIRS: usize>(
             let mut counters = Counters([V::zero(); 4]);
             let steps = probes.as_chunks().0.iter();
             for step in steps.take_while(|step| !Fields::new(PAIRS).is_end_mark(step[0])) {
-                let (carry, mut wrapped) = (counters.add::<PAIRS>(safe, step, part), Bits512::ZERO);
+                let carry = counters.add::<PAIRS>(safe, step, part);
+                let mut wrapped = Bits512::ZERO;
                 if carry.any() {
                     wrapped.set_part(part, carry);
                     for lane in wrapped.ones() {

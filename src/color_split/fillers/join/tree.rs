@@ -101,7 +101,8 @@ impl Tree {
         }
 
         // Probes use the middle diagonals most, so those make the signature.
-        let (middle, width) = (wanted.quarter.middle_diagonals(), wanted.quarter.width as f32);
+        let middle = wanted.quarter.middle_diagonals();
+        let width = wanted.quarter.width as f32;
         let first = middle.map(|middle| (middle - 3.5).round());
         let signature =
             std::array::from_fn(|bit| bit / 8 * 32 + (first[bit / 8] as usize + bit % 8) % 32);
@@ -149,7 +150,8 @@ impl Builder<'_> {
             len += left;
         }
         if len >= LANES {
-            let (twins, full) = (self.pair_up(list, len), len - len % LANES);
+            let twins = self.pair_up(list, len);
+            let full = len - len % LANES;
             for first in (0..full).step_by(LANES) {
                 self.add_leaf::<V>(first..first + LANES, twins, depth);
             }
@@ -198,7 +200,8 @@ impl Builder<'_> {
         if placements.len() < LANES {
             return None;
         }
-        let (spacing, signature) = (placements.len() / SAMPLE + 1, &self.tree.signature);
+        let spacing = placements.len() / SAMPLE + 1;
+        let signature = &self.tree.signature;
         let mut sampled = [0; SIGNATURE_BITS];
         for run in placements.chunks(SAMPLE_RUN).step_by(spacing) {
             // Byte `b` of `counts[k]` counts the users of diagonal `8b + k`.

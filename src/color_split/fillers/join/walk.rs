@@ -59,8 +59,8 @@ impl Walk {
         let mut lens = [all_probes.len(); SIGNATURE_BITS + 1];
         self.recent.clear();
         self.recent.resize(tree.groups * groups.len().div_ceil(BATCH), Bits512::ZERO);
-        let (mut leaves, (safe, tally)) =
-            (tree.leaves.iter(), &mut **self.at_leaf.get_or_insert_with(zeroed_box));
+        let mut leaves = tree.leaves.iter();
+        let (safe, tally) = &mut **self.at_leaf.get_or_insert_with(zeroed_box);
         for &step in &tree.steps {
             let (Step::Branch { depth, .. } | Step::Leaf { depth }) = step;
             let (above, below) = self.survivors.split_at_mut(depth);

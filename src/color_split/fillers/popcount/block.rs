@@ -58,7 +58,8 @@ impl<'a> Geometry<'a> {
 
     /// The blocks that hold the strip's share of `todo`.
     pub fn blocks(self, todo: &UnitSet, store: &'a Store) -> Vec<Block<'a>> {
-        let (laps, geometry) = (laps_to_do(self.split, self.strip, todo), Arc::new(self));
+        let laps = laps_to_do(self.split, self.strip, todo);
+        let geometry = Arc::new(self);
         let lane = |lap: &Lap| (lap.first, todo.within(lap.units()).collect());
         let block = |laps: &[Lap]| Block {
             geometry: Arc::clone(&geometry),
@@ -153,11 +154,13 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
         scratch: &mut S,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let ((Round { color, .. }, state), geometry) = (&self.planned()[round], &self.geometry);
+        let (Round { color, .. }, state) = &self.planned()[round];
+        let geometry = &self.geometry;
         self.store.claim(geometry.frame(*color).sides, self.lanes.len(), stop)?;
-        let (Buffers { lists: own, totals, .. }, (shape, window)) =
-            (scratch.as_mut(), geometry.piece(*color, piece));
-        let (stems, part) = (&self.prepared(round).0, geometry.size.part);
+        let Buffers { lists: own, totals, .. } = scratch.as_mut();
+        let (shape, window) = geometry.piece(*color, piece);
+        let stems = &self.prepared(round).0;
+        let part = geometry.size.part;
         let order = Order { stems, piece: shape, window, part };
         own.get_or_insert_with(|| lists(geometry.split.isa)).fill(order, totals, stop)?;
         state.filled.lock().expect(UNPOISONED).insert(piece, take(totals));
@@ -165,10 +168,12 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
     }
 
     fn deposit(&self, round: usize, piece: usize, scratch: &mut S) {
-        let ((Round { color, .. }, state), geometry) = (&self.planned()[round], &self.geometry);
+        let (Round { color, .. }, state) = &self.planned()[round];
+        let geometry = &self.geometry;
         let Buffers { lists: own, totals, .. } = scratch.as_mut();
         *totals = state.filled.lock().expect(UNPOISONED).remove(&piece).expect("it was filled");
-        let (frame, (piece, window)) = (geometry.frame(*color), geometry.piece(*color, piece));
+        let frame = geometry.frame(*color);
+        let (piece, window) = geometry.piece(*color, piece);
         let deposit = Deposit { frame, piece, window, routing: &self.prepared(round).1, totals };
         let new = own.get_or_insert_with(|| lists(geometry.split.isa)).deposit(deposit, self.store);
         let mut products = state.products.lock().expect(UNPOISONED);

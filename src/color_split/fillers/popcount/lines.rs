@@ -140,8 +140,9 @@ impl Pile {
             for (plane, bits) in queens.tests[column] {
                 open &= L::of(&chunk[plane as usize % PLANES]).disjoint8(L::splat32(bits));
             }
-            let (positions, count, at) =
-                (L::positions8(open), open.count_ones() as usize, len % (64 * PILE_CHUNKS));
+            let positions = L::positions8(open);
+            let count = open.count_ones() as usize;
+            let at = len % (64 * PILE_CHUNKS);
             let mut planes = [Bits512([column as u8; 64]); PLANES + 1];
             for plane in 0..PLANES {
                 planes[plane] = L::of(&chunk[plane]).lookup8(positions).bits();
@@ -170,7 +171,8 @@ impl Pile {
     /// Some packed placements, with their new queens.
     #[inline(always)]
     fn chunk<L: Line>(&self, i: usize, queens: &Queens) -> Chunk {
-        let (mut chunk, columns) = ([BLANK; PLANES], L::of(&self.0[PLANES][i]));
+        let mut chunk = [BLANK; PLANES];
+        let columns = L::of(&self.0[PLANES][i]);
         for plane in 0..PLANES {
             let queens = L::of(&queens.chunk[plane]).lookup8(columns);
             chunk[plane] = L::of(&self.0[plane][i]).or(queens).bits();
@@ -212,7 +214,8 @@ fn count<L: Line, const WORDS: usize>(
 ) {
     // The sum of all words, for both orders, is cut to 16 bits.
     const { assert!(2 * 32 * WORDS <= u16::MAX as usize) };
-    let (words, shut) = (&words[..WORDS], &mut shut.as_chunks_mut::<WORDS>().0[..32]);
+    let words = &words[..WORDS];
+    let shut = &mut shut.as_chunks_mut::<WORDS>().0[..32];
     for (i, pass) in passes.passes.iter().enumerate() {
         let (totals, mut pairs) = (&mut passes.totals[i * passes.cells..][..passes.cells], pairs);
         for free in free {

@@ -57,7 +57,8 @@ impl<F: Form> Level<F> {
             for &Parent { list, column } in parents {
                 let [start, end] =
                     [self.bounds[usize::from(list)], self.bounds[usize::from(list) + 1]];
-                let (first, chunks) = (32 * start + u32::from(column), (end - start) as usize);
+                let first = 32 * start + u32::from(column);
+                let chunks = (end - start) as usize;
                 if self.sources.len() < len + chunks + STEP {
                     self.sources.resize(2 * (len + chunks + STEP), 0);
                 }

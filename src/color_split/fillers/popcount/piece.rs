@@ -36,8 +36,8 @@ impl Stems {
     pub fn new(even_rows: u64, column_parity: u32, cover: Vec<Stem>) -> Self {
         let (mut stems, mut passes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
         for mut stem in cover {
-            let (first, rows) =
-                (passes.len(), stem.rows.iter().fold(0, |rows, row| rows | 1 << row));
+            let first = passes.len();
+            let rows = stem.rows.iter().fold(0, |rows, row| rows | 1 << row);
             let last_rows = |table: &u64| [(table ^ rows).trailing_zeros(), (table ^ rows).ilog2()];
             stem.tables.sort_unstable_by_key(last_rows);
             while let Some([top, _]) = stem.tables.first().map(last_rows) {
@@ -59,8 +59,8 @@ impl Stems {
     fn outer_placements(&self, piece: &Piece) -> Vec<u64> {
         let squares =
             |&row: &u32| piece.outer_columns.iter().map(|&column| placement(row, column)).collect();
-        let (rows, mut placements) =
-            (Vec::from_iter(self.even_rows.iter().map(squares)), Vec::new());
+        let rows = Vec::from_iter(self.even_rows.iter().map(squares));
+        let mut placements = Vec::new();
         place(&rows, (1 << piece.outer_columns.len()) - 1, 0, &mut placements);
         placements
     }
@@ -114,7 +114,8 @@ impl<F: Form> Lists for Levels<F> {
         totals.resize(stems.passes.len() * window.cells.len(), [0; PASS]);
         self.levels.resize_with(window.levels.len().max(self.levels.len()), Level::new);
         let passes = stems.passes.iter().map(|rows| F::pass(rows, stems.column_parity));
-        let (passes, outer) = (Vec::from_iter(passes), stems.outer_placements(piece));
+        let passes = Vec::from_iter(passes);
+        let outer = stems.outer_placements(piece);
         let parts = outer.len().div_ceil(part);
         (0..parts).try_for_each(|i| {
             self.levels[0].set(&outer[outer.len() * i / parts..outer.len() * (i + 1) / parts]);
@@ -144,7 +145,9 @@ impl<F: Form> Levels<F> {
     ) -> Result<(), Stopped> {
         let Self { form, levels, queens } = self;
         let queens = |row: u32| &queens[stems.column_parity as usize][row as usize / 2];
-        let (last, cells, mut placed) = (window.levels.len() - 1, window.cells.len(), &[][..]);
+        let last = window.levels.len() - 1;
+        let cells = window.cells.len();
+        let mut placed = &[][..];
         outline!(F::Register, levels[0].link(&window.levels[0], 1));
         // Stems that differ only in their last row go together, while their parents are in the cache.
         for siblings in stems.stems.chunk_by(|a, b| a.0[..last] == b.0[..last]) {
@@ -164,7 +167,8 @@ impl<F: Form> Levels<F> {
                         F::Register,
                         form.transpose(levels[last].sources(child), queens(rows[last]))
                     );
-                    let (passes, totals) = (&passes[own.clone()], &mut totals[own.start * cells..]);
+                    let passes = &passes[own.clone()];
+                    let totals = &mut totals[own.start * cells..];
                     #[cfg(simulated_cache)]
                     for totals in totals.chunks(cells).take(passes.len()) {
                         for pair in window.endings(child).pairs {

@@ -46,7 +46,9 @@ pub(super) fn rounds(split: &Split, lanes: &[Lane]) -> Vec<Round> {
     let mut rounds = Vec::new();
     while let Some(next) = waiting.iter().filter_map(VecDeque::front).min_by_key(|visit| visit.time)
     {
-        let (color, even_rows, mut visits) = (next.color, next.pattern.sliced, Vec::new());
+        let color = next.color;
+        let even_rows = next.pattern.sliced;
+        let mut visits = Vec::new();
         let belongs = |visit: &mut Visit| (visit.color, visit.pattern.sliced) == (color, even_rows);
         for lane in &mut waiting {
             let taken =

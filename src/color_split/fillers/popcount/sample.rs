@@ -25,9 +25,11 @@ pub(crate) fn sample(
 ) -> Result<f64, Stopped> {
     let store = buffers.stand_in.get_or_insert_with(|| Store::stand_in(STORE_BYTES).into()).clone();
     let block = geometry.blocks(todo, &store).into_iter().find(|block| block.has(unit));
-    let (block, watch) = (block.expect("a unit is in a lap"), Stopwatch::start());
+    let block = block.expect("a unit is in a lap");
+    let watch = Stopwatch::start();
     let units = block.rounds().flat_map(|round| &round.visits).map(|visit| visit.units.len());
-    let (units, planning) = (units.sum::<usize>() as f64, watch.elapsed().as_secs_f64());
+    let units = units.sum::<usize>() as f64;
+    let planning = watch.elapsed().as_secs_f64();
     Ok((planning + seconds(&block, random, buffers, stop)?) / units)
 }
 

@@ -192,7 +192,8 @@ fn count<V: Vector, const WORDS: usize>(
 ) {
     const SWAP: Bytes16 = Bytes16([1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14]);
     const { assert!(2 * PASS == size_of::<Bytes16>()) };
-    let (words, open) = (&words[..WORDS], &mut open.as_chunks_mut::<WORDS>().0[..2 * 32]);
+    let words = &words[..WORDS];
+    let open = &mut open.as_chunks_mut::<WORDS>().0[..2 * 32];
     for (i, pass) in passes.passes.iter().enumerate() {
         for free in free {
             let column = usize::from(free.column);

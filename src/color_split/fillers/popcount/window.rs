@@ -63,8 +63,8 @@ pub(super) fn pieces(frame: Frame) -> Vec<Piece> {
             let offset = |place: Place| (place.start - least) as usize;
             let column = |column: u32| (2 * (column as i32 - least) + parity) as u32 % 64;
             let row = |&(at, row): &(Place, usize)| (row, view(offset(at), at.is_mirrored));
-            let (outer_columns, extra) =
-                (ones(shape).map(column).collect(), offset(rows[rows.len() - 1].0));
+            let outer_columns = ones(shape).map(column).collect();
+            let extra = offset(rows[rows.len() - 1].0);
             Piece { outer_columns, extra, rows: rows.iter().map(row).collect() }
         }));
     }
@@ -153,8 +153,8 @@ impl Window {
             {
                 let before = pairs.len();
                 for &Free { column: first, .. } in &free[start..] {
-                    let (cell, distance) =
-                        (numbers.of(set | 1 << column | 1 << first), column as u8 - first);
+                    let cell = numbers.of(set | 1 << column | 1 << first);
+                    let distance = column as u8 - first;
                     pairs.extend((cell != NO_CELL).then_some(Pair { cell, first, distance }));
                 }
                 free.push(Free { column: column as u8, pairs: (pairs.len() - before) as u8 });
@@ -166,8 +166,8 @@ impl Window {
 
     #[inline(always)]
     pub fn endings(&self, set: usize) -> Endings<'_> {
-        let (start, end) =
-            (set.checked_sub(1).map_or([0; 2], |before| self.ends[before]), self.ends[set]);
+        let start = set.checked_sub(1).map_or([0; 2], |before| self.ends[before]);
+        let end = self.ends[set];
         Endings { free: &self.free[start[0]..end[0]], pairs: &self.pairs[start[1]..end[1]] }
     }
 }

@@ -9,7 +9,8 @@ pub(super) const SAMPLED_GROUPS: usize = 8;
 /// For one table, if a search can fill it. A pair leaves no choice of the outer quarter, and a lone
 /// table takes the better.
 pub(crate) fn seconds(size: TableSize) -> Option<f64> {
-    let ([a, b], paired) = ([0, 1].map(|outer| seconds_with_outer(size, outer)), size.paired);
+    let [a, b] = [0, 1].map(|outer| seconds_with_outer(size, outer));
+    let paired = size.paired;
     (size.sliced.queens.min(size.probing.queens) >= LEAST_QUEENS)
         .then(|| (paired * a.midpoint(b) + (1.0 - paired) * a.min(b)) / (1.0 + paired))
 }

@@ -111,8 +111,8 @@ impl Descent {
         buffers.iter_mut().for_each(|buffer| buffer.len = 0);
         for (&Group { set: group, .. }, slot) in groups.iter().zip(0..) {
             // The outer quarter is held to its group by taking all other columns from the start.
-            let (untried, taken) =
-                (u32::from(group) & route.rows[0].open, u32::from(group) ^ all(width));
+            let untried = u32::from(group) & route.rows[0].open;
+            let taken = u32::from(group) ^ all(width);
             let Buffer { words, len } = &mut buffers[0];
             words[CHOICES][*len] = untried | (taken | slot << width) << width;
             (words[RISING][*len], words[FALLING][*len]) = (0, 0);
@@ -196,8 +196,8 @@ fn pass<V: Vector, const FEEDS_LAST: bool, const WIDE: bool>(
         if !FEEDS_LAST {
             taken = taken & still_taken;
         }
-        let (rising, falling) =
-            (parent[RISING] | queen.shl32(row.rising), parent[FALLING] | queen.shl32(row.falling));
+        let rising = parent[RISING] | queen.shl32(row.rising);
+        let falling = parent[FALLING] | queen.shl32(row.falling);
         let lines = [shut::<V, WIDE>(taken, edge), rising, falling];
 
         let untried = open(next, lines);

@@ -50,8 +50,8 @@ impl Route {
     /// `last_rows` are sets of one row, or of none.
     fn new(split: &Split, color: usize, common: u64, last_rows: [u64; 2]) -> Self {
         let all = common | last_rows[0] | last_rows[1];
-        let (top, outer_parity) =
-            (all.trailing_zeros(), 1 - column_parity(color, last_rows[0].ilog2()));
+        let top = all.trailing_zeros();
+        let outer_parity = 1 - column_parity(color, last_rows[0].ilog2());
         // The rows span at most 32, so the diagonals of one color number at most 32 each way.
         let row = |number: u32| {
             let parity = column_parity(color, number) as u32;

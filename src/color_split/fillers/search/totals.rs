@@ -116,7 +116,8 @@ fn write_batch<V: Vector>(lines: &[Bits512; 4], batch: usize, row: usize, tables
     for part in 0..Bits512::parts::<V>() {
         let (a, b) = lines[0].part::<V>(part).exchange::<8>(lines[1].part(part));
         let (c, d) = lines[2].part::<V>(part).exchange::<8>(lines[3].part(part));
-        let ((a, c), (b, d)) = (a.exchange::<16>(c), b.exchange::<16>(d));
+        let (a, c) = a.exchange::<16>(c);
+        let (b, d) = b.exchange::<16>(d);
         for (digits, bytes) in digits.iter_mut().zip([a, b, c, d]) {
             digits.set_part(part, bytes);
         }

@@ -80,7 +80,8 @@ impl Boards {
     fn check_delimiters(&mut self, text: &str) -> Result<(), &'static str> {
         let is_empty = |field: &str| field.chars().all(is_padding);
         let mut gaps = fields(text.trim()).skip_while(|field| !is_empty(field));
-        let (has_delimiter, is_last) = (gaps.next().is_some(), gaps.next().is_none());
+        let has_delimiter = gaps.next().is_some();
+        let is_last = gaps.next().is_none();
         // Python writes a tuple of one entry as `(0,)`.
         if !is_last || has_delimiter && entries(text).nth(1).is_none() && text.ends_with(' ') {
             return Err("an entry is empty");

@@ -28,8 +28,10 @@ fn number(entry: &str) -> Option<i64> {
 
 /// `None` if it has no form. Where the text could have two, `form` is that of the boards so far.
 pub fn read(text: &str, form: Option<Form>) -> Option<Vec<Listed>> {
-    let (all, first) = (entries(text), entries(text).next().unwrap_or_default());
-    let (len, is_bit) = (all.clone().count(), |entry| matches!(number(entry), Some(0 | 1)));
+    let all = entries(text);
+    let first = entries(text).next().unwrap_or_default();
+    let len = all.clone().count();
+    let is_bit = |entry| matches!(number(entry), Some(0 | 1));
     let is_digits =
         |entry: &str| entry.len() >= 4 && entry.bytes().all(|byte| byte.is_ascii_digit());
     let ones = || all.clone().map(|entry| number(entry) == Some(1));
@@ -91,8 +93,8 @@ fn square(entry: &str) -> Option<(i64, i64)> {
 }
 
 fn fen(entry: &str) -> Option<Listed> {
-    let (size, mut queens) =
-        (Some(entry.split('/').count()).filter(|&size| size <= MAX_SIZE)?, Vec::new());
+    let size = Some(entry.split('/').count()).filter(|&size| size <= MAX_SIZE)?;
+    let mut queens = Vec::new();
     for (text, row) in entry.split('/').zip(0..) {
         let mut column = -1;
         for (i, gap) in text.split(['Q', 'q']).enumerate() {

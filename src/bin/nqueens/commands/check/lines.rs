@@ -24,7 +24,9 @@ pub fn each(
     mut visit: impl FnMut(u64, &str, End) -> Result<(), String>,
 ) -> Result<(), String> {
     let mut file = BufReader::with_capacity(LONG, decoded(file));
-    let (mut number, mut text, mut follows_return) = (1, Vec::new(), false);
+    let mut number = 1;
+    let mut text = Vec::new();
+    let mut follows_return = false;
     loop {
         let bytes = file.fill_buf().map_err(|cause| cause.to_string())?;
         if std::mem::take(&mut follows_return) && bytes.starts_with(b"\n") {

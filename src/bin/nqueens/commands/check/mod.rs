@@ -69,7 +69,8 @@ pub fn run(args: Args) -> Fallible {
         note(&format!("note: skipped {}: {first:?}", counted(lines, "line")));
     }
     let missing = tally.completeness()?;
-    let (printed, wrong) = (console::print(tally.valid), read - tally.valid);
+    let printed = console::print(tally.valid);
+    let wrong = read - tally.valid;
     let what = if args.distinct || args.all { "not valid or repeated" } else { "not valid" };
     let fault = tally.first_fault.map(|fault| format!("{fault}; {wrong} of {read} {what}"));
     // A closed pipe must not hide the verdict.

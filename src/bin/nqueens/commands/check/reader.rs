@@ -100,8 +100,8 @@ impl Reader {
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
         let is_board =
             text.len() == 1 || self.boards.form == Some(Form::Digits) && digits == self.boards.size;
-        let (words, label) =
-            ((has_word && !is_board).then(|| wording(text)).flatten(), label(text));
+        let words = (has_word && !is_board).then(|| wording(text)).flatten();
+        let label = label(text);
         if words.is_some() || label.is_some() {
             self.boards.end()?;
         }

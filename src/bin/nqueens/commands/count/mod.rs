@@ -35,8 +35,8 @@ fn answer(request @ Request { batch, .. }: &Request) -> Fallible<usize> {
     let mut heat_map = HeatMap::open(request.plot, batch.family(), &request.inputs)?;
     batch.record()?;
     request.steering_option.into_iter().for_each(note_backtracking);
-    let (mut printer, mut bad) =
-        (Printer::new(batch.family(), request.is_json, request.is_bare), 0);
+    let mut printer = Printer::new(batch.family(), request.is_json, request.is_bare);
+    let mut bad = 0;
     if request.is_resumed {
         printer.note_kind(batch.family());
     }

@@ -103,7 +103,8 @@ impl Args {
     /// A command that names a size or a board states the whole question. One that names none takes
     /// the whole question from what is stored.
     pub fn request(&self) -> Fallible<Request<'_>> {
-        let (sizes, folder) = (values::numbers(&self.sizes), self.ledger_dir.as_deref());
+        let sizes = values::numbers(&self.sizes);
+        let folder = self.ledger_dir.as_deref();
         let is_family = sizes.len() > 1 || self.families.are_given();
         if is_family && (self.ledger.is_some() || !self.skip.is_empty()) {
             return bad_input(
@@ -137,7 +138,8 @@ impl Args {
             }
         };
         let questions = batch.family().questions();
-        let (first, files) = (questions.first(), self.families.boards.iter().map(|path| &**path));
+        let first = questions.first();
+        let files = self.families.boards.iter().map(|path| &**path);
         Ok(Request {
             fixed_by: self.fixed_by,
             is_family: is_family || is_queue,

@@ -30,8 +30,10 @@ pub fn run(Request { batch, is_json, is_family, .. }: &Request) -> Fallible {
         }
         let Preview { algorithm, kernel, threads, memory, fillers, .. } = preview?;
         if !is_json {
-            let (label, fillers) = (console::escaped(&member.label), console::fillers(&fillers));
-            let (threads, memory) = (counted(threads, "thread"), rounded_up(memory));
+            let label = console::escaped(&member.label);
+            let fillers = console::fillers(&fillers);
+            let threads = counted(threads, "thread");
+            let memory = rounded_up(memory);
             console::print(format!(
                 "{label}: {algorithm}{fillers}, {kernel} kernel, {threads}, up to {memory}"
             ))?;

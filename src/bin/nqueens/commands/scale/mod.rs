@@ -193,7 +193,8 @@ impl Args {
         mut records: Records,
         all: &mut Vec<Series>,
     ) -> Fallible {
-        let (&Self { weak, shard, repeat: repeats, .. }, most) = (self, self.most_threads());
+        let &Self { weak, shard, repeat: repeats, .. } = self;
+        let most = self.most_threads();
         // A size has one result. A shard has one for each series, and weak scaling also for each thread count.
         let mut results = HashMap::new();
         let mut run = |(method, counter): &(Method, Counter), threads: usize, label: &str| {

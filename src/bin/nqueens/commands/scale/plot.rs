@@ -112,8 +112,10 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
         .draw()?;
     chart.draw_series(LineSeries::new(ideal.iter().copied(), GREY.stroke_width(2)))?;
     for (series, color) in all.iter().zip(COLORS.iter().cycle()) {
-        let (line, median) = (color.stroke_width(2), |summary: &Summary| range(summary)[0]);
-        let (measured, projected) = (series.measured(), series.projected());
+        let line = color.stroke_width(2);
+        let median = |summary: &Summary| range(summary)[0];
+        let measured = series.measured();
+        let projected = series.projected();
         chart.draw_series(LineSeries::new(measured.iter().map(median), line))?;
         chart.draw_series(measured.iter().map(range).map(
             |[(x, median), (_, best), (_, worst)]| {

@@ -48,7 +48,8 @@ pub struct Timing {
 impl Timing {
     /// `busy` has the time of each worker.
     fn new(wall: f64, cpu: f64, busy: &[f64]) -> Self {
-        let (threads, most) = (busy.len(), busy.iter().copied().fold(0.0, f64::max));
+        let threads = busy.len();
+        let most = busy.iter().copied().fold(0.0, f64::max);
         let mean = busy.iter().sum::<f64>() / threads as f64;
         let (imbalance, idle) = ((most / mean).max(1.0), (1.0 - mean / wall).max(0.0));
         Self { threads, wall, cpu, imbalance, idle, ..Self::default() }

@@ -66,7 +66,9 @@ fn caption(series: &Series, all: &[Series]) -> String {
         None if threads > nqueens::cpus() => "measured, oversubscribed",
         None => "measured",
     };
-    let (n, name, workers) = (series.method.n, series.name(all), counted(threads, "worker"));
+    let n = series.method.n;
+    let name = series.name(all);
+    let workers = counted(threads, "worker");
     format!("n = {n}, {name}: {workers}, {kind}; imbalance {imbalance:.2}")
 }
 
