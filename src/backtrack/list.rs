@@ -54,7 +54,9 @@ impl Subtrees {
         let (mut rows, _) = upper_and_lower_rows(open);
         let mut columns = [0; MAX_SIZE as usize];
         open.settled().for_each(|queen| columns[queen.row as usize] = queen.column as u8);
-        rows.iter_mut().take(1).for_each(|row| row.open &= first);
+        if let Some(row) = rows.first_mut() {
+            row.open &= first;
+        }
         Self { rows, frontier: Frontier::new(Subtree { state: State::default(), columns }) }
     }
 

@@ -75,9 +75,12 @@ impl Board {
 
     fn on_board(&self, square @ Square { row, column }: Square) -> Result<Square> {
         let n = self.n;
-        let off =
-            || Error::invalid(format!("row {row}, column {column} is off the {n} by {n} board"));
-        (row < n && column < n).then_some(square).ok_or_else(off)
+        if row >= n || column >= n {
+            return Err(Error::invalid(format!(
+                "row {row}, column {column} is off the {n} by {n} board"
+            )));
+        }
+        Ok(square)
     }
 
     /// The number of rows, of columns, and of queens in a solution.

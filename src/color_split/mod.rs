@@ -113,8 +113,16 @@ impl ColorSplit {
         let layout = Layout { strips, chain: ring };
         let todo = UnitSet::all(&layout);
         let allowance = memory::ample();
-        let (store, pack) = Default::default();
-        Self { parts, layout, todo, allowance, peak: 0, is_cramped: false, store, pack }
+        Self {
+            parts,
+            layout,
+            todo,
+            allowance,
+            peak: 0,
+            is_cramped: false,
+            store: OnceLock::new(),
+            pack: Arc::default(),
+        }
     }
 
     /// The modelled seconds of the whole count. They depend on no kernel, nor on the fillers in use:

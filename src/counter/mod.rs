@@ -185,6 +185,8 @@ impl Counter {
     }
 
     pub(crate) fn warn(&self, warning: &str) {
-        self.on_warning.iter().for_each(|callback| callback.0(warning));
+        if let Some(Callback(warn)) = &self.on_warning {
+            warn(warning);
+        }
     }
 }

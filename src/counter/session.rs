@@ -142,13 +142,18 @@ impl<'a> Session<'a> {
             false => Deal::Rings,
         };
         let header = Header { job, units: plan.layout().units(), shard, deal };
-        locked.iter().filter(|_| !resumes).try_for_each(|locked| locked.allow(&header))?;
+        if !resumes && let Some(locked) = &locked {
+            locked.allow(&header)?;
+        }
         if counter.request.unique {
             header.job.board.allow_unique()?;
         }
         let dealer = plan.dealer(deal);
-        if !resumes && counter.ledger.is_some() {
-            shard::unevenness(dealer.blocks(), shards).iter().for_each(|warning| warn(warning));
+        if !resumes
+            && counter.ledger.is_some()
+            && let Some(warning) = shard::unevenness(dealer.blocks(), shards)
+        {
+            warn(&warning);
         }
         let mine = dealer.units_of_several(indexes, shards);
         let todo = mine.without(&recorded(&ledgers));

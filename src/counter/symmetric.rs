@@ -48,8 +48,10 @@ impl Counter {
             reporter.add(record.as_ref(), layout, cost);
             Ok(())
         })?;
-        let total =
-            totals.is_finished.then_some(totals.sum.cast_unsigned()).ok_or(Error::Stopped)?;
+        if !totals.is_finished {
+            return Err(Error::Stopped);
+        }
+        let total = totals.sum.cast_unsigned();
         let what = format!("{turn} solutions");
         let checks =
             Vec::from_iter(checks::against(published::fixed_by(turn, n), n, &what, total)?);

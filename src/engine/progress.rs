@@ -54,8 +54,16 @@ impl<'a> Reporter<'a> {
     pub fn new(callback: Option<&'a OnProgress>, done: f64) -> Self {
         let began = Instant::now();
         let clock = ActiveClock::start(Duration::ZERO);
-        let (shown, grain, records) = Default::default();
-        Self { callback, began, shown, clock, done_before: done, done, grain, records }
+        Self {
+            callback,
+            began,
+            shown: Duration::ZERO,
+            clock,
+            done_before: done,
+            done,
+            grain: Grain::Units,
+            records: None,
+        }
     }
 
     /// Notes any finished units, of work whose modelled cost is `whole`.

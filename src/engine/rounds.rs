@@ -38,7 +38,8 @@ impl<S> Round<'_, S> {
     pub fn add(&self, spent: Spent, is_deposit: bool) -> Option<Spent> {
         let (deposits, all) = &mut *self.done.lock().ok()?;
         *deposits += usize::from(is_deposit);
-        (all.cpu, all.set_up) = (all.cpu + spent.cpu, all.set_up + spent.set_up);
+        all.cpu += spent.cpu;
+        all.set_up += spent.set_up;
         (*deposits == self.pieces).then_some(*all)
     }
 }

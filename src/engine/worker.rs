@@ -71,10 +71,12 @@ impl<'a, W: Work> Worker<'a, W> {
     /// Shares the time of a round between its units, and returns those that have no count. A round
     /// without units was set-up for the next.
     fn end_round(&mut self, units: Vec<(u64, Option<u128>)>, spent: Spent) -> Vec<u64> {
-        let Some(len) = Some(units.len() as u32).filter(|&len| len > 0) else {
-            (self.outbox.record.cpu, self.outbox.record.set_up) = (spent.cpu, spent.cpu);
+        let len = units.len() as u32;
+        if len == 0 {
+            self.outbox.record.cpu = spent.cpu;
+            self.outbox.record.set_up = spent.cpu;
             return Vec::new();
-        };
+        }
         let send = |(first, count): (u64, Option<u128>)| {
             let Some(count) = count else { return Some(first) };
             let counts = vec![self.work.sign(first) * count.cast_signed()];

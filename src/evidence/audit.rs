@@ -91,8 +91,13 @@ pub enum Verdict {
 impl Ledgers {
     /// Prepares an audit of these ledgers.
     pub fn auditor(&self) -> Auditor<'_> {
-        let (sample, seed, units, options) = Default::default();
-        Auditor { ledgers: self, sample, seed, units, options }
+        Auditor {
+            ledgers: self,
+            sample: None,
+            seed: None,
+            units: Vec::new(),
+            options: RunOptions::default(),
+        }
     }
 }
 

@@ -29,7 +29,9 @@ pub(crate) fn distinct(ledgers: &[Ledger]) -> Vec<(Option<RunNote>, Tally)> {
                 Some(_) => {}
                 None => runs.push((note, *tally)),
             }
-            own.extend(is_merged(&ledger).then_some(trace));
+            if is_merged(&ledger) {
+                own.push(trace);
+            }
         }
         traces.extend(own);
     }

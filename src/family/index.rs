@@ -107,8 +107,12 @@ pub(super) fn furthest<'a>(jobs: impl Iterator<Item = &'a [Ledger]>) -> Result<(
             let board = &header.job.board;
             return Err(Error::Mismatch(format!("two jobs on {board} came to {other} and {sum}")));
         }
-        total = total.or((done > 1.0).then_some(sum));
-        best = if done > best.1 { (i, done) } else { best };
+        if done > 1.0 {
+            total = Some(sum);
+        }
+        if done > best.1 {
+            best = (i, done);
+        }
     }
     Ok((best.0, total.is_some()))
 }

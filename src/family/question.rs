@@ -117,7 +117,9 @@ impl Question {
             Shape::BySquare => "solutions with a queen on each square",
         });
         for (what, names) in ["queens", "blocked"].into_iter().zip(self.board.names()) {
-            heading.extend((!names.is_empty()).then(|| format!("; {what} {names}")));
+            if !names.is_empty() {
+                heading += &format!("; {what} {names}");
+            }
         }
         heading
     }

@@ -27,7 +27,9 @@ fn line(Question { board, shape, name, file, method }: &Question) -> String {
     let mut text = format!("{START}{} shape={shape} algorithm={algorithm}", board_fields(board));
     text.extend(split_rows.map(|rows| format!(" split-rows={rows}")));
     text.extend(symmetry.map(|is_used| if is_used { " symmetry=yes" } else { " symmetry=no" }));
-    text.extend(unique.then_some(" unique=yes"));
+    if unique {
+        text += " unique=yes";
+    }
     text.extend(name.as_ref().map(|name| format!(" name={}", utf8_percent_encode(name, ESCAPED))));
     text.extend(file.as_ref().map(|file| format!(" file={}", utf8_percent_encode(file, ESCAPED))));
     with_checksum(text)

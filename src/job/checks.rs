@@ -91,6 +91,10 @@ pub(crate) fn against(
 }
 
 fn require(n: u32, count: u128, (holds, finding, fault): (bool, String, String)) -> Result<Check> {
-    let cause = format!("mismatch: the count for n = {n} came to {count}, but {fault}");
-    holds.then_some(Check { finding, outcome: CheckOutcome::Passed }).ok_or(Error::Mismatch(cause))
+    if !holds {
+        return Err(Error::Mismatch(format!(
+            "mismatch: the count for n = {n} came to {count}, but {fault}"
+        )));
+    }
+    Ok(Check { finding, outcome: CheckOutcome::Passed })
 }

@@ -62,7 +62,15 @@ impl Run {
     /// Before it has taken any time.
     pub(crate) fn new(method: Method, kernel: Kernel, threads: usize) -> Self {
         let Method { algorithm, split_rows, .. } = method;
-        let (wall, cpu, busy, timeline) = Default::default();
-        Self { algorithm, kernel, threads, split_rows, wall, cpu, busy, timeline }
+        Self {
+            algorithm,
+            kernel,
+            threads,
+            split_rows,
+            wall: Duration::ZERO,
+            cpu: Duration::ZERO,
+            busy: Vec::new(),
+            timeline: Vec::new(),
+        }
     }
 }

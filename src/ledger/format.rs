@@ -92,9 +92,13 @@ impl RunNote {
             started.filter(|&time| time >= UNIX_EPOCH).map(humantime::format_rfc3339_seconds);
         text.extend(started.map(|time| format!(" started={time}")));
         text.extend(commit.as_ref().map(|commit| format!(" commit={commit}")));
-        text.extend((*units > 0).then(|| format!(" skipped={units} skipped-share={share:.6}")));
+        if *units > 0 {
+            text += &format!(" skipped={units} skipped-share={share:.6}");
+        }
         text.extend(grain.field());
-        text.extend(is_unique.then_some(" unique=yes"));
+        if *is_unique {
+            text += " unique=yes";
+        }
         text.extend(id.map(|id| format!(" id={id:08x}")));
         text
     }

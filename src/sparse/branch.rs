@@ -90,7 +90,9 @@ impl Branches {
         for parent in 0..self.len() {
             let open = self.get(parent);
             let choices = choices(&open);
-            deeper.extend(choices.is_empty().then_some((parent as u32, None)));
+            if choices.is_empty() {
+                deeper.push((parent as u32, None));
+            }
             let alive = choices.into_iter().filter(|&queen| !open.with_queens([queen]).is_shut());
             deeper.extend(alive.map(|queen| (parent as u32, Some(queen))));
             allow(deeper.len())?;

@@ -25,8 +25,13 @@ pub(crate) struct Walk {
 
 impl Walk {
     pub fn new(open: &OpenSquares, isa: Isa) -> Self {
-        let (search, solutions, taken) = Default::default();
-        Self { isa, search, frontier: Frontier::new(open.clone()), solutions, taken }
+        Self {
+            isa,
+            search: Search::default(),
+            frontier: Frontier::new(open.clone()),
+            solutions: Vec::new(),
+            taken: 0,
+        }
     }
 
     /// The next few solutions; none at the end.

@@ -29,7 +29,11 @@ impl Descent {
     /// Makes the masks for a board and all the branches below it, if its lines are short enough.
     pub fn prepare(&mut self, open: &OpenSquares) -> bool {
         let covers = self.in_lanes.as_ref().is_some_and(|lanes| lanes.covers(open));
-        covers || in_lanes(open).map(|lanes| self.in_lanes = Some(lanes)).is_some()
+        if !covers {
+            let Some(lanes) = in_lanes(open) else { return false };
+            self.in_lanes = Some(lanes);
+        }
+        true
     }
 
     pub fn start(&mut self, open: &OpenSquares) -> &mut Self {

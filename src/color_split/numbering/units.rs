@@ -63,7 +63,9 @@ impl Units {
             let units = end..end + (odds.len() * per_odd) as u64;
             end = units.end;
             let evens = evens.to_vec();
-            strips.extend((!units.is_empty()).then_some(RowSets { units, evens, odds }));
+            if !units.is_empty() {
+                strips.push(RowSets { units, evens, odds });
+            }
         };
         // Counting lines shows that dark has one more even row than odd rows if n is odd.
         for (evens, odds) in evens.iter().skip(n as usize % 2).zip(odds) {

@@ -31,7 +31,9 @@ pub(crate) fn plan(split: &Split, units: Range<u64>, pairs: [bool; 2]) -> Vec<St
     let (mut steps, mut counted) = (Vec::new(), Vec::new());
     for unit in units {
         let (_, rows, weight) = split.units.get(unit);
-        counted.extend((weight > 0).then(|| (steps.len(), split.patterns(rows))));
+        if weight > 0 {
+            counted.push((steps.len(), split.patterns(rows)));
+        }
         steps.push(Step { unit, weight, fills: [None; 2], tables: [0; 2] });
     }
     for color in 0..2 {

@@ -71,7 +71,9 @@ pub fn run(args: Args) -> Fallible {
         return bad_input("not all of the boards could be read");
     }
     let questions = family.questions();
-    args.method.steering_option(&questions[0].board).into_iter().for_each(note_backtracking);
+    if let Some(option) = args.method.steering_option(&questions[0].board) {
+        note_backtracking(option);
+    }
     // The largest goes first, since the budget may be too small for it.
     let order = questions.iter().enumerate().sorted_by_key(|(_, it)| Reverse(it.board.size()));
     let mut all = vec![Vec::new(); questions.len()];
@@ -142,7 +144,9 @@ impl Args {
             };
             estimate.wall_seconds = estimate.wall_seconds_in_shards(self.shards);
             let shards = self.shard.map_or(self.shards, Shard::count);
-            estimate.warning_for_shards(shards).iter().for_each(|warning| console::warn(warning));
+            if let Some(warning) = estimate.warning_for_shards(shards) {
+                console::warn(&warning);
+            }
             Ok((member, estimate))
         };
         members.into_iter().zip(0..).map(estimate).collect()

@@ -136,13 +136,14 @@ impl Args {
         }
         let done = console::percent(job.map_or(0.0, |job| job.status().0.done));
         let mut state = format!("the job is {done} done, so there is no total");
-        state.extend(deal.filter(|_| job.is_some_and(Ledgers::has_mixed_deals)).map(|deal| {
-            format!("; a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these")
-        }));
-        state.extend(
-            (shards != [Shard::WHOLE])
-                .then(|| format!("; shards with work left: {}", ranges(&shards))),
-        );
+        if let Some(deal) = deal.filter(|_| job.is_some_and(Ledgers::has_mixed_deals)) {
+            state += &format!(
+                "; a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these"
+            );
+        }
+        if shards != [Shard::WHOLE] {
+            state += &format!("; shards with work left: {}", ranges(&shards));
+        }
         Err(Failure::Unfinished(state))
     }
 

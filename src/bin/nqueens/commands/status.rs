@@ -53,7 +53,9 @@ fn overview(entries: &[(Entry, Status)]) -> String {
     for (Entry { label, job, is_member, .. }, status) in entries {
         let state = if job.is_some() { state(status) } else { "waiting" };
         rows.push(row(label, state, percent(status.done), &[status]));
-        members.extend(is_member.then_some(status));
+        if *is_member {
+            members.push(status);
+        }
         finished += usize::from(*is_member && job.is_some() && is_complete(status));
     }
     rows.push(row("in all", "", format!("{finished} of {}", members.len()), &members));
@@ -122,7 +124,9 @@ fn table(ledgers: &Ledgers, job: &Status, each: &[(&Path, Status)]) -> String {
 
 fn row(name: &str, status @ &Status { shard, units_skipped, .. }: &Status) -> Row {
     let mut units = format!("{}/{}", status.units_done, status.units);
-    units.extend((units_skipped > 0).then(|| format!(" ({units_skipped} skipped)")));
+    if units_skipped > 0 {
+        units += &format!(" ({units_skipped} skipped)");
+    }
     let age = status.updated.map(|updated| updated.elapsed().unwrap_or_default().as_secs_f64());
     let start = vec![
         ("ledger", console::escaped(name)),

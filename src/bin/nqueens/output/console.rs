@@ -26,7 +26,9 @@ pub fn warn(warning: &str) {
 /// Says why something failed, and returns the exit code for it.
 pub fn report(failure: &Failure) -> u8 {
     let (code, message) = failure.explain();
-    message.iter().for_each(|message| note(message));
+    if let Some(message) = message {
+        note(&message);
+    }
     code
 }
 

@@ -88,7 +88,9 @@ impl Report<'_> {
         let mut page =
             Vec::from_iter(question.name.iter().map(|name| ("File", console::escaped(name))));
         page.extend([("Job", format!("{}, {how}", question.board)), ("Total", total.to_string())]);
-        page.extend(question.is_unique().then(|| ("Unique", answer.total.to_string())));
+        if question.is_unique() {
+            page.push(("Unique", answer.total.to_string()));
+        }
         let units = counted(units, "unit");
         page.push((
             "Checks",

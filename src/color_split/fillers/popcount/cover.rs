@@ -139,7 +139,9 @@ fn greedy<'a>(candidates: &'a [Candidate], worth: &[f32]) -> Vec<(&'a Candidate,
                 None => chosen.push((&candidates[i], served.clone())),
             }
         }
-        offers.extend((!served.is_empty()).then_some((now, i)));
+        if !served.is_empty() {
+            offers.push((now, i));
+        }
     }
     chosen
 }

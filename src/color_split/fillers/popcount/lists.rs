@@ -19,8 +19,12 @@ pub(super) struct Level<F: Form> {
 
 impl<F: Form> Level<F> {
     pub fn new() -> Self {
-        let (chunks, bounds, sources, source_bounds) = Default::default();
-        Self { chunks, bounds, sources, source_bounds }
+        Self {
+            chunks: Vec::new(),
+            bounds: Vec::new(),
+            sources: Vec::new(),
+            source_bounds: Vec::new(),
+        }
     }
 
     /// Makes it one list.

@@ -155,7 +155,9 @@ impl Window {
                 for &Free { column: first, .. } in &free[start..] {
                     let cell = numbers.of(set | 1 << column | 1 << first);
                     let distance = column as u8 - first;
-                    pairs.extend((cell != NO_CELL).then_some(Pair { cell, first, distance }));
+                    if cell != NO_CELL {
+                        pairs.push(Pair { cell, first, distance });
+                    }
                 }
                 free.push(Free { column: column as u8, pairs: (pairs.len() - before) as u8 });
             }

@@ -86,10 +86,12 @@ impl Boards {
         if !is_last || has_delimiter && entries(text).nth(1).is_none() && text.ends_with(' ') {
             return Err("an entry is empty");
         }
-        let is_like = *self.has_delimiter.get_or_insert(has_delimiter) == has_delimiter;
-        is_like
-            .then_some(())
-            .ok_or("this row and the first differ in whether they end in a delimiter; is one cut?")
+        if *self.has_delimiter.get_or_insert(has_delimiter) != has_delimiter {
+            return Err(
+                "this row and the first differ in whether they end in a delimiter; is one cut?",
+            );
+        }
+        Ok(())
     }
 
     /// At a blank line, a rule or a comment.
@@ -125,7 +127,9 @@ impl Boards {
         {
             return Err(doubt);
         }
-        (self.count, self.size, self.is_spaced) = (self.count + 1, listed.size, false);
+        self.count += 1;
+        self.size = listed.size;
+        self.is_spaced = false;
         self.tally.add(&listed, fault)
     }
 }

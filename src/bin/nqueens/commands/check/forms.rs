@@ -98,10 +98,14 @@ fn fen(entry: &str) -> Option<Listed> {
     for (text, row) in entry.split('/').zip(0..) {
         let mut column = -1;
         for (i, gap) in text.split(['Q', 'q']).enumerate() {
-            queens.extend((i > 0 && queens.len() <= size).then_some((row, column)));
+            if i > 0 && queens.len() <= size {
+                queens.push((row, column));
+            }
             column += 1 + if gap.is_empty() { 0 } else { i64::from(gap.parse::<u32>().ok()?) };
         }
-        (column == size as i64).then_some(())?;
+        if column != size as i64 {
+            return None;
+        }
     }
     Some(Listed::whole(Form::Fen, size, queens))
 }

@@ -176,7 +176,9 @@ impl Reader {
             self.rules = (text.to_owned(), if self.rules.0 == text { self.rules.1 + 1 } else { 1 });
         }
         self.skipped.0 += 1;
-        self.skipped.1.extend((self.skipped.0 <= 3).then(|| format!("{text:.40}")));
+        if self.skipped.0 <= 3 {
+            self.skipped.1.push(format!("{text:.40}"));
+        }
         match forms::cells(text) {
             Some((_, width @ 2..)) if width == self.rules.1 => {
                 Err("these rules could be a grid without queens".to_owned())

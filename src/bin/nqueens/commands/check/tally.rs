@@ -77,7 +77,10 @@ impl Tally {
         }
         *read += 1;
         match fault {
-            None => (*valid, self.valid) = (*valid + 1, self.valid + 1),
+            None => {
+                *valid += 1;
+                self.valid += 1;
+            }
             Some(fault) => {
                 let first = || format!("line {line} (solution {}): {fault}", self.valid + 1);
                 self.first_fault.get_or_insert_with(first);

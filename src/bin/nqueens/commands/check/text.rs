@@ -53,8 +53,9 @@ pub fn wording(text: &str) -> Option<String> {
         let is_mark = !c.is_ascii() && !c.is_alphanumeric() && Cell::from_symbol(c).is_none();
         // Some scripts leave no blank around a number.
         let is_apart = |a: char, b: char| a.is_ascii_digit() && !b.is_ascii() && b != 'µ';
-        spaced
-            .extend(spaced.ends_with(|last| is_apart(last, c) || is_apart(c, last)).then_some(' '));
+        if spaced.ends_with(|last| is_apart(last, c) || is_apart(c, last)) {
+            spaced.push(' ');
+        }
         spaced.push(if is_mark || matches!(c, ':' | '=') { ' ' } else { c });
     }
     let tokens = entries(spaced.trim_matches(|c| is_padding(c) || RULES.contains(&c)));

@@ -34,7 +34,9 @@ fn answer(request @ Request { batch, .. }: &Request) -> Fallible<usize> {
     }
     let mut heat_map = HeatMap::open(request.plot, batch.family(), &request.inputs)?;
     batch.record()?;
-    request.steering_option.into_iter().for_each(note_backtracking);
+    if let Some(option) = request.steering_option {
+        note_backtracking(option);
+    }
     let mut printer = Printer::new(batch.family(), request.is_json, request.is_bare);
     let mut bad = 0;
     if request.is_resumed {

@@ -133,9 +133,13 @@ impl Series {
         let mut name = format!("{algorithm}, {kernel}");
         name.extend(split_rows.map(|rows| format!(", split rows {rows}")));
         name.extend(shard.map(|shard| format!(", shard {shard}")));
-        name.extend((!symmetry).then_some(", no symmetry"));
+        if !symmetry {
+            name += ", no symmetry";
+        }
         let has_others = all.iter().any(|series| series.method.schedule != Schedule::default());
-        name.extend(has_others.then(|| format!(", {schedule}")));
+        if has_others {
+            name += &format!(", {schedule}");
+        }
         name
     }
 

@@ -31,7 +31,9 @@ pub fn draw(all: &[Series]) -> Drawn<String> {
         ((256 / rows(series)).clamp(4, 24) * rows(series) + 1) as u32 + MARGINS[0] + MARGINS[1]
     };
     let mut title = "Workers over time".to_owned();
-    title.extend((shown.len() < all.len()).then(|| format!(": the first {MOST_PANELS} series")));
+    if shown.len() < all.len() {
+        title += &format!(": the first {MOST_PANELS} series");
+    }
     let size = (WIDTH, LEGEND_HEIGHT + shown.iter().map(height).sum::<u32>());
     page(&title, &doubts(all), size, |page| {
         let (legend, mut rest) = page.split_vertically(LEGEND_HEIGHT);
