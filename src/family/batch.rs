@@ -1,6 +1,7 @@
 //! Running a family: its members one after another, each with all the threads.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::index::{Files, Index, furthest};
 use super::question::{Member, Question, Reply};
@@ -104,10 +105,9 @@ impl Batch {
                 // Quick boards would otherwise go on past the limit.
                 let is_new =
                     !std::mem::take(&mut is_first) && !self.index.jobs.contains_key(&member.board);
-                if is_new {
-                    self.stop.check_clock()?;
-                }
-                if let Outcome::Total(total) = count(member, self.counter(member)?)? {
+                if is_new && self.stop.time_left() == Some(Duration::ZERO) {
+                    return Err(Error::Stopped);
+                } else if let Outcome::Total(total) = count(member, self.counter(member)?)? {
                     counts.push(total);
                 }
             }

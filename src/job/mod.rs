@@ -26,10 +26,10 @@ pub enum Algorithm {
     /// Whichever is expected to be faster on the board.
     #[default]
     Auto,
-    /// Joins the placements on dark squares with those on light ones. Far faster on large boards.
-    ColorSplit,
     /// Visits every solution, one row at a time.
     Backtrack,
+    /// Joins the placements on dark squares with those on light ones. Far faster on large boards.
+    ColorSplit,
     /// Branches where the choices are fewest. It is for boards with few open squares, and the only
     /// one for sizes above [`MAX_SIZE`](crate::MAX_SIZE).
     Sparse,
@@ -50,7 +50,8 @@ impl Algorithm {
     }
 }
 
-/// An algorithm, with the choices that shape its units.
+/// An algorithm, with the choices that shape its units. A new shard joins the least of a folder's
+/// jobs, so the order must be the same in every release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Method {
     /// Never `Auto`.

@@ -97,6 +97,16 @@ fn count_status_and_merge_agree_on_what_is_left() {
 }
 
 #[test]
+fn a_new_shard_joins_the_same_one_of_two_jobs_in_every_release() {
+    let shell = Shell::new();
+    for algorithm in ["color-split", "backtrack"] {
+        shell.run(&format!("count 12 --algorithm {algorithm} --ledger-dir q --shard 0/2")).ok();
+    }
+    shell.run("count 12 --ledger-dir q --shard 1/2").ok();
+    assert_eq!(shell.run("merge q --json").json()[0]["algorithm"], "backtrack");
+}
+
+#[test]
 fn a_folder_outlasts_a_crash_and_an_editor() {
     let shell = Shell::new();
     shell.run("count 7..8 --by-column --ledger-dir q --shard 0/2").ok();

@@ -88,7 +88,7 @@ fn draw(board: &Board, Answer { total, rows, .. }: &Answer) -> Drawn<String> {
     // The scale is for the squares that were open.
     let open = counts.clone().filter(|(square, _)| !marks.contains_key(square));
     let (least, most) = open.map(|(_, count)| count).minmax().into_option().unwrap_or_default();
-    let (lines, most) = (n.max(1) as usize, most.max(least + 1));
+    let lines = n.max(1) as usize;
     let side = SIDE / lines as i32;
     // Counts stand in their squares only if they can be read.
     let size = (f64::from(side) * (1.7 / most.to_string().len() as f64).min(0.4)).min(30.0);
@@ -111,7 +111,7 @@ fn draw(board: &Board, Answer { total, rows, .. }: &Answer) -> Drawn<String> {
                 mark.draw(&area)?;
                 continue;
             }
-            let share = (count - least) as f64 / (most - least) as f64;
+            let share = (count - least) as f64 / (most - least).max(1) as f64;
             area.fill(&color(share))?;
             if size >= 12.0 {
                 let style =
@@ -127,7 +127,8 @@ fn draw(board: &Board, Answer { total, rows, .. }: &Answer) -> Drawn<String> {
             mark.draw(&key)?;
             key.draw_text(name, &text(20.0, HPos::Left), (42, 16))?;
         }
-        draw_scale(&page.clone().shrink((LEFT + SIDE + 40, TOP), (240, SIDE)), least, most)
+        let scale = page.clone().shrink((LEFT + SIDE + 40, TOP), (240, SIDE));
+        if least < most { draw_scale(&scale, least, most) } else { Ok(()) }
     })
 }
 
