@@ -150,7 +150,6 @@ impl Countable for Backtrack {
         let mut state = self.subtrees[unit as usize];
         let weight = self.weight(state);
         let mut rest = Vec::from_iter((0..self.n).map(|row| self.open.row(row)));
-        self.rows[..self.depth].iter().for_each(|row| rest[row.number as usize] = 0);
         for &row in &self.rows[self.depth..] {
             rest[row.number as usize] = state.open(row);
             (state.left, state.right) = (state.left << row.gap, state.right >> row.gap);

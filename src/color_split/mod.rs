@@ -24,9 +24,9 @@ use std::sync::{Arc, OnceLock};
 
 use self::cost::memory;
 use self::cost::model::Model;
-use self::fillers::Scratch;
 use self::fillers::join::Allowance;
 use self::fillers::popcount::{Geometry, Store};
+use self::fillers::{Ready, Scratch};
 pub(crate) use self::numbering::laps::Pack;
 use self::numbering::units::Units;
 use self::strips::Split;
@@ -183,8 +183,9 @@ impl Work for ColorSplit {
         let part = &self.parts[strip];
         let step = part.model.and_then(|model| model.steps().nth(step));
         let open = shared.get_or_init(|| self.open(part)).as_ref();
-        let Some((open, (color, pattern, _))) = open.zip(step) else { return Ok(()) };
-        open.ready[color].set_up(open.frame(color), pattern, scratch, stop)
+        let Some((open, (color, pattern))) = open.zip(step) else { return Ok(()) };
+        let Ready::Join(join) = &open.ready[color] else { return Ok(()) };
+        join.shared_trees(open.frame(color), pattern, &mut scratch.join, stop).map(drop)
     }
 
     fn blocks<'a>(&'a self, todo: &'a UnitSet) -> Blocks<'a, Scratch> {

@@ -94,8 +94,7 @@ impl Countable for ColorSplit {
             }
             // Those are slow for their size, so the time comes from a part of each real table.
             if let Some(geometry) = geometry {
-                spent =
-                    popcount::sample(geometry, &self.todo, unit, random, scratch.as_mut(), stop)?;
+                spent = popcount::sample(geometry, &self.todo, unit, random, scratch, stop)?;
             } else {
                 let step = open.plan(task.clone())[(unit - task.start) as usize];
                 for (color, fill) in (0..2).filter_map(|color| Some((color, step.fills[color]?))) {

@@ -3,6 +3,7 @@
 use super::model::Model;
 use crate::color_split::fillers::join::Allowance;
 use crate::color_split::fillers::join::cache::Budget;
+use crate::color_split::fillers::join::cost::tree_bytes;
 
 /// Larger tiles than this gain little, so a worker takes no more unless it must.
 const AMPLE_PER_WORKER: u64 = 768 << 20;
@@ -22,7 +23,7 @@ pub(crate) fn ample() -> Allowance {
 
 /// The memory of all of a strip's set-up.
 pub(crate) fn shared_bytes(model: Model) -> u64 {
-    model.steps().map(|(.., step)| step.bytes).sum()
+    model.steps().map(|(color, _)| tree_bytes(model.sizes[color])).sum()
 }
 
 /// What a unit gets that its block could not count: the memory of the worker's lists, and no more.

@@ -1,8 +1,9 @@
 //! The size of a strip's tables, their fillers, and how long its units take.
 
+use crate::color_split::fillers::join::cost::tree_seconds;
 use crate::color_split::fillers::popcount::BlockSize;
 use crate::color_split::fillers::search::groups::groups;
-use crate::color_split::fillers::{Filler, SetUp, Single};
+use crate::color_split::fillers::{Filler, Single};
 use crate::color_split::strips::Split;
 use crate::color_split::strips::plan::plan;
 use crate::color_split::strips::size::{ListSize, TableSize, Thinning};
@@ -112,20 +113,19 @@ impl Model {
         1e-6 + dot + self.filling().iter().map(|(_, seconds)| seconds).sum::<f64>()
     }
 
-    /// Each step of the set-up: its color, and the number of its pattern.
-    pub fn steps(self) -> impl Iterator<Item = (usize, usize, SetUp)> {
-        let steps = move |color: usize| {
-            let set_up =
-                self.fillers[color].set_up(self.sizes[color]).filter(|_| self.blocks.is_none())?;
-            Some((0..self.patterns[color]).map(move |pattern| (color, pattern, set_up)))
-        };
-        [DARK, LIGHT].into_iter().filter_map(steps).flatten()
+    /// Each step of the set-up, which builds the join's trees for a color and one of its patterns.
+    pub fn steps(self) -> impl Iterator<Item = (usize, usize)> {
+        let joins =
+            move |&color: &usize| self.blocks.is_none() && self.fillers[color] == Single::Join;
+        let steps =
+            move |color: usize| (0..self.patterns[color]).map(move |pattern| (color, pattern));
+        [DARK, LIGHT].into_iter().filter(joins).flat_map(steps)
     }
 
     /// The costs of the strip of `units`.
     pub fn strip(self, units: std::ops::Range<u64>) -> Strip {
         let steps = self.steps().count();
-        let set_up = self.steps().map(|(.., step)| step.seconds);
+        let set_up = self.steps().map(|(color, _)| tree_seconds(self.sizes[color]));
         Strip {
             units,
             unit_cost: self.unit_seconds(),

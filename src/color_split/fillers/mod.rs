@@ -1,4 +1,4 @@
-//! The ways to fill a table. Each has a folder, and every match on those for single tables is here.
+//! The ways to fill a table. Each has a folder, and the choice between those for single tables is here.
 
 pub(super) mod join;
 pub(super) mod popcount;
@@ -30,13 +30,6 @@ pub enum Filler {
 }
 
 named!(Filler, "filler": Join "join", Search "search", Popcount "popcount");
-
-/// The set-up for one pattern of even rows, which all workers share.
-#[derive(Clone, Copy)]
-pub(crate) struct SetUp {
-    pub seconds: f64,
-    pub bytes: u64,
-}
 
 /// The fillers that take a table on its own.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,12 +64,6 @@ impl Single {
             (Some(search), _) if handicap * search < join::cost::seconds(size) => Self::Search,
             _ => Self::Join,
         }
-    }
-
-    pub fn set_up(self, size: TableSize) -> Option<SetUp> {
-        let seconds = join::cost::tree_seconds(size);
-        let bytes = join::cost::tree_bytes(size);
-        (self == Self::Join).then_some(SetUp { seconds, bytes })
     }
 
     /// A worker's memory: what it takes of `budget`, or the least that it needs.
@@ -129,18 +116,6 @@ impl Ready {
     /// Whether it can fill two tables at once.
     pub fn pairs(&self) -> bool {
         matches!(self, Self::Search)
-    }
-
-    /// Does the set-up for one of the color's patterns of even rows.
-    pub fn set_up(
-        &self,
-        frame: Frame,
-        pattern: usize,
-        scratch: &mut Scratch,
-        stop: &Stop,
-    ) -> Result<(), Stopped> {
-        let Self::Join(join) = self else { return Ok(()) };
-        join.shared_trees(frame, pattern, &mut scratch.join, stop).map(drop)
     }
 
     pub fn fill(

@@ -15,13 +15,10 @@ impl Split {
         self.units.symmetry.is_some()
     }
 
-    /// The pattern of one color's rows.
-    pub fn pattern(&self, rows: u32) -> Pattern {
-        if self.is_empty_board() {
-            Pattern::sliding(rows.into())
-        } else {
-            Pattern::fixed(rows.into())
-        }
+    /// Each color's pattern, given the dark rows.
+    pub fn patterns(&self, rows: Rows) -> [Pattern; 2] {
+        let pattern = if self.is_empty_board() { Pattern::sliding } else { Pattern::fixed };
+        [rows.as_set(), rows.as_set() ^ all(self.n)].map(|rows| pattern(rows.into()))
     }
 
     /// A place, as in [`Pattern::rows`], at which a pattern has the same table and `fits`.

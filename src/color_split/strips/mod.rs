@@ -32,11 +32,6 @@ impl Split {
         Self { n, isa, units, columns }
     }
 
-    /// Each color's pattern, given the dark rows.
-    pub fn patterns(&self, rows: Rows) -> [Pattern; 2] {
-        [rows.as_set(), rows.as_set() ^ all(self.n)].map(|rows| self.pattern(rows))
-    }
-
     /// The patterns of even rows that a color has in a strip.
     pub fn even_patterns(&self, strip: usize, color: usize) -> Vec<u64> {
         let evens = self.units.strips[strip].evens.iter().flat_map(|&set| self.even_rows(set));

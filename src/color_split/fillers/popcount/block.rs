@@ -32,12 +32,6 @@ pub(crate) struct Buffers {
     pub(super) stand_in: Option<Arc<Store>>,
 }
 
-impl AsMut<Self> for Buffers {
-    fn as_mut(&mut self) -> &mut Self {
-        self
-    }
-}
-
 /// What the blocks of a strip share. Its arrays are by color, and are filled when first needed.
 pub(crate) struct Geometry<'a> {
     pub(super) split: &'a Split,

@@ -20,10 +20,11 @@ pub(crate) fn sample(
     todo: &UnitSet,
     unit: u64,
     random: &mut Rng,
-    buffers: &mut Buffers,
+    buffers: &mut impl AsMut<Buffers>,
     stop: &Stop,
 ) -> Result<f64, Stopped> {
-    let store = buffers.stand_in.get_or_insert_with(|| Store::stand_in(STORE_BYTES).into()).clone();
+    let stand_in = &mut buffers.as_mut().stand_in;
+    let store = stand_in.get_or_insert_with(|| Store::stand_in(STORE_BYTES).into()).clone();
     let block = geometry.blocks(todo, &store).into_iter().find(|block| block.has(unit));
     let block = block.expect("a unit is in a lap");
     let watch = Stopwatch::start();
@@ -36,7 +37,7 @@ pub(crate) fn sample(
 fn seconds(
     block: &Block,
     random: &mut Rng,
-    buffers: &mut Buffers,
+    buffers: &mut impl AsMut<Buffers>,
     stop: &Stop,
 ) -> Result<f64, Stopped> {
     // Heavy rounds and pieces are drawn more often, and stand for fewer.
