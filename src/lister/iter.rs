@@ -1,10 +1,12 @@
 //! Solutions as an iterator.
 
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{Break, Continue};
+use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{IntoIter, sync_channel};
 use std::thread::JoinHandle;
-use std::vec;
+
+use itertools::{FlattenOk, Itertools};
 
 use super::Lister;
 use super::solution::{OwnedSolution, Solution};
@@ -18,11 +20,9 @@ type Batch = Vec<OwnedSolution>;
 /// this is dropped. If the list cannot be finished, the last item is the error.
 #[derive(Debug)]
 pub struct Solutions {
-    in_hand: vec::IntoIter<OwnedSolution>,
+    items: FlattenOk<IntoIter<Result<Batch>>, Batch, Error>,
     /// `None` after the end.
-    workers: Option<(Receiver<Batch>, JoinHandle<Result<u64>>)>,
-    /// The last item, if it is an error.
-    failure: Option<Error>,
+    thread: Option<JoinHandle<()>>,
     stop: Arc<Stop>,
 }
 
@@ -41,19 +41,19 @@ impl Lister {
         let stop = Arc::new(self.options.stop());
         let n = self.board.size() as usize;
         let (sender, batches) = sync_channel(1);
-        let workers_stop = Arc::clone(&stop);
-        let thread = std::thread::Builder::new().spawn(move || {
-            lister.stream(&Notation::raw(n as u32), &workers_stop, &mut |records, solutions| {
-                let batch =
-                    (0..solutions as usize).map(|i| Solution(&records[i * n..][..n]).into());
-                sender.send(batch.collect()).map_or(ControlFlow::Break(()), ControlFlow::Continue)
-            })
-        });
-        let (workers, failure) = match thread {
-            Ok(thread) => (Some((batches, thread)), None),
-            Err(cause) => (None, Some(Error::io("cannot start a thread", cause))),
+        let (workers_stop, failures) = (Arc::clone(&stop), sender.clone());
+        let list = move || {
+            let ended =
+                lister.stream(&Notation::raw(n as u32), &workers_stop, &mut |records, len| {
+                    let batch = (0..len as usize).map(|i| Solution(&records[i * n..][..n]).into());
+                    sender.send(Ok(batch.collect())).map_or(Break(()), Continue)
+                });
+            let _ = ended.map_err(|error| sender.send(Err(error)));
         };
-        Solutions { in_hand: vec::IntoIter::default(), workers, failure, stop }
+        let thread = std::thread::Builder::new().spawn(list);
+        let thread =
+            thread.map_err(|cause| failures.send(Err(Error::io("cannot start a thread", cause))));
+        Solutions { items: batches.into_iter().flatten_ok(), thread: thread.ok(), stop }
     }
 }
 
@@ -61,28 +61,15 @@ impl Iterator for Solutions {
     type Item = Result<OwnedSolution>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.in_hand.len() == 0
-            && let Some((batches, _)) = &self.workers
-        {
-            match batches.recv() {
-                Ok(batch) => self.in_hand = batch.into_iter(),
-                Err(_) => {
-                    let ended = self.workers.take()?.1.join();
-                    self.failure =
-                        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).err();
-                }
-            }
-        }
-        self.in_hand.next().map(Ok).or_else(|| self.failure.take().map(Err))
+        // A panic of the workers goes on here, at the end of their list.
+        self.items.next().or_else(|| resume_unwind(self.thread.take()?.join().err()?))
     }
 }
 
 impl Drop for Solutions {
     fn drop(&mut self) {
         self.stop.raise();
-        if let Some((batches, thread)) = self.workers.take() {
-            drop(batches);
-            let _ = thread.join();
-        }
+        self.items.by_ref().for_each(drop);
+        let _ = self.thread.take().map(JoinHandle::join);
     }
 }
