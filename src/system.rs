@@ -59,8 +59,9 @@ pub fn cpu_model() -> String {
 
 /// The bytes that some workers could still take.
 pub(crate) struct FreeMemory {
-    in_machine: u64,
-    in_cgroups: u64,
+    pub bytes: u64,
+    /// What leaves the machine usable for others.
+    pub fair_share: u64,
     /// Past the process's own limits, an allocation fails.
     pub in_limits: u64,
 }
@@ -72,20 +73,11 @@ impl FreeMemory {
         // What macOS calls available includes memory that is in active use.
         let unused = system.total_memory().saturating_sub(system.used_memory());
         let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-        Self {
-            in_machine: Some(unused).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX),
-            in_cgroups: free_in_cgroups(Path::new("/sys/fs/cgroup"), &groups).unwrap_or(u64::MAX),
-            in_limits: free_in_limits(threads).unwrap_or(u64::MAX),
-        }
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.in_machine.min(self.in_cgroups).min(self.in_limits)
-    }
-
-    /// What leaves the machine usable for others.
-    pub fn fair_share(&self) -> u64 {
-        self.bytes().min(self.in_machine / 2)
+        let in_machine = if unused > 0 { unused } else { u64::MAX };
+        let in_cgroups = free_in_cgroups(Path::new("/sys/fs/cgroup"), &groups).unwrap_or(u64::MAX);
+        let in_limits = free_in_limits(threads).unwrap_or(u64::MAX);
+        let bytes = in_machine.min(in_cgroups).min(in_limits);
+        Self { bytes, fair_share: bytes.min(in_machine / 2), in_limits }
     }
 }
 

@@ -60,7 +60,7 @@ impl Counter {
         if pool.threads < assumed.threads {
             // The samples must fit on this machine, but take the time that they would on the other.
             let needed;
-            let available = system::FreeMemory::for_workers(pool.threads).bytes();
+            let available = system::FreeMemory::for_workers(pool.threads).bytes;
             (plan, needed) = least(plan, here);
             if needed > available {
                 return Err(Error::Memory { needed, available });

@@ -54,7 +54,7 @@ pub struct Counter {
     on_warning: Option<OnWarning>,
 }
 
-type OnWarning = Callback<dyn Fn(&str) + Send + Sync>;
+type OnWarning = Callback<Arc<dyn Fn(&str) + Send + Sync>>;
 
 /// How a run that finished its work ended.
 #[derive(Clone, Debug, PartialEq)]
@@ -164,8 +164,8 @@ impl Counter {
         Room {
             todo,
             threads: pool.threads,
-            bytes: self.memory.map_or(free.bytes(), |bytes| bytes.min(free.in_limits)),
-            fair_bytes: self.memory.map_or(free.fair_share(), |bytes| bytes.min(free.in_limits)),
+            bytes: self.memory.map_or(free.bytes, |bytes| bytes.min(free.in_limits)),
+            fair_bytes: self.memory.map_or(free.fair_share, |bytes| bytes.min(free.in_limits)),
             time_limit: self.options.time_limit,
             has_one_queue: self.schedule == Schedule::Dynamic,
         }

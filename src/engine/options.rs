@@ -6,20 +6,15 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::pool::Pool;
-use super::progress::{Progress, Reporter};
+use super::progress::{OnProgress, Reporter};
 use super::stop::Stop;
 use crate::error::Result;
 
 /// A caller's function, in a builder that is `Clone` and `Debug`.
-pub(crate) struct Callback<F: ?Sized>(pub Arc<F>);
+#[derive(Clone)]
+pub(crate) struct Callback<F>(pub F);
 
-impl<F: ?Sized> Clone for Callback<F> {
-    fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
-    }
-}
-
-impl<F: ?Sized> fmt::Debug for Callback<F> {
+impl<F> fmt::Debug for Callback<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("<callback>")
     }
@@ -30,7 +25,7 @@ pub(crate) struct RunOptions {
     pub threads: Option<usize>,
     pub time_limit: Option<Duration>,
     pub cancel: Option<Arc<AtomicBool>>,
-    pub on_progress: Option<Callback<dyn Fn(Progress) + Send + Sync>>,
+    pub on_progress: Option<Callback<Arc<OnProgress>>>,
 }
 
 impl RunOptions {

@@ -19,7 +19,7 @@ pub struct Progress {
     pub remaining: Option<Duration>,
 }
 
-type OnProgress = dyn Fn(Progress) + Send + Sync;
+pub(super) type OnProgress = dyn Fn(Progress) + Send + Sync;
 
 /// Whether a pace can be trusted that rests on this share of the work, which was so many units and
 /// took so long. Units of one modelled cost differ several times, so a few say little.

@@ -5,8 +5,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
+use super::record::Record;
 use super::work::{Block, Blocks};
 
 /// How many rounds are prepared ahead.
@@ -15,32 +15,24 @@ const LEAD: usize = 8;
 /// which takes several times the usual.
 pub(crate) const WAITING: usize = 3;
 
-/// CPU time that no record has accounted for yet.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Spent {
-    pub cpu: Duration,
-    /// The part of it that was set-up.
-    pub set_up: Duration,
-}
-
 pub(crate) struct Round<'a, S> {
     pub block: Arc<dyn Block<S> + 'a>,
     /// Its number in the block.
     pub number: usize,
     pieces: usize,
-    /// How many pieces have been deposited, and what all have taken.
-    done: Mutex<(usize, Spent)>,
+    /// How many pieces have been deposited, and the time that all have taken.
+    done: Mutex<(usize, Record)>,
 }
 
 impl<S> Round<'_, S> {
     /// Notes a worker's time, and whether that ended with a deposit. After the last, it returns what
     /// the whole round took.
-    pub fn add(&self, spent: Spent, is_deposit: bool) -> Option<Spent> {
+    pub fn add(&self, spent: Record, is_deposit: bool) -> Option<Record> {
         let (deposits, all) = &mut *self.done.lock().ok()?;
         *deposits += usize::from(is_deposit);
         all.cpu += spent.cpu;
         all.set_up += spent.set_up;
-        (*deposits == self.pieces).then_some(*all)
+        (*deposits == self.pieces).then(|| all.clone())
     }
 }
 

@@ -1,11 +1,10 @@
 //! One worker: it runs tasks, and sends their counts to the calling thread.
 
-use std::mem::take;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use super::record::Record;
-use super::rounds::{Spent, Step};
+use super::rounds::Step;
 use super::stop::{Stop, Stopped};
 use super::tasks::Task;
 use super::work::Work;
@@ -56,11 +55,11 @@ impl<'a, W: Work> Worker<'a, W> {
             Task::Block(Step::Prepare(round)) => round.block.prepare(round.number),
             Task::Block(Step::Fill(round, piece)) => {
                 round.block.fill(round.number, *piece, &mut self.scratch, self.stop)?;
-                round.add(self.outbox.take_time(), false);
+                round.add(self.outbox.take(), false);
             }
             Task::Block(Step::Deposit(round, piece)) => {
                 round.block.deposit(round.number, *piece, &mut self.scratch);
-                if let Some(spent) = round.add(self.outbox.take_time(), true) {
+                if let Some(spent) = round.add(self.outbox.take(), true) {
                     return Ok(self.end_round(round.block.counts(round.number), spent));
                 }
             }
@@ -70,7 +69,7 @@ impl<'a, W: Work> Worker<'a, W> {
 
     /// Shares the time of a round between its units, and returns those that have no count. A round
     /// without units was set-up for the next.
-    fn end_round(&mut self, units: Vec<(u64, Option<u128>)>, spent: Spent) -> Vec<u64> {
+    fn end_round(&mut self, units: Vec<(u64, Option<u128>)>, spent: Record) -> Vec<u64> {
         let len = units.len() as u32;
         if len == 0 {
             self.outbox.record.cpu = spent.cpu;
@@ -110,20 +109,16 @@ impl Outbox<'_> {
         }
     }
 
-    fn take_time(&mut self) -> Spent {
-        Spent {
-            cpu: take(&mut self.record.cpu) + self.watch.lap(),
-            set_up: take(&mut self.record.set_up),
-        }
+    /// The counts in hand, with the time that no record has accounted for yet.
+    fn take(&mut self) -> Record {
+        self.record.cpu += self.watch.lap();
+        let next = Record { first: self.record.units().end, ..Record::default() };
+        std::mem::replace(&mut self.record, next)
     }
 
     fn send(&mut self) {
-        let Spent { cpu, set_up } = self.take_time();
-        let first = self.record.first;
-        self.record.first = self.record.units().end;
         self.sent = Instant::now();
         // Nobody listens only if the run has failed, and then it has been stopped too.
-        let _ =
-            self.records.send(Record { first, counts: take(&mut self.record.counts), cpu, set_up });
+        let _ = self.records.send(self.take());
     }
 }

@@ -111,7 +111,7 @@ impl Lister {
     pub fn boards(&self) -> Result<Vec<Vec<String>>> {
         let n = u64::from(self.board.size());
         let limit = self.limit.unwrap_or(u64::MAX);
-        let available = system::FreeMemory::for_workers(system::cpus()).bytes() / 2;
+        let available = system::FreeMemory::for_workers(system::cpus()).bytes / 2;
         // A vector of strings, each with the allocator's overhead, in a vector that has doubled.
         let bytes = |boards: u64| {
             boards.saturating_mul(64 + n * (24 + (n + 8).next_multiple_of(16).max(32)))

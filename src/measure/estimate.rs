@@ -115,15 +115,6 @@ pub(crate) struct Measured {
     pub sum: Option<i128>,
 }
 
-impl Measured {
-    fn of(mut samples: Vec<(u64, Sample)>) -> Self {
-        samples.sort_by_key(|&(unit, _)| unit);
-        let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
-        let cpu = mean_and_error(samples.iter().map(|(_, sample)| sample.seconds));
-        Self { cpu, count: (count.max(0.0), error), samples, sum: None }
-    }
-}
-
 /// What a measurement may take, and how it draws.
 pub(crate) struct Sampling<'a> {
     pub budget: Budget,
@@ -168,11 +159,14 @@ impl Sampling<'_> {
         if matches!(self.budget, Budget::Within(_)) && MIN_SAMPLES as f64 * each > left {
             return Err(too_small(2.0 * each));
         }
-        let samples = self.sample(work, &sampler, &mut tick)?;
+        let mut samples = self.sample(work, &sampler, &mut tick)?;
         if samples.len() < MIN_SAMPLES {
             return Err(too_small(each.max(left / (samples.len() + 1) as f64)));
         }
-        Ok(Measured::of(samples))
+        samples.sort_by_key(|&(unit, _)| unit);
+        let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
+        let cpu = mean_and_error(samples.iter().map(|(_, sample)| sample.seconds));
+        Ok(Measured { cpu, count: (count.max(0.0), error), samples, sum: None })
     }
 
     /// Samples for the rest of the budget. Each result estimates the whole work.
