@@ -131,5 +131,5 @@ pub(super) fn add(folder: &Path, new: &[Question], stop: &Stop) -> Result<()> {
     };
     file.write_all(&lines).map_err(failure)?;
     sync_folder_of(&path);
-    sync_data(&file, &path, &|_| {}).map(drop).map_err(failure)
+    sync_data(&file, &path, &|_| {}).map_err(failure)
 }

@@ -15,17 +15,17 @@ pub fn cannot_create(path: &Path, cause: io::Error) -> Error {
     }
 }
 
-/// Returns whether the file system can sync, and warns if not.
-pub fn sync_data(file: &File, path: &Path, warn: &dyn Fn(&str)) -> io::Result<bool> {
+/// A file system that cannot sync gets only a warning.
+pub fn sync_data(file: &File, path: &Path, warn: &dyn Fn(&str)) -> io::Result<()> {
     match file.sync_data() {
         Err(cause) if cannot_sync(&cause) => {
             warn(&format!(
                 "cannot sync {} ({cause}); a power cut may lose the latest work",
                 path.display()
             ));
-            Ok(false)
+            Ok(())
         }
-        synced => synced.map(|()| true),
+        synced => synced,
     }
 }
 

@@ -136,7 +136,6 @@ impl Locked {
 pub(crate) struct Writer {
     locked: Locked,
     len: u64,
-    can_sync: bool,
     note: RunNote,
     pending: Vec<Record>,
     clock: ActiveClock,
@@ -170,21 +169,14 @@ impl Writer {
         let text = start + &Entry::Run(note.clone()).line();
         let clock = ActiveClock::start(planning);
         let pending = Vec::new();
-        let mut writer =
-            Self { locked, len, can_sync: false, note, pending, clock, saved: Duration::ZERO };
-        writer.append(&text)?;
-        let synced = sync_data(&writer.locked.file, &writer.locked.path, warn);
-        writer.can_sync = synced.map_err(|cause| writer.failure(cause))?;
+        let mut writer = Self { locked, len, note, pending, clock, saved: Duration::ZERO };
+        writer.append(&text, warn)?;
         Ok(writer)
     }
 
-    fn failure(&self, cause: io::Error) -> Error {
-        Error::io(format!("cannot write {}", self.locked.path.display()), cause)
-    }
-
     /// Nothing is added to a file that someone else has changed. One that was only renamed still
-    /// gets the text.
-    fn append(&mut self, text: &str) -> Result<()> {
+    /// gets the text. `warn` hears if the file system cannot sync.
+    fn append(&mut self, text: &str, warn: &dyn Fn(&str)) -> Result<()> {
         let (before, mut file) = (self.len, &self.locked.file);
         self.len += text.len() as u64;
         let mut write = || {
@@ -192,12 +184,12 @@ impl Writer {
                 return self.locked.verify(before);
             }
             file.write_all(text.as_bytes())?;
-            if self.can_sync {
-                file.sync_data()?;
-            }
+            sync_data(file, &self.locked.path, warn)?;
             self.locked.verify(self.len)
         };
-        write().map_err(|cause| self.failure(cause))
+        write().map_err(|cause| {
+            Error::io(format!("cannot write {}", self.locked.path.display()), cause)
+        })
     }
 
     /// Takes a finished record, if there is one, and saves whatever is due.
@@ -205,7 +197,7 @@ impl Writer {
         if self.clock.take_pause() {
             // A new `run` line keeps the start time plus the wall time true to the calendar.
             self.save()?;
-            self.append(&Entry::Run(self.note.clone().begun_anew()).line())?;
+            self.append(&Entry::Run(self.note.clone().begun_anew()).line(), &|_| {})?;
         }
         self.pending.extend(record);
         let now = self.clock.elapsed();
@@ -230,6 +222,6 @@ impl Writer {
         let wall = Entry::Wall { time: now - std::mem::replace(&mut self.saved, now), set_up };
         let entries = self.pending.drain(..).map(Entry::Done).chain([wall]);
         let lines = String::from_iter(entries.map(|entry| entry.line()));
-        self.append(&lines)
+        self.append(&lines, &|_| {})
     }
 }
