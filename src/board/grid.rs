@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 
 const CROWDED_CELL: &str = "a cell holds more than one symbol";
 
-#[derive(Clone)]
 struct Row {
     line: usize,
     cells: Vec<Cell>,

@@ -14,7 +14,6 @@ use crate::ledger::format::{Header, MAX_COUNT};
 use crate::ledger::read::{Indexed, Ledger};
 use crate::simd::Isa;
 
-#[derive(Default)]
 pub(crate) struct Coverage {
     pub units: UnitSet,
     /// Each unit counts once, however often it was run.

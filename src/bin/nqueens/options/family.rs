@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use nqueens::{Board, Counter, Family, MAX_SIZE, Shape};
+use nqueens::{Board, Family, Shape};
 
 use super::board::{self, Constraints};
 use crate::failure::{Fallible, bad_input};
@@ -57,11 +57,10 @@ impl Families {
             (_, true) => Shape::BySquare,
             _ => Shape::Total,
         };
-        let is_vast = |board: &&Board| board.size() > MAX_SIZE && !board.is_constrained();
-        boards
-            .iter()
-            .filter(is_vast)
-            .try_for_each(|board| Counter::new(board.clone()).validate())?;
+        // A table's members have a queen, so nothing else would refuse an empty board that is too large.
+        for board in boards.iter().filter(|board| !board.is_constrained()) {
+            Board::new(board.size())?;
+        }
         Ok(boards.into_iter().fold(Family::default(), |family, board| family.with(board, shape)))
     }
 }

@@ -14,7 +14,6 @@ use std::sync::Once;
 use itertools::{Itertools, iproduct};
 use nqueens::{Algorithm, Board, Counter, Kernel, Run, Schedule, Shard, Share, cpus};
 
-use self::peak::Peak;
 use self::records::{Measured, Records};
 use self::stats::{Method, Series};
 use crate::failure::{Failure, Fallible, bad_input};
@@ -101,7 +100,6 @@ pub fn run(args: Args) -> Fallible {
     let [csv, plot, timeline] = args.outputs()?;
     let has_files = csv.is_some() || plot.is_some() || timeline.is_some();
     let records = Records { csv, has_header: false, is_json: args.json, has_files };
-    signals::stop_flag();
 
     let mut series = Vec::new();
     let measured = args.measure(counters, records, &mut series);
@@ -228,9 +226,10 @@ impl Args {
         for repeat in 1..=repeats {
             for (counter, series) in counters.iter().zip(all.iter_mut()) {
                 for threads in self.threads() {
-                    let peak = Peak::start();
-                    let measured = run(counter, threads, &format!("repeat {repeat} of {repeats}"))?;
-                    let timing = series.add_run(&measured.run, peak.bytes());
+                    let label = format!("repeat {repeat} of {repeats}");
+                    let (measured, peak) = peak::during(|| run(counter, threads, &label));
+                    let measured = measured?;
+                    let timing = series.add_run(&measured.run, peak);
                     records.add_run(series.method, &measured, timing, repeat)?;
                 }
             }
