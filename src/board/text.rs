@@ -48,10 +48,10 @@ pub fn is_delimiter(c: char) -> bool {
 pub fn is_frame(line: &str) -> bool {
     let is_drawing = |c: char| matches!(c, '+' | '=' | '─'..='╿') && !BARS.contains(&c);
     let is_ruled =
-        line.matches(BARS).count() > 2 && line.split(BARS).any(|part| part.contains("--"));
+        || line.matches(BARS).count() > 2 && line.split(BARS).any(|part| part.contains("--"));
     line.chars()
         .all(|c| is_drawing(c) || is_padding(c) || matches!(c, '-' | ':') || BARS.contains(&c))
-        && (is_ruled || line.contains(is_drawing))
+        && (is_ruled() || line.contains(is_drawing))
 }
 
 /// Whether a row has bars on both sides, or between its cells.
