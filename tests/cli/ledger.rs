@@ -212,6 +212,8 @@ fn skip_leaves_out_finished_work() {
     assert_eq!(units("half") + units("rest"), 55);
     assert_eq!(shell.run("merge half rest --unique").number(), 1787);
     shell.run("count 13 --ledger new --skip half").fails(2, "another job");
+    shell.write("blank", "");
+    shell.run("count 12 --ledger new --skip blank missing").exits(2, "holds no work");
 }
 
 #[test]
