@@ -2,7 +2,7 @@
 
 use crate::shell::{COUNTS, Shell, await_until, finish, made_up_ledger, seal, signal};
 use fastrand::Rng;
-use nqueens::{Board, Counter};
+use nqueens::{Board, Counter, Ledgers, Merged};
 
 /// Every algorithm, on empty and constrained boards.
 const JOBS: [(&str, u128); 5] = [
@@ -27,11 +27,12 @@ fn falsify(ledger: &str) -> (String, usize) {
 #[cfg(unix)]
 #[test]
 fn a_count_that_is_stopped_and_killed_still_comes_out_right() {
-    for (job, n) in [("--algorithm backtrack", 17), ("--filler popcount --kernel portable", 18)] {
+    for (job, n) in [("--algorithm backtrack", 17), ("--filler popcount", 18)] {
         let (shell, command) = (Shell::new(), format!("count {n} {job} --ledger l"));
         // A test that runs in the background may inherit INT and HUP as ignored, so it leaves them out.
         for (name, sign) in [("TERM", "\nrun "), ("KILL", "\nwall "), ("USR1", "\nrun ")] {
-            let (before, mut child) = (shell.read("l"), shell.spawn(&format!("{command} -t 1")));
+            let (before, mut child) =
+                (shell.read("l"), shell.spawn(&format!("{command} -t 1 --kernel portable")));
             let is_due = || shell.read("l").matches(sign).count() > before.matches(sign).count();
             await_until(|| is_due() || child.try_wait().unwrap().is_some());
             signal(&child, name);
@@ -67,7 +68,9 @@ fn a_ledger_cut_at_any_byte_resumes() {
         let count = counter.on_warning(|warning| panic!("{warning}")).count().unwrap();
         assert_eq!(count.total, 40, "cut at {cut}");
         assert!(cut <= header.len() || shell.read("cut").starts_with(&whole[..cut]));
-        assert_eq!(shell.run("merge cut").exits(0, "").err, "", "cut at {cut}");
+        let ledgers = Ledgers::read(&[&path]).unwrap();
+        assert!(matches!(ledgers.merge(), Ok(Merged::Total(count)) if count.total == 40));
+        assert!(ledgers.warnings().is_empty(), "cut at {cut}");
     }
 }
 

@@ -139,8 +139,9 @@ fn no_output_replaces_an_input() {
 fn solutions_that_a_turn_fixes_are_those_of_the_whole_list_in_its_order() {
     let shell = Shell::new();
     let list = |options: String| -> Vec<Vec<usize>> {
-        let lines = shell.run(&format!("list {options} -f jsonl")).ok();
-        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        let lines = shell.run(&format!("list {options} -f columns")).ok();
+        let columns = |line: &str| line.split_whitespace().map(|c| c.parse().unwrap()).collect();
+        lines.lines().map(columns).collect()
     };
     let is_fixed = |turn, columns: &[usize]| {
         let opposite = |line: usize| columns.len() - 1 - line;

@@ -93,8 +93,8 @@ impl Shell {
 
     /// Estimates with ever larger budgets, from the least that this machine needs.
     pub fn estimates(&self, args: &str) -> impl Iterator<Item = Ran> {
-        let run = move |i| self.run(&format!("estimate {args} --budget {}s --json", 1 << i));
-        (0..8).map(run).filter(|ran| !ran.err.contains("too small"))
+        let run = move |i| self.run(&format!("estimate {args} --budget {}ms --json", 500 << i));
+        (0..9).map(run).filter(|ran| !ran.err.contains("too small"))
     }
 
     /// An estimate from at least this many samples, or from the whole count.
