@@ -1,6 +1,8 @@
 //! Turns signals into an orderly stop.
 
 use std::sync::atomic::AtomicBool;
+#[cfg(unix)]
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 /// A flag that SIGINT, SIGTERM, SIGHUP and SIGUSR1 set from now on. Signals that were ignored at
@@ -12,14 +14,12 @@ pub fn stop_flag() -> Arc<AtomicBool> {
 
 /// The number of the latest signal that set the flag, or 0.
 #[cfg(unix)]
-static CAUGHT: LazyLock<Arc<std::sync::atomic::AtomicUsize>> = LazyLock::new(Arc::default);
+static CAUGHT: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// The name of that signal.
 pub fn caught() -> Option<&'static str> {
     #[cfg(unix)]
-    return signal_hook::low_level::signal_name(
-        CAUGHT.load(std::sync::atomic::Ordering::Relaxed) as i32
-    );
+    return signal_hook::low_level::signal_name(CAUGHT.load(Ordering::Relaxed) as i32);
     #[cfg(not(unix))]
     None
 }
