@@ -175,7 +175,8 @@ fn a_dry_run_and_an_estimate_say_what_will_run_and_what_is_amiss() {
     );
     dry_run("--shard 0/600 --ledger l").exits(0, "very uneven;");
     let estimate = shell.estimates("25 --shards 2000 --filler search").next().unwrap();
-    estimate.exits(0, "and 99 are empty");
+    let line = estimate.exits(0, "and 99 are empty").json().remove(0);
+    assert!(line["fillers"]["search"].as_f64() > Some(0.0));
     let fillers = &shell.estimate("23 --filler popcount", 1)["fillers"];
     assert!(fillers["popcount"].as_f64() > Some(0.0) && shell.files().is_empty());
 }
