@@ -139,7 +139,7 @@ impl<'a> Tokens<'a> {
         self.expect(&["["])?;
         while self.expect(&["[", "]"])? == "[" {
             let row = self.number()?;
-            let _ = self.expect(&[","])?;
+            self.expect(&[","])?;
             let column = self.number()?;
             pairs.push((self.line, [row, column]));
             self.expect(&["]"])?;

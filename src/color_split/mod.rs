@@ -168,6 +168,7 @@ impl Work for ColorSplit {
         &self.layout
     }
 
+    /// The first term, whose units start at 0, is added. The others are subtracted from it.
     fn sign(&self, unit: u64) -> i128 {
         if self.part_of(unit).split.units.strips[0].units.start == 0 { 1 } else { -1 }
     }

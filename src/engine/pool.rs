@@ -67,8 +67,8 @@ impl Pool {
     }
 
     /// Runs `worker` on every thread, with its number. Meanwhile the calling thread gives `watch`
-    /// each message that they send, and `None` when there has been none for a moment. Its deadline
-    /// or an error from `watch` raises `stop`. Returns whether the threads were pinned.
+    /// each message that they send, and `None` when there has been none for a moment. `stop` is
+    /// raised at its deadline, or on an error from `watch`. Returns whether the threads were pinned.
     pub fn run<M: Send>(
         self,
         stop: &Stop,

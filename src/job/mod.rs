@@ -2,7 +2,8 @@
 //!
 //! This is where algorithms plug in. A new one is a folder that implements
 //! [`Countable`](crate::engine::work::Countable), and a variant of [`Algorithm`] and
-//! [`Plan`](plan::Plan). No match on those has a wildcard, so the compiler names every place.
+//! [`Plan`](plan::Plan). The compiler then names each match, but not what holds for one algorithm
+//! alone: see [`Job::new`], the ledger's header and the color split's settings in `plan`.
 
 pub(crate) mod checks;
 pub(crate) mod plan;
