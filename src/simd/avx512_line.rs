@@ -17,6 +17,12 @@ features!(Avx512Line:
     "avx512f" "avx512bw" "avx2" "bmi1" "bmi2" "popcnt"
 );
 
+/// Each byte is its own place.
+#[inline(always)]
+fn places() -> __m512i {
+    cast(std::array::from_fn::<u8, 64, _>(|i| i as u8))
+}
+
 impl Line for Avx512Line {
     lanewise! {
         or: _mm512_or_si512,
@@ -47,8 +53,17 @@ impl Line for Avx512Line {
     // The zeroing form waits for the old value of its destination on Zen 4 and 5.
     #[inline(always)]
     fn positions8(mask: u64) -> Self {
-        let all: __m512i = cast(std::array::from_fn::<u8, 64, _>(|i| i as u8));
-        Self(checked_cpu!(_mm512_mask_compress_epi8(all, mask, all)))
+        Self(checked_cpu!(_mm512_mask_compress_epi8(places(), mask, places())))
+    }
+
+    #[inline(always)]
+    fn rotate8(self, by: u32) -> Self {
+        self.lookup8(Self(checked_cpu!(_mm512_sub_epi8(places(), Self::splat8(by as u8).0))))
+    }
+
+    #[inline(always)]
+    fn select8(self, other: Self, mask: u64) -> Self {
+        Self(checked_cpu!(_mm512_mask_blend_epi8(mask, other.0, self.0)))
     }
 
     #[inline(always)]

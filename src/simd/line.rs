@@ -23,6 +23,10 @@ pub(crate) trait Line: Features + Pod {
     fn disjoint8(self, other: Self) -> u64;
     /// Starts with the positions of the set bits, lowest first.
     fn positions8(mask: u64) -> Self;
+    /// Moves each byte so many places up, wrapping around.
+    fn rotate8(self, places: u32) -> Self;
+    /// Its own bytes where `mask` has a bit, and elsewhere those of `other`.
+    fn select8(self, other: Self, mask: u64) -> Self;
     /// For each index, modulo 64, that byte.
     fn lookup8(self, indexes: Self) -> Self;
     /// For each index, modulo 128, that byte of two lines.
@@ -33,6 +37,11 @@ pub(crate) trait Line: Features + Pod {
     fn transpose8(self) -> Self;
     /// Adds the low 16 bits of each 64, within `mask`, to totals that stop at their maximum.
     fn add_saturating(self, mask: &[u16; 8], totals: &mut [u16; 8]);
+
+    #[inline(always)]
+    fn splat8(value: u8) -> Self {
+        cast([value; 64])
+    }
 
     #[inline(always)]
     fn splat32(value: u32) -> Self {

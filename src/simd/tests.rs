@@ -154,6 +154,9 @@ fn check_line<L: Line>(_: Has<L>, random: &mut Rng) {
     check(a.swap32(), &|i| x[i ^ 4]);
     check(a.lookup8(c), &|i| x[usize::from(z[i]) % 64]);
     check(L::lookup8_in_two([a, b], c), &|i| both(z[i].into()));
+    let (by, choice) = (random.usize(..64), random.u64(..));
+    check(a.rotate8(by as u32), &|i| x[(i + 64 - by) % 64]);
+    check(a.select8(b, choice), &|i| if choice >> i & 1 == 1 { x[i] } else { y[i] });
     check(L::lookup32_in_two([a, b], c), &|i| both(4 * usize::from(z[i / 4 * 4]) + i % 4));
     check(a.transpose8(), &|at| (0..8).map(|i| (x[at / 8 * 8 + 7 - i] >> (at % 8) & 1) << i).sum());
     let mask = a.disjoint8(b);

@@ -7,7 +7,7 @@
 use std::array::from_fn;
 use std::marker::PhantomData;
 
-use bytemuck::{Zeroable, cast, zeroed_box};
+use bytemuck::{cast, zeroed_box};
 
 use super::cover::PASS;
 use super::form::{Form, Passes, Sources, Totals, are_safe, diagonals, in_runs, placement};
@@ -18,16 +18,12 @@ const PLANES: usize = 8;
 /// Plane `p` has diagonals `8p` to `8p + 7`.
 type Chunk = [Bits512; PLANES];
 const BLANK: Bits512 = Bits512([0xFF; 64]);
-/// How many sources a pile takes at once.
-const PILE_CHUNKS: usize = 256;
-
 /// 32 placements: for each diagonal, those that use it.
 type Word = [Bits512; 4];
 /// The most words that are counted together.
 const MOST_WORDS: usize = 16;
 
 pub(super) struct Lines<L> {
-    pile: Box<Pile>,
     words: Vec<Word>,
     /// By column and word: the placements that attack its square in each lane's row.
     shut: Box<[Bits512; 32 * MOST_WORDS]>,
@@ -36,7 +32,7 @@ pub(super) struct Lines<L> {
 
 impl<L> Lines<L> {
     pub fn new(_: Has<L>) -> Self {
-        Self { pile: zeroed_box(), words: Vec::new(), shut: zeroed_box(), line: PhantomData }
+        Self { words: Vec::new(), shut: zeroed_box(), line: PhantomData }
     }
 }
 
@@ -95,24 +91,29 @@ impl<L: Line> Form for Lines<L> {
 
     #[inline(always)]
     fn extend(&mut self, from: Sources<Chunk>, queens: &Queens, list: &mut Vec<Chunk>) {
-        for sources in from.runs(PILE_CHUNKS) {
-            let len = self.pile.sift::<L>(sources, queens);
-            for i in 0..len.div_ceil(64).min(PILE_CHUNKS) {
-                list.push(self.pile.chunk::<L>(i, queens));
-            }
-        }
+        sift::<L>(
+            from,
+            queens,
+            #[inline(always)]
+            |chunk, _| list.push(chunk),
+        );
     }
 
     #[inline(always)]
     fn transpose(&mut self, from: Sources<Chunk>, queens: &Queens) {
         self.words.clear();
-        for sources in from.runs(PILE_CHUNKS) {
-            let len = self.pile.sift::<L>(sources, queens);
-            for i in 0..len.div_ceil(64).min(PILE_CHUNKS) {
-                self.words.extend(transposed::<L>(&self.pile.chunk::<L>(i, queens)));
-                self.words.truncate(self.words.len() - usize::from(len - 64 * i <= 32));
-            }
-        }
+        sift::<L>(
+            from,
+            queens,
+            #[inline(always)]
+            |chunk, len| {
+                let [first, second] = transposed::<L>(&chunk);
+                self.words.push(first);
+                if len > 32 {
+                    self.words.push(second);
+                }
+            },
+        );
     }
 
     #[inline(always)]
@@ -124,61 +125,52 @@ impl<L: Line> Form for Lines<L> {
     }
 }
 
-/// The list that is being made, with each plane in one piece. One more has the new queens' columns.
-/// Planes have room for a last write, and lie an odd number of lines apart so as not to clash in the cache.
-#[derive(Clone, Copy, Zeroable)]
-struct Pile([[Bits512; PILE_CHUNKS + 7]; PLANES + 1]);
-
-impl Pile {
-    /// Packs the placements that leave their queen's square open, and returns their number.
-    #[inline(always)]
-    fn sift<L: Line>(&mut self, sources: Sources<Chunk>, queens: &Queens) -> usize {
-        let mut len = 0;
-        for (chunk, column, later) in sources.iter() {
-            prefetch(later);
-            let mut open = !0;
-            for (plane, bits) in queens.tests[column] {
-                open &= L::of(&chunk[plane as usize % PLANES]).disjoint8(L::splat32(bits));
-            }
-            let positions = L::positions8(open);
-            let count = open.count_ones() as usize;
-            let at = len % (64 * PILE_CHUNKS);
-            let mut planes = [Bits512([column as u8; 64]); PLANES + 1];
-            for plane in 0..PLANES {
-                planes[plane] = L::of(&chunk[plane]).lookup8(positions).bits();
-            }
-            // Half a line is quicker to store, and is nearly always enough.
-            for plane in 0..PLANES + 1 {
-                self.write(plane, at, &planes[plane].0[..32]);
-            }
-            if count > 32 {
-                for plane in 0..PLANES + 1 {
-                    self.write(plane, at + 32, &planes[plane].0[32..]);
-                }
-            }
-            len += count;
+/// Packs the placements that leave their new queen's square open, adds that queen to each, and gives
+/// them to `emit` in chunks, each with the number of placements in it.
+///
+/// A source leaves only about ten placements. So the chunk in hand stays in registers, and each source
+/// overwrites it from its first empty place on. A ninth register holds the new queens' columns.
+#[inline(always)]
+fn sift<L: Line>(sources: Sources<Chunk>, queens: &Queens, mut emit: impl FnMut(Chunk, u32)) {
+    let (mut planes, mut columns, mut len) = ([L::zeroed(); PLANES], L::zeroed(), 0_u32);
+    for (source, column, later) in sources.iter() {
+        prefetch(later);
+        let mut open = !0;
+        for (plane, bits) in queens.tests[column] {
+            open &= L::of(&source[plane as usize % PLANES]).disjoint8(L::splat32(bits));
         }
-        // Column 63 of the queens' chunk is a blank, which turns whatever it meets into one.
-        self.write(PLANES, len, &BLANK.0);
-        len
-    }
-
-    #[inline(always)]
-    fn write(&mut self, plane: usize, at: usize, bytes: &[u8]) {
-        bytemuck::cast_slice_mut(&mut self.0[plane])[at..at + bytes.len()].copy_from_slice(bytes);
-    }
-
-    /// Some packed placements, with their new queens.
-    #[inline(always)]
-    fn chunk<L: Line>(&self, i: usize, queens: &Queens) -> Chunk {
-        let mut chunk = [BLANK; PLANES];
-        let columns = L::of(&self.0[PLANES][i]);
+        // The places of the open placements, from place `len` on. Those past the end wrap around.
+        let positions = L::positions8(open).rotate8(len);
+        let empty = !0 << len;
         for plane in 0..PLANES {
-            let queens = L::of(&queens.chunk[plane]).lookup8(columns);
-            chunk[plane] = L::of(&self.0[plane][i]).or(queens).bits();
+            planes[plane] = L::of(&source[plane]).lookup8(positions).select8(planes[plane], empty);
         }
-        chunk
+        columns = L::splat8(column as u8).select8(columns, empty);
+        len += open.count_ones();
+        if len >= 64 {
+            emit(with_queens(planes, columns, queens), 64);
+            // The placements that wrapped around start the next chunk.
+            for plane in 0..PLANES {
+                planes[plane] = L::of(&source[plane]).lookup8(positions);
+            }
+            columns = L::splat8(column as u8);
+            len -= 64;
+        }
     }
+    if len > 0 {
+        // Column 63 of the queens' chunk is a blank, which turns whatever it is added to into one.
+        emit(with_queens(planes, L::splat8(63).select8(columns, !0 << len), queens), len);
+    }
+}
+
+/// Adds to each placement the queen of its own column.
+#[inline(always)]
+fn with_queens<L: Line>(planes: [L; PLANES], columns: L, queens: &Queens) -> Chunk {
+    let mut chunk = [BLANK; PLANES];
+    for plane in 0..PLANES {
+        chunk[plane] = planes[plane].or(L::of(&queens.chunk[plane]).lookup8(columns)).bits();
+    }
+    chunk
 }
 
 #[inline(always)]
