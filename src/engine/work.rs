@@ -76,7 +76,7 @@ pub(crate) trait Block<S>: Send + Sync {
     fn plan(&self) -> Vec<usize>;
 
     /// Does a round's set-up ahead of need.
-    fn prepare(&self, round: usize);
+    fn prepare(&self, round: usize, stop: &Stop);
 
     /// The block keeps the result, for any worker to deposit.
     fn fill(&self, round: usize, piece: usize, scratch: &mut S, stop: &Stop)

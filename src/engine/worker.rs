@@ -52,7 +52,7 @@ impl<'a, W: Work> Worker<'a, W> {
                 self.outbox.add(self.work.sign(unit) * count.cast_signed(), true);
             }
             Task::Block(Step::Plan(block)) => drop(block.plan()),
-            Task::Block(Step::Prepare(round)) => round.block.prepare(round.number),
+            Task::Block(Step::Prepare(round)) => round.block.prepare(round.number, self.stop),
             Task::Block(Step::Fill(round, piece)) => {
                 round.block.fill(round.number, *piece, &mut self.scratch, self.stop)?;
                 round.add(self.outbox.take(), false);

@@ -36,7 +36,7 @@ impl Block<()> for Sketch {
         self.1.clone()
     }
 
-    fn prepare(&self, _: usize) {}
+    fn prepare(&self, _: usize, _: &Stop) {}
 
     fn fill(&self, _: usize, _: usize, _: &mut (), _: &Stop) -> Result<(), Stopped> {
         Err(Stopped)

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use itertools::Itertools;
 
 use super::cost::BlockSize;
-use super::cover::cover;
+use super::cover::{Prices, cover};
 use super::form::Totals;
 use super::piece::{Lists, Order, Stems, lists};
 use super::rounds::{Lane, Round, rounds};
@@ -113,15 +113,30 @@ impl Block<'_> {
         self.planned().iter().map(|(round, _)| round)
     }
 
-    /// Chooses a round's stems, unless that has been done.
-    pub(super) fn prepared(&self, round: usize) -> &(Stems, Routing) {
+    fn prepared(&self, round: usize, stop: &Stop) -> &(Stems, Routing) {
+        self.prepared_after(round, round, stop)
+    }
+
+    /// Chooses a round's stems, unless that has been done. It takes as long over that as it may if so
+    /// many rounds keep the workers busy meanwhile.
+    pub(super) fn prepared_after(
+        &self,
+        round: usize,
+        rounds_before: usize,
+        stop: &Stop,
+    ) -> &(Stems, Routing) {
         let (Round { color, even_rows, visits }, state) = &self.planned()[round];
         state.prepared.get_or_init(|| {
             // A pattern's rows run from -32 to 31.
             let from_top = |rows: u64| rows.rotate_left(32);
             let tables = visits.iter().map(|visit| from_top(visit.pattern.probing));
             let tables = tables.sorted_unstable().dedup().collect_vec();
-            let cover = cover(self.geometry.split.n, from_top(*even_rows), &tables);
+            let Geometry { split, size, .. } = *self.geometry;
+            let table = self.geometry.tables[*color];
+            let prices = Prices::new(split.n, from_top(*even_rows), size.usual_piece(table));
+            let pieces = self.geometry.pieces(*color).len();
+            let steps = size.cover_steps(table, tables.len(), pieces, rounds_before);
+            let cover = cover(&prices, &tables, steps, stop);
             let stems = Stems::new(from_top(*even_rows), 1 - *color as u32, cover);
             let places = HashMap::<_, _>::from_iter(stems.tables.iter().copied().zip(0..));
             let routing = Routing::new(self.lanes.len(), visits, stems.tables.len(), |visit| {
@@ -137,8 +152,8 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
         self.rounds().map(|round| self.geometry.pieces(round.color).len()).collect()
     }
 
-    fn prepare(&self, round: usize) {
-        self.prepared(round);
+    fn prepare(&self, round: usize, stop: &Stop) {
+        self.prepared(round, stop);
     }
 
     fn fill(
@@ -153,7 +168,7 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
         self.store.claim(geometry.frame(*color).sides, self.lanes.len(), stop)?;
         let Buffers { lists: own, totals, .. } = scratch.as_mut();
         let (shape, window) = geometry.piece(*color, piece);
-        let stems = &self.prepared(round).0;
+        let stems = &self.prepared(round, stop).0;
         let part = geometry.size.part;
         let order = Order { stems, piece: shape, window, part };
         own.get_or_insert_with(|| lists(geometry.split.isa)).fill(order, totals, stop)?;
@@ -168,7 +183,8 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
         *totals = state.filled.lock().expect(UNPOISONED).remove(&piece).expect("it was filled");
         let frame = geometry.frame(*color);
         let (piece, window) = geometry.piece(*color, piece);
-        let deposit = Deposit { frame, piece, window, routing: &self.prepared(round).1, totals };
+        let (_, routing) = state.prepared.get().expect("it was filled");
+        let deposit = Deposit { frame, piece, window, routing, totals };
         let new = own.get_or_insert_with(|| lists(geometry.split.isa)).deposit(deposit, self.store);
         let mut products = state.products.lock().expect(UNPOISONED);
         products.resize(new.len(), Products::default());

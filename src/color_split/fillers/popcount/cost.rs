@@ -1,6 +1,6 @@
 //! The time and memory of the popcount filler.
 
-use super::cover::PASS;
+use super::cover::{PASS, UsualPiece};
 use super::store::LINE_LANES;
 use super::window::MAX_EXTRA;
 use crate::color_split::strips::size::{TableSize, choose};
@@ -10,12 +10,25 @@ use crate::simd::{Isa, Kernel};
 
 /// A stem has at least one inner queen.
 const LEAST_QUEENS: u32 = 3;
-/// The seconds that it takes to find a table its stems and passes.
-const PLANNING: f64 = 2e-5;
+/// The seconds of one step of the search for a cover.
+const COVER_STEP: f64 = 2e-5;
+/// The most steps that are worth taking for each table.
+const MOST_STEPS: usize = 400;
+/// The share of a round's time that its cover may take. Ten times the steps make a round about 4%
+/// faster, so more would not pay.
+const COVER_SHARE: f64 = 0.012;
+/// A cover is found while the rounds before its own are being filled, so a block's first covers must
+/// be quick. Each round before it allows this share. That is half of a round's wall time on 256 threads.
+const SHARE_PER_ROUND: f64 = 0.002;
+/// Even the first cover may take this share of the time of one piece.
+const SHARE_OF_PIECE: f64 = 0.25;
 /// The most tables that a round fills for each lane, on average over the lanes.
 pub(super) const ROUND_TABLES: f64 = 1.5;
-/// The most outer placements that are worth taking at once. With VBMI2, a third of it is 15% slower.
-pub(super) const LONGEST_PART: usize = 4096;
+/// The most outer placements that are worth taking at once. Only a crowded color has so many. Its
+/// last lists are short, so every further part pays dearly for starting and padding them.
+pub(super) const LONGEST_PART: usize = 16384;
+/// The length of part to which the time is fitted.
+const FITTED_PART: usize = 4096;
 
 /// The blocks of one strip.
 #[derive(Clone, Copy)]
@@ -49,7 +62,7 @@ impl BlockSize {
         let windows = if board.mean_width.fract() == 0.0 { 1.0 } else { 1.5 };
         // Each part pays for starting and padding every list.
         let parts = |part: usize| 1.0 + size.placements(0) / part as f64;
-        let starts = f64::from(queens) * parts(self.part) / parts(LONGEST_PART);
+        let starts = f64::from(queens) * parts(self.part) / parts(FITTED_PART);
         let sifted = f64::from(stem) * size.placements(stem - 1);
         let nanoseconds = match self.isa.kernel() {
             _ if self.isa.has_lines() => {
@@ -59,7 +72,7 @@ impl BlockSize {
             Kernel::Portable => 0.94 * sifted + 12.0 * starts,
             _ => 0.235 * sifted + 3.0 * starts,
         };
-        Some(PLANNING + 1e-9 * nanoseconds * windows * lists / (1.0 + self.neighbours).sqrt())
+        Some(COVER_STEP + 1e-9 * nanoseconds * windows * lists / (1.0 + self.neighbours).sqrt())
     }
 
     /// The models' clock is that of a core with AVX-512.
@@ -70,6 +83,33 @@ impl BlockSize {
     /// For one piece.
     pub fn sample_seconds(self, size: TableSize) -> f64 {
         self.seconds(size).unwrap_or(0.0) * self.lanes as f64 / size.searched[0].div_ceil(2) as f64
+    }
+
+    /// How many steps the search for a round's cover is worth. The round has so many `tables` and
+    /// `pieces`, and so many rounds of its block come before it.
+    pub(super) fn cover_steps(
+        self,
+        size: TableSize,
+        tables: usize,
+        pieces: usize,
+        rounds_before: usize,
+    ) -> usize {
+        let share = SHARE_OF_PIECE / pieces as f64 + SHARE_PER_ROUND * rounds_before as f64;
+        let seconds = share.min(COVER_SHARE) * self.seconds(size).unwrap_or(0.0) * tables as f64;
+        (tables + (seconds / COVER_STEP) as usize).min(MOST_STEPS * tables)
+    }
+
+    /// What the prices of a cover rest on.
+    pub(super) fn usual_piece(self, size: TableSize) -> UsualPiece {
+        let queens = size.probing.queens;
+        let [stem, parent, grandparent] = [2, 3, 4].map(|fewer| queens.saturating_sub(fewer));
+        UsualPiece {
+            lengths: [stem, parent, grandparent].map(|rows| size.placements(rows) as f32),
+            reads: [stem, parent].map(|rows| (sets(size, rows) * f64::from(rows)) as f32),
+            lists: sets(size, stem) as f32,
+            pairs: (sets(size, queens) * choose(queens, 2)) as f32,
+            parts: (size.placements(0) / self.part as f64).ceil() as f32,
+        }
     }
 
     pub fn store_bytes(self, size: TableSize) -> u64 {
@@ -86,8 +126,11 @@ impl BlockSize {
     /// A worker's lists and totals, for an outer shape with many placements.
     pub fn worker_bytes(self, size: TableSize) -> u64 {
         let queens = size.probing.queens;
-        let length = 0.8 * (2.0 * size.placements(0)).min(self.part as f64) + 128.0;
-        let lists = (0..queens - 2).map(|columns| sets(size, columns)).sum::<f64>() * length;
+        let outer = (2.0 * size.placements(0)).min(self.part as f64);
+        // Every row thins the lists of a crowded color out, though less so for some rows than for most.
+        let kept = |rows: u32| (2.5 * size.placements(rows) / size.placements(0)).min(0.8);
+        let level = |rows: u32| sets(size, rows) * (outer * kept(rows) + 128.0);
+        let lists = (0..queens - 2).map(level).sum::<f64>();
         // A few passes are far from full, and each pair of a window takes four bytes.
         let per_cell = (8 * PASS * size_of::<u16>()) as f64 + 16.0 * choose(queens, 2);
         let more = lists * size_of::<u64>() as f64 + sets(size, queens) * per_cell;

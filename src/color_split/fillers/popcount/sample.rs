@@ -61,7 +61,9 @@ fn seconds(
 
     geometry.piece(color, piece);
     let mut watch = Stopwatch::start();
-    block.prepared(round);
+    // A run's later rounds spend several pieces' time on their covers. A sample cannot wait for that, so
+    // it comes out a little slower than a run.
+    block.prepared_after(round, 0, stop);
     let preparing = watch.lap().as_secs_f64();
     block.fill(round, piece, buffers, stop)?;
     block.deposit(round, piece, buffers);
