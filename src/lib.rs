@@ -31,8 +31,6 @@ mod names;
 mod reference;
 mod setters;
 mod simd;
-#[cfg(simulated_cache)]
-mod simulated_cache;
 mod sparse;
 mod system;
 #[cfg(test)]

@@ -23,10 +23,7 @@ impl Stopwatch {
     }
 }
 
-#[cfg(simulated_cache)]
-use crate::simulated_cache::clock as thread_time;
-
-#[cfg(all(unix, not(simulated_cache)))]
+#[cfg(unix)]
 fn thread_time() -> Duration {
     use rustix::time::{ClockId, clock_gettime};
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()

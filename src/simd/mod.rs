@@ -12,6 +12,7 @@ mod bits512;
 mod features;
 #[cfg(target_arch = "x86_64")]
 mod line;
+mod memory;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
@@ -25,6 +26,7 @@ pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes, transpo
 pub(crate) use features::Features;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use line::Line;
+pub(crate) use memory::{prefer_huge_pages, prefetch, reserve_in_huge_pages};
 pub(crate) use vector::{Bytes16, Vector};
 
 use crate::error::{Error, Result};
@@ -130,17 +132,6 @@ impl Isa {
         return matches!(self, Self::Avx512(_, Some(_)));
         #[cfg(not(target_arch = "x86_64"))]
         false
-    }
-}
-
-/// Asks for a value to be cached. The address need not be valid.
-#[inline(always)]
-pub(crate) fn prefetch<T>(_value: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..size_of::<T>().div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch is a hint, which reads nothing and never faults. Every x86-64 has it.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(_value.cast::<i8>().wrapping_add(64 * line)) }
     }
 }
 

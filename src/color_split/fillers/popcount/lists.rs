@@ -4,6 +4,7 @@ use std::array::from_fn;
 
 use super::form::{AHEAD, Form, Sources};
 use super::window::Parent;
+use crate::simd::reserve_in_huge_pages;
 
 /// The lists of all sets of one size.
 pub(super) struct Level<F: Form> {
@@ -41,9 +42,9 @@ impl<F: Form> Level<F> {
         self.bounds.clear();
         self.bounds.push(0);
         for child in 0..parents.children() {
-            form.extend(parents.sources(child), queens, &mut self.chunks);
-            #[cfg(simulated_cache)]
-            crate::simulated_cache::touch(&self.chunks[self.bounds[child] as usize..], true);
+            let sources = parents.sources(child);
+            reserve_in_huge_pages(&mut self.chunks, sources.with_ahead.len());
+            form.extend(sources, queens, &mut self.chunks);
             self.bounds.push(self.chunks.len() as u32);
         }
     }
@@ -86,10 +87,6 @@ impl<F: Form> Level<F> {
     #[inline(always)]
     pub fn sources(&self, child: usize) -> Sources<'_, F::Chunk> {
         let [start, end] = [child, child + 1].map(|bound| self.source_bounds[bound] as usize);
-        #[cfg(simulated_cache)]
-        for source in &self.sources[start..end] {
-            crate::simulated_cache::touch(&self.chunks[*source as usize / 32], false);
-        }
         Sources { chunks: &self.chunks, with_ahead: &self.sources[start..end + AHEAD] }
     }
 }

@@ -18,7 +18,7 @@ use super::vectors::Vectors;
 use super::window::{Piece, Window};
 use crate::bits::ones;
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Isa, outline, vectorised};
+use crate::simd::{Isa, outline, reserve_in_huge_pages, vectorised};
 
 /// A round's stems, ready to run.
 pub(super) struct Stems {
@@ -111,6 +111,7 @@ impl<F: Form> Lists for Levels<F> {
     fn fill(&mut self, order: Order, totals: &mut Vec<Totals>, stop: &Stop) -> Result<(), Stopped> {
         let Order { stems, piece, window, part } = order;
         totals.clear();
+        reserve_in_huge_pages(totals, stems.passes.len() * window.cells.len());
         totals.resize(stems.passes.len() * window.cells.len(), [0; PASS]);
         self.levels.resize_with(window.levels.len().max(self.levels.len()), Level::new);
         let passes = stems.passes.iter().map(|rows| F::pass(rows, stems.column_parity));
@@ -169,12 +170,6 @@ impl<F: Form> Levels<F> {
                     );
                     let passes = &passes[own.clone()];
                     let totals = &mut totals[own.start * cells..];
-                    #[cfg(simulated_cache)]
-                    for totals in totals.chunks(cells).take(passes.len()) {
-                        for pair in window.endings(child).pairs {
-                            crate::simulated_cache::touch(&totals[usize::from(pair.cell)], true);
-                        }
-                    }
                     form.count(window.endings(child), &mut Passes { passes, totals, cells });
                 }
                 stop.check()?;

@@ -12,7 +12,7 @@ use crate::color_split::strips::Frame;
 use crate::color_split::tables::columns::ColumnSets;
 use crate::color_split::tables::table::MAX_GROUPS;
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::prefetch;
+use crate::simd::{prefer_huge_pages, prefetch};
 
 /// Lanes come in groups of this many, which fill a cache line.
 pub(super) const LINE_LANES: usize = 32;
@@ -34,7 +34,8 @@ pub(crate) struct Store {
 impl Store {
     /// The memory is taken only as it is claimed.
     pub fn new(bytes: u64) -> Self {
-        let words = bytemuck::zeroed_slice_box(bytes as usize / 8 + 8);
+        let mut words = bytemuck::zeroed_slice_box(bytes as usize / 8 + 8);
+        prefer_huge_pages(&mut words);
         Self { words, claimed: AtomicUsize::new(0), is_stand_in: false }
     }
 
