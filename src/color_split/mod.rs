@@ -143,6 +143,15 @@ impl ColorSplit {
         self.has_pack().then(|| self.pack.get_or_init(|| Pack::of(&self.parts[0].split.units)))
     }
 
+    #[cfg(test)]
+    pub fn sabotage(&self, saboteur: fillers::popcount::sabotage::Saboteur) {
+        let _ = self.store().saboteur.set(saboteur);
+    }
+
+    fn store(&self) -> &Store {
+        self.store.get_or_init(|| Store::new(memory::store(&self.models())))
+    }
+
     fn part_of(&self, unit: u64) -> &Part {
         &self.parts[self.layout.strip_of(unit)]
     }
@@ -190,9 +199,8 @@ impl Work for ColorSplit {
     }
 
     fn blocks<'a>(&'a self, todo: &'a UnitSet) -> Blocks<'a, Scratch> {
-        let store = || self.store.get_or_init(|| Store::new(memory::store(&self.models())));
         let geometries = self.parts.iter().filter_map(Part::geometry);
-        let blocks = geometries.flat_map(move |geometry| geometry.blocks(todo, store()));
+        let blocks = geometries.flat_map(move |geometry| geometry.blocks(todo, self.store()));
         Box::new(blocks.map(|block| Arc::new(block) as Arc<_>))
     }
 

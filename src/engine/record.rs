@@ -13,6 +13,8 @@ pub(crate) struct Record {
     pub cpu: Duration,
     /// The part of `cpu` that was set-up. Ledgers keep only its sum.
     pub set_up: Duration,
+    /// How many tables were found to have changed in memory. Such a record has no counts.
+    pub memory_faults: u64,
 }
 
 impl Record {

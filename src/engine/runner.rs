@@ -54,11 +54,14 @@ pub(crate) fn run<W: Work>(
             None => common.drain(&mut worker, stop, began),
         };
         worker.finish();
-        let _ =
-            logs.lock().map(|mut logs| (logs.0[number], logs.1[number]) = (busy.elapsed(), spans));
+        if let Ok(mut logs) = logs.lock() {
+            let (times, timeline) = &mut *logs;
+            times[number] = busy.elapsed();
+            timeline[number] = spans;
+        }
     };
     let is_pinned = started.run(stop, &worker, &mut |record| {
-        let record = record.filter(|record| !record.counts.is_empty());
+        let record = record.filter(|record| !record.counts.is_empty() || record.memory_faults > 0);
         if let Some(Record { counts, .. }) = &record {
             sum += counts.iter().sum::<i128>();
             finished += counts.len() as u64;
@@ -91,7 +94,9 @@ impl<'a, W: Work> Source<'a, W> {
             let is_set_up = task.is_set_up();
             spans.extend(start.zip(now()).map(|(start, end)| Span { start, end, is_set_up }));
             if let Task::Block(_) = task {
-                let _ = self.tasks.lock().map(|mut tasks| tasks.end(&task, recounts));
+                if let Ok(mut tasks) = self.tasks.lock() {
+                    tasks.end(&task, recounts);
+                }
                 self.changed.notify_all();
             }
         }

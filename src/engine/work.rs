@@ -84,9 +84,16 @@ pub(crate) trait Block<S>: Send + Sync {
 
     fn deposit(&self, round: usize, piece: usize, scratch: &mut S);
 
-    /// The units that a round completes, once all its pieces are deposited. One without a count is
-    /// left to [`Work::count`].
-    fn counts(&self, round: usize) -> Vec<(u64, Option<u128>)>;
+    /// Is called once for each round, after its last deposit and before any of the next round.
+    fn end(&self, round: usize) -> RoundEnd;
+}
+
+#[derive(Default)]
+pub(crate) struct RoundEnd {
+    /// The units that the round completes. One without a count is left to [`Work::count`].
+    pub counts: Vec<(u64, Option<u128>)>,
+    /// How many of its tables were found to have changed in memory.
+    pub memory_faults: u64,
 }
 
 /// What a run has to do, and what it may use.

@@ -7,7 +7,7 @@ use super::record::Record;
 use super::rounds::Step;
 use super::stop::{Stop, Stopped};
 use super::tasks::Task;
-use super::work::Work;
+use super::work::{RoundEnd, Work};
 use crate::system::Stopwatch;
 
 /// A worker reports its finished units once it has this many, or has held them this long.
@@ -60,7 +60,7 @@ impl<'a, W: Work> Worker<'a, W> {
             Task::Block(Step::Deposit(round, piece)) => {
                 round.block.deposit(round.number, *piece, &mut self.scratch);
                 if let Some(spent) = round.add(self.outbox.take(), true) {
-                    return Ok(self.end_round(round.block.counts(round.number), spent));
+                    return Ok(self.end_round(round.block.end(round.number), spent));
                 }
             }
         }
@@ -69,7 +69,11 @@ impl<'a, W: Work> Worker<'a, W> {
 
     /// Shares the time of a round between its units, and returns those that have no count. A round
     /// without units was set-up for the next.
-    fn end_round(&mut self, units: Vec<(u64, Option<u128>)>, spent: Record) -> Vec<u64> {
+    fn end_round(&mut self, end: RoundEnd, spent: Record) -> Vec<u64> {
+        let RoundEnd { counts: units, memory_faults } = end;
+        if memory_faults > 0 {
+            let _ = self.outbox.records.send(Record { memory_faults, ..Record::default() });
+        }
         let len = units.len() as u32;
         if len == 0 {
             self.outbox.record.cpu = spent.cpu;
@@ -80,7 +84,8 @@ impl<'a, W: Work> Worker<'a, W> {
             let Some(count) = count else { return Some(first) };
             let counts = vec![self.work.sign(first) * count.cast_signed()];
             let (cpu, set_up) = (spent.cpu / len, spent.set_up / len);
-            let _ = self.outbox.records.send(Record { first, counts, cpu, set_up });
+            let _ =
+                self.outbox.records.send(Record { first, counts, cpu, set_up, memory_faults: 0 });
             None
         };
         units.into_iter().filter_map(send).collect()

@@ -44,8 +44,8 @@ impl Block<()> for Sketch {
 
     fn deposit(&self, _: usize, _: usize, _: &mut ()) {}
 
-    fn counts(&self, _: usize) -> Vec<(u64, Option<u128>)> {
-        Vec::new()
+    fn end(&self, _: usize) -> crate::engine::work::RoundEnd {
+        Default::default()
     }
 }
 

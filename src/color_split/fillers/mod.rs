@@ -1,7 +1,7 @@
 //! The ways to fill a table. Each has a folder, and the choice between those for single tables is here.
 
 pub(super) mod join;
-pub(super) mod popcount;
+pub(crate) mod popcount;
 pub(super) mod search;
 
 use fastrand::Rng;

@@ -9,10 +9,13 @@ use itertools::Itertools;
 use super::cost::BlockSize;
 use super::cover::{Prices, cover};
 use super::form::Totals;
+use super::guard::{StoreGuard, sums_by_pass};
 use super::piece::{Lists, Order, Stems, lists};
 use super::rounds::{Lane, Round, rounds};
+#[cfg(test)]
+use super::sabotage::Fault;
 use super::sizing::laps_to_do;
-use super::store::{Deposit, Products, Routing, Store};
+use super::store::{Deposit, Deposited, Products, Routing, Store};
 use super::window::{MAX_EXTRA, Piece, Window, pieces};
 use crate::color_split::numbering::laps::{Lap, cut};
 use crate::color_split::strips::size::TableSize;
@@ -20,7 +23,7 @@ use crate::color_split::strips::{Frame, Split};
 use crate::color_split::tables::columns::ColumnSets;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
-use crate::engine::work;
+use crate::engine::work::{self, RoundEnd};
 
 /// A worker's buffers.
 #[derive(Default)]
@@ -60,6 +63,7 @@ impl<'a> Geometry<'a> {
             store,
             lanes: laps.iter().map(lane).collect(),
             rounds: OnceLock::new(),
+            guard: StoreGuard::new(laps.len()).into(),
         };
         cut(&laps, geometry.size.lanes).map(block).collect()
     }
@@ -85,16 +89,23 @@ pub(crate) struct Block<'a> {
     store: &'a Store,
     lanes: Vec<Lane>,
     rounds: OnceLock<Vec<(Round, State)>>,
+    guard: Mutex<StoreGuard>,
 }
 
 /// What the workers make of a round.
 #[derive(Default)]
 struct State {
     prepared: OnceLock<(Stems, Routing)>,
-    /// By piece: the totals that wait to be deposited.
-    filled: Mutex<HashMap<usize, Vec<Totals>>>,
+    /// By piece: what waits to be deposited.
+    filled: Mutex<HashMap<usize, Filled>>,
     /// The sum of the pieces that have been.
-    products: Mutex<Vec<Products>>,
+    deposited: Mutex<Deposited>,
+}
+
+struct Filled {
+    totals: Vec<Totals>,
+    /// By pass, for the guard.
+    sums: Vec<Totals>,
 }
 
 const UNPOISONED: &str = "no worker has panicked";
@@ -102,6 +113,13 @@ const UNPOISONED: &str = "no worker has panicked";
 impl Block<'_> {
     pub(super) fn has(&self, unit: u64) -> bool {
         self.lanes.iter().flat_map(|(_, units)| units).any(|units| units.contains(&unit))
+    }
+
+    #[cfg(test)]
+    fn sabotage(&self, now: Fault, totals: &mut [Totals]) {
+        if let Some(saboteur) = self.store.saboteur.get() {
+            saboteur.strike(now, totals, self.store);
+        }
     }
 
     fn planned(&self) -> &[(Round, State)] {
@@ -172,7 +190,12 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
         let part = geometry.size.part;
         let order = Order { stems, piece: shape, window, part };
         own.get_or_insert_with(|| lists(geometry.split.isa)).fill(order, totals, stop)?;
-        state.filled.lock().expect(UNPOISONED).insert(piece, take(totals));
+        #[cfg(test)]
+        self.sabotage(Fault::Kernel, totals);
+        let sums = sums_by_pass(totals, window.cells.len());
+        #[cfg(test)]
+        [Fault::Waiting, Fault::Store].into_iter().for_each(|fault| self.sabotage(fault, totals));
+        state.filled.lock().expect(UNPOISONED).insert(piece, Filled { totals: take(totals), sums });
         Ok(())
     }
 
@@ -180,28 +203,35 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
         let (Round { color, .. }, state) = &self.planned()[round];
         let geometry = &self.geometry;
         let Buffers { lists: own, totals, .. } = scratch.as_mut();
-        *totals = state.filled.lock().expect(UNPOISONED).remove(&piece).expect("it was filled");
+        let filled = state.filled.lock().expect(UNPOISONED).remove(&piece).expect("it was filled");
+        *totals = filled.totals;
         let frame = geometry.frame(*color);
         let (piece, window) = geometry.piece(*color, piece);
         let (_, routing) = state.prepared.get().expect("it was filled");
-        let deposit = Deposit { frame, piece, window, routing, totals };
+        let deposit = Deposit { frame, piece, window, routing, totals, sums: &filled.sums };
         let new = own.get_or_insert_with(|| lists(geometry.split.isa)).deposit(deposit, self.store);
-        let mut products = state.products.lock().expect(UNPOISONED);
-        products.resize(new.len(), Products::default());
-        products.iter_mut().zip(&new).for_each(|(sum, new)| sum.add(new));
+        state.deposited.lock().expect(UNPOISONED).add(new);
     }
 
-    /// A unit that met a cell too large for 16 bits has no count.
-    fn counts(&self, round: usize) -> Vec<(u64, Option<u128>)> {
+    /// A unit has no count if it met a cell too large for 16 bits, or a table that changed in memory.
+    fn end(&self, round: usize) -> RoundEnd {
         let (Round { visits, .. }, state) = &self.planned()[round];
-        let products = state.products.lock().expect(UNPOISONED);
+        let (_, routing) = state.prepared.get().expect("it was filled");
+        let Deposited { products, spoilt } = take(&mut *state.deposited.lock().expect(UNPOISONED));
+        let mut guard = self.guard.lock().expect(UNPOISONED);
+        let memory_faults =
+            spoilt.len() as u64 + guard.compare(|lane| routing.sums(&products, lane));
         let mut counts = Vec::new();
         for visit in visits {
-            let product = Products::of(&products, visit);
+            let is_spoilt = guard.is_spoilt(visit) || spoilt.contains(&routing.place(visit));
+            let product = if is_spoilt { None } else { Products::of(&products, visit) };
             let count =
                 |weight: u32| product.map(|product| u128::from(weight) * u128::from(product));
             counts.extend(visit.units.iter().map(|&(unit, weight)| (unit, count(weight))));
         }
-        counts
+        for visit in visits.iter().filter(|visit| visit.is_stored) {
+            guard.replace(visit, spoilt.contains(&routing.place(visit)));
+        }
+        RoundEnd { counts, memory_faults }
     }
 }

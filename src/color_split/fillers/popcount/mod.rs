@@ -7,11 +7,14 @@ mod block;
 mod cost;
 mod cover;
 mod form;
+mod guard;
 #[cfg(target_arch = "x86_64")]
 mod lines;
 mod lists;
 mod piece;
 mod rounds;
+#[cfg(test)]
+pub(crate) mod sabotage;
 mod sample;
 mod sizing;
 mod store;

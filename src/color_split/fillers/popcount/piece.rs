@@ -13,7 +13,7 @@ use std::ops::Range;
 use super::cover::{PASS, PASS_ROWS, Stem};
 use super::form::{Form, Passes, Totals, placement};
 use super::lists::Level;
-use super::store::{Deposit, Products, Store};
+use super::store::{Deposit, Deposited, Store};
 use super::vectors::Vectors;
 use super::window::{Piece, Window};
 use crate::bits::ones;
@@ -89,7 +89,7 @@ pub(super) trait Lists: Send {
     fn fill(&mut self, order: Order, totals: &mut Vec<Totals>, stop: &Stop) -> Result<(), Stopped>;
 
     /// Multiplies a piece's cells by the stored ones, and stores those that are needed again.
-    fn deposit(&self, deposit: Deposit, store: &Store) -> Vec<Products>;
+    fn deposit(&self, deposit: Deposit, store: &Store) -> Deposited;
 }
 
 pub(super) fn lists(isa: Isa) -> Box<dyn Lists> {
@@ -124,7 +124,7 @@ impl<F: Form> Lists for Levels<F> {
         })
     }
 
-    fn deposit(&self, deposit: Deposit, store: &Store) -> Vec<Products> {
+    fn deposit(&self, deposit: Deposit, store: &Store) -> Deposited {
         outline!(F::Register, deposit.multiply(store))
     }
 }

@@ -1,11 +1,13 @@
 //! The table that each lane stores, and its product with the next one.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 
 use super::cover::PASS;
 use super::form::Totals;
+use super::guard::{self, SlotSums};
 use super::rounds::{LAYERS, Visit};
 use super::window::{NO_CELL, Piece, Window};
 use crate::color_split::strips::Frame;
@@ -29,6 +31,8 @@ pub(crate) struct Store {
     claimed: AtomicUsize,
     /// Whether it serves only to time samples.
     is_stand_in: bool,
+    #[cfg(test)]
+    pub saboteur: std::sync::OnceLock<super::sabotage::Saboteur>,
 }
 
 impl Store {
@@ -36,7 +40,13 @@ impl Store {
     pub fn new(bytes: u64) -> Self {
         let mut words = bytemuck::zeroed_slice_box(bytes as usize / 8 + 8);
         prefer_huge_pages(&mut words);
-        Self { words, claimed: AtomicUsize::new(0), is_stand_in: false }
+        Self {
+            words,
+            claimed: AtomicUsize::new(0),
+            is_stand_in: false,
+            #[cfg(test)]
+            saboteur: Default::default(),
+        }
     }
 
     /// One that may be too small. The cells then wrap around, which takes the same time and gives no count.
@@ -74,6 +84,13 @@ impl Store {
     #[cfg(test)]
     pub fn saturate_first_cell(&self) {
         self.lines()[0].iter().for_each(|word| word.store(u64::MAX, Relaxed));
+    }
+
+    /// In the first quarter, which most blocks use.
+    #[cfg(test)]
+    pub fn flip_a_bit(&self, random: &mut fastrand::Rng) {
+        let line = &self.lines()[random.usize(..=self.lines().len() / 4)];
+        line[random.usize(..8)].fetch_xor(1 << random.u32(..64), Relaxed);
     }
 
     fn lines(&self) -> &[[AtomicU64; 8]] {
@@ -116,6 +133,18 @@ impl Routing {
         }
         Self(lines)
     }
+
+    /// Where a visit's table is among the totals.
+    pub fn place(&self, visit: &Visit) -> usize {
+        self.0[visit.lane / LINE_LANES].places[visit.layer][visit.lane % LINE_LANES].into()
+    }
+
+    /// The sums of a lane's stored cells, unless the round has no visit in its line and so did not read it.
+    pub fn sums(&self, products: &[Products], lane: usize) -> Option<SlotSums> {
+        let (line, lane) = (lane / LINE_LANES, lane % LINE_LANES);
+        let Products { found, left, .. } = &products[line];
+        (self.0[line].layers > 0).then(|| SlotSums { found: found[lane], left: left[lane] })
+    }
 }
 
 /// For one line of lanes, by layer and lane.
@@ -124,12 +153,36 @@ pub(super) struct Products {
     /// The weighted sum of the new cells times the stored ones.
     sums: [[u64; LINE_LANES]; LAYERS],
     largest: [[u16; LINE_LANES]; LAYERS],
+    /// By lane only, for the guard: the sums of the stored cells as they were read, and as they were written.
+    found: [u32; LINE_LANES],
+    left: [u32; LINE_LANES],
+}
+
+/// What came of depositing one piece, or all the pieces of a round so far.
+#[derive(Default)]
+pub(super) struct Deposited {
+    pub products: Vec<Products>,
+    /// The places, among the totals, of the tables that changed while they waited.
+    pub spoilt: BTreeSet<usize>,
+}
+
+impl Deposited {
+    pub fn add(&mut self, other: Self) {
+        self.products.resize(other.products.len(), Products::default());
+        self.products.iter_mut().zip(&other.products).for_each(|(sum, new)| sum.add(new));
+        self.spoilt.extend(other.spoilt);
+    }
 }
 
 impl Products {
-    pub fn add(&mut self, other: &Self) {
+    fn add(&mut self, other: &Self) {
+        for lane in 0..LINE_LANES {
+            self.found[lane] = self.found[lane].wrapping_add(other.found[lane]);
+            self.left[lane] = self.left[lane].wrapping_add(other.left[lane]);
+        }
         for (layer, lane) in iproduct!(0..LAYERS, 0..LINE_LANES) {
-            self.sums[layer][lane] += other.sums[layer][lane];
+            // Only a cell that is saturated or spoilt can make it wrap, and the sum is then not used.
+            self.sums[layer][lane] = self.sums[layer][lane].wrapping_add(other.sums[layer][lane]);
             self.largest[layer][lane] = self.largest[layer][lane].max(other.largest[layer][lane]);
         }
     }
@@ -148,11 +201,13 @@ pub(super) struct Deposit<'a> {
     pub window: &'a Window,
     pub routing: &'a Routing,
     pub totals: &'a [Totals],
+    /// By pass: the sums of those, as they were when the piece was filled.
+    pub sums: &'a [Totals],
 }
 
 impl Deposit<'_> {
     #[inline(always)]
-    pub fn multiply(&self, store: &Store) -> Vec<Products> {
+    pub fn multiply(&self, store: &Store) -> Deposited {
         /// How many cells ahead the store is prefetched.
         const AHEAD: usize = 2;
         let Self { frame: Frame { sides, color, .. }, piece, window, totals, .. } = *self;
@@ -173,6 +228,7 @@ impl Deposit<'_> {
 
         let (mut products, mut found) = (vec![Products::default(); lines.len()], Vec::new());
         let mut by_place: Box<[Totals; (1 << 16) / PASS]> = bytemuck::zeroed_box();
+        let mut sums = vec![[0; PASS]; self.sums.len()];
         for cell in 0..cells {
             for (lines, _) in targets(cell + AHEAD) {
                 lines.iter().for_each(|line| prefetch(line));
@@ -181,6 +237,7 @@ impl Deposit<'_> {
             found.extend(targets(cell));
             for (pass, totals) in totals[cell..].iter().step_by(cells).enumerate() {
                 by_place[pass] = *totals;
+                guard::add(&mut sums[pass], &by_place[pass]);
             }
             let by_place = by_place.as_flattened();
             for (line, (lanes, products)) in lines.iter().zip(&mut products).enumerate() {
@@ -205,6 +262,10 @@ impl Deposit<'_> {
                             kept[lane] = kept[lane] & !stored | new & stored;
                         }
                     }
+                    for lane in 0..LINE_LANES {
+                        products.found[lane] = products.found[lane].wrapping_add(old[lane].into());
+                        products.left[lane] = products.left[lane].wrapping_add(kept[lane].into());
+                    }
                     let words: [u64; 8] = bytemuck::cast(kept);
                     lines[line]
                         .iter()
@@ -213,6 +274,7 @@ impl Deposit<'_> {
                 }
             }
         }
-        products
+        let both = sums.as_flattened().iter().zip(self.sums.as_flattened());
+        Deposited { products, spoilt: both.positions(|(now, before)| now != before).collect() }
     }
 }
