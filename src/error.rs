@@ -32,13 +32,19 @@ pub enum Error {
     UnsupportedKernel(&'static str),
 
     /// The work does not fit in the memory allowed, even in its smallest pieces.
-    #[error("this needs about {} of memory, but {} is available", rounded_up(*needed), ByteSize(*available))]
+    #[error("this needs about {} of memory, but {} is available{}",
+        rounded_up(*needed),
+        ByteSize(*available),
+        limit.map_or(String::new(), |limit| format!(" under `{limit}`"))
+    )]
     #[non_exhaustive]
     Memory {
         /// Bytes needed.
         needed: u64,
         /// Bytes allowed.
         available: u64,
+        /// The limit of the process that allows no more, such as `ulimit -v`, if it is one.
+        limit: Option<&'static str>,
     },
 
     /// An estimate's budget is too short for a usable sample.

@@ -51,6 +51,7 @@ pub use engine::schedule::{Schedule, Span};
 pub use error::{Error, Result};
 pub use evidence::audit::{Audit, Auditor, Difference, Verdict};
 pub use evidence::report::Report;
+pub use evidence::runs::HostChecks;
 pub use evidence::status::Status;
 pub use evidence::{Ledgers, Merged};
 pub use family::Family;
@@ -61,8 +62,9 @@ pub use job::Algorithm;
 pub use job::checks::{Check, CheckOutcome};
 pub use job::published::published_count;
 pub use job::results::{Count, Run};
+pub use job::saving::Saving;
 pub use job::shard::{Deal, Shard};
-pub use ledger::format::RunNote;
+pub use ledger::format::{Finding, RunNote};
 pub use lister::Lister;
 pub use lister::iter::Solutions;
 pub use lister::solution::{OwnedSolution, Solution};
@@ -79,8 +81,8 @@ pub mod internal {
         Cell, HAS_NUL, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
     };
     pub use crate::ledger::disk::{cannot_create, sync_data, sync_folder_of};
-    pub use crate::ledger::read::holds_work;
-    pub use crate::system::rounded_up;
+    pub use crate::ledger::files::holds_work;
+    pub use crate::system::{note_single_arena, rounded_up};
 }
 
 /// The number of solutions for size `n`, counted on all cores.

@@ -1,8 +1,12 @@
 //! What the operating system knows: CPU time, free memory and cores.
 
+use std::num::NonZero;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
+
+use crate::error::Error;
 
 /// Measures the CPU time of the thread that holds it.
 pub(crate) struct Stopwatch(Duration);
@@ -39,9 +43,15 @@ fn thread_time() -> Duration {
 /// How many CPUs the process may use, which is the default number of threads.
 pub fn cpus() -> usize {
     static CPUS: OnceLock<usize> = OnceLock::new();
-    // Only the standard library sees a quota on a parent cgroup.
     *CPUS.get_or_init(|| {
-        num_cpus::get().min(std::thread::available_parallelism().map_or(usize::MAX, usize::from))
+        // Only the standard library sees a quota on a parent cgroup. Slurm need not enforce what it grants.
+        let in_quota = std::thread::available_parallelism().ok();
+        let granted = std::env::var("SLURM_CPUS_ON_NODE").ok().and_then(|cpus| cpus.parse().ok());
+        [in_quota, granted]
+            .into_iter()
+            .flatten()
+            .map(NonZero::get)
+            .fold(num_cpus::get(), usize::min)
     })
 }
 
@@ -61,6 +71,8 @@ pub(crate) struct FreeMemory {
     pub fair_share: u64,
     /// Past the process's own limits, an allocation fails.
     pub in_limits: u64,
+    /// The name of the tightest of those, if there is one.
+    limit: Option<&'static str>,
 }
 
 impl FreeMemory {
@@ -72,9 +84,15 @@ impl FreeMemory {
         let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
         let in_machine = if unused > 0 { unused } else { u64::MAX };
         let in_cgroups = free_in_cgroups(Path::new("/sys/fs/cgroup"), &groups).unwrap_or(u64::MAX);
-        let in_limits = free_in_limits(threads).unwrap_or(u64::MAX);
+        let (in_limits, limit) = free_in_limits(threads).unzip();
+        let in_limits = in_limits.unwrap_or(u64::MAX);
         let bytes = in_machine.min(in_cgroups).min(in_limits);
-        Self { bytes, fair_share: bytes.min(in_machine / 2), in_limits }
+        Self { bytes, fair_share: bytes.min(in_machine / 2), in_limits, limit }
+    }
+
+    /// The error for work that needs more than is `available`. It names a limit that is to blame.
+    pub fn shortage(&self, needed: u64, available: u64) -> Error {
+        Error::Memory { needed, available, limit: self.limit.filter(|_| needed > self.in_limits) }
     }
 }
 
@@ -84,25 +102,40 @@ pub fn rounded_up(bytes: u64) -> bytesize::ByteSize {
     bytesize::ByteSize(((10.0 * bytes as f64 / unit + 0.01).ceil() / 10.0 * unit).ceil() as u64)
 }
 
-/// `ulimit -v` and `ulimit -d` count address space, of which stacks and the allocator's arenas
-/// reserve more than they use.
+static HAS_SINGLE_ARENA: AtomicBool = AtomicBool::new(false);
+
+/// Says that the program has told glibc to give its threads no arenas of their own.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+pub fn note_single_arena() {
+    HAS_SINGLE_ARENA.store(true, Relaxed);
+}
+
+/// The room under `ulimit -v` and `ulimit -d`, and the name of the tighter one. They count address
+/// space, of which stacks, glibc's arenas and growing lists reserve more than they use.
 #[cfg(unix)]
-fn free_in_limits(threads: usize) -> Option<u64> {
+fn free_in_limits(threads: usize) -> Option<(u64, &'static str)> {
     use rustix::process::{Resource, getrlimit};
     const STACK_BYTES: u64 = 2 << 20;
-    let free = |(resource, usage): (Resource, &str)| {
+    const ARENA_BYTES: u64 = 64 << 20;
+    let has_arenas = cfg!(target_env = "gnu") && !HAS_SINGLE_ARENA.load(Relaxed);
+    let free = |resource, usage: &str, arena: u64| {
         let limit = getrlimit(resource).current?;
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let used = status
             .lines()
             .find_map(|line| line.strip_prefix(usage)?.split_whitespace().next()?.parse().ok());
-        Some(limit.saturating_sub(1024 * used.unwrap_or(0) + STACK_BYTES * threads as u64) / 2)
+        let free = limit.saturating_sub(1024 * used.unwrap_or(0) + STACK_BYTES * threads as u64);
+        // A thread that finds no room for an arena shares one, so arenas need at most half.
+        let free = free - (arena * threads as u64).min(free / 2);
+        Some(free - free / 8)
     };
-    [(Resource::As, "VmSize:"), (Resource::Data, "VmData:")].into_iter().filter_map(free).min()
+    let in_space = free(Resource::As, "VmSize:", if has_arenas { ARENA_BYTES } else { 0 });
+    let in_data = free(Resource::Data, "VmData:", 0);
+    [in_space.zip(Some("ulimit -v")), in_data.zip(Some("ulimit -d"))].into_iter().flatten().min()
 }
 
 #[cfg(not(unix))]
-fn free_in_limits(_threads: usize) -> Option<u64> {
+fn free_in_limits(_threads: usize) -> Option<(u64, &'static str)> {
     None
 }
 

@@ -108,6 +108,11 @@ impl ColorSplit {
         Self { allowance, peak, is_cramped, ..plan }
     }
 
+    /// The least memory with which so many workers can run.
+    pub fn least_bytes(&self, threads: usize) -> u64 {
+        memory::least_for_workers(&self.models(), threads as u64)
+    }
+
     /// With the costs of runs that had this grain, whatever their memory.
     pub fn costed_as(&self, grain: Grain, forced: Option<Filler>) -> Self {
         Choices::new(self, &self.todo, forced).within(Limits::of_grain(grain))

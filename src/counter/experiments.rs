@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Counter;
+use super::self_audit::FIRST_AFTER;
 use super::session::Session;
 use crate::backtrack::turns::Turned;
 use crate::engine::pool::Pool;
@@ -13,6 +14,7 @@ use crate::evidence::draw;
 use crate::job::checks;
 use crate::job::plan::{Plan, with_work};
 use crate::job::results::Run;
+use crate::job::saving::Saving;
 use crate::job::shard::{Deal, Dealer, Shard};
 use crate::ledger::write::expected_bytes;
 use crate::measure::estimate::{self, Budget, Estimate, Measured, Sampling};
@@ -48,11 +50,13 @@ impl Counter {
     fn estimate_within(&self, shard: Shard, budget: Budget) -> Result<Estimate> {
         let began = Instant::now();
         let (isa, assumed) = self.resolve()?;
-        let pool = assumed.at_most(system::cpus() as u64);
+        let audit_share = self.audit_share()?;
         let (job, mut plan) =
             self.request.plan(&self.board, isa, &self.options.stop().after(None))?;
         let todo = self.dealer(&plan).units(shard);
-        let here = Room { time_limit: None, ..self.room(&todo, pool) };
+        let assumed = self.within_memory(&plan, &todo, assumed);
+        let pool = assumed.at_most(system::cpus() as u64);
+        let here = Room { time_limit: self.assumed_run, ..self.room(&todo, pool) };
         let room = self.assume(here, assumed.threads);
         let least = |plan: Plan, room| {
             plan.fitted(Room { bytes: 0, fair_bytes: 0, has_one_queue: false, ..room }, self.filler)
@@ -60,25 +64,30 @@ impl Counter {
         if pool.threads < assumed.threads {
             // The samples must fit on this machine, but take the time that they would on the other.
             let needed;
-            let available = system::FreeMemory::for_workers(pool.threads).bytes;
+            let free = system::FreeMemory::for_workers(pool.threads);
             (plan, needed) = least(plan, here);
-            if needed > available {
-                return Err(Error::Memory { needed, available });
+            if needed > free.bytes {
+                return Err(free.shortage(needed, free.bytes));
             }
         }
         let (plan, least_memory) = least(plan, room);
         let (plan, memory) = self.fit(plan, room)?;
         let (planning, layout) = (began.elapsed(), plan.layout());
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
-        let sampling = Sampling { budget, began, seed, pool, options: &self.options };
+        let sampling =
+            Sampling { budget, began, seed, pool, pace: isa.pace(), options: &self.options };
         let Measured { cpu, count, samples, sum } =
             with_work!(&plan, |work| sampling.measure(work, &todo))?;
-        let (cpu_seconds, cpu_seconds_standard_error) = cpu;
+        let (counting, counting_error) = cpu;
+        let is_audited = counting / assumed.threads as f64 > FIRST_AFTER.as_secs_f64();
+        let with_audit = 1.0 + if is_audited { audit_share } else { 0.0 };
+        let [cpu_seconds, cpu_seconds_standard_error] =
+            [counting, counting_error].map(|it| with_audit * it);
         let (count, standard_error) = count;
         if let Some(sum) = sum.filter(|_| shard == Shard::WHOLE) {
             checks::total(&job.board, sum)?;
         }
-        let pace = cpu_seconds / todo.cost(layout).max(f64::MIN_POSITIVE);
+        let pace = counting / todo.cost(layout).max(f64::MIN_POSITIVE);
         let dealer = self.dealer(&plan);
         let least_wall_seconds =
             planning.as_secs_f64() + pace * dealer.longest(&todo, assumed.threads);
@@ -100,6 +109,7 @@ impl Counter {
             standard_error,
             samples: sum.is_none().then_some(samples.len()),
             least_wall_seconds,
+            saving: Saving::of(&plan, &todo, assumed.threads, pace, planning),
             audit_cpu_seconds: draw::default_cost(layout.units(), recount_costs),
             unique_cpu_seconds: (!job.board.is_constrained())
                 .then(|| Turned::seconds(job.board.size(), seed)),
@@ -123,7 +133,7 @@ impl Counter {
     fn time_shards(&self, indexes: std::ops::Range<u32>, of: u32) -> Result<Share> {
         let plain = Self { ledger: None, shard: None, skip: Vec::new(), ..self.clone() };
         let (partial_sum, run) =
-            Session::open(&plain.unique(false), Some((indexes, of)))?.work()?;
+            Session::open(&plain.unique(false).self_audit(0.0), Some((indexes, of)))?.work()?;
         Ok(Share { partial_sum, run })
     }
 

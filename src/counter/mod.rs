@@ -1,16 +1,23 @@
 //! Counting: the builder and its results.
 
 pub(crate) mod experiments;
+mod self_audit;
 pub(crate) mod session;
 mod symmetric;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
 
 use crate::board::Board;
 use crate::color_split::fillers::Filler;
 use crate::engine::options::{Callback, RunOptions, option_setters};
 use crate::engine::pool::Pool;
+use crate::engine::progress::Progress;
 use crate::engine::schedule::Schedule;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Room;
@@ -20,7 +27,9 @@ use crate::job::plan::Plan;
 use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
-use crate::ledger::read::{Ledger, holds_no_work};
+use crate::ledger::files::holds_no_work;
+use crate::ledger::read::Ledger;
+use crate::ledger::scan::Reading;
 use crate::setters::setters;
 use crate::simd::{Isa, Kernel};
 use crate::system;
@@ -46,10 +55,12 @@ pub struct Counter {
     schedule: Schedule,
     timeline: bool,
     seed: Option<u64>,
-    ledger: Option<PathBuf>,
+    pub(crate) ledger: Option<PathBuf>,
     pub(crate) shard: Option<Shard>,
     deal: Option<Deal>,
-    skip: Vec<PathBuf>,
+    pub(crate) skip: Vec<PathBuf>,
+    self_audit: Option<f64>,
+    assumed_run: Option<Duration>,
     pub(crate) options: RunOptions,
     on_warning: Option<OnWarning>,
 }
@@ -72,12 +83,15 @@ impl Counter {
         Self { board, ..Self::default() }
     }
 
-    /// A counter that goes on with the board, the job and the shard of a ledger. It is `unique` if the
-    /// ledger's latest run was.
+    /// A counter that goes on with the board, the job and the shard of a ledger. It is `unique` if all the
+    /// ledger's runs were. [`Batch::resume_ledgers`](crate::Batch::resume_ledgers) answers every question
+    /// of a ledger whose runs differ in that.
     pub fn resume(ledger: impl Into<PathBuf>) -> Result<Self> {
-        let path = ledger.into();
-        let stored = Ledger::open(&path)?.ok_or_else(|| Error::invalid(holds_no_work(&path)))?;
-        Ok(Self::new(stored.header.job.board.clone()).unique(stored.is_unique()).ledger(path))
+        let (path, options) = (ledger.into(), RunOptions::default());
+        let stored = Ledger::open(&path, &mut Reading::new(&options, 0))?;
+        let stored = stored.ok_or_else(|| Error::invalid(holds_no_work(&path)))?;
+        let is_unique = stored.runs().map(|run| run.is_unique).all_equal_value() == Ok(true);
+        Ok(Self::new(stored.header().job.board.clone()).unique(is_unique).ledger(path))
     }
 
     /// The board that was given.
@@ -118,13 +132,33 @@ impl Counter {
         schedule(schedule: Schedule) => schedule;
         /// Records when each worker ran each task, in [`Run::timeline`].
         timeline(timeline: bool) => timeline;
-        /// Fixes the samples that [`Self::estimate`] draws. How many it takes depends on the machine.
+        /// Fixes the samples that [`Self::estimate`] and a run's own audit draw. How many they take depends on the machine.
         seed(seed: u64) => seed;
         /// Runs only one part of the job. It needs a ledger, and [`Self::run`].
         shard(shard: Shard) => shard;
         /// Chooses how units are dealt to a new shard. By default it follows the ledgers that it skips,
         /// or else the job's other ledgers in its folder, or else takes blocks.
         deal(deal: Deal) => deal;
+    }
+
+    /// The share of its CPU time, from 0 to 1, that a run of over a minute spends on recounting random
+    /// units by the audit's method. The default is 0.01. A unit that differs is an [`Error::Mismatch`].
+    pub fn self_audit(mut self, share: f64) -> Self {
+        self.self_audit = Some(share);
+        self
+    }
+
+    /// Makes [`Self::estimate`] assume a count that is stopped and resumed after this long. Short runs
+    /// take smaller blocks, which are slower.
+    pub fn assume_runs_of(mut self, length: Duration) -> Self {
+        self.assumed_run = Some(length);
+        self
+    }
+
+    /// Calls `callback` up to ten times a second while ledgers are being read, if that takes a while.
+    pub fn on_reading(mut self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.options.on_reading = Some(Callback(Arc::new(callback)));
+        self
     }
 
     /// The algorithm that the size and the options leave, or `Auto` if costs will decide.
@@ -151,6 +185,13 @@ impl Counter {
         self
     }
 
+    fn audit_share(&self) -> Result<f64> {
+        match self.self_audit.unwrap_or(self_audit::DEFAULT_SHARE) {
+            share @ 0.0..=1.0 => Ok(share),
+            share => Err(Error::invalid(format!("{share} is no share; choose from 0 to 1"))),
+        }
+    }
+
     /// The kernel and the workers.
     fn resolve(&self) -> Result<(Isa, Pool)> {
         let pool = self.options.pool()?;
@@ -171,11 +212,30 @@ impl Counter {
         }
     }
 
+    /// The pool, with fewer threads if nobody chose their number and the memory holds no more.
+    fn within_memory(&self, plan: &Plan, todo: &UnitSet, pool: Pool) -> Pool {
+        let fits = |&threads: &usize| {
+            plan.least_bytes(todo, threads) <= self.room(todo, Pool { threads, ..pool }).bytes
+        };
+        if self.options.threads.is_some() || fits(&pool.threads) {
+            return pool;
+        }
+        // If not even one thread fits, the error should say what one needs.
+        let threads = Vec::from_iter(1..pool.threads).partition_point(fits);
+        if threads > 0 {
+            let cpus = pool.threads;
+            self.warn(&format!(
+                "the memory is enough for only {threads} of {cpus} threads, so no more are used"
+            ));
+        }
+        Pool { threads: threads.max(1), ..pool }
+    }
+
     /// The plan for a run in this room, and its expected peak of memory.
     fn fit(&self, plan: Plan, room: Room) -> Result<(Plan, u64)> {
         let (plan, needed) = plan.fitted(room, self.filler);
         if needed > room.bytes {
-            return Err(Error::Memory { needed, available: room.bytes });
+            return Err(system::FreeMemory::for_workers(room.threads).shortage(needed, room.bytes));
         } else if matches!(&plan, Plan::ColorSplit(work) if work.is_cramped) {
             let bytes = bytesize::ByteSize(room.fair_bytes);
             let threads = room.threads;

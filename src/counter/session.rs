@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use super::self_audit::{self, Recount, SelfAudit};
 use super::{Counter, Outcome};
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
@@ -10,14 +11,17 @@ use crate::engine::runner;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
-use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded};
+use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded, void_work};
 use crate::evidence::runs;
 use crate::job::plan::{Plan, with_work};
 use crate::job::results::{Count, Run};
+use crate::job::saving::Saving;
 use crate::job::shard::{self, Deal, Shard};
 use crate::job::{Algorithm, Job};
-use crate::ledger::format::{Header, RunNote, Skipped, Tally};
-use crate::ledger::read::{Ledger, ledgers_in, read_all, read_header};
+use crate::ledger::files::{ledgers_in, read_header};
+use crate::ledger::format::{Finding, Header, RunNote, Skipped, Tally};
+use crate::ledger::read::{Ledger, read_all, void_failed_runs};
+use crate::ledger::scan::Reading;
 use crate::ledger::write::{Locked, Writer};
 use crate::simd::{Isa, Kernel};
 use crate::system::Stopwatch;
@@ -39,6 +43,8 @@ pub struct Preview {
     pub memory: u64,
     /// As [`Estimate::fillers`](crate::Estimate::fillers).
     pub fillers: Vec<(&'static str, f64)>,
+    /// From a model that errs on the long side. `None` for a count that cannot be saved.
+    pub saving: Option<Saving>,
 }
 
 impl Counter {
@@ -67,10 +73,17 @@ impl Counter {
 
     /// As [`Self::validate`], and says what the run would do. It gives the same warnings, too.
     pub fn preview(&self) -> Result<Preview> {
-        let Session { isa, pool, header, plan, memory, .. } = Session::open(self, None)?;
+        let Session { isa, pool, header, plan, memory, saving, .. } = Session::open(self, None)?;
         let algorithm = header.job.method.algorithm;
         let kernel = isa.kernel();
-        Ok(Preview { algorithm, kernel, threads: pool.threads, memory, fillers: plan.fillers() })
+        Ok(Preview {
+            algorithm,
+            kernel,
+            threads: pool.threads,
+            memory,
+            fillers: plan.fillers(),
+            saving: Some(saving),
+        })
     }
 }
 
@@ -81,8 +94,10 @@ pub(super) struct Session<'a> {
     pool: Pool,
     stop: Stop,
     header: Header,
-    plan: Plan,
+    pub plan: Plan,
     memory: u64,
+    saving: Saving,
+    pub audit: self_audit::Settings,
     /// The units of its shard, and those that no ledger has.
     mine: UnitSet,
     todo: UnitSet,
@@ -106,19 +121,26 @@ impl<'a> Session<'a> {
         }
         let warn = |warning: &str| counter.warn(warning);
         let path = counter.ledger.as_deref();
-        let (locked, own) = path.map_or(Ok((None, None)), |path| Locked::open(path, &warn))?;
+        let skipped = || counter.skip.iter().map(|path| &**path);
+        let mut reading = Reading::of_files(&counter.options, skipped().chain(path));
+        let (locked, own) = match path {
+            Some(path) => Locked::open(path, &mut reading, &warn)?,
+            None => (None, None),
+        };
         let resumes = own.is_some();
-        let own_shard = own.as_ref().map(|ledger| ledger.header.shard);
-        let skipped =
-            read_all(counter.skip.iter().map(|path| &**path), path, |warning| warn(&warning))?;
-        let ledgers: Vec<Ledger> = own.into_iter().chain(skipped).collect();
+        let own_shard = own.as_ref().map(|ledger| ledger.header().shard);
+        let mut ledgers = Vec::from_iter(own);
+        ledgers.extend(read_all(skipped(), path, &mut reading, |warning| warn(&warning))?);
+        drop(reading);
+        void_failed_runs(&mut ledgers);
 
         let grace = stop.time_left().map(|left| left.saturating_add(PLANNING_GRACE));
         let planning = counter.options.stop().after(grace);
         let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
         let (job, plan) = match ledgers.first() {
             None => counter.request.plan(&counter.board, isa, &planning)?,
-            Some(Ledger { path, header: Header { job, shard, .. }, .. }) => {
+            Some(first) => {
+                let (path, Header { job, shard, .. }) = (&first.path, first.header());
                 if let Some(what) = counter.request.conflict(&counter.board, job) {
                     let asked = &counter.board;
                     let how = "to resume it, name the ledger and no size or board";
@@ -157,9 +179,19 @@ impl<'a> Session<'a> {
         }
         let mine = dealer.units_of_several(indexes, shards);
         let todo = mine.without(&recorded(&ledgers));
+        let pool = counter.within_memory(&plan, &todo, pool);
         let (plan, memory) = counter.fit(plan, counter.room(&todo, pool))?;
-
-        Ok(Self {
+        let saving = Saving::of(&plan, &todo, pool.threads, isa.pace(), began.elapsed());
+        let audit = self_audit::Settings {
+            share: counter.audit_share()?,
+            first_after: self_audit::FIRST_AFTER,
+            threads: pool.threads,
+            cost: todo.cost(plan.layout()),
+            time_limit: counter.options.time_limit,
+        };
+        let session = Self {
+            audit,
+            saving,
             counter,
             isa,
             pool,
@@ -174,18 +206,39 @@ impl<'a> Session<'a> {
             ledgers,
             began,
             watch,
-        })
+        };
+        session.warn_of_short_limit();
+        Ok(session)
+    }
+
+    /// Blocks shrink to suit a time limit, but no piece of work is shorter than one unit.
+    fn warn_of_short_limit(&self) {
+        let Saving { first_save, lost_at_stop } = self.saving;
+        if let (Some(limit), Some(_)) = (self.counter.options.time_limit, &self.counter.ledger)
+            && lost_at_stop.as_secs() > 0
+            && limit < first_save.max(lost_at_stop.saturating_mul(4))
+        {
+            let [first, enough] = [first_save, lost_at_stop.saturating_mul(5)].map(rounded);
+            self.counter.warn(&format!(
+                "the time limit is short for this job: a run may need {first} to save anything, and {enough} for its stop to lose no more than a fifth"
+            ));
+        }
     }
 
     pub fn run(mut self) -> Result<Outcome> {
         let counter = self.counter;
-        self.ledgers.iter().flat_map(Ledger::damage).for_each(|warning| counter.warn(&warning));
-        let earlier = Coverage::of(&self.ledgers)?;
+        self.ledgers.iter().flat_map(Ledger::warnings).for_each(|warning| counter.warn(&warning));
+        let coverage = Coverage::of(&self.ledgers, &counter.options)?;
+        let earlier = coverage.sum()?;
+        if let Some(void) = void_work(&self.ledgers, &coverage.units) {
+            counter.warn(&void);
+        }
+        drop(coverage);
         let (sum, run) = self.work()?;
         if self.header.shard != Shard::WHOLE {
             return Ok(Outcome::Shard(self.header.shard, run));
         }
-        let count = Count::checked(self.header.job.board, earlier.sum + sum, run)?;
+        let count = Count::checked(self.header.job.board, earlier + sum, run)?;
         let count =
             if counter.request.unique { counter.convert(count, &self.stop)? } else { count };
         Ok(Outcome::Total(count))
@@ -203,19 +256,33 @@ impl<'a> Session<'a> {
         reporter.grain = layout.grain();
         let pool = Pool { timeline_from: counter.timeline.then_some(self.began), ..self.pool };
         let mut has_advanced = false;
-        let watch = &mut |record: Option<Record>| {
-            reporter.add(record.as_ref(), layout, cost);
-            has_advanced |= record.is_some();
-            writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))
-        };
-        let totals = with_work!(plan, |work| runner::run(work, todo, pool, stop, watch))?;
+        let audit_stop = Stop::default();
+        let (totals, audit_cpu) = std::thread::scope(|scope| {
+            let mut audit = SelfAudit::new(self.audit, plan, scope, &audit_stop, counter.seed);
+            let watch = &mut |record: Option<Record>| {
+                let record = self.heed_memory_faults(record, &mut writer);
+                reporter.add(record.as_ref(), layout, cost);
+                has_advanced |= record.is_some();
+                record.iter().for_each(|record| audit.offer(record));
+                writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))?;
+                self.heed_recounts(&mut audit, &mut writer)?;
+                audit.go_on();
+                Ok(())
+            };
+            let totals = with_work!(plan, |work| runner::run(work, todo, pool, stop, watch))?;
+            self.heed_recounts(&mut audit, &mut writer)?;
+            Ok::<_, Error>((totals, audit.spent))
+        })?;
         writer.as_mut().map_or(Ok(()), Writer::save)?;
         if self.pool.pin && !totals.is_pinned {
             counter.warn("the threads could not be pinned on this system");
         }
         if !totals.is_finished {
             if writer.is_some() && !has_advanced {
-                counter.warn("this run finished no unit; the next one needs more time");
+                let needed = rounded(self.saving.first_save.max(self.began.elapsed().mul_f64(1.5)));
+                counter.warn(&format!(
+                    "this run finished no unit; the next one needs more time, such as {needed}"
+                ));
             }
             return Err(Error::Stopped);
         }
@@ -223,12 +290,61 @@ impl<'a> Session<'a> {
         let Tally { wall, cpu, .. } = runs::tally(&self.ledgers);
         let run = Run {
             wall: wall.saturating_add(planning + reporter.clock.elapsed()),
-            cpu: cpu.saturating_add(self.watch.elapsed() + totals.busy.iter().sum::<Duration>()),
+            cpu: cpu.saturating_add(
+                self.watch.elapsed() + audit_cpu + totals.busy.iter().sum::<Duration>(),
+            ),
             busy: totals.busy,
             timeline: totals.timeline,
             ..Run::new(self.header.job.method, self.isa.kernel(), self.pool.threads)
         };
         Ok((totals.sum, run))
+    }
+
+    /// Passes a record on, unless it only tells of faults in memory.
+    fn heed_memory_faults(
+        &self,
+        record: Option<Record>,
+        writer: &mut Option<Writer>,
+    ) -> Option<Record> {
+        let Some(Record { memory_faults: faults @ 1.., .. }) = record else { return record };
+        self.counter.warn(&format!(
+            "{faults} of the tables changed in memory, so the units that need them are counted again; the memory of {} is suspect",
+            self.note().host
+        ));
+        if let Some(writer) = writer {
+            writer.guards.memory_faults += faults;
+        }
+        None
+    }
+
+    /// Notes the recounts that have ended, and fails at the first that differs.
+    fn heed_recounts(&self, audit: &mut SelfAudit, writer: &mut Option<Writer>) -> Result<()> {
+        while let Some(Recount { unit, recorded, recounted, .. }) = audit.result() {
+            if let Some(writer) = writer {
+                writer.guards.recounted += 1;
+            }
+            if recorded != recounted {
+                let RunNote { host, kernel, .. } = self.note();
+                let finding = Finding { host, kernel, unit, recorded, recounted, runs: Vec::new() };
+                let kept = match writer.as_mut().map(|writer| writer.fail(&finding)) {
+                    None => String::new(),
+                    Some(Ok(())) => {
+                        "; its ledger notes that, and resuming it redoes this run's work".into()
+                    }
+                    Some(Err(cause)) => {
+                        format!("; do not use its ledger, which cannot note that: {cause}")
+                    }
+                };
+                return Err(Error::Mismatch(format!(
+                    "mismatch: {finding}; count again, best on another machine or with another --kernel{kept}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn note(&self) -> RunNote {
+        RunNote::here(self.isa.kernel(), self.pool.threads)
     }
 
     /// `None` if there is no ledger, or nothing to add to it.
@@ -257,10 +373,18 @@ impl<'a> Session<'a> {
             grain: layout.grain(),
             skipped,
             is_unique: self.counter.request.unique,
-            ..RunNote::here(self.isa.kernel(), self.pool.threads)
+            ..self.note()
         };
         Writer::begin(locked, own.first(), &self.header, note, self.began.elapsed(), &warn)
             .map(Some)
+    }
+}
+
+/// A time as `--time-limit` takes it, rounded up to whole seconds or minutes.
+fn rounded(time: Duration) -> String {
+    match time.as_secs().saturating_add(1) {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds => format!("{}m", seconds.div_ceil(60)),
     }
 }
 
@@ -272,8 +396,8 @@ fn deal_for(
     ledgers: &[Ledger],
     resumes: bool,
 ) -> Result<Deal> {
-    if let Some(Ledger { path, header, .. }) = ledgers.first().filter(|_| resumes) {
-        let own = header.deal;
+    if resumes {
+        let (path, own) = (&ledgers[0].path, ledgers[0].header().deal);
         let Some(wanted) = counter.deal.filter(|&wanted| wanted != own) else { return Ok(own) };
         let cause = format!("this shard was dealt {own}; give one of {wanted} its own file");
         return Err(Error::in_file(path, cause));
@@ -289,6 +413,6 @@ fn deal_for(
             .filter(is_related)
             .find_map(|other| other.division().filter(|&deal| deal == Deal::Rings))
     };
-    let skipped = common_deal(ledgers.iter().filter(|ledger| is_related(&ledger.header)));
+    let skipped = common_deal(ledgers.iter().filter(|ledger| is_related(ledger.header())));
     Ok(counter.deal.or(skipped).or_else(in_folder).unwrap_or(Deal::Blocks))
 }

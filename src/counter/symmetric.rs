@@ -2,12 +2,14 @@
 //! reflection.
 
 use super::Counter;
+use super::session::Preview;
 use crate::backtrack::turns::{Turn, Turned};
 use crate::engine::runner;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::engine::work::Work;
 use crate::error::{Error, Result};
+use crate::job::plan::base_bytes;
 use crate::job::results::{Count, Run};
 use crate::job::{Algorithm, Method, checks, published};
 use crate::simd::Kernel;
@@ -35,6 +37,20 @@ impl Counter {
             Turn::Quarter => (2, &[][..]),
         };
         if self.request.unique { self.classes(count, symmetries, others, stop) } else { Ok(count) }
+    }
+
+    /// As [`Self::preview`], for [`Self::count_fixed_by`].
+    pub fn preview_fixed_by(&self, turn: Turn) -> Result<Preview> {
+        turn.allow(&self.board)?;
+        let threads = self.options.pool()?.threads;
+        Ok(Preview {
+            algorithm: Algorithm::Backtrack,
+            kernel: Kernel::Portable,
+            threads,
+            memory: base_bytes(threads) + Turned::new(self.board.size(), turn).bytes(),
+            fillers: Vec::new(),
+            saving: None,
+        })
     }
 
     fn count_turned(&self, turn: Turn, stop: &Stop) -> Result<Count> {

@@ -1,6 +1,5 @@
 //! How a strip's units are run, and all that follows from that outside the engine.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 /// A run has the greatest grain of its strips.
@@ -43,21 +42,6 @@ impl Grain {
         match self {
             Self::Units => units.div_ceil(threads as u64) as f64,
             Self::Blocks { .. } => units as f64 / threads as f64,
-        }
-    }
-
-    /// What a ledger notes of it, if anything.
-    pub fn field(self) -> Option<String> {
-        match self {
-            Self::Units => None,
-            Self::Blocks { lanes } => Some(format!(" lanes={lanes}")),
-        }
-    }
-
-    pub fn from_fields(fields: &HashMap<&str, &str>) -> Self {
-        match fields.get("lanes").map(|lanes| lanes.parse::<u16>()) {
-            Some(Ok(lanes @ 1..)) => Self::Blocks { lanes: lanes.into() },
-            _ => Self::Units,
         }
     }
 }

@@ -26,6 +26,8 @@ pub(crate) struct RunOptions {
     pub time_limit: Option<Duration>,
     pub cancel: Option<Arc<AtomicBool>>,
     pub on_progress: Option<Callback<Arc<OnProgress>>>,
+    /// Hears how far a pass over ledgers has come.
+    pub on_reading: Option<Callback<Arc<OnProgress>>>,
 }
 
 impl RunOptions {

@@ -17,9 +17,20 @@ pub struct Progress {
     pub elapsed: Duration,
     /// The time left at this run's pace, once that has settled. Pauses do not count.
     pub remaining: Option<Duration>,
+    /// The same from the first finished work on. Until the pace has settled, it can be several times off.
+    pub rough_remaining: Option<Duration>,
 }
 
-pub(super) type OnProgress = dyn Fn(Progress) + Send + Sync;
+impl Progress {
+    /// Of work that takes as long for each share of it.
+    pub(crate) fn at_even_pace(done: f64, elapsed: Duration) -> Self {
+        let remaining =
+            Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - done) / done).ok();
+        Self { done, elapsed, remaining, rough_remaining: remaining }
+    }
+}
+
+pub(crate) type OnProgress = dyn Fn(Progress) + Send + Sync;
 
 /// Whether a pace can be trusted that rests on this share of the work, which was so many units and
 /// took so long. Units of one modelled cost differ several times, so a few say little.
@@ -105,9 +116,9 @@ impl<'a> Reporter<'a> {
         let gained = done - self.done_before;
         let time = Duration::try_from_secs_f64(spent).unwrap_or_default();
         let is_settled = is_settled(gained / (1.0 - self.done_before), units, self.grain, time);
-        let remaining =
-            Duration::try_from_secs_f64(spent * (1.0 - done) / gained).ok().filter(|_| is_settled);
-        callback(Progress { done, elapsed: self.began.elapsed(), remaining });
+        let rough_remaining = Duration::try_from_secs_f64(spent * (1.0 - done) / gained).ok();
+        let remaining = if is_settled { rough_remaining } else { None };
+        callback(Progress { done, elapsed: self.began.elapsed(), remaining, rough_remaining });
         self.shown = self.began.elapsed();
     }
 }

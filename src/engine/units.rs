@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::engine::layout::Layout;
 
 /// Units, as ranges that are sorted, not empty, and do not touch.
@@ -19,6 +21,11 @@ impl UnitSet {
         let rounds = (0..layout.units().div_ceil(layout.chain)).step_by(shards as usize);
         let [first, end] = [indexes.start, indexes.end].map(u64::from);
         rounds.map(|round| start(round + first)..start(round + end)).collect()
+    }
+
+    /// From ranges in any order.
+    pub fn union(ranges: impl IntoIterator<Item = Range<u64>>) -> Self {
+        ranges.into_iter().sorted_by_key(|range| range.start).collect()
     }
 
     pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
@@ -48,6 +55,11 @@ impl UnitSet {
         self.within(bounds).map(|range| range.end - range.start).sum()
     }
 
+    /// The units that are in both.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        self.ranges().flat_map(|range| other.within(range)).collect()
+    }
+
     pub fn without(&self, other: &Self) -> Self {
         let mut left = Vec::new();
         for mut range in self.ranges() {
@@ -72,5 +84,54 @@ impl FromIterator<Range<u64>> for UnitSet {
             }
         }
         Self(merged)
+    }
+}
+
+/// Gathers ranges that come in any order, and notes the units that come more than once. It merges
+/// them now and then, so its memory follows the gaps between them, not their number.
+#[derive(Default)]
+pub(crate) struct Gatherer {
+    all: Vec<Range<u64>>,
+    repeated: Vec<Range<u64>>,
+    /// How many ranges the latest merge left.
+    merged: usize,
+}
+
+impl Gatherer {
+    pub fn add(&mut self, units: Range<u64>) {
+        const LEAST_BATCH: usize = 1 << 14;
+        self.all.push(units);
+        if self.all.len() >= 2 * self.merged + LEAST_BATCH {
+            self.merge();
+        }
+    }
+
+    /// All units, and those that came more than once.
+    pub fn finish(mut self) -> (UnitSet, UnitSet) {
+        self.merge();
+        self.all.shrink_to_fit();
+        (UnitSet(self.all), UnitSet(self.repeated))
+    }
+
+    fn merge(&mut self) {
+        self.all.sort_by_key(|range| range.start);
+        let mut end = 0;
+        for range in &self.all {
+            if range.start < end {
+                self.repeated.push(range.start..range.end.min(end));
+            }
+            end = end.max(range.end);
+        }
+        self.all = UnitSet::from_iter(self.all.drain(..)).0;
+        self.repeated = UnitSet::union(self.repeated.drain(..)).0;
+        self.merged = self.all.len() + self.repeated.len();
+    }
+}
+
+impl FromIterator<Range<u64>> for Gatherer {
+    fn from_iter<I: IntoIterator<Item = Range<u64>>>(ranges: I) -> Self {
+        let mut gatherer = Self::default();
+        ranges.into_iter().for_each(|range| gatherer.add(range));
+        gatherer
     }
 }

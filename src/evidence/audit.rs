@@ -5,10 +5,11 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Ledgers;
-use super::places::Places;
+use super::counts::{Counts, sources};
 use crate::engine::options::{RunOptions, option_setters};
 use crate::error::{Error, Result};
-use crate::evidence::draw::{DEFAULT_SAMPLE, Draws};
+use crate::evidence::draw::{DEFAULT_SAMPLE, Draws, EndToEnd};
+use crate::ledger::read::Ledger;
 use crate::setters::setters;
 
 /// Recounts units with scalar code that shares no search with the fast paths. It is made by
@@ -80,7 +81,7 @@ impl fmt::Display for Difference {
 pub enum Verdict {
     /// It recounted its sample, and all of that is right.
     Passed,
-    /// Some record is wrong.
+    /// Some record is wrong: it differs from its recount, or from another record of its unit.
     Failed,
     /// It was stopped, and had found nothing wrong.
     Stopped,
@@ -122,65 +123,74 @@ impl Auditor<'_> {
     pub fn audit(&self) -> Result<Audit> {
         let pool = self.options.pool()?;
         let stop = self.options.stop();
-        let places = Places::of(&self.ledgers.ledgers)?;
-        let chosen = Vec::from_iter(BTreeSet::from_iter(self.units.iter().copied()));
-        if let Some(unit) = chosen.iter().find(|&&unit| places.records_of(unit).next().is_none()) {
-            return Err(Error::invalid(format!("no ledger has a record of unit {unit}")));
-        }
-        let default = if self.options.time_limit.is_some() { places.len } else { DEFAULT_SAMPLE };
-        let sample = self.sample.unwrap_or(default).min(places.len);
+        let Ledgers { ledgers, coverage, plan, options, .. } = self.ledgers;
+        let reading = RunOptions { cancel: self.options.cancel.clone(), ..options.clone() };
+        let counts = Counts::read(ledgers, &coverage.units, &reading)?;
+        let end_to_end = EndToEnd::new(&counts, counts.len());
+        let place = |&unit: &u64| {
+            counts
+                .place(unit)
+                .ok_or(Error::invalid(format!("no ledger has a record of unit {unit}")))
+        };
+        let chosen = BTreeSet::from_iter(&self.units).into_iter().map(place);
+        let chosen = chosen.collect::<Result<Vec<u64>>>()?;
+        let default = if self.options.time_limit.is_some() { counts.len() } else { DEFAULT_SAMPLE };
+        let sample = self.sample.unwrap_or(default).min(counts.len());
         let wanted = if chosen.is_empty() { sample } else { chosen.len() as u64 };
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
+
         // The order matters only if some may be left out.
-        let is_weighted = wanted < places.len || self.options.time_limit.is_some();
-        let mut draws = Draws::new(places.len, seed);
-        let weighted = |point| if is_weighted { places.by_count(point) } else { Ok(None) };
-        let order = (0..wanted as usize).map(|i| match chosen.get(i) {
-            Some(&unit) => Ok(unit),
-            None => draws.next(weighted).map(|place| places.unit(place)),
-        });
-        let recount = |unit: Result<u64>, (): &mut ()| match unit {
-            Ok(unit) => Ok(Ok((unit, self.ledgers.plan.recount(unit, &stop)?))),
-            Err(cause) => Ok(Err(cause)),
-        };
+        let is_weighted = wanted < counts.len() || self.options.time_limit.is_some();
+        let weights = is_weighted.then_some(&end_to_end);
+        let mut draws = Draws::new(counts.len(), seed);
+        let places = (0..wanted as usize)
+            .map(|i| chosen.get(i).copied().unwrap_or_else(|| draws.next(weights)));
+        let recount = |place, (): &mut ()| Ok((place, plan.recount(counts.unit(place), &stop)?));
         let mut reporter = self.options.reporter(0.0);
-        let (mut sizes, mut wrong) = (BTreeMap::new(), Vec::new());
-        pool.at_most(wanted).map(order, &stop, recount, &mut |result| {
-            if let Some((unit, recounted)) = result.transpose()? {
-                for (ledger, record) in places.records_of(unit) {
-                    let recorded = ledger.counts(record)?[(unit - record.units.start) as usize];
-                    sizes.insert(unit, recorded.unsigned_abs() as f64);
-                    if recorded != recounted {
-                        let (path, line) = (ledger.path.clone(), record.line);
-                        wrong.push(Difference { path, line, unit, recorded, recounted });
-                    }
+        let (mut recounts, mut size) = (BTreeMap::new(), 0.0);
+        // The units whose records must each be looked at.
+        let mut doubtful = BTreeSet::new();
+        pool.at_most(wanted).map(places, &stop, recount, &mut |result| {
+            if let Some((place, recounted)) = result {
+                let (unit, recorded) = (counts.unit(place), counts.at(place));
+                recounts.insert(unit, recounted);
+                size += recorded.unsigned_abs() as f64;
+                if recorded != recounted || counts.disputed.is_some() {
+                    doubtful.insert(unit);
                 }
             }
-            reporter.reach(sizes.len() as f64 / wanted.max(1) as f64);
+            reporter.reach(recounts.len() as f64 / wanted.max(1) as f64);
             Ok(())
         })?;
 
-        let checked = sizes.len() as u64;
-        let units = self.ledgers.plan.layout().units();
+        // What has been found must be named, even after a signal.
+        let mut wrong = Vec::new();
+        for source in sources(ledgers, &doubtful, &RunOptions { cancel: None, ..reading })? {
+            let (unit, recorded, recounted) = (source.unit, source.count, recounts[&source.unit]);
+            if recorded != recounted {
+                let (path, line) = (source.path.to_owned(), source.line);
+                wrong.push(Difference { path, line, unit, recorded, recounted });
+            }
+        }
         wrong.sort();
+        let checked = recounts.len() as u64;
         let ran_its_time =
             self.sample.is_none() && chosen.is_empty() && checked > 0 && !stop.is_cancelled();
         let is_finished = checked == wanted || ran_its_time;
         let verdict = match wrong[..] {
             [_, ..] => Verdict::Failed,
+            [] if coverage.sum().is_err() => Verdict::Failed,
             [] if !is_finished => Verdict::Stopped,
-            [] if places.len == 0 && units > 0 => Verdict::NothingRecorded,
+            [] if counts.len() == 0 && plan.layout().units() > 0 => Verdict::NothingRecorded,
             [] => Verdict::Passed,
         };
-        let share =
-            (sizes.values().fold(0.0, |sum, size| sum + size) / places.size.max(1) as f64).min(1.0);
         Ok(Audit {
             seed,
-            recorded: places.with_repeats(),
-            distinct: places.len,
+            recorded: ledgers.iter().flat_map(Ledger::records).map(|records| records.len).sum(),
+            distinct: counts.len(),
             checked,
-            units: sizes.into_keys().collect(),
-            share,
+            units: recounts.into_keys().collect(),
+            share: (size / end_to_end.len.max(1) as f64).min(1.0),
             is_finished,
             wrong,
             verdict,

@@ -1,116 +1,137 @@
 //! What several ledgers of one job hold together.
 
-use std::collections::VecDeque;
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use itertools::Itertools;
 
+use super::counts::{Counts, sources};
+use crate::engine::options::RunOptions;
 use crate::engine::stop::Stop;
-use crate::engine::units::UnitSet;
+use crate::engine::units::{Gatherer, UnitSet};
 use crate::error::{Error, Result};
 use crate::job::plan::Plan;
 use crate::job::request::Request;
 use crate::job::shard::Deal;
-use crate::ledger::format::{Header, MAX_COUNT};
-use crate::ledger::read::{Indexed, Ledger};
+use crate::ledger::format::{Finding, MAX_COUNT};
+use crate::ledger::read::Ledger;
+use crate::ledger::scan::place;
 use crate::simd::Isa;
 
 pub(crate) struct Coverage {
+    /// The units that have a record.
     pub units: UnitSet,
-    /// Each unit counts once, however often it was run.
-    pub sum: i128,
+    /// Their sum with each unit once, or why there is none.
+    sum: Result<i128, String>,
 }
 
 impl Coverage {
+    /// Every repeated count is compared with the first.
+    pub fn of<'a>(
+        ledgers: impl IntoIterator<Item = &'a Ledger> + Clone,
+        options: &RunOptions,
+    ) -> Result<Self> {
+        let all = || ledgers.clone().into_iter().flat_map(Ledger::records);
+        let ranges =
+            all().flat_map(|records| records.units.ranges().chain(records.repeated.ranges()));
+        let (units, repeated) = Gatherer::from_iter(ranges).finish();
+        let repeats = Counts::read(ledgers.clone(), &repeated, options)?;
+
+        let size = all().map(|records| records.size).fold(0, u128::saturating_add);
+        let sum = all().map(|records| records.sum).fold(0, i128::wrapping_add);
+        let sum = sum.wrapping_sub(repeats.excess);
+        let sum = if let Some(unit) = repeats.disputed {
+            Err(dispute(ledgers.clone(), unit, options)?)
+        } else if size > i128::MAX.unsigned_abs() || sum.unsigned_abs() >= MAX_COUNT {
+            Err("the ledgers add up to more solutions than any board has".to_owned())
+        } else {
+            Ok(sum)
+        };
+        Ok(Self { units, sum })
+    }
+
     /// Fails if two records disagree about a unit.
-    pub fn of(ledgers: &[Ledger]) -> Result<Self> {
-        let mut sum = 0_i128;
-        // Only records that overlap need to be read again.
-        let records = in_order(ledgers);
-        let (mut overlapping, mut end) = (Vec::new(), 0);
-        for (i, &(ledger, record)) in records.iter().enumerate() {
-            let next_start = records.get(i + 1).map_or(u64::MAX, |(_, next)| next.units.start);
-            if record.units.start < end || next_start < record.units.end {
-                overlapping.push((ledger, record));
-            } else {
-                sum = sum.saturating_add(record.sum);
-            }
-            end = end.max(record.units.end);
-        }
-        each_unit(&overlapping, |_, count, _| {
-            sum = sum.saturating_add(count);
-            Ok(())
-        })?;
-        if sum.unsigned_abs() >= MAX_COUNT {
-            return Err(Error::Mismatch(
-                "the ledgers add up to more solutions than any board has".to_owned(),
-            ));
-        }
-        Ok(Self { units: recorded(ledgers), sum })
+    pub fn sum(&self) -> Result<i128> {
+        self.sum.clone().map_err(Error::Mismatch)
     }
 }
 
-/// Calls `visit` once for each unit of `records`, which are in order, with its count and the first
-/// record that has it. Fails if another record disagrees.
-pub(crate) fn each_unit(
-    records: &[(&Ledger, &Indexed)],
-    mut visit: impl FnMut(u64, i128, &Indexed) -> Result<()>,
-) -> Result<()> {
-    // The counts that later records could still overlap, up to `end`.
-    let (mut window, mut end) = (VecDeque::<(i128, &Ledger, u64)>::new(), 0_u64);
-    for &(ledger, record) in records {
-        window.drain(..window.len() - end.saturating_sub(record.units.start) as usize);
-        for (i, (unit, count)) in record.units.clone().zip(ledger.counts(record)?).enumerate() {
-            match window.get(i) {
-                Some(&(known, other, line)) if known != count => {
-                    let (there, here) = (other.place(line), ledger.place(record.line));
-                    return Err(Error::Mismatch(format!(
-                        "ledgers disagree on unit {unit}: {there} has {known}, but {here} has {count}"
-                    )));
-                }
-                Some(_) => {}
-                None => {
-                    visit(unit, count, record)?;
-                    window.push_back((count, ledger, record.line));
-                }
-            }
-        }
-        end = end.max(record.units.end);
-    }
-    Ok(())
-}
-
-/// All records, by their first unit.
-pub(crate) fn in_order<'a>(
+/// Names two records that disagree about a unit, and the command that settles which is right.
+fn dispute<'a>(
     ledgers: impl IntoIterator<Item = &'a Ledger>,
-) -> Vec<(&'a Ledger, &'a Indexed)> {
-    let own = |ledger: &'a Ledger| ledger.records.iter().map(move |record| (ledger, record));
-    ledgers.into_iter().flat_map(own).sorted_by_key(|(_, record)| record.units.start).collect()
+    unit: u64,
+    options: &RunOptions,
+) -> Result<String> {
+    let sources = sources(ledgers, &BTreeSet::from([unit]), options)?;
+    let two = Vec::from_iter(sources.iter().unique_by(|source| source.count).take(2));
+    let says = two.iter().map(|it| format!("{} has {}", place(it.path, it.line), it.count));
+    let paths = two.iter().map(|source| for_shell(source.path)).dedup().join(" ");
+    Ok(format!(
+        "ledgers disagree on unit {unit}: {}; `nqueens audit {paths} --unit {unit}` names the wrong line",
+        says.format(", but ")
+    ))
+}
+
+/// A path as one word of a command, which no shell expands and no parser takes for an option.
+fn for_shell(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let start = if text.starts_with('-') { "./" } else { "" };
+    if text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        format!("{start}{text}")
+    } else {
+        format!("'{start}{}'", text.replace('\'', "'\\''"))
+    }
 }
 
 /// The units that any of the ledgers has a record of.
 pub(crate) fn recorded(ledgers: &[Ledger]) -> UnitSet {
-    in_order(ledgers).into_iter().map(|(_, record)| record.units.clone()).collect()
+    let records = ledgers.iter().flat_map(Ledger::records);
+    UnitSet::union(records.flat_map(|records| records.units.ranges()))
+}
+
+/// What the runs of some ledgers have found wrong with themselves, each once.
+pub(crate) fn findings(ledgers: &[Ledger]) -> BTreeSet<&Finding> {
+    ledgers.iter().flat_map(|ledger| &ledger.findings).collect()
+}
+
+/// If some work of failed runs is not among the units that are `covered`: a sentence that says so.
+pub(crate) fn void_work(ledgers: &[Ledger], covered: &UnitSet) -> Option<String> {
+    let void = ledgers.iter().flat_map(|ledger| &ledger.stints).filter(|stint| stint.is_void);
+    let void = UnitSet::union(void.flat_map(|stint| stint.records.units.ranges()));
+    let units = void.without(covered).len();
+    (units > 0).then(|| {
+        let findings = findings(ledgers).into_iter().join("; ");
+        format!("{findings}, so {units} units must be counted again")
+    })
+}
+
+/// Fails unless all ledgers belong to one job.
+pub(crate) fn require_one_job(ledgers: &[Ledger]) -> Result<()> {
+    match ledgers.iter().find(|other| other.header().job != ledgers[0].header().job) {
+        None => Ok(()),
+        Some(other) => Err(Error::invalid(format!(
+            "{} and {} are ledgers of different jobs: {}, and {}",
+            ledgers[0].path.display(),
+            other.path.display(),
+            ledgers[0].header().job,
+            other.header().job
+        ))),
+    }
 }
 
 /// The plan of the job that all of one or more ledgers must belong to.
 pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<Plan> {
-    let Ledger { path, header: Header { job, .. }, .. } = &ledgers[0];
-    if let Some(other) = ledgers.iter().find(|other| other.header.job != *job) {
-        let both = format!("{} and {}", path.display(), other.path.display());
-        return Err(Error::invalid(format!(
-            "{both} are ledgers of different jobs: {job}, and {}",
-            other.header.job
-        )));
-    }
+    require_one_job(ledgers)?;
+    let (path, job) = (&ledgers[0].path, &ledgers[0].header().job);
     let (_, plan) = match Request::default().of_job(job).plan(&job.board, isa, stop) {
         Err(Error::Invalid(cause)) => Err(Error::in_file(path, cause)),
         planned => planned,
     }?;
     let units = plan.layout().units();
-    match ledgers.iter().find(|ledger| ledger.header.units != units) {
+    match ledgers.iter().find(|ledger| ledger.header().units != units) {
         Some(odd) => Err(Error::in_file(
             &odd.path,
-            format!("the header says {} units, but the job has {units}", odd.header.units),
+            format!("the header says {} units, but the job has {units}", odd.header().units),
         )),
         None => Ok(plan),
     }
@@ -118,7 +139,7 @@ pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<P
 
 /// The deal that holds the most work among ledgers of one job, unless none is of a shard.
 pub(crate) fn common_deal<'a>(ledgers: impl Iterator<Item = &'a Ledger>) -> Option<Deal> {
-    let units = |ledger: &Ledger| ledger.records.iter().map(Indexed::len).sum::<u64>();
-    let each = ledgers.filter_map(|ledger| Some((ledger.header.division()?, units(ledger))));
+    let units = |ledger: &Ledger| ledger.records().map(|records| records.len).sum::<u64>();
+    let each = ledgers.filter_map(|ledger| Some((ledger.header().division()?, units(ledger))));
     Some(each.into_grouping_map().sum().into_iter().max_by_key(|&(deal, units)| (units, deal))?.0)
 }

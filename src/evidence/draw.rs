@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use fastrand::Rng;
 
-use crate::error::Result;
+use super::counts::Counts;
 
 pub(crate) const DEFAULT_SAMPLE: u64 = 32;
 /// One draw in this many is even.
@@ -18,6 +18,48 @@ const RETRIES: usize = 4;
 /// The cost of a default audit, given those of a weighted draw and of an even one.
 pub(crate) fn default_cost(units: u64, [weighted, even]: [f64; 2]) -> f64 {
     DEFAULT_SAMPLE.min(units) as f64 * (weighted + (even - weighted) / EVEN_EVERY as f64)
+}
+
+/// Whether the draw that follows so many others is an even one.
+pub(crate) fn is_even(earlier: u64) -> bool {
+    (earlier + 1).is_multiple_of(EVEN_EVERY)
+}
+
+/// Some counts laid end to end, without their signs.
+pub(crate) struct EndToEnd<'a> {
+    counts: &'a Counts,
+    /// The length up to every [`Self::STRIDE`]th place.
+    marks: Vec<u128>,
+    pub len: u128,
+}
+
+impl<'a> EndToEnd<'a> {
+    const STRIDE: u64 = 32;
+
+    /// Of the first so many `places`.
+    pub fn new(counts: &'a Counts, places: u64) -> Self {
+        let (mut marks, mut len) = (Vec::new(), 0_u128);
+        for place in 0..places {
+            if place.is_multiple_of(Self::STRIDE) {
+                marks.push(len);
+            }
+            len = len.saturating_add(counts.at(place).unsigned_abs());
+        }
+        Self { counts, marks, len }
+    }
+
+    /// The place whose count covers `point`, and how far into that count the point lies.
+    pub fn find(&self, point: u128) -> Option<(u64, u128)> {
+        if point >= self.len {
+            return None;
+        }
+        let mark = self.marks.partition_point(|&start| start <= point) - 1;
+        let (mut place, mut offset) = (mark as u64 * Self::STRIDE, point - self.marks[mark]);
+        while let Some(rest) = offset.checked_sub(self.counts.at(place).unsigned_abs()) {
+            (place, offset) = (place + 1, rest);
+        }
+        Some((place, offset))
+    }
 }
 
 /// Draws places from 0 to `len`, none twice.
@@ -41,20 +83,23 @@ impl Draws {
         Self { random: Rng::with_seed(!seed), len, step, even, drawn: HashSet::new() }
     }
 
-    /// `weighted` gives the place at a point from 0 to 1 of all counts laid end to end, unless they
-    /// are all zero. There must be a place left.
-    pub fn next(&mut self, weighted: impl Fn(f64) -> Result<Option<u64>>) -> Result<u64> {
-        let is_even = (self.drawn.len() as u64 + 1).is_multiple_of(EVEN_EVERY);
-        for _ in 0..if is_even { 0 } else { RETRIES } {
-            if let Some(place) = weighted(self.random.f64())?
-                && self.drawn.insert(place)
-            {
-                return Ok(place);
+    /// Without `weights`, every draw is even. There must be a place left.
+    pub fn next(&mut self, weights: Option<&EndToEnd>) -> u64 {
+        if let Some(weights) = weights
+            && !is_even(self.drawn.len() as u64)
+        {
+            for _ in 0..RETRIES {
+                let point = (self.random.f64() * weights.len as f64) as u128;
+                if let Some((place, _)) = weights.find(point)
+                    && self.drawn.insert(place)
+                {
+                    return place;
+                }
             }
         }
         while !self.drawn.insert(self.even) {
             self.even = (self.even + self.step) % self.len;
         }
-        Ok(self.even)
+        self.even
     }
 }

@@ -1,10 +1,10 @@
 //! What users do with the ledgers of a job: status, merge, audit and report.
 
 pub(crate) mod audit;
+pub(crate) mod counts;
 pub(crate) mod coverage;
 pub(crate) mod draw;
 mod pace;
-mod places;
 pub(crate) mod report;
 pub(crate) mod runs;
 pub(crate) mod status;
@@ -12,17 +12,21 @@ pub(crate) mod status;
 use std::fmt;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use crate::board::Board;
-use crate::engine::stop::Stop;
+use crate::engine::options::RunOptions;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
-use crate::evidence::coverage::{Coverage, common_deal, common_plan};
+use crate::evidence::coverage::{Coverage, common_deal, common_plan, void_work};
+use crate::evidence::runs::HostChecks;
 use crate::job::plan::Plan;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
 use crate::job::{Algorithm, Job};
 use crate::ledger::format::Tally;
-use crate::ledger::read::{Ledger, read_all};
+use crate::ledger::read::{Ledger, read_all, void_failed_runs};
+use crate::ledger::scan::Reading;
 use crate::simd::{Isa, Kernel};
 
 /// The ledgers of one job, as they were when they were read. Reading never disturbs a running job.
@@ -44,11 +48,14 @@ use crate::simd::{Isa, Kernel};
 /// # Ok::<(), nqueens::Error>(())
 /// ```
 pub struct Ledgers {
-    job: Job,
-    /// There is at least one.
+    pub(crate) job: Job,
+    /// There is at least one. Their order follows from their shards and paths.
     pub(crate) ledgers: Vec<Ledger>,
-    plan: Plan,
+    pub(crate) plan: Plan,
+    pub(crate) coverage: Coverage,
     warnings: Vec<String>,
+    /// Its flag and its callback apply whenever the ledgers are read again.
+    options: RunOptions,
 }
 
 impl fmt::Debug for Ledgers {
@@ -72,16 +79,36 @@ pub enum Merged {
 impl Ledgers {
     /// Reads ledgers, which must all belong to one job. Their shards may differ.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut warnings = Vec::new();
-        let ledgers = read_all(paths.iter().map(AsRef::as_ref), None, |text| warnings.push(text))?;
-        warnings.extend(ledgers.iter().flat_map(Ledger::damage));
+        let (options, mut warnings) = (RunOptions::default(), Vec::new());
+        let paths = paths.iter().map(AsRef::as_ref);
+        let ledgers =
+            read_all(paths, None, &mut Reading::new(&options, 0), |text| warnings.push(text))?;
         if ledgers.is_empty() {
             return Err(Error::Invalid(warnings.pop().unwrap_or("no ledger was named".to_owned())));
         }
-        let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &Stop::default())?;
+        let mut job = Self::of(ledgers, &options)?;
+        job.warnings.splice(..0, warnings);
+        Ok(job)
+    }
+
+    /// From one or more ledgers that have been read.
+    pub(crate) fn of(mut ledgers: Vec<Ledger>, options: &RunOptions) -> Result<Self> {
+        ledgers.sort_by_cached_key(|ledger| (ledger.header().shard.index(), ledger.path.clone()));
+        void_failed_runs(&mut ledgers);
+        let options = RunOptions { time_limit: None, ..options.clone() };
+        let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &options.stop())?;
         let latest = ledgers.iter().filter_map(Ledger::latest_run);
         let plan = plan.costed_as(latest.map(|note| note.grain).max().unwrap_or_default());
-        Ok(Self { job: ledgers[0].header.job.clone(), ledgers, plan, warnings })
+        let coverage = Coverage::of(&ledgers, &options)?;
+        let warnings = ledgers.iter().flat_map(Ledger::warnings).collect();
+        Ok(Self {
+            job: ledgers[0].header().job.clone(),
+            ledgers,
+            plan,
+            coverage,
+            warnings,
+            options,
+        })
     }
 
     /// The board that the job counts.
@@ -104,22 +131,35 @@ impl Ledgers {
         &self.warnings
     }
 
-    /// Adds the ledgers up. Repeated work counts once, and must agree.
+    /// What the runs found when they checked themselves, for each machine on which any did.
+    pub fn host_checks(&self) -> Vec<HostChecks> {
+        runs::host_checks(&self.ledgers)
+    }
+
+    /// Adds the ledgers up. Repeated work counts once. It is an [`Error::Mismatch`] if that disagrees,
+    /// or if a run failed its own audit and its work has not been counted again.
     pub fn merge(&self) -> Result<Merged> {
-        let layout = self.plan.layout();
-        let coverage = Coverage::of(&self.ledgers)?;
-        let missing = UnitSet::all(layout).without(&coverage.units);
+        let sum = self.coverage.sum()?;
+        if let Some(void) = void_work(&self.ledgers, &self.coverage.units) {
+            let failed = self.ledgers.iter().filter(|ledger| !ledger.findings.is_empty());
+            let paths = failed.map(|ledger| ledger.path.display()).join(" and ");
+            return Err(Error::Mismatch(format!(
+                "{void}; resume the count of {paths}, best on another machine or with another --kernel"
+            )));
+        }
+        let missing = UnitSet::all(self.plan.layout()).without(&self.coverage.units);
         if !missing.is_empty() {
             return Ok(Merged::Gaps(self.owners(&missing)));
         }
         // A later release may have kernels that this one does not know.
-        let latest = self.ledgers.iter().rev().find_map(Ledger::latest_run);
+        let latest =
+            self.ledgers.iter().filter_map(Ledger::latest_run).max_by_key(|note| note.started);
         let (kernel, threads) = latest
             .map(|note| (note.kernel.parse().unwrap_or_default(), note.threads))
             .unwrap_or_default();
         let Tally { wall, cpu, .. } = runs::tally(&self.ledgers);
         let run = Run { wall, cpu, ..Run::new(self.job.method, kernel, threads) };
-        Count::checked(self.board().clone(), coverage.sum, run).map(Merged::Total)
+        Count::checked(self.board().clone(), sum, run).map(Merged::Total)
     }
 
     /// How the shards in [`Merged::Gaps`] are dealt, for a job that has more than one way. If the ledgers
@@ -130,15 +170,14 @@ impl Ledgers {
 
     /// Whether its shards were dealt in different ways, so that one of [`Merged::Gaps`] may be a new one.
     pub fn has_mixed_deals(&self) -> bool {
-        let mut deals = self.ledgers.iter().filter_map(|ledger| ledger.header.division());
+        let mut deals = self.ledgers.iter().filter_map(|ledger| ledger.header().division());
         deals.any(|deal| self.deal().is_some_and(|common| common != deal))
     }
 
     /// The shards that own `units`, in the finest division among the ledgers of that deal.
     fn owners(&self, units: &UnitSet) -> Vec<Shard> {
         let deal = self.deal().unwrap_or(Deal::Rings);
-        let headers =
-            self.ledgers.iter().map(|ledger| &ledger.header).filter(|header| header.deal == deal);
+        let headers = self.ledgers.iter().map(Ledger::header).filter(|header| header.deal == deal);
         self.plan
             .dealer(deal)
             .owners(units, headers.map(|header| header.shard.count()).max().unwrap_or(1))

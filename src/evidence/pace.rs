@@ -20,18 +20,18 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn of(ledgers: &[Ledger], layout: &Layout) -> Self {
-        let records = || ledgers.iter().flat_map(|ledger| &ledger.records);
-        let Tally { wall, cpu, units } = runs::tally(ledgers);
-        let cost: f64 = records().map(|record| layout.cost(record.units.clone())).sum();
+        let records = || ledgers.iter().flat_map(Ledger::records);
+        let Tally { wall, cpu, units, .. } = runs::tally(ledgers);
+        let cost: f64 = records().map(|records| records.units.cost(layout)).sum();
         // Every run repeats its set-up, which then serves far more units than a short one finishes.
         let counting =
-            records().map(|record| record.cpu).fold(Duration::ZERO, Duration::saturating_add);
+            records().map(|records| records.cpu).fold(Duration::ZERO, Duration::saturating_add);
         let counting =
             ledgers.iter().fold(counting, |cpu, ledger| cpu.saturating_sub(ledger.set_up));
         // A run that was killed early has recorded work but no wall time.
         let threads = ledgers.iter().filter_map(Ledger::latest_run).map(|note| note.threads).max();
         let wall_per_cpu = wall.div_duration_f64(cpu).max(1.0 / threads.unwrap_or(1).max(1) as f64);
-        let shares = ledgers.iter().map(|ledger| 1.0 / f64::from(ledger.header.shard.count()));
+        let shares = ledgers.iter().map(|ledger| 1.0 / f64::from(ledger.header().shard.count()));
         let own_cost = layout.cost(0..layout.units()) * shares.sum::<f64>();
         let is_settled = is_settled(cost / own_cost, units, layout.grain(), wall.min(counting));
         Self {

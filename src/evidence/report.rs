@@ -1,19 +1,22 @@
 //! What to hand over with a finished count: one ledger of it all, and how it was made.
 
+use std::fmt::Write as _;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use super::counts::Counts;
+use super::coverage::{Coverage, findings};
+use super::runs::{self, HostChecks};
 use super::{Ledgers, Merged};
 use crate::engine::record::Record;
 use crate::error::{Error, Result};
-use crate::evidence::coverage::{each_unit, in_order};
-use crate::evidence::runs;
 use crate::job::shard::{Deal, Shard};
-use crate::ledger::format::{Entry, Header, RunNote};
-use crate::ledger::read::{Indexed, Ledger};
+use crate::ledger::format::{Entry, Header, Repeats, RunNote};
+use crate::ledger::read::Ledger;
+use crate::ledger::scan::Reading;
 use crate::ledger::write::LINE_UNITS;
 
 /// How a finished job was counted.
@@ -25,68 +28,83 @@ pub struct Report {
     pub sha256: String,
     /// How many units the job has.
     pub units: u64,
-    /// How many more counts than that were recorded. They all agree.
+    /// How many more counts than that were made. Each was compared with the first of its unit, and is equal.
     pub repeated_units: u64,
     /// The CPU time that those took.
     pub repeated_cpu: Duration,
+    /// How many units are known to have been counted on more than one host.
+    pub repeated_on_other_host: u64,
+    /// Likewise with more than one kernel.
+    pub repeated_with_other_kernel: u64,
+    /// What the runs found when they checked themselves.
+    pub host_checks: Vec<HostChecks>,
     /// Every run in the ledgers, once.
     pub runs: Vec<RunNote>,
 }
 
 impl Ledgers {
-    /// Describes a job that [`Self::merge`] has a total for.
-    pub fn report(&self) -> Result<Report> {
+    /// The count of every unit, and the work that was counted twice.
+    pub(crate) fn finished(&self) -> Result<(Counts, Repeats)> {
         let Merged::Total(_) = self.merge()? else {
             return Err(Error::invalid("the job is not finished"));
         };
-        let mut digest = Sha256::new();
-        let mut needed_cpu = Duration::ZERO;
-        each_unit(&in_order(&self.ledgers), |_, count, record| {
-            digest.update(format!("{count}\n"));
-            needed_cpu = needed_cpu.saturating_add(cpu_per_unit(record));
-            Ok(())
-        })?;
-        let units = self.plan.layout().units();
-        let all = runs::tally(&self.ledgers);
-        let repeated_units = all.units.saturating_sub(units);
-        let repeated_cpu = all.cpu.saturating_sub(needed_cpu);
+        let counts = Counts::read(&self.ledgers, &self.coverage.units, &self.options)?;
+        let mut repeats = runs::repeats(&self.ledgers, counts.len());
+        if repeats.units > 0 {
+            let all = runs::tally(&self.ledgers).cpu;
+            repeats.cpu = counts.cpu.iter().fold(all, |rest, &needed| rest.saturating_sub(needed));
+        }
+        Ok((counts, repeats))
+    }
+
+    /// Describes a job that [`Self::merge`] has a total for.
+    pub fn report(&self) -> Result<Report> {
+        let (counts, repeats) = self.finished()?;
+        let (mut digest, mut line, stop) = (Sha256::new(), String::new(), self.options.stop());
+        for count in counts.iter() {
+            stop.check()?;
+            line.clear();
+            let _ = writeln!(line, "{count}");
+            digest.update(&line);
+        }
         Ok(Report {
             sha256: format!("{:x}", digest.finalize()),
-            units,
-            repeated_units,
-            repeated_cpu: if repeated_units > 0 { repeated_cpu } else { Duration::ZERO },
+            units: counts.len(),
+            repeated_units: repeats.units,
+            repeated_cpu: repeats.cpu,
+            repeated_on_other_host: repeats.other_host,
+            repeated_with_other_kernel: repeats.other_kernel,
+            host_checks: self.host_checks(),
             runs: runs::distinct(&self.ledgers).into_iter().filter_map(|(note, _)| note).collect(),
         })
     }
 
-    /// Writes one ledger of a job that [`Self::merge`] has a total for: the notes of all its runs,
-    /// how much was counted twice, and then each unit once and in order.
+    /// Writes one ledger of a job that [`Self::merge`] has a total for: the notes and findings of all
+    /// its runs, how much was counted twice, and then each unit once and in order.
     pub fn write_merged(&self, out: impl Write) -> Result<()> {
-        let Report { units, repeated_units, repeated_cpu, .. } = self.report()?;
-        let mut out = BufWriter::new(out);
+        let (counts, repeats) = self.finished()?;
+        let (mut out, stop) = (BufWriter::new(out), self.options.stop());
         let failure = |cause| Error::io("cannot write the ledger", cause);
         let mut write = |line: String| out.write_all(line.as_bytes()).map_err(failure);
-        write(
-            Header { job: self.job.clone(), units, shard: Shard::WHOLE, deal: Deal::Rings }.line(),
-        )?;
+
+        let (job, units) = (self.job.clone(), counts.len());
+        write(Header { job, units, shard: Shard::WHOLE, deal: Deal::Rings }.line())?;
         for (note, tally) in runs::distinct(&self.ledgers) {
             if let Some(note) = note {
                 write(Entry::Run(note).line() + &Entry::Tally(tally).line())?;
             }
         }
-        if repeated_units > 0 {
-            write(Entry::Repeated { units: repeated_units, cpu: repeated_cpu }.line())?;
+        for finding in findings(&self.ledgers) {
+            write(Entry::Fault(finding.clone()).line())?;
         }
-        let mut line = Record::default();
-        each_unit(&in_order(&self.ledgers), |unit, count, record| {
-            line.counts.push(count);
-            line.cpu = line.cpu.saturating_add(cpu_per_unit(record));
-            if line.counts.len() < LINE_UNITS && unit + 1 < units {
-                return Ok(());
-            }
-            let next = Record { first: unit + 1, ..Record::default() };
-            write(Entry::Done(std::mem::replace(&mut line, next)).line())
-        })?;
+        if repeats.units > 0 {
+            write(Entry::Repeated(repeats).line())?;
+        }
+        for (first, &cpu) in (0..).step_by(LINE_UNITS).zip(&counts.cpu) {
+            stop.check()?;
+            let counts = (first..units).take(LINE_UNITS).map(|unit| counts.at(unit)).collect();
+            write(Entry::Done(Record { first, counts, cpu, ..Record::default() }).line())?;
+        }
         out.flush().map_err(failure)
     }
 
@@ -96,22 +114,22 @@ impl Ledgers {
         let path = path.as_ref();
         let refuse =
             |why: String| Err(Error::in_file(path, format!("this ledger is not replaced: {why}")));
-        let Some(old) = Ledger::open(path)? else {
+        let mut reading = Reading::of_files(&self.options, [path].into_iter());
+        let Some(old) = Ledger::open(path, &mut reading)? else {
             return refuse("its job has yet to begin".to_owned());
         };
-        let records = in_order(self.ledgers.iter().chain([&old]));
+        let known = findings(&self.ledgers);
         if old.is_locked {
             Err(Error::LedgerLocked(path.to_owned()))
-        } else if old.header.job != self.job {
-            refuse(format!("it is of another job ({})", old.header.job))
-        } else if let Some((line, _)) = old.damaged.first() {
+        } else if old.header().job != self.job {
+            refuse(format!("it is of another job ({})", old.header().job))
+        } else if let Some((line, _)) = old.damage.first.first() {
             refuse(format!("line {line} is damaged, and may hold other work"))
+        } else if let Some(finding) = old.findings.iter().find(|finding| !known.contains(finding)) {
+            refuse(format!("it notes that {finding}"))
         } else {
-            each_unit(&records, |_, _, _| Ok(())).or_else(|cause| refuse(cause.to_string()))
+            let together = Coverage::of(self.ledgers.iter().chain([&old]), &self.options)?;
+            together.sum().map(drop).or_else(|cause| refuse(cause.to_string()))
         }
     }
-}
-
-fn cpu_per_unit(record: &Indexed) -> Duration {
-    record.cpu.div_f64(record.len() as f64)
 }

@@ -1,27 +1,56 @@
 //! The runs behind some ledgers. A copy is no evidence, so each counts once, however many files hold it.
+//!
+//! A run is known by its note together with an id. Early releases noted no id, so theirs is made up:
+//!
+//! - from the run's first record, which is the same in every copy of its ledger;
+//! - failing that, from its note and wall time, which is all that their merged ledgers keep of a run.
+//!   A run that such a ledger holds is not counted again from any other.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::ledger::format::{RunNote, Skipped, Tally, brief};
+use itertools::Itertools;
+
+use super::coverage::findings;
+use crate::engine::units::{Gatherer, UnitSet};
+use crate::ledger::format::{Finding, Repeats, RunNote, Skipped, Tally, brief};
 use crate::ledger::read::{Ledger, Stint};
+
+/// What the runs on one machine found when they checked themselves.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct HostChecks {
+    /// The name of the machine.
+    pub host: String,
+    /// How many units its runs recounted by the audit's method.
+    pub recounted: u64,
+    /// Those of them that were wrong.
+    pub wrong: Vec<Finding>,
+    /// How many tables changed in its memory. The units that needed them were counted again.
+    pub memory_faults: u64,
+}
 
 /// Each run with an id, and the most that any of the ledgers holds of it.
 pub(crate) fn distinct(ledgers: &[Ledger]) -> Vec<(Option<RunNote>, Tally)> {
-    // A ledger that was merged without ids keeps only the note and the wall time of each run.
-    let is_merged = |ledger: &&Ledger| ledger.stints.last().is_some_and(|last| last.is_unsaved);
-    let (merged, others): (Vec<_>, Vec<_>) = ledgers.iter().partition(is_merged);
-    let (mut runs, mut places, mut traces) = (Vec::new(), HashMap::new(), HashSet::new());
+    let is_merged_without_ids =
+        |ledger: &&Ledger| ledger.stints.last().is_some_and(|last| last.is_unsaved);
+    let (merged, others): (Vec<_>, Vec<_>) = ledgers.iter().partition(is_merged_without_ids);
+    let mut runs = Vec::<(Option<RunNote>, Tally)>::new();
+    // By note and id: the place in `runs`.
+    let mut places = HashMap::new();
+    // The note and wall time of each run in the merged ledgers so far.
+    let mut merged_runs = HashSet::new();
     for ledger in merged.into_iter().chain(others) {
-        let mut own = Vec::new();
+        let mut own_runs = Vec::new();
         for Stint { note, tally, first_record, .. } in &ledger.stints {
             let note = note.clone().map(|note| RunNote { skipped: Skipped::default(), ..note });
             let text = note.as_ref().map_or(String::new(), RunNote::text);
-            let trace = format!("{text} {}", brief(tally.wall));
-            let stated = note.as_ref().and_then(|note| note.id);
-            if stated.is_none() && !text.is_empty() && traces.contains(&trace) {
+            let text_and_time = format!("{text} {}", brief(tally.wall));
+            let noted_id = note.as_ref().and_then(|note| note.id);
+            if note.is_some() && noted_id.is_none() && merged_runs.contains(&text_and_time) {
                 continue;
             }
-            let id = stated.or(*first_record).unwrap_or(crc32fast::hash(trace.as_bytes()));
+            let id =
+                noted_id.or(*first_record).unwrap_or(crc32fast::hash(text_and_time.as_bytes()));
             let note = note.map(|note| RunNote { id: Some(id), ..note });
             let place = *places.entry((note.as_ref().map(RunNote::text), id)).or_insert(runs.len());
             match runs.get_mut(place) {
@@ -29,11 +58,11 @@ pub(crate) fn distinct(ledgers: &[Ledger]) -> Vec<(Option<RunNote>, Tally)> {
                 Some(_) => {}
                 None => runs.push((note, *tally)),
             }
-            if is_merged(&ledger) {
-                own.push(trace);
-            }
+            own_runs.push(text_and_time);
         }
-        traces.extend(own);
+        if is_merged_without_ids(&ledger) {
+            merged_runs.extend(own_runs);
+        }
     }
     runs
 }
@@ -43,4 +72,56 @@ pub(crate) fn tally(ledgers: &[Ledger]) -> Tally {
     let mut all = Tally::default();
     distinct(ledgers).into_iter().for_each(|(_, tally)| all += tally);
     all
+}
+
+/// The work that different runs of a finished job counted again, apart from its CPU time. The job has
+/// so many `units`, and all records of one unit agree.
+pub(super) fn repeats(ledgers: &[Ledger], units: u64) -> Repeats {
+    // A merged ledger only states what its runs counted. That is evidence as far as it has records to
+    // compare, and its word on the counts that it left out holds only while it has all its records.
+    let is_whole = |stint: &&Stint| !stint.is_void && stint.records.units.len() == units;
+    let unproven = |ledger: &Ledger| {
+        let stated = ledger.stints.iter().map(|stint| stint.tally.units);
+        let held = ledger.records().map(|records| records.units.len());
+        let left_out = ledger.stints.iter().filter(is_whole).map(|stint| stint.repeats.units);
+        held.chain(left_out).fold(stated.fold(0, u64::saturating_add), u64::saturating_sub)
+    };
+    let counted = ledgers.iter().map(unproven).fold(tally(ledgers).units, u64::saturating_sub);
+    let repeated = counted.saturating_sub(units);
+
+    let stints = || ledgers.iter().flat_map(|ledger| &ledger.stints);
+    let on_several = |origin: fn(&RunNote) -> &str, stated: fn(&Repeats) -> u64| {
+        // The records of a merged ledger are of no one run.
+        let own = stints().filter(|stint| !stint.is_void && !stint.is_stated && !stint.is_unsaved);
+        let origins =
+            own.filter_map(|stint| Some((origin(stint.note.as_ref()?), &stint.records.units)));
+        let by_origin = origins.into_group_map().into_values();
+        let unions =
+            by_origin.map(|sets| UnitSet::union(sets.into_iter().flat_map(UnitSet::ranges)));
+        let ranges = unions.flat_map(|union| Vec::from_iter(union.ranges()));
+        let (_, shared) = Gatherer::from_iter(ranges).finish();
+        let stated = stints().filter(is_whole).map(|stint| stated(&stint.repeats));
+        stated.fold(shared.len(), u64::max).min(repeated)
+    };
+    Repeats {
+        units: repeated,
+        other_host: on_several(|run| &run.host, |repeats| repeats.other_host),
+        other_kernel: on_several(|run| &run.kernel, |repeats| repeats.other_kernel),
+        ..Repeats::default()
+    }
+}
+
+/// For each machine whose runs have checked themselves, by name.
+pub(super) fn host_checks(ledgers: &[Ledger]) -> Vec<HostChecks> {
+    let mut hosts = BTreeMap::<String, HostChecks>::new();
+    for (note, Tally { guards, .. }) in distinct(ledgers) {
+        let checks = hosts.entry(note.map(|note| note.host).unwrap_or_default()).or_default();
+        checks.recounted = checks.recounted.saturating_add(guards.recounted);
+        checks.memory_faults = checks.memory_faults.saturating_add(guards.memory_faults);
+    }
+    for finding in findings(ledgers) {
+        hosts.entry(finding.host.clone()).or_default().wrong.push(finding.clone());
+    }
+    hosts.retain(|_, checks| *checks != HostChecks::default());
+    hosts.into_iter().map(|(host, checks)| HostChecks { host, ..checks }).collect()
 }

@@ -53,7 +53,7 @@ impl Ledgers {
         let layout = self.plan.layout();
         let all = UnitSet::all(layout);
         let pace = Pace::of(&self.ledgers, layout);
-        let left = all.without(&recorded(&self.ledgers));
+        let left = all.without(&self.coverage.units);
 
         // Shards run side by side, so the job ends with the slowest. One that has no pace of its
         // own, or has not started, is taken to run as the others do.
@@ -63,17 +63,16 @@ impl Ledgers {
             |pace: Pace, cost| slowest = slowest.zip(pace.wall(cost)).map(|(a, b)| a.max(b));
         for ledger in &self.ledgers {
             let alone = std::slice::from_ref(ledger);
-            let Header { shard, deal, .. } = &ledger.header;
+            let Header { shard, deal, .. } = ledger.header();
             let own = Pace::of(alone, layout);
             let units = self.plan.dealer(*deal).units(*shard);
-            let cost = units.without(&units.without(&left)).cost(layout);
+            let cost = units.shared_with(&left).cost(layout);
             wait_for(if own.is_settled { own } else { pace }, cost);
             let status = status(alone, &units, ledger.skipped(), own, layout);
             each.push((&*ledger.path, Status { shard: *shard, ..status }));
             started.extend(units.ranges());
         }
-        started.sort_unstable_by_key(|units| units.start);
-        let unstarted = left.without(&started.into_iter().collect());
+        let unstarted = left.without(&UnitSet::union(started));
         wait_for(pace, unstarted.cost(layout) / self.owners(&unstarted).len().max(1) as f64);
         let job = status(&self.ledgers, &all, Skipped::default(), pace, layout);
         (Status { wall_left: slowest, ..job }, each)

@@ -3,16 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::index::{Files, Index, furthest};
+use super::folder::Folder;
+use super::method::{Origin, choose_method};
 use super::question::{Member, Question, Reply};
+use super::queue::{Queue, touches_shard};
 use super::{Family, record};
+use crate::board::Board;
 use crate::counter::{Counter, Outcome};
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
-use crate::job::Job;
-use crate::job::request::Request;
 use crate::job::shard::Shard;
-use crate::ledger::read::{ledgers_in, read_all, read_header};
+use crate::ledger::files::refuse_special_file;
 
 /// A family, the options that its members are counted with, and perhaps a folder for their ledgers.
 ///
@@ -35,44 +36,106 @@ use crate::ledger::read::{ledgers_in, read_all, read_header};
 #[must_use]
 pub struct Batch {
     family: Family,
+    origin: Origin,
     options: Counter,
     stop: Stop,
-    folder: Option<PathBuf>,
-    index: Index,
-    /// Whether the family came from the folder. Its methods then bind only members that have not begun.
-    is_resumed: bool,
+    folder: Option<Folder>,
+    faults: Vec<Error>,
+    /// By fault: the board that it is about, if that is known.
+    fault_boards: Vec<Option<Board>>,
 }
 
 impl Batch {
     /// Every member gets the options of this counter, but not its board, and not its method unless the
-    /// family has none. Its time limit covers them all, from now.
-    pub fn new(family: Family, options: &Counter) -> Self {
-        let stop = options.options.stop();
-        let (options, index) = (options.clone(), Index::default());
-        Self { family, options, stop, folder: None, index, is_resumed: false }
+    /// family has none. If the counter is unique, so is every question. Its time limit covers them all,
+    /// from now.
+    pub fn new(mut family: Family, options: &Counter) -> Self {
+        for question in &mut family.questions {
+            question.method.unique |= options.is_unique();
+        }
+        Self {
+            family,
+            origin: Origin::Stated,
+            options: options.clone(),
+            stop: options.options.stop(),
+            folder: None,
+            faults: Vec::new(),
+            fault_boards: Vec::new(),
+        }
     }
 
     /// Keeps the members' ledgers in a folder, and goes on from all that it holds of their boards.
     /// It writes nothing yet.
     pub fn in_folder(self, folder: impl AsRef<Path>) -> Result<Self> {
-        let files = match ledgers_in(folder.as_ref()) {
-            Err(Error::FileNotFound(_)) => Vec::new(),
-            files => files?,
-        };
-        Ok(Self { folder: Some(folder.as_ref().to_owned()), index: Index::of(files), ..self })
+        let queue = self.read(folder.as_ref())?;
+        self.with_folder(folder.as_ref(), queue)
     }
 
-    /// Goes on with all the questions of a folder, in the order in which [`Queue`](crate::Queue) has them.
+    /// Goes on with all the questions of a folder and of any ledgers that `options` skip, in the order
+    /// in which [`Queue`] has them.
     pub fn resume(folder: impl AsRef<Path>, options: &Counter) -> Result<Self> {
-        let mut batch = Self::new(Family::default(), options).in_folder(&folder)?;
-        let family = batch.index.family(&[folder.as_ref()], None);
-        batch.index.warnings.iter().for_each(|warning| options.warn(warning));
-        if family.questions().is_empty() {
+        let (folder, batch) = (folder.as_ref(), Self::new(Family::default(), options));
+        let queue = batch.read(folder)?;
+        queue.own_warnings().iter().for_each(|warning| options.warn(warning));
+        if queue.family().questions().is_empty() {
             let cause = "there is no question to resume; name a size or a board";
-            return Err(batch.index.faults.pop().unwrap_or(Error::in_file(folder.as_ref(), cause)));
+            return Err(queue
+                .into_faults()
+                .next()
+                .map_or(Error::in_file(folder, cause), |it| it.0));
         }
-        let family = if options.is_unique() { family.made_unique()? } else { family };
-        Ok(Self { family, is_resumed: true, ..batch })
+        batch.with_stored(queue.family())?.with_folder(folder, queue)
+    }
+
+    /// Goes on with all the questions of the ledger of `options`, and of those that it skips.
+    pub fn resume_ledgers(options: &Counter) -> Result<Self> {
+        let batch = Self::new(Family::default(), options);
+        let own = options.ledger.iter().filter(|path| path.exists() || options.skip.is_empty());
+        let paths = Vec::from_iter(own.chain(&options.skip));
+        paths.iter().try_for_each(|path| refuse_special_file(path))?;
+        batch.with_stored(Queue::read_with(&paths, options)?.family())
+    }
+
+    /// Reads a folder, which need not exist yet, with the skipped ledgers.
+    fn read(&self, folder: &Path) -> Result<Queue> {
+        if folder.exists() && !folder.is_dir() {
+            return Err(Error::in_file(folder, "not a folder"));
+        }
+        self.options.skip.iter().try_for_each(|path| refuse_special_file(path))?;
+        let skipped = self.options.skip.iter().map(PathBuf::as_path);
+        let paths = Vec::from_iter(skipped.chain(folder.exists().then_some(folder)));
+        Queue::gather(&paths, &self.options)
+    }
+
+    fn with_stored(self, family: &Family) -> Result<Self> {
+        let family = family.clone();
+        let family = if self.options.is_unique() { family.made_unique()? } else { family };
+        Ok(Self { family, origin: Origin::Stored, ..self })
+    }
+
+    fn with_folder(self, path: &Path, queue: Queue) -> Result<Self> {
+        let folder = Folder::of(path, &queue, &self.options.skip);
+        if let Some((job, path)) = folder.skipped().next() {
+            let is_served = |member: &Member| {
+                let choice = choose_method(self.origin, member.method, self.options.request);
+                choice.to_join.conflict(&member.board, job).is_none()
+            };
+            if !self.family.members().iter().any(is_served) {
+                return Err(Error::in_file(
+                    path,
+                    format!("this is the ledger of another job ({job})"),
+                ));
+            }
+        }
+        let touches_shard = touches_shard(&self.family);
+        let faults = queue.into_faults();
+        let (faults, fault_boards) =
+            faults.filter(|(fault, board)| self.is_whole() || touches_shard(fault, board)).unzip();
+        Ok(Self { folder: Some(folder), faults, fault_boards, ..self })
+    }
+
+    fn is_whole(&self) -> bool {
+        self.options.shard.is_none_or(|shard| shard == Shard::WHOLE)
     }
 
     /// Its questions.
@@ -80,16 +143,19 @@ impl Batch {
         &self.family
     }
 
-    /// The files of a resumed folder that cannot be read. A shard needs none but its own, and on SMB
-    /// it cannot read those that others are writing.
+    /// What could not be read of its folder. A shard has only [those](Queue::faults_of_shard) that touch it.
     pub fn faults(&self) -> &[Error] {
-        if self.is_resumed && self.options.shard.is_none() { &self.index.faults } else { &[] }
+        &self.faults
     }
 
-    /// Adds the questions to those that the folder keeps, if it has a folder. That must exist by now.
+    /// Makes its folder, if it has one, hold all that it is asked and given: it records the questions
+    /// and, unless it is a shard, copies the skipped ledgers there. The folder must exist by now.
     pub fn record(&self) -> Result<()> {
-        let folder = self.folder.as_ref().filter(|_| !self.is_resumed);
-        folder.map_or(Ok(()), |folder| record::add(folder, self.family.questions(), &self.stop))
+        let Some(folder) = &self.folder else { return Ok(()) };
+        if self.origin == Origin::Stated || folder.skipped().next().is_some() {
+            record::add(&folder.path, self.family.questions(), &self.stop)?;
+        }
+        if self.is_whole() { folder.take_in_skipped() } else { Ok(()) }
     }
 
     /// Answers each question in turn; a shard has no reply. `count` runs a member's counter, to which
@@ -100,11 +166,12 @@ impl Batch {
     ) -> impl Iterator<Item = (&Question, Result<Option<Reply>>)> {
         let mut is_first = true;
         let mut answer = move |question: &Question| {
+            question.allow()?;
             let (members, mut counts) = (question.members(), Vec::new());
             for member in &members {
                 // Quick boards would otherwise go on past the limit.
-                let is_new =
-                    !std::mem::take(&mut is_first) && !self.index.jobs.contains_key(&member.board);
+                let has_begun = self.folder.as_ref().is_some_and(|it| it.has_begun(&member.board));
+                let is_new = !std::mem::take(&mut is_first) && !has_begun;
                 if is_new && self.stop.time_left() == Some(Duration::ZERO) {
                     return Err(Error::Stopped);
                 } else if let Outcome::Total(total) = count(member, self.counter(member)?)? {
@@ -117,44 +184,19 @@ impl Batch {
     }
 
     /// A member's counter, with its ledger and the time that is left.
-    pub fn counter(&self, member @ Member { board, method, .. }: &Member) -> Result<Counter> {
-        let given = Request { unique: method.unique, ..self.options.request };
-        let is_own = given.is_open() || !self.is_resumed && !method.is_open();
+    pub fn counter(&self, member: &Member) -> Result<Counter> {
+        let choice = choose_method(self.origin, member.method, self.options.request);
         let mut counter = self.options.clone();
-        (counter.board, counter.request) = (board.clone(), if is_own { *method } else { given });
+        counter.board = member.board.clone();
+        counter.request = choice.to_begin;
         counter.options.time_limit = self.stop.time_left();
         let Some(folder) = &self.folder else { return Ok(counter) };
-
-        let binding = if self.is_resumed { given } else { counter.request };
-        let jobs = self.index.jobs.get(board).into_iter().flatten();
-        let jobs = jobs.map(|(&method, files)| (Job { board: board.clone(), method }, files));
-        let jobs = Vec::from_iter(jobs.filter(|(job, _)| binding.conflict(board, job).is_none()));
-        let shard = counter.shard.unwrap_or_default();
-        let own =
-            |files: &Files| files.iter().find(|file| file.0 == shard).map(|file| file.1.clone());
-        let begun = jobs.iter().position(|(_, files)| own(files).is_some());
-        let (best, is_finished) = if shard != Shard::WHOLE || jobs.len() == 1 && begun.is_some() {
-            (begun.unwrap_or(0), false)
-        } else {
-            let read = |(_, files): &(Job, &Files)| {
-                read_all(files.iter().map(|file| &*file.1), None, drop)
-            };
-            furthest(jobs.iter().map(read).collect::<Result<Vec<_>>>()?.iter().map(Vec::as_slice))?
-        };
-        if let Some((job, files)) = jobs.get(best) {
-            counter.request = counter.request.of_job(job);
-            let others = files.iter().filter(|_| shard == Shard::WHOLE);
-            counter = others.fold(counter, |counter, (_, path)| counter.skip(path));
+        // The work in a file that cannot be read is not done again unasked.
+        let fault =
+            self.fault_boards.iter().position(|board| board.as_ref() == Some(&member.board));
+        match fault {
+            Some(index) if self.is_whole() => Err(Error::invalid(self.faults[index].to_string())),
+            _ => folder.place(member, counter, choice.to_join),
         }
-        let new = || new_ledger(member.ledger(folder, shard), &counter);
-        let ledger = jobs.get(best).and_then(|(_, files)| own(files)).unwrap_or_else(new);
-        Ok(if is_finished { counter } else { counter.ledger(ledger) })
     }
-}
-
-/// The usual name, or with a number if another job has that.
-fn new_ledger(usual: PathBuf, Counter { board, request, .. }: &Counter) -> PathBuf {
-    let is_taken = |path: &PathBuf| matches!(read_header(path), Ok(Some(header)) if request.conflict(board, &header.job).is_some());
-    let numbered = (2..).map(|number| usual.with_extension(format!("{number}.ledger")));
-    std::iter::once(usual.clone()).chain(numbered).find(|path| !is_taken(path)).unwrap_or_default()
 }

@@ -1,10 +1,12 @@
 //! A family: questions whose answers take several counts, and the record that a folder keeps of them.
 
 pub(crate) mod batch;
-mod index;
+mod folder;
+mod method;
 pub(crate) mod question;
 pub(crate) mod queue;
 mod record;
+mod stored;
 
 use std::path::Path;
 
@@ -14,7 +16,8 @@ use self::question::{Member, Question, Shape};
 use crate::board::Board;
 use crate::counter::Counter;
 use crate::engine::stop::Stop;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::job::request::Request;
 
 /// A list of jobs, and a way to present their counts: several sizes, a folder of puzzles, or tables
 /// by column and by square.
@@ -49,7 +52,7 @@ impl Family {
     }
 
     /// Asks for the count of the board in a file, by the name that it was given. A folder's record
-    /// tells two files of one name apart, and forgets what a file held before it was edited.
+    /// knows the file by its whole path, however that was spelled, and forgets what a file held before it was edited.
     pub fn with_file(mut self, path: impl AsRef<Path>, board: Board) -> Self {
         let file = path.as_ref().canonicalize().ok().map(|file| text_of(&file));
         let question = Question::new(board, Shape::Total, Some(text_of(path.as_ref())));
@@ -60,12 +63,8 @@ impl Family {
     /// Counts a solution and its rotations and reflections as one, in every question.
     pub fn made_unique(mut self) -> Result<Self> {
         for question in &mut self.questions {
-            if question.shape != Shape::Total || question.name.is_some() {
-                return Err(Error::invalid(
-                    "unique solutions are for sizes, not for tables or board files",
-                ));
-            }
             question.method.unique = true;
+            question.allow()?;
         }
         Ok(Self::stored(record::latest(self.questions)))
     }
@@ -82,10 +81,13 @@ impl Family {
         Self { questions }
     }
 
-    /// Gives the questions so far this counter's algorithm, split rows, symmetry and uniqueness. Their
-    /// members' counters start from those, and the record keeps them.
+    /// Gives the questions so far this counter's algorithm, split rows and symmetry, and makes them unique
+    /// if it is. Their members' counters start from those, and the record keeps them.
     pub fn with_method_of(mut self, counter: &Counter) -> Self {
-        self.questions.iter_mut().for_each(|question| question.method = counter.request);
+        for question in &mut self.questions {
+            let unique = question.is_unique() || counter.is_unique();
+            question.method = Request { unique, ..counter.request };
+        }
         self
     }
 

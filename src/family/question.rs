@@ -107,6 +107,16 @@ impl Question {
         self.method.unique
     }
 
+    /// Fails if it asks for the unique solutions of a table or of a board file.
+    pub(super) fn allow(&self) -> Result<(), Error> {
+        if self.is_unique() && (self.shape != Shape::Total || self.name.is_some()) {
+            return Err(Error::invalid(
+                "unique solutions are for sizes, not for tables or board files",
+            ));
+        }
+        Ok(())
+    }
+
     /// What its answer is, apart from the size or the name. Questions of one kind have the same heading.
     pub fn heading(&self) -> String {
         let mut heading = String::from(match self.shape {

@@ -1,6 +1,6 @@
 //! The file in which a folder keeps its questions. `docs/ledger.md` is the specification.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -14,8 +14,9 @@ use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
 use crate::job::request::Request;
 use crate::ledger::disk::{sync_data, sync_folder_of};
+use crate::ledger::files::refuse_special_file;
 use crate::ledger::format::{CUT_SHORT, board_fields, board_of, settings, verified, with_checksum};
-use crate::ledger::read::refuse_special_file;
+use crate::ledger::lock::try_lock;
 
 const FILE: &str = "queue.nqueens";
 const START: &str = "nqueens-queue 1 ";
@@ -51,25 +52,35 @@ fn parse(line: &str) -> Option<Question> {
 }
 
 /// Each question once: one that is asked again takes the place of the first.
+///
+/// A file is one question, whatever it holds and however its path is spelled. So are two of one name,
+/// unless both their files and their boards differ: a folder of puzzles may have been moved.
 pub(super) fn latest(asked: impl IntoIterator<Item = Question>) -> Vec<Question> {
-    let (mut questions, mut places) = (Vec::<Question>::new(), HashMap::<_, Vec<usize>>::new());
+    let mut questions = Vec::<Option<Question>>::new();
+    let (mut by_name, mut by_file) = (HashMap::<_, Vec<usize>>::new(), HashMap::new());
     for new in asked {
         let board = new.name.is_none().then(|| new.board.clone());
         let alike =
-            places.entry((new.shape, new.is_unique(), new.name.clone(), board)).or_default();
+            by_name.entry((new.shape, new.is_unique(), new.name.clone(), board)).or_default();
         let is_same = |old: &Question| {
-            old.board == new.board
-                || old.file.as_ref().zip(new.file.as_ref()).is_none_or(|(a, b)| a == b)
+            let are_two_files = old.file.is_some() && new.file.is_some() && old.file != new.file;
+            let is_same_file = old.file.is_some() && old.file == new.file;
+            is_same_file || old.name == new.name && (old.board == new.board || !are_two_files)
         };
-        match alike.iter().find(|&&place| is_same(&questions[place])) {
-            Some(&place) => questions[place] = new,
-            None => {
-                alike.push(questions.len());
-                questions.push(new);
-            }
+        let of_file = new.file.as_ref().and_then(|file| by_file.get(file));
+        let replaced = alike.iter().chain(of_file).copied();
+        let replaced: BTreeSet<usize> =
+            replaced.filter(|&place| questions[place].as_ref().is_some_and(is_same)).collect();
+        replaced.iter().for_each(|&place| questions[place] = None);
+        let place = replaced.first().copied().unwrap_or(questions.len());
+        questions.resize(questions.len().max(place + 1), None);
+        if !alike.contains(&place) {
+            alike.push(place);
         }
+        by_file.extend(new.file.clone().map(|file| (file, place)));
+        questions[place] = Some(new);
     }
-    questions
+    questions.into_iter().flatten().collect()
 }
 
 /// Every line's question, in order. `faults` gets each line that cannot be read.
@@ -96,7 +107,8 @@ pub(super) fn read(folder: &Path, faults: &mut Vec<Error>) -> Vec<Question> {
 }
 
 pub(super) fn add(folder: &Path, new: &[Question], stop: &Stop) -> Result<()> {
-    let path = folder.join(FILE);
+    new.iter().try_for_each(Question::allow)?;
+    let (path, new) = (folder.join(FILE), latest(new.to_vec()));
     let missing = |known: Vec<Question>| {
         let known: HashSet<String> = latest(known).iter().map(line).collect();
         new.iter().map(line).filter(|line| !known.contains(line)).collect::<String>()
@@ -110,7 +122,7 @@ pub(super) fn add(folder: &Path, new: &[Question], stop: &Stop) -> Result<()> {
     let mut file =
         File::options().read(true).append(true).create(true).open(&path).map_err(failure)?;
     // Shards start together. Where there are no locks, each adds the same whole lines.
-    while let Err(TryLockError::WouldBlock) = file.try_lock() {
+    while let Err(TryLockError::WouldBlock) = try_lock(&file) {
         stop.check_clock()?;
         std::thread::sleep(LOCK_RETRY);
     }

@@ -10,6 +10,7 @@ pub(crate) mod plan;
 pub(crate) mod published;
 pub(crate) mod request;
 pub(crate) mod results;
+pub(crate) mod saving;
 pub(crate) mod shard;
 #[cfg(test)]
 mod tests;

@@ -8,12 +8,14 @@ use crate::engine::grain::Grain;
 use crate::engine::layout::Layout;
 use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};
+use crate::engine::units::UnitSet;
 use crate::engine::work::{Countable, Room, Work};
 use crate::sparse::Sparse;
 
-/// The program itself, and a thread's stack and allocator arena.
-const BASE_BYTES: u64 = 6 << 20;
-const THREAD_BYTES: u64 = 64 << 10;
+/// The memory of the program itself, and of its threads' stacks and arenas.
+pub(crate) fn base_bytes(threads: usize) -> u64 {
+    (6 << 20) + (64 << 10) * threads as u64
+}
 
 pub(crate) enum Plan {
     Backtrack(Backtrack),
@@ -61,12 +63,23 @@ impl Plan {
         }
     }
 
+    /// The least memory with which so many threads can run `todo`.
+    pub fn least_bytes(&self, todo: &UnitSet, threads: usize) -> u64 {
+        let threads = Pool { threads, ..Pool::default() }.for_work(self.layout(), todo).threads;
+        let own = match self {
+            Self::Backtrack(work) => work.bytes(threads),
+            Self::Sparse(work) => work.bytes(threads),
+            Self::ColorSplit(work) => work.least_bytes(threads),
+        };
+        base_bytes(threads) + own
+    }
+
     /// The plan that comes closest to fitting in this room, with `forced` wherever that can be used,
     /// and its expected peak of memory.
     pub fn fitted(self, room: Room, forced: Option<Filler>) -> (Self, u64) {
         let pool = Pool { threads: room.threads, ..Pool::default() };
         let threads = pool.for_work(self.layout(), room.todo).threads;
-        let base = BASE_BYTES + THREAD_BYTES * threads as u64;
+        let base = base_bytes(threads);
         let [bytes, fair_bytes] = [room.bytes, room.fair_bytes].map(|all| all.saturating_sub(base));
         let room = Room { threads, bytes, fair_bytes, ..room };
         let plan = match self {
@@ -80,6 +93,11 @@ impl Plan {
     /// The names of the color split's fillers, with their shares of the time.
     pub fn fillers(&self) -> Vec<(&'static str, f64)> {
         if let Self::ColorSplit(work) = self { work.fillers() } else { Vec::new() }
+    }
+
+    /// The modelled seconds of [`Self::recount`], in a run that takes `pace` times its modelled time.
+    pub fn recount_cost(&self, unit: u64, pace: f64) -> f64 {
+        with_work!(self, |work| work.recount_cost(self.layout().strip_of(unit), pace))
     }
 
     /// A unit's count with its sign, from code that shares no search with the run.

@@ -33,9 +33,10 @@ impl Request {
         Self { algorithm, split_rows, symmetry, ..self }
     }
 
-    /// Whether it leaves the whole method to be chosen.
-    pub fn is_open(self) -> bool {
-        Self { unique: false, ..self } == Self::default()
+    /// With the method of `other`, if it leaves its own wholly open.
+    pub fn or(self, other: Self) -> Self {
+        let is_open = Self { unique: false, ..self } == Self::default();
+        if is_open { Self { unique: self.unique, ..other } } else { self }
     }
 
     /// The algorithm that the size and the options leave, or `Auto` if costs must decide.

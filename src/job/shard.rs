@@ -137,12 +137,14 @@ impl Dealer<'_> {
 
 /// A warning, if so many shards are too many for the blocks that they are dealt.
 pub(crate) fn unevenness(blocks: Option<usize>, shards: u32) -> Option<String> {
-    let blocks = blocks.filter(|&blocks| 2 * shards as usize > blocks)?;
+    /// Blocks differ several times in cost, so a shard needs some of them to come near the mean.
+    const LEAST_BLOCKS: usize = 5;
+    let blocks = blocks.filter(|&blocks| LEAST_BLOCKS * shards as usize > blocks)?;
     let empty = (shards as usize).checked_sub(blocks).filter(|&empty| empty > 0);
     Some(format!(
         "the job has only {blocks} blocks, so {shards} shards are very uneven{}; use up to {}, or --deal rings for all",
         empty.map_or(String::new(), |empty| format!(" and {empty} are empty")),
-        blocks / 10
+        blocks / LEAST_BLOCKS
     ))
 }
 

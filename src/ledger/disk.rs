@@ -17,7 +17,7 @@ pub fn cannot_create(path: &Path, cause: io::Error) -> Error {
 
 /// A file system that cannot sync gets only a warning.
 pub fn sync_data(file: &File, path: &Path, warn: &dyn Fn(&str)) -> io::Result<()> {
-    match file.sync_data() {
+    match file.sync_data().or_else(|cause| plain_sync(file, cause)) {
         Err(cause) if cannot_sync(&cause) => {
             warn(&format!(
                 "cannot sync {} ({cause}); a power cut may lose the latest work",
@@ -29,13 +29,22 @@ pub fn sync_data(file: &File, path: &Path, warn: &dyn Fn(&str)) -> io::Result<()
     }
 }
 
+/// On macOS, the standard library syncs with `F_FULLFSYNC`. SMB refuses that, but honours `fsync`.
+fn plain_sync(_file: &File, cause: io::Error) -> io::Result<()> {
+    #[cfg(unix)]
+    if cannot_sync(&cause) {
+        return Ok(rustix::fs::fsync(_file)?);
+    }
+    Err(cause)
+}
+
 /// Makes a new name last. Not every system can sync a folder.
 pub fn sync_folder_of(path: &Path) {
     let folder = path.parent().filter(|folder| *folder != "").unwrap_or(".".as_ref());
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
-/// Whether a sync failed only because the file system has none, as with macOS on SMB.
+/// Whether a sync failed only because the file system has none.
 fn cannot_sync(cause: &io::Error) -> bool {
     #[cfg(unix)]
     if let Some(number) = rustix::io::Errno::from_io_error(cause) {

@@ -1,8 +1,10 @@
 //! The lines of a ledger. `docs/ledger.md` is the specification.
 
 use std::collections::HashMap;
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use itertools::Itertools;
 
 use crate::board::Board;
 use crate::board::square::Square;
@@ -95,12 +97,19 @@ impl RunNote {
         if *units > 0 {
             text += &format!(" skipped={units} skipped-share={share:.6}");
         }
-        text.extend(grain.field());
+        if let Grain::Blocks { lanes } = grain {
+            text += &format!(" lanes={lanes}");
+        }
         if *is_unique {
             text += " unique=yes";
         }
         text.extend(id.map(|id| format!(" id={id:08x}")));
         text
+    }
+
+    /// Whether a line that is not valid may be what damage has left of a run's note.
+    pub(crate) fn resembles(line: &str) -> bool {
+        ["version=", "threads=", "started=", "unique="].iter().any(|part| line.contains(part))
     }
 
     fn parse(settings: &HashMap<&str, &str>) -> Option<Self> {
@@ -116,10 +125,29 @@ impl RunNote {
             host: text("host").unwrap_or_default(),
             id: text("id").and_then(|id| u32::from_str_radix(&id, 16).ok()),
             is_unique: settings.get("unique") == Some(&"yes"),
-            grain: Grain::from_fields(settings),
+            grain: match text("lanes").map(|lanes| lanes.parse::<u16>()) {
+                Some(Ok(lanes @ 1..)) => Grain::Blocks { lanes: lanes.into() },
+                _ => Grain::Units,
+            },
             started: text("started").and_then(|time| humantime::parse_rfc3339(&time).ok()),
             skipped: skipped.map(|(units, share)| Skipped { units, share }).unwrap_or_default(),
         })
+    }
+}
+
+/// What a run's checks on itself came to, short of a wrong count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Guards {
+    /// How many of its units it recounted by the audit's method.
+    pub recounted: u64,
+    /// How many of its tables changed in memory. Their units were counted again.
+    pub memory_faults: u64,
+}
+
+impl std::ops::AddAssign for Guards {
+    fn add_assign(&mut self, other: Self) {
+        self.recounted = self.recounted.saturating_add(other.recounted);
+        self.memory_faults = self.memory_faults.saturating_add(other.memory_faults);
     }
 }
 
@@ -129,6 +157,7 @@ pub(crate) struct Tally {
     pub wall: Duration,
     pub units: u64,
     pub cpu: Duration,
+    pub guards: Guards,
 }
 
 impl std::ops::AddAssign for Tally {
@@ -136,6 +165,46 @@ impl std::ops::AddAssign for Tally {
         self.wall = self.wall.saturating_add(other.wall);
         self.units = self.units.saturating_add(other.units);
         self.cpu = self.cpu.saturating_add(other.cpu);
+        self.guards += other.guards;
+    }
+}
+
+/// Work that was counted more than once, by different runs, and came out equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Repeats {
+    /// How many counts there were beyond the first of each unit, and their CPU time.
+    pub units: u64,
+    pub cpu: Duration,
+    /// How many units were counted on more than one host, and with more than one kernel.
+    pub other_host: u64,
+    pub other_kernel: u64,
+}
+
+/// A unit that a run recounted as it went, and found to be wrong. Nothing that this run recorded counts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The machine of the run.
+    pub host: String,
+    /// The name of its kernel.
+    pub kernel: String,
+    /// The unit's number.
+    pub unit: u64,
+    /// What the run had counted.
+    pub recorded: i128,
+    /// What the audit's method counted.
+    pub recounted: i128,
+    /// The ids of the run, which takes a new one after each pause.
+    pub(crate) runs: Vec<u32>,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { host, kernel, unit, recorded, recounted, .. } = self;
+        write!(
+            f,
+            "a run on {host} with the {kernel} kernel counted unit {unit} as {recorded}, but its audit counts {recounted}"
+        )
     }
 }
 
@@ -144,18 +213,17 @@ impl std::ops::AddAssign for Tally {
 pub(crate) enum Entry {
     Run(RunNote),
     Done(Record),
-    /// The wall time since the run's last such line, and the set-up in the CPU time of its records.
+    /// What has passed since the run's last such line. `set_up` is part of its records' CPU time.
     Wall {
         time: Duration,
         set_up: Duration,
+        guards: Guards,
     },
+    Fault(Finding),
     /// In a merged ledger: all that a run did, which its records no longer show.
     Tally(Tally),
-    /// Units that the ledgers behind a merged one had more than once, and their CPU time.
-    Repeated {
-        units: u64,
-        cpu: Duration,
-    },
+    /// In a merged ledger: the counts that were left out.
+    Repeated(Repeats),
 }
 
 pub(crate) fn with_checksum(line: String) -> String {
@@ -165,7 +233,10 @@ pub(crate) fn with_checksum(line: String) -> String {
 /// The line without its checksum, if that is right.
 pub(crate) fn verified(line: &str) -> Option<&str> {
     let (text, checksum) = line.rsplit_once(' ')?;
-    (checksum == format!("{:08x}", crc32fast::hash(text.as_bytes()))).then_some(text)
+    let is_hex = |digit: u8| matches!(digit, b'0'..=b'9' | b'a'..=b'f');
+    let is_well_formed = checksum.len() == 8 && checksum.bytes().all(is_hex);
+    let is_right = u32::from_str_radix(checksum, 16) == Ok(crc32fast::hash(text.as_bytes()));
+    (is_well_formed && is_right).then_some(text)
 }
 
 pub(crate) fn settings<'a>(words: impl Iterator<Item = &'a str>) -> HashMap<&'a str, &'a str> {
@@ -281,49 +352,96 @@ impl Entry {
                 counts.iter().for_each(|count| _ = write!(line, " {count}"));
                 line
             }
+            Self::Wall { time, set_up, guards } => {
+                let mut line = format!("wall {}", brief(*time));
+                if !set_up.is_zero() {
+                    line += &format!(" set-up={}", brief(*set_up));
+                }
+                line + &guards.fields()
+            }
+            Self::Fault(Finding { host, kernel, unit, recorded, recounted, runs }) => {
+                let runs = runs.iter().map(|id| format!("{id:08x}")).join(",");
+                format!(
+                    "fault runs={runs} host={host} kernel={kernel} unit={unit} recorded={recorded} recounted={recounted}"
+                )
+            }
             // To older readers, these are `wall` lines.
-            Self::Tally(Tally { wall, units, cpu }) => {
-                format!("wall {} recorded={units} recorded-cpu={}", brief(*wall), brief(*cpu))
+            Self::Tally(Tally { wall, units, cpu, guards }) => {
+                let [wall, cpu] = [*wall, *cpu].map(brief);
+                format!("wall {wall} recorded={units} recorded-cpu={cpu}{}", guards.fields())
             }
-            Self::Repeated { units, cpu } => {
-                format!("wall 0 repeated={units} repeated-cpu={}", brief(*cpu))
-            }
-            Self::Wall { time, set_up: Duration::ZERO } => format!("wall {}", brief(*time)),
-            Self::Wall { time, set_up } => {
-                format!("wall {} set-up={}", brief(*time), brief(*set_up))
+            Self::Repeated(Repeats { units, cpu, other_host, other_kernel }) => {
+                let others = [("other-host", *other_host), ("other-kernel", *other_kernel)];
+                format!(
+                    "wall 0 repeated={units} repeated-cpu={}{}",
+                    brief(*cpu),
+                    unless_zero(others)
+                )
             }
         })
     }
 
-    /// `None` if the line is damaged, or names a unit from `units` on.
-    pub fn parse(line: &str, units: u64) -> Option<Self> {
-        let mut words = verified(line)?.split(' ');
+    /// Parses a line whose checksum has been verified and taken off. `None` if it is no entry, or names
+    /// a unit from `units` on.
+    pub fn parse(text: &str, units: u64) -> Option<Self> {
+        let mut words = text.split_ascii_whitespace();
         match words.next()? {
-            "run" => RunNote::parse(&settings(words)).map(Self::Run),
             "done" => {
                 let (first, cpu): (u64, _) = (words.next()?.parse().ok()?, seconds(words.next()?)?);
-                let counts: Vec<i128> = words.map(str::parse).collect::<Result<_, _>>().ok()?;
-                if counts.iter().any(|count| count.unsigned_abs() >= MAX_COUNT) {
-                    return None;
-                }
+                let counts: Vec<i128> = words.map(count).collect::<Option<_>>()?;
                 let fits = !counts.is_empty() && first.checked_add(counts.len() as u64)? <= units;
                 fits.then_some(Self::Done(Record { first, counts, cpu, ..Record::default() }))
             }
-            "wall" => {
-                let time = seconds(words.next()?)?;
+            "run" => RunNote::parse(&settings(words)).map(Self::Run),
+            "wall" => Some(Self::parse_wall(seconds(words.next()?)?, &settings(words))),
+            "fault" => {
                 let settings = settings(words);
-                let more =
-                    |name| settings.get(name).and_then(|word| seconds(word)).unwrap_or_default();
-                let units = |name| settings.get(name).and_then(|units| units.parse().ok());
-                Some(match (units("repeated"), units("recorded")) {
-                    (Some(units), _) => Self::Repeated { units, cpu: more("repeated-cpu") },
-                    (_, Some(units)) => {
-                        Self::Tally(Tally { wall: time, units, cpu: more("recorded-cpu") })
-                    }
-                    _ => Self::Wall { time, set_up: more("set-up") },
-                })
+                let text = |name| Some(settings.get(name)?.replace(char::is_control, "_"));
+                let ids = settings.get("runs")?.split(',');
+                Some(Self::Fault(Finding {
+                    host: text("host")?,
+                    kernel: text("kernel")?,
+                    unit: text("unit")?.parse().ok()?,
+                    recorded: text("recorded")?.parse().ok()?,
+                    recounted: text("recounted")?.parse().ok()?,
+                    runs: ids.map(|id| u32::from_str_radix(id, 16).ok()).collect::<Option<_>>()?,
+                }))
             }
             _ => None,
         }
     }
+
+    fn parse_wall(wall: Duration, settings: &HashMap<&str, &str>) -> Self {
+        let time = |name| settings.get(name).and_then(|word| seconds(word)).unwrap_or_default();
+        let number = |name| settings.get(name).and_then(|word| word.parse::<u64>().ok());
+        let [recounted, memory_faults, other_host, other_kernel] =
+            ["recounted", "memory-faults", "other-host", "other-kernel"]
+                .map(|name| number(name).unwrap_or(0));
+        let guards = Guards { recounted, memory_faults };
+        if let Some(units) = number("repeated") {
+            Self::Repeated(Repeats { units, cpu: time("repeated-cpu"), other_host, other_kernel })
+        } else if let Some(units) = number("recorded") {
+            Self::Tally(Tally { wall, units, cpu: time("recorded-cpu"), guards })
+        } else {
+            Self::Wall { time: wall, set_up: time("set-up"), guards }
+        }
+    }
+}
+
+impl Guards {
+    fn fields(self) -> String {
+        unless_zero([("recounted", self.recounted), ("memory-faults", self.memory_faults)])
+    }
+}
+
+/// The fields that are not zero, each with a space in front.
+fn unless_zero(fields: [(&str, u64); 2]) -> String {
+    let given = fields.into_iter().filter(|&(_, number)| number > 0);
+    given.map(|(name, number)| format!(" {name}={number}")).collect()
+}
+
+fn count(word: &str) -> Option<i128> {
+    // Nearly all counts fit in 64 bits, which are much quicker to parse.
+    let count = word.parse::<i64>().map(i128::from).or_else(|_| word.parse()).ok()?;
+    (count.unsigned_abs() < MAX_COUNT).then_some(count)
 }

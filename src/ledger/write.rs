@@ -8,8 +8,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::disk::{cannot_create, sync_data, sync_folder_of};
-use super::format::{Entry, Header, RunNote};
-use super::read::{Ledger, refuse_special_file};
+use super::files::refuse_special_file;
+use super::format::{Entry, Finding, Guards, Header, RunNote};
+use super::lock::try_lock;
+use super::read::Ledger;
+use super::scan::Reading;
 use crate::engine::clock::ActiveClock;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::record::Record;
@@ -57,12 +60,16 @@ pub(crate) struct Locked {
 
 impl Locked {
     /// Locks and reads the file, if there is one. It writes nothing.
-    pub fn open(path: &Path, warn: &dyn Fn(&str)) -> Result<(Option<Self>, Option<Ledger>)> {
+    pub fn open(
+        path: &Path,
+        reading: &mut Reading,
+        warn: &dyn Fn(&str),
+    ) -> Result<(Option<Self>, Option<Ledger>)> {
         refuse_special_file(path)?;
         match File::options().read(true).append(true).open(path) {
             Ok(file) => {
                 let locked = Self::lock(path, file, warn)?;
-                let ledger = Ledger::read(path, &locked.file)?;
+                let ledger = Ledger::read(path, &locked.file, reading)?;
                 Ok((Some(locked), ledger))
             }
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok((None, None)),
@@ -118,7 +125,7 @@ impl Locked {
         // A reader takes the lock for a moment, to learn whether a run holds it.
         for tries in 0..LOCK_TRIES {
             std::thread::sleep(LOCK_RETRY * tries);
-            match file.try_lock() {
+            match try_lock(&file) {
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => continue,
                 // Some cluster file systems have no locks.
@@ -137,7 +144,11 @@ pub(crate) struct Writer {
     locked: Locked,
     len: u64,
     note: RunNote,
+    /// The ids that the run has had.
+    ids: Vec<u32>,
+    /// What the next save will write.
     pending: Vec<Record>,
+    pub guards: Guards,
     clock: ActiveClock,
     /// The work and the wall time up to here are on the disk.
     saved: Duration,
@@ -160,8 +171,8 @@ impl Writer {
         let len = len.map_err(|cause| Error::in_file(&locked.path, cause))?.len();
         let start = match earlier {
             Some(ledger) => {
-                let end = ledger.missing_end.map(|end| format!("{end}\n"));
-                end.into_iter().chain(ledger.needs_header.then(|| header.line())).collect()
+                let end = ledger.ends.missing_end.map(|end| format!("{end}\n"));
+                end.into_iter().chain(ledger.ends.needs_header.then(|| header.line())).collect()
             }
             None => header.line(),
         };
@@ -169,7 +180,9 @@ impl Writer {
         let text = start + &Entry::Run(note.clone()).line();
         let clock = ActiveClock::start(planning);
         let pending = Vec::new();
-        let mut writer = Self { locked, len, note, pending, clock, saved: Duration::ZERO };
+        let (ids, guards) = (Vec::from_iter(note.id), Guards::default());
+        let mut writer =
+            Self { locked, len, note, ids, pending, guards, clock, saved: Duration::ZERO };
         writer.append(&text, warn)?;
         Ok(writer)
     }
@@ -197,12 +210,22 @@ impl Writer {
         if self.clock.take_pause() {
             // A new `run` line keeps the start time plus the wall time true to the calendar.
             self.save()?;
-            self.append(&Entry::Run(self.note.clone().begun_anew()).line(), &|_| {})?;
+            let note = self.note.clone().begun_anew();
+            self.ids.extend(note.id);
+            self.append(&Entry::Run(note).line(), &|_| {})?;
         }
         self.pending.extend(record);
         let now = self.clock.elapsed();
         let interval = (now / 8).clamp(SAVE_AFTER, self.note.grain.longest_unsaved());
         if self.pending.is_empty() || now - self.saved < interval { Ok(()) } else { self.save() }
+    }
+
+    /// Notes that the run has failed its own audit, which voids all that it has recorded.
+    pub fn fail(&mut self, finding: &Finding) -> Result<()> {
+        // It stands twice, so that damage to one line cannot make the run count again.
+        let line = Entry::Fault(Finding { runs: self.ids.clone(), ..finding.clone() }).line();
+        self.append(&line.repeat(2), &|_| {})?;
+        self.save()
     }
 
     /// Puts all finished work, and the time so far, on the disk.
@@ -219,7 +242,8 @@ impl Writer {
             joins
         });
         let now = self.clock.elapsed();
-        let wall = Entry::Wall { time: now - std::mem::replace(&mut self.saved, now), set_up };
+        let time = now - std::mem::replace(&mut self.saved, now);
+        let wall = Entry::Wall { time, set_up, guards: std::mem::take(&mut self.guards) };
         let entries = self.pending.drain(..).map(Entry::Done).chain([wall]);
         let lines = String::from_iter(entries.map(|entry| entry.line()));
         self.append(&lines, &|_| {})

@@ -118,7 +118,7 @@ impl Lister {
         };
         self.fixed_by.map_or(Ok(()), |turn| turn.allow(&self.board))?;
         let allow = |boards| match bytes(boards) {
-            needed if needed > available => Err(Error::Memory { needed, available }),
+            needed if needed > available => Err(Error::Memory { needed, available, limit: None }),
             _ => Ok(boards as usize),
         };
         if !self.board.is_constrained() && !self.any {

@@ -18,6 +18,7 @@ use crate::engine::units::UnitSet;
 use crate::engine::work::{Countable, Sample};
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
+use crate::job::saving::Saving;
 use crate::job::shard;
 use crate::simd::Kernel;
 
@@ -85,6 +86,8 @@ pub struct Estimate {
     pub samples: Option<usize>,
     /// The wall time of planning, set-up and the largest units, which no number of shards shortens.
     pub least_wall_seconds: f64,
+    /// How soon a run on those threads saves, and what a stop loses.
+    pub saving: Saving,
     /// The CPU time of a default audit, from a model.
     pub audit_cpu_seconds: f64,
     /// The CPU time that `unique` adds to the count of an empty board.
@@ -122,6 +125,8 @@ pub(crate) struct Sampling<'a> {
     pub began: Instant,
     pub seed: u64,
     pub pool: Pool,
+    /// How many times their modelled time samples may take.
+    pub pace: f64,
     pub options: &'a RunOptions,
 }
 
@@ -133,14 +138,18 @@ impl Sampling<'_> {
     pub fn measure(&self, work: &impl Countable, todo: &UnitSet) -> Result<Measured> {
         let planning = self.began.elapsed();
         let mut reporter = self.options.reporter(0.0);
-        let mut tick = || {
-            reporter.reach(self.began.elapsed().div_duration_f64(self.budget.time()).min(0.999));
-            Ok(())
+        // It ends when both the time has passed and there are enough samples.
+        let mut tick = |samples: usize| {
+            let of_time = self.began.elapsed().div_duration_f64(self.budget.time());
+            reporter.reach(of_time.min(samples as f64 / MIN_SAMPLES as f64).min(0.999));
         };
         // A count that is likely to fit in half of the budget is simply run.
         if 4.0 * todo.cost(work.layout()) <= self.left().as_secs_f64() * self.pool.threads as f64 {
             let stop = self.options.stop().after(Some(self.left() / 2));
-            let totals = runner::run(work, todo, self.pool, &stop, &mut |_| tick())?;
+            let totals = runner::run(work, todo, self.pool, &stop, &mut |_| {
+                tick(MIN_SAMPLES);
+                Ok(())
+            })?;
             if totals.is_finished {
                 let cpu = (totals.busy.iter().sum::<Duration>().as_secs_f64(), 0.0);
                 let (count, sum) = ((totals.sum as f64, 0.0), Some(totals.sum));
@@ -157,11 +166,13 @@ impl Sampling<'_> {
             needed: planning + Duration::from_secs_f64(2.0 * MIN_SAMPLES as f64 * each),
         };
         if matches!(self.budget, Budget::Within(_)) && MIN_SAMPLES as f64 * each > left {
-            return Err(too_small(2.0 * each));
+            return Err(too_small(self.pace * each));
         }
+        let began = Instant::now();
         let mut samples = self.sample(work, &sampler, &mut tick)?;
         if samples.len() < MIN_SAMPLES {
-            return Err(too_small(each.max(left / (samples.len() + 1) as f64)));
+            let measured = began.elapsed().as_secs_f64() / (samples.len() + 1) as f64;
+            return Err(too_small(measured.max(self.pace * each)));
         }
         samples.sort_by_key(|&(unit, _)| unit);
         let (count, error) = mean_and_error(samples.iter().map(|(_, sample)| sample.count));
@@ -174,7 +185,7 @@ impl Sampling<'_> {
         &self,
         work: &W,
         sampler: &CostSampler,
-        tick: &mut dyn FnMut() -> Result<()>,
+        tick: &mut dyn FnMut(usize),
     ) -> Result<Vec<(u64, Sample)>> {
         let start = Rng::with_seed(self.seed).u64(..);
         let stop = &self.options.stop().after(None);
@@ -187,14 +198,26 @@ impl Sampling<'_> {
             let Sample { count, seconds } = work.sample(unit, seconds, random, scratch, stop)?;
             Ok((number, (unit, Sample { count: count / chance, seconds: seconds / chance })))
         };
-        let mut samples = HashMap::new();
+        let (mut samples, began, left) = (HashMap::new(), Instant::now(), self.left());
         self.pool.map(0..MAX_SAMPLES, stop, take, &mut |sample| {
             samples.extend(sample);
-            let is_usable = || (0..MIN_SAMPLES as u64).all(|number| samples.contains_key(&number));
-            if self.left().is_zero() && (matches!(self.budget, Budget::Within(_)) || is_usable()) {
+            let has_ended = match self.budget {
+                Budget::AtLeast(_) => {
+                    self.left().is_zero()
+                        && (0..MIN_SAMPLES as u64).all(|it| samples.contains_key(&it))
+                }
+                Budget::Within(_) => {
+                    // Even if those in hand ended now, samples at this pace would be far too few.
+                    let at_best = samples.len() + self.pool.threads;
+                    let time_gone = began.elapsed().div_duration_f64(left);
+                    self.left().is_zero() || (at_best as f64) < 0.6 * time_gone * MIN_SAMPLES as f64
+                }
+            };
+            if has_ended {
                 stop.raise();
             }
-            tick()
+            tick(samples.len());
+            Ok(())
         })?;
         // Quick samples would be over-represented among those drawn after an unfinished one.
         let unbroken = (0..).map_while(|number| samples.remove(&number));

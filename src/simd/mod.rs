@@ -126,6 +126,12 @@ impl Isa {
         }
     }
 
+    /// About how many times their modelled time counts take with it, on a slow core of its kind. The
+    /// models are fitted to a fast core with AVX-512, and what rests on this should err on the long side.
+    pub fn pace(self) -> f64 {
+        if self.has_lines() { 2.0 } else { 3.0 }
+    }
+
     /// Whether it has a `Line` too.
     pub fn has_lines(self) -> bool {
         #[cfg(target_arch = "x86_64")]

@@ -117,6 +117,27 @@ fn queues_and_shards_of_133b124_go_on() {
 
     let shard = &shell.run("status blocks.ledger --json").json()[0]["ledgers"][0];
     assert!(shard["units"] == 1482 && shard["complete"] == true);
-    shell.run("count 25 --shard 1880/1901 --ledger again").ok();
+    shell.run("count 25 --shard 1880/1901 --ledger again --filler popcount").ok();
     shell.run("merge blocks.ledger again").fails(3, "no total");
+}
+
+#[test]
+fn ledgers_and_queues_of_6eb3106_go_on() {
+    let shell = copy_of("6eb3106");
+    let both = "# all solutions\n10 724\n# unique solutions\n10 92\n";
+    for ledgers in ["merged.ledger", "unique-shard.ledger plain-shard.ledger"] {
+        assert_eq!(shell.run(&format!("merge {ledgers}")).ok(), both);
+    }
+    let job = &shell.run("merge merged.ledger again.ledger --report --json").json()[0];
+    assert!(job["runs"] == 3 && job["repeated_units"] == 36, "{job}");
+    assert_eq!(shell.run("count --ledger unique.ledger").number(), 341);
+    assert_eq!(shell.run("merge rest.ledger half.ledger").number(), 14200);
+
+    shell.run("merge queue").exits(3, "n = 11");
+    let all = shell.run("count --ledger-dir queue").ok();
+    let lines = Vec::from_iter(all.lines().filter(|line| !line.starts_with('#')));
+    assert_eq!(lines, ["8 92", "9 352", "11 341", "9 324", "6 0 1 1 1 1 0", "1 puzzle.txt"]);
+
+    shell.run("count 18 --filler popcount --shard 3/40 --ledger lanes-again").ok();
+    shell.run("audit lanes.ledger lanes-again").ok();
 }

@@ -15,7 +15,7 @@ const JOBS: [(&str, u128); 5] = [
 
 /// Raises the last count on the first record's line, keeping its checksum valid. Returns the new
 /// text and the line's number.
-fn falsify(ledger: &str) -> (String, usize) {
+pub fn falsify(ledger: &str) -> (String, usize) {
     let (index, line) =
         ledger.lines().enumerate().find(|(_, line)| line.starts_with("done")).unwrap();
     let (start, count) = line.rsplit_once(' ').unwrap().0.rsplit_once(' ').unwrap();
@@ -27,7 +27,12 @@ fn falsify(ledger: &str) -> (String, usize) {
 #[cfg(unix)]
 #[test]
 fn a_count_that_is_stopped_and_killed_still_comes_out_right() {
-    for (job, n) in [("--algorithm backtrack", 17), ("--filler popcount", 18)] {
+    for (job, n) in [
+        ("--algorithm backtrack", 17),
+        ("--filler popcount", 18),
+        ("--filler join", 19),
+        ("--filler search", 18),
+    ] {
         let (shell, command) = (Shell::new(), format!("count {n} {job} --ledger l"));
         // A test that runs in the background may inherit INT and HUP as ignored, so it leaves them out.
         for (name, sign) in [("TERM", "\nrun "), ("KILL", "\nwall "), ("USR1", "\nrun ")] {

@@ -1,13 +1,9 @@
 //! A command prints only answers to what was asked, and says what they answer.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use fastrand::Rng;
-
 use crate::shell::{Shell, finish, signal, utf16};
 
 /// A puzzle of size 6 with one queen in the top row.
-fn puzzle(column: usize) -> String {
+pub fn puzzle(column: usize) -> String {
     let mut text = "......\n".repeat(6);
     text.replace_range(column..=column, "Q");
     text
@@ -88,6 +84,8 @@ fn count_status_and_merge_agree_on_what_is_left() {
         shell.run(&format!("count 11..12 --ledger-dir q --shard {shard}")).ok();
     }
     shell.run("count 12 --algorithm sparse --ledger-dir q --shard 0/2").ok();
+    let jobs = shell.run("status q --json").exits(0, "is spare").json();
+    assert!(jobs.len() == 2 && jobs.iter().all(|job| job["complete"] == true));
     let files = || shell.path().join("q").read_dir().unwrap().count();
     let before = files();
     for command in ["count 11..12 --ledger-dir q", "count --ledger-dir q", "merge q"] {
@@ -112,7 +110,7 @@ fn a_folder_outlasts_a_crash_and_an_editor() {
     shell.run("count 7..8 --by-column --ledger-dir q --shard 0/2").ok();
     shell.write("q/q8-a8.ledger", [0; 4096]);
     shell.write("q/queue.nqueens", utf16(&shell.read("q/queue.nqueens").replace('\n', "\r\n")));
-    shell.run("count 5 --by-square --ledger-dir q --plot q/map.svg").ok();
+    shell.run("count 5 --by-square --ledger-dir q --plot q/map.svg").exits(3, "not answered yet");
     assert_eq!(shell.run("count --ledger-dir q").ok().lines().count(), 2 + 2 + 5);
     shell.run("count 5 --by-square --ledger-dir new --plot new/map.svg").ok();
 }
@@ -129,84 +127,4 @@ fn a_wait_for_the_record_ends_with_a_signal_or_the_time_limit() {
     crate::shell::await_until(|| shell.files().len() == 2);
     signal(&child, "TERM");
     finish(child).fails(3, "stopped");
-}
-
-/// The lines of a queue's output, each with its heading.
-fn under_headings(output: &str, only: &str) -> BTreeSet<(String, String)> {
-    let mut heading = only;
-    let lines = output.lines().filter_map(|line| match line.strip_prefix("# ") {
-        Some(new) => {
-            heading = new;
-            None
-        }
-        None => Some((heading.to_owned(), line.to_owned())),
-    });
-    lines.collect()
-}
-
-#[test]
-fn after_any_commands_on_a_folder_every_line_answers_the_question_that_it_names() {
-    const KINDS: [(&str, &str); 5] = [
-        ("all solutions", ""),
-        ("unique solutions", "--unique"),
-        ("all solutions; blocked a1", "--blocked a1"),
-        ("solutions by the column of the top row's queen", "--by-column"),
-        ("solutions of board files", "--boards"),
-    ];
-    let random = &mut Rng::with_seed(1);
-    for _ in 0..8 {
-        // By kind, and size or file: what a count without the folder prints.
-        let (shell, mut asked, mut log) = (Shell::new(), BTreeMap::new(), String::new());
-        for step in 0..10 {
-            let ((heading, options), n) = (KINDS[random.usize(..5)], random.usize(5..9));
-            let question = match options {
-                "--boards" => {
-                    shell.write(&format!("p{}", n % 2), puzzle(random.usize(..6)));
-                    format!("--boards p{}", n % 2)
-                }
-                _ => format!("{n}..{n} {options}"),
-            };
-            let how = [
-                "",
-                "--shard 0/2",
-                "--shard 1/2",
-                "--shard 2/3",
-                "--algorithm sparse",
-                "--time-limit 1ms",
-            ];
-            let command = format!("count {question} --ledger-dir q {}", how[random.usize(..6)]);
-            log += &format!("{command}\n");
-            let ran = shell.run(&command);
-            assert!(matches!(ran.code, Some(0 | 3)), "{log}{}", ran.err);
-            if ran.err.contains("before the count began") {
-                continue;
-            }
-            let direct = shell.run(&format!("count {question}")).ok();
-            assert!(ran.out.is_empty() || ran.out == direct, "{log}");
-            asked.insert(question, (heading.to_owned(), direct.trim().to_owned()));
-            let ledgers =
-                shell.path().join("q").read_dir().unwrap().map(|entry| entry.unwrap().path());
-            let ledgers =
-                BTreeSet::from_iter(ledgers.filter(|path| path.extension().unwrap() == "ledger"));
-            if let Some(ledger) = random.choice(ledgers).filter(|_| random.bool()) {
-                std::fs::copy(ledger, shell.path().join(format!("q/copy-{step}.ledger"))).unwrap();
-            }
-
-            let expected = BTreeSet::from_iter(asked.values().cloned());
-            let merged = shell.run("merge q");
-            let lines = under_headings(&merged.out, heading);
-            assert!(lines.is_subset(&expected), "{log}{}", merged.out);
-            assert_eq!(
-                merged.code,
-                Some(if lines == expected { 0 } else { 3 }),
-                "{log}{}",
-                merged.err
-            );
-            if step % 5 == 4 {
-                let counted = shell.run("count --ledger-dir q").ok();
-                assert_eq!(under_headings(&counted, heading), expected, "{log}");
-                assert_eq!(shell.run("merge q").ok(), counted, "{log}");
-            }
-        }
-    }
 }

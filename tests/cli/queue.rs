@@ -60,7 +60,7 @@ fn half_done(index: u32) -> String {
     [
         format!("nqueens-ledger 1 n=8 queens=- blocked=- algorithm=backtrack split-rows=1 symmetry=yes units=4 shard={index}/2"),
         format!("run version=0.1.0 kernel=avx2 threads=1 host=nqueens-ledger-{index} started=2026-01-01T00:00:00Z"),
-        format!("done {index} 11 0"),
+        format!("done {index} 11 {}", 8 + 8 * index),
         "wall 11".to_owned(),
     ]
     .map(|line| seal(&line))

@@ -87,6 +87,10 @@ pub(crate) struct Turned {
 }
 
 impl Turned {
+    pub fn bytes(&self) -> u64 {
+        size_of_val(&self.subtrees[..]) as u64
+    }
+
     pub fn new(n: u32, turn: Turn) -> Self {
         let mut plan =
             Self { n, turn, subtrees: vec![Taken::centre(n)], layout: Layout::default() };

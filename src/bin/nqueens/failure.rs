@@ -34,10 +34,28 @@ impl Failure {
         }
     }
 
+    /// With the name of what it is about in front.
+    pub fn about(mut self, name: &str) -> Self {
+        if let Self::Failed(text) | Self::BadInput(text) | Self::Unfinished(text) = &mut self {
+            *text = format!("{name}: {text}");
+        }
+        self
+    }
+
     pub fn cause(&self) -> &str {
         match self {
             Self::ClosedPipe => "the output was closed",
             Self::Failed(cause) | Self::BadInput(cause) | Self::Unfinished(cause) => cause,
+        }
+    }
+
+    /// Of several failures, the one with the highest gives the exit code. So a closed pipe hides no verdict.
+    pub fn gravity(&self) -> u8 {
+        match self {
+            Self::ClosedPipe => 0,
+            Self::Unfinished(_) => 1,
+            Self::BadInput(_) => 2,
+            Self::Failed(_) => 3,
         }
     }
 

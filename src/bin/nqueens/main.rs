@@ -70,6 +70,7 @@ fn spare_address_space() {
     if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
         // SAFETY: it only sets a number in the allocator, and no other thread has started.
         unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+        nqueens::internal::note_single_arena();
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use nqueens::{Audit, Auditor, Ledgers, Verdict};
 use serde_json::json;
 
-use crate::commands::jobs::{self, Entry, Input};
+use crate::commands::jobs::{self, Entry, Input, Need};
 use crate::failure::{Failure, Fallible};
 use crate::options::run::{Deadline, Given, Workers};
 use crate::options::values;
@@ -37,19 +37,23 @@ pub struct Args {
 
 pub fn run(args: Args) -> Fallible {
     let deadline = Deadline::after(args.time_limit);
-    let queue = args.input.read()?;
+    let queue = args.input.read(args.workers.quiet)?;
+    let (entries, has_labels) = (jobs::entries(&queue), args.input.has_folder());
+    let mut failures = jobs::verdict(&queue, &entries, Need::Soundness, has_labels);
+    if queue.jobs().is_empty() {
+        failures.push(Failure::Unfinished("there is no ledger to audit".to_owned()));
+    }
     let mut jobs_left = queue.jobs().len() as u32;
-    jobs::worst(args.input.each(&queue, |Entry { label, job, .. }| {
-        let Some(ledgers) = job else {
-            let none = Failure::Unfinished("there is no ledger to audit".to_owned());
-            return if queue.jobs().is_empty() { Err(none) } else { Ok(()) };
-        };
+    for Entry { label, job, .. } in &entries {
+        let Some(job) = job else { continue };
         // An audit without a set sample uses all the time that it gets.
-        let shares =
-            if args.sample.is_none() && args.unit.is_empty() { jobs_left.max(1) } else { 1 };
-        jobs_left = jobs_left.saturating_sub(1);
-        args.audit(ledgers, &label, deadline.left().map(|left| left / shares))
-    }))
+        let shares = if args.sample.is_none() && args.unit.is_empty() { jobs_left } else { 1 };
+        jobs_left -= 1;
+        if let Err(failure) = args.audit(job, label, deadline.left().map(|left| left / shares)) {
+            failures.push(if has_labels { failure.about(label) } else { failure });
+        }
+    }
+    jobs::worst(failures)
 }
 
 impl Args {
@@ -88,6 +92,8 @@ impl Args {
             Verdict::Passed => printed,
             Verdict::Stopped => unfinished("the audit stopped before it had recounted its sample"),
             Verdict::NothingRecorded => unfinished("the ledgers hold no finished unit to audit"),
+            // The verdict on the ledgers names the records that disagree.
+            _ if audit.wrong.is_empty() => printed,
             _ => Err(Failure::Failed(
                 "the audit failed; delete the lines named above and resume the count to repair it"
                     .into(),
@@ -97,7 +103,7 @@ impl Args {
 
     fn summary(
         &self,
-        Audit { seed, distinct, checked, units, share, wrong, .. }: &Audit,
+        Audit { seed, distinct, checked, units, share, wrong, verdict, .. }: &Audit,
     ) -> String {
         const NAMED: usize = 64;
         let seed = if self.unit.is_empty() { format!(" (seed {seed})") } else { String::new() };
@@ -106,6 +112,9 @@ impl Args {
             return format!("{start}: nothing was checked");
         }
         let verdict = match wrong.len() {
+            0 if *verdict == Verdict::Failed => {
+                "they are right, but other records disagree".to_owned()
+            }
             0 => "none differs".to_owned(),
             wrong => format!("{wrong} wrong"),
         };

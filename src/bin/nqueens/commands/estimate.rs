@@ -15,8 +15,8 @@ use crate::options::family::Families;
 use crate::options::run::{Given, Method, Workers, note_backtracking};
 use crate::options::values::{self, Span};
 use crate::output::console::{self, brief, counted};
-use crate::output::json;
 use crate::output::progress::ProgressLine;
+use crate::output::{json, saving};
 use crate::signals;
 
 /// Estimate the time, memory and result of a count from a sample of it
@@ -43,6 +43,10 @@ pub struct Args {
     /// From n = 25: what the shards are dealt [default: blocks]
     #[arg(long, value_parser = values::choice(Deal::ALL, Deal::name))]
     deal: Option<Deal>,
+    /// Assume runs of this length, as with count --time-limit; short ones take smaller blocks
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    time_limit: Option<Duration>,
+
     /// Fix the choice of samples [default: random]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
@@ -158,6 +162,7 @@ impl Args {
             .given(self.workers.threads, Counter::threads)
             .given(self.seed, Counter::seed)
             .given(self.deal, Counter::deal)
+            .given(self.time_limit, Counter::assume_runs_of)
             .cancel_on(signals::stop_flag())
             .on_warning(console::warn)
     }
@@ -178,7 +183,13 @@ impl Args {
             "cpu_model": estimate.cpu_model,
             "fillers": Value::from_iter(estimate.fillers.clone()),
         });
-        json::print([json::board(board), method, cost(estimate), rest])
+        json::print([
+            json::board(board),
+            method,
+            cost(estimate),
+            rest,
+            saving::fields(estimate.saving),
+        ])
     }
 
     fn per_shard(&self) -> String {
@@ -209,6 +220,7 @@ impl Args {
             ("Wall time", format!("{} on {threads}{per_shard}{limit}", brief(wall))),
             ("Memory", format!("up to {most}{per_shard}; it can run, more slowly, in {least}")),
             ("Ledgers", format!("about {} of disk", ByteSize(estimate.ledger_bytes))),
+            ("Saving", saving::phrase(estimate.saving)),
             ("Count", count(estimate)),
             ("Audit", format!("about {audit} of CPU time for the default sample")),
         ];

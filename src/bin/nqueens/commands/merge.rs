@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use itertools::Itertools;
 use nqueens::internal::holds_work;
-use nqueens::{Count, Counter, Deal, Ledgers, Merged, Question, Shard};
+use nqueens::{Count, Counter, Deal, Ledgers, Question, Shard};
 use serde_json::{Value, json};
 
-use super::jobs::{self, Entry, Input};
-use crate::failure::{Failure, Fallible, bad_input};
+use super::jobs::{self, Entry, Input, Need};
+use crate::failure::{Fallible, bad_input};
 use crate::options::run::{Deadline, Given, Workers};
 use crate::options::values;
 use crate::output::answers::Printer;
@@ -52,10 +51,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Fallible {
     let deadline = Deadline::after(args.time_limit);
-    let queue = args.input.read()?;
+    let queue = args.input.read(args.workers.quiet)?;
     let family = queue.family().clone();
     let family = if args.unique { family.made_unique()? } else { family };
-    let mut output = match (args.output.as_deref(), queue.jobs(), family.members().len()) {
+    let output = match (args.output.as_deref(), queue.jobs(), family.members().len()) {
         (.., 0) => return bad_input("the folder holds no question"),
         (Some(path), [job], 1) => Some(open(path, job)?),
         (None, ..) | (_, [], 1) => None,
@@ -71,33 +70,42 @@ pub fn run(args: Args) -> Fallible {
         printer.note_kind(&family);
     }
 
+    let entries = jobs::entries(&queue);
+    let mut failures = jobs::verdict(&queue, &entries, Need::Answers, args.input.has_folder());
     let mut totals = HashMap::new();
-    let mut failures = args.input.each(&queue, |entry| {
-        if entry.is_member {
-            let (job, count) = args.total(&entry)?;
-            if let Some(mut output) = output.take() {
-                job.write_merged(output.file())?;
-                output.publish()?;
-            }
-            totals.insert(entry.board, (job, count));
+    for entry in entries.iter().filter(|entry| entry.is_member) {
+        if let (Some(job), Some(count)) = (entry.job, entry.count()) {
+            totals.insert(&entry.board, (job, count));
+        } else if let (Some(shards), true) = (entry.gaps(), args.input.json) {
+            failures.extend(print_gaps(entry, shards).err());
         }
-        Ok(())
-    });
+    }
+    if let Some(path) = &args.output {
+        match output.zip(totals.values().next()) {
+            Some((output, (job, _))) => failures.extend(write(job, output).err()),
+            None => {
+                console::note(&format!("note: {} is not written without a total", path.display()))
+            }
+        }
+    }
+
+    let has_several = args.input.has_folder() || family.questions().len() > 1;
     let mut answer = |question: &Question| {
         let members = question.members();
         let found = members.iter().map(|member| totals.get(&member.board));
         let Some(found) = found.collect::<Option<Vec<_>>>() else { return Ok(()) };
-        let counts = found.iter().map(|(_, count)| args.convert(question, count.clone(), deadline));
+        let counts =
+            found.iter().map(|&&(_, count)| args.convert(question, count.clone(), deadline));
         let reply = question.reply(counts.collect::<Fallible<_>>()?)?;
         heat_map.offer(question, &reply.answer)?;
         if !args.input.json && !args.report {
             return printer.print(question, &reply, Value::Null);
         }
         let each = members.into_iter().zip(found);
-        let members = each.map(|(member, (job, count))| Ok((member, count, job.report()?)));
+        let members = each.map(|(member, &(job, count))| Ok((member, count, job.report()?)));
         let report = Report { question, reply: &reply, members: members.collect::<Fallible<_>>()? };
         if !args.input.json {
-            return console::print(report.page() + if args.input.has_folder() { "\n" } else { "" });
+            return console::print(report.page() + if has_several { "\n" } else { "" });
         }
         let full = args.report.then(|| report.fields());
         printer.print(question, &reply, json::joined([report.digest(), full.into()]))
@@ -116,37 +124,22 @@ fn open(path: &Path, ledgers: &Ledgers) -> Fallible<Output> {
     Output::open_over_ledger(path, inputs)
 }
 
-impl Args {
-    /// A member's job and its plain count, or else what it has left.
-    fn total<'a>(&self, Entry { board, job, .. }: &Entry<'a>) -> Fallible<(&'a Ledgers, Count)> {
-        let shards = match job.zip(job.map(Ledgers::merge).transpose()?) {
-            Some((job, Merged::Total(count))) => return Ok((job, count)),
-            Some((_, Merged::Gaps(shards))) => shards,
-            _ => vec![Shard::WHOLE],
-        };
-        let deal = job.and_then(Ledgers::deal);
-        if self.input.json {
-            let gaps = json!({
-                "complete": false,
-                "unfinished_shards": Value::from_iter(shards.iter().map(Shard::to_string)),
-                "deal": deal.map(Deal::name),
-            });
-            // A closed pipe must not hide the verdict.
-            let _ = json::print([json::board(board), gaps]);
-        }
-        let done = console::percent(job.map_or(0.0, |job| job.status().0.done));
-        let mut state = format!("the job is {done} done, so there is no total");
-        if let Some(deal) = deal.filter(|_| job.is_some_and(Ledgers::has_mixed_deals)) {
-            state += &format!(
-                "; a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these"
-            );
-        }
-        if shards != [Shard::WHOLE] {
-            state += &format!("; shards with work left: {}", ranges(&shards));
-        }
-        Err(Failure::Unfinished(state))
-    }
+fn write(job: &Ledgers, mut output: Output) -> Fallible {
+    job.write_merged(output.file())?;
+    output.publish()
+}
 
+/// The JSON of a member that has work left in these shards.
+fn print_gaps(entry: &Entry, shards: &[Shard]) -> Fallible {
+    let gaps = json!({
+        "complete": false,
+        "unfinished_shards": Value::from_iter(shards.iter().map(Shard::to_string)),
+        "deal": entry.job.and_then(Ledgers::deal).map(Deal::name),
+    });
+    json::print([json::board(&entry.board), gaps])
+}
+
+impl Args {
     /// The count that the question asks for.
     fn convert(
         &self,
@@ -167,17 +160,4 @@ impl Args {
         console::note_checks(&count);
         Ok(count)
     }
-}
-
-/// Shards of one division, in order, as in `1/64 3/64 8-63/64`.
-fn ranges(shards: &[Shard]) -> String {
-    const NAMED: usize = 20;
-    let name = |run: &[Shard]| match run {
-        [first, _, .., last] => format!("{}-{last}", first.index()),
-        few => few.iter().join(" "),
-    };
-    let runs = || shards.chunk_by(|a, b| a.index() + 1 == b.index());
-    let left: usize = runs().skip(NAMED).map(<[_]>::len).sum();
-    let more = (left > 0).then(|| format!("and {left} more, which --json lists"));
-    runs().take(NAMED).map(name).chain(more).join(" ")
 }

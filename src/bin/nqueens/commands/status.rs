@@ -7,42 +7,52 @@ use itertools::Itertools;
 use nqueens::{Ledgers, Shard, Status};
 use serde_json::{Value, json};
 
-use crate::commands::jobs::{self, Entry, Input};
+use crate::commands::jobs::{self, Entry, Input, Need};
 use crate::failure::Fallible;
 use crate::output::console::{self, Row, brief, percent};
-use crate::output::json;
+use crate::output::{checks, json};
 
 /// Show how far the ledgers of a job have come, even while it runs
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     input: Input,
+
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
 }
 
-pub fn run(Args { input }: Args) -> Fallible {
-    let queue = input.read()?;
-    let mut members = Vec::new();
-    let mut tables = Vec::new();
-    let mut failures = input.each(&queue, |entry| {
-        let (status, each) = entry.job.map(Ledgers::status).unwrap_or_default();
-        if input.json {
-            return print_json(&entry, &status, &each);
-        }
-        // In a folder, one finished ledger has nothing to add to its row.
-        let is_told = input.has_folder() && each.len() == 1 && is_complete(&status);
-        tables.extend(entry.job.filter(|_| !is_told).map(|job| table(job, &status, &each)));
-        members.push((entry, status));
-        Ok(())
-    });
-    if !input.json {
-        let overview = input.has_folder().then(|| overview(&members));
-        failures.extend(console::print(overview.into_iter().chain(tables).join("\n\n")).err());
-    }
+pub fn run(Args { input, quiet }: Args) -> Fallible {
+    let queue = input.read(quiet)?;
+    let entries = jobs::entries(&queue);
+    let mut failures = jobs::verdict(&queue, &entries, Need::Soundness, input.has_folder());
+    let printed =
+        if input.json { print_json(&entries) } else { print_tables(&entries, input.has_folder()) };
+    failures.extend(printed.err());
     jobs::worst(failures)
 }
 
+fn print_tables(entries: &[Entry], has_overview: bool) -> Fallible {
+    let (mut rows, mut tables) = (Vec::new(), Vec::new());
+    for entry in entries {
+        let (status, each) = entry.job.map(Ledgers::status).unwrap_or_default();
+        if let Some(job) = entry.job {
+            let checks = checks::lines(&job.host_checks());
+            // One finished ledger has nothing to add to its row of the overview.
+            let is_told = has_overview && each.len() == 1 && entry.count().is_some();
+            if !is_told || !checks.is_empty() {
+                tables.push([vec![table(entry, job, &status, &each)], checks].concat().join("\n"));
+            }
+        }
+        rows.push((entry, status));
+    }
+    let overview = has_overview.then(|| overview(&rows));
+    console::print(overview.into_iter().chain(tables).join("\n\n"))
+}
+
 /// A row for each member and each spare job. The members run one after another.
-fn overview(entries: &[(Entry, Status)]) -> String {
+fn overview(entries: &[(&Entry, Status)]) -> String {
     let row = |label: &str, state: &str, done: String, statuses: &[&Status]| {
         let start = vec![("member", label.to_owned()), ("state", state.to_owned()), ("done", done)];
         [start, times(statuses)].concat()
@@ -50,13 +60,12 @@ fn overview(entries: &[(Entry, Status)]) -> String {
     let mut rows = Vec::new();
     let mut members = Vec::new();
     let mut finished = 0;
-    for (Entry { label, job, is_member, .. }, status) in entries {
-        let state = if job.is_some() { state(status) } else { "waiting" };
-        rows.push(row(label, state, percent(status.done), &[status]));
-        if *is_member {
+    for (entry, status) in entries {
+        rows.push(row(&entry.label, state(entry, status), percent(status.done), &[status]));
+        if entry.is_member {
             members.push(status);
         }
-        finished += usize::from(*is_member && job.is_some() && is_complete(status));
+        finished += usize::from(entry.is_member && entry.count().is_some());
     }
     rows.push(row("in all", "", format!("{finished} of {}", members.len()), &members));
     console::table(rows, 2)
@@ -76,11 +85,18 @@ fn times(statuses: &[&Status]) -> Row {
     ]
 }
 
-fn state(status: &Status) -> &'static str {
-    match (status.is_running, is_complete(status)) {
-        (_, true) => "finished",
-        (true, _) => "running",
-        (false, _) => "stopped",
+/// Of an entry's job, or of one of its ledgers.
+fn state(entry: &Entry, status: &Status) -> &'static str {
+    if status.is_running && !is_complete(status) {
+        "running"
+    } else if entry.merged.is_err() {
+        "in doubt"
+    } else if entry.job.is_none() {
+        "waiting"
+    } else if is_complete(status) {
+        "finished"
+    } else {
+        "stopped"
     }
 }
 
@@ -88,10 +104,27 @@ fn is_complete(status: &Status) -> bool {
     status.units_done + status.units_skipped == status.units
 }
 
-fn print_json(entry: &Entry, job: &Status, each: &[(&Path, Status)]) -> Fallible {
+/// A spare job is no work that anyone waits for, so it gets no line unless there is nothing else.
+fn print_json(entries: &[Entry]) -> Fallible {
+    let has_members = entries.iter().any(|entry| entry.is_member);
+    for entry in entries {
+        if entry.is_member || !has_members {
+            print_job(entry)?;
+        } else if let Some(path) = entry.job.and_then(|job| job.paths().next()) {
+            let path = path.display();
+            console::note(&format!(
+                "note: the job of {path} is spare; name its ledgers for its status"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn print_job(entry: &Entry) -> Fallible {
+    let (job, each) = &entry.job.map(Ledgers::status).unwrap_or_default();
     let fields = |status: &Status| {
         json!({
-            "complete": entry.job.is_some() && is_complete(status),
+            "complete": entry.job.is_some() && entry.merged.is_ok() && is_complete(status),
             "done": status.done,
             "units": status.units,
             "units_done": status.units_done,
@@ -110,19 +143,27 @@ fn print_json(entry: &Entry, job: &Status, each: &[(&Path, Status)]) -> Fallible
         json::joined([name, fields(status)])
     }));
     let algorithm = json!({ "algorithm": entry.job.map(|job| job.algorithm().name()) });
-    json::print([json::board(&entry.board), algorithm, fields(job), json!({ "ledgers": ledgers })])
+    let checks = checks::fields(&entry.job.map(Ledgers::host_checks).unwrap_or_default());
+    json::print([
+        json::board(&entry.board),
+        algorithm,
+        fields(job),
+        checks,
+        json!({ "ledgers": ledgers }),
+    ])
 }
 
-fn table(ledgers: &Ledgers, job: &Status, each: &[(&Path, Status)]) -> String {
-    let mut rows =
-        Vec::from_iter(each.iter().map(|(path, status)| row(&path.to_string_lossy(), status)));
+fn table(entry: &Entry, ledgers: &Ledgers, job: &Status, each: &[(&Path, Status)]) -> String {
+    let mut rows = Vec::from_iter(
+        each.iter().map(|(path, status)| row(entry, &path.to_string_lossy(), status)),
+    );
     if each.len() > 1 || each[0].1.shard != Shard::WHOLE || each[0].1.units_skipped > 0 {
-        rows.push(row("whole job", job));
+        rows.push(row(entry, "whole job", job));
     }
     format!("{}, by {}\n{}", ledgers.board(), ledgers.algorithm(), console::table(rows, 1))
 }
 
-fn row(name: &str, status @ &Status { shard, units_skipped, .. }: &Status) -> Row {
+fn row(entry: &Entry, name: &str, status @ &Status { shard, units_skipped, .. }: &Status) -> Row {
     let mut units = format!("{}/{}", status.units_done, status.units);
     if units_skipped > 0 {
         units += &format!(" ({units_skipped} skipped)");
@@ -135,7 +176,7 @@ fn row(name: &str, status @ &Status { shard, units_skipped, .. }: &Status) -> Ro
         ("units", units),
     ];
     let end = vec![
-        ("state", state(status).to_owned()),
+        ("state", state(entry, status).to_owned()),
         ("host", status.host.clone().unwrap_or("-".to_owned())),
         ("advanced", age.map_or("-".to_owned(), |age| format!("{} ago", brief(age)))),
     ];

@@ -9,6 +9,8 @@ use nqueens::{Board, Square};
 use crate::failure::{Fallible, bad_input};
 use crate::output::console::{note, warn};
 
+pub const NO_BOARD: &str = "give the board's size, such as 8, or --board FILE";
+
 /// Opens a file, or stdin for `-`. Also returns its name for messages.
 pub fn open_input(path: &Path) -> Fallible<(Box<dyn Read>, String)> {
     if path == "-" {
@@ -62,7 +64,7 @@ impl Constraints {
                 board
             }
             (None, Some(size)) => Board::constrained(size, [], [])?,
-            (None, None) => return bad_input("give the board's size, such as 8, or --board FILE"),
+            (None, None) => return bad_input(NO_BOARD),
         };
         let (n, mut board) = (start.size(), start);
         for name in names(&self.queens) {

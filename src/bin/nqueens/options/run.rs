@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use nqueens::{Algorithm, Board, Counter, Filler, Kernel};
 
-use super::values::{bytes, choice, threads};
+use super::values::{bytes, choice, percentage, threads};
 use crate::output::console::note;
 
 /// Lets a chain of a builder's methods take an option.
@@ -19,7 +19,7 @@ impl<B> Given for B {}
 
 #[derive(clap::Args)]
 pub struct Workers {
-    /// Worker threads [default: one per available CPU]
+    /// Worker threads [default: one per available CPU, as far as the memory allows]
     #[arg(short, long, value_name = "T", value_parser = threads, allow_negative_numbers = true)]
     pub threads: Option<usize>,
     /// Show no progress
@@ -48,6 +48,10 @@ pub struct Method {
     /// Fit the work in this much memory, such as 500M or 8G [default: half of what is free]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     memory: Option<u64>,
+
+    /// Spend this share of a run of over a minute on recounting random units; 0 turns it off [default: 1%]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    self_audit: Option<f64>,
 }
 
 impl Method {
@@ -60,6 +64,7 @@ impl Method {
             .given(self.split_rows, Counter::split_rows)
             .given(self.no_symmetry.then_some(false), Counter::symmetry)
             .given(self.memory, Counter::memory)
+            .given(self.self_audit, Counter::self_audit)
     }
 
     /// The option that has steered `auto` to backtracking, if one has.

@@ -67,8 +67,26 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
     if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M") {
         warn(&format!("in {text}, M means months; write m for minutes"));
     }
+    // humantime panics on some times near 2^64 seconds. These limits keep any sum far below that.
+    let packed = String::from_iter(text.split_whitespace());
+    let mut numbers = packed.split(|c: char| !c.is_ascii_digit() && c != '.');
+    if text.len() > 100 || numbers.any(|number| number.find('.').unwrap_or(number.len()) > 10) {
+        return Err("this time is too long; a number in it has at most ten digits");
+    }
     let duration = humantime::parse_duration(text).ok().filter(|duration| !duration.is_zero());
     duration.ok_or("expected a time above zero with its unit, such as 30s, 90m or 12h")
+}
+
+/// A share from 0 to 1. The sign is required, since 0.5 alone could mean a half or half a percent.
+pub fn percentage(text: &str) -> Result<f64, &'static str> {
+    let percent = match text.trim() {
+        "0" | "off" => Some(0.0),
+        text => text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok()),
+    };
+    let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
+    percent
+        .map(|percent| percent / 100.0)
+        .ok_or("expected 0, or a percentage up to 100%, such as 2.5%")
 }
 
 /// `K`, `M` and `G` alone are binary, as schedulers mean them.

@@ -19,7 +19,7 @@ pub struct Printer {
 impl Printer {
     pub fn new(family: &Family, is_json: bool, is_bare: bool) -> Self {
         let has_headings = !family.questions().iter().map(Question::heading).all_equal();
-        Self { is_json, is_bare, has_headings, heading: None }
+        Self { is_json, is_bare: is_bare && !has_headings, has_headings, heading: None }
     }
 
     /// Says what the lines are, where no heading does and the command did not.

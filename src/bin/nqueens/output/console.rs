@@ -52,7 +52,8 @@ pub fn escaped(text: &str) -> String {
 
 /// As in ` (popcount 93%, search 7%)`, or nothing.
 pub fn fillers(fillers: &[(&str, f64)]) -> String {
-    let each = fillers.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share));
+    let shown = fillers.iter().filter(|(_, share)| *share >= 0.005);
+    let each = shown.map(|(name, share)| format!("{name} {:.0}%", 100.0 * share));
     if fillers.is_empty() { String::new() } else { format!(" ({})", each.format(", ")) }
 }
 
@@ -90,9 +91,14 @@ pub fn timestamp(time: SystemTime) -> Option<String> {
         .then_some(text)
 }
 
-/// A share, rounded down so that only the whole reads 100%.
+/// A share, rounded down so that only the whole reads 100%. A small one gets two figures, so that it
+/// can be seen to grow.
 pub fn percent(share: f64) -> String {
-    format!("{:.1}%", (1000.0 * share).floor() / 10.0)
+    let percent = 100.0 * share;
+    let decimals =
+        if percent > 0.0 { (1.0 - percent.log10().floor()).clamp(1.0, 8.0) } else { 1.0 };
+    let scale = 10_f64.powf(decimals);
+    format!("{:.*}%", decimals as usize, (scale * percent).floor() / scale)
 }
 
 /// Values, each with its name.

@@ -41,23 +41,34 @@ struct Draft {
 impl Output {
     /// Leaves any file at `path` as it is. Once there is a draft, signals only set the stop flag.
     pub fn open(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
+        refuse_picture(path)?;
+        Self::open_beside_ledgers(path, inputs)
+    }
+
+    fn open_beside_ledgers(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
         if holds_work(path) {
             return not_replaced(path, "a ledger");
         }
-        Self::open_over_ledger(path, inputs).map(|output| Self { replaces_ledger: false, ..output })
+        Self::open_any(path, inputs).map(|output| Self { replaces_ledger: false, ..output })
     }
 
     /// Likewise for a picture.
     pub fn open_svg(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
-        let (output, end) = (Self::open(path, inputs)?, ending(path));
+        let (output, end) = (Self::open_beside_ledgers(path, inputs)?, ending(path));
         if !["", "svg"].contains(&&*end) && end.chars().all(char::is_alphabetic) {
             return bad_input(format!("pictures are SVG, so {} should end in .svg", output.name));
         }
         Ok(output)
     }
 
-    /// For a caller that has checked the ledger. Among `inputs`, `-` is stdin.
+    /// For a caller that has checked the ledger.
     pub fn open_over_ledger(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
+        refuse_picture(path)?;
+        Self::open_any(path, inputs)
+    }
+
+    /// Among `inputs`, `-` is stdin.
+    fn open_any(path: &Path, inputs: &[&Path]) -> Fallible<Self> {
         let mut inputs =
             inputs.iter().map(|&input| if input == "-" { "/dev/stdin".as_ref() } else { input });
         let (name, end) = (path.display().to_string(), ending(path));
@@ -112,6 +123,16 @@ impl Output {
         let kept = path.keep().map(|path| format!("; the output is kept in {}", path.display()));
         Err(self.failure(cause + &kept.unwrap_or_default()))
     }
+}
+
+fn refuse_picture(path: &Path) -> Fallible {
+    if ending(path) == "svg" {
+        return bad_input(format!(
+            "this output is text, so {} should not end in .svg",
+            path.display()
+        ));
+    }
+    Ok(())
 }
 
 fn not_replaced<T>(path: &Path, what: &str) -> Fallible<T> {

@@ -45,14 +45,7 @@ impl ProgressLine {
     const LINE_AT_LEAST_EVERY: Duration = Duration::from_secs(600);
 
     pub fn new(label: impl Into<String>, quiet: bool) -> Self {
-        let is_terminal = io::stderr().is_terminal()
-            && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
-        let due = match (quiet, is_terminal) {
-            (true, _) => Duration::MAX,
-            (_, true) => Self::BAR_AFTER,
-            (_, false) => LONG,
-        };
-        Self(Arc::new(Mutex::new(Shown { label: label.into(), is_terminal, bar: None, due })))
+        Self(Arc::new(Mutex::new(Shown::new(label.into(), quiet))))
     }
 
     /// Logs what has become of the run, if it is shown as lines.
@@ -79,14 +72,43 @@ impl ProgressLine {
     }
 }
 
+/// Shows each long pass over ledgers, and takes its bar away when the pass ends.
+pub fn of_reading(quiet: bool) -> impl Fn(Progress) + Send + Sync {
+    let fresh = move || Shown::new("reading the ledgers".to_owned(), quiet);
+    let state = Mutex::new(fresh());
+    move |progress| {
+        let Ok(mut state) = state.lock() else { return };
+        if progress.done < 1.0 {
+            state.show(progress);
+        } else if let Some(bar) = std::mem::replace(&mut *state, fresh()).bar {
+            bar.finish_and_clear();
+        }
+    }
+}
+
 impl Shown {
-    fn show(&mut self, Progress { done, elapsed, remaining, .. }: Progress) {
+    fn new(label: String, quiet: bool) -> Self {
+        let is_terminal = io::stderr().is_terminal()
+            && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+        let due = match (quiet, is_terminal) {
+            (true, _) => Duration::MAX,
+            (_, true) => ProgressLine::BAR_AFTER,
+            (_, false) => LONG,
+        };
+        Self { label, is_terminal, bar: None, due }
+    }
+
+    fn show(&mut self, Progress { done, elapsed, remaining, rough_remaining, .. }: Progress) {
         if elapsed < self.due {
             return;
         }
-        let left = remaining.map_or(String::new(), |left| {
-            format!(", about {} left", brief(left.as_secs_f64().ceil()))
-        });
+        let left = match (remaining, rough_remaining) {
+            (Some(left), _) => format!(", about {} left", brief(left.as_secs_f64().ceil())),
+            (None, Some(left)) => {
+                format!(", very roughly {} left", brief(left.as_secs_f64().ceil()))
+            }
+            (None, None) => String::new(),
+        };
         let text = format!("{} done{left}", percent(done));
         if self.is_terminal {
             let bar = self.bar.get_or_insert_with(|| {

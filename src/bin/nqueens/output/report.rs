@@ -1,11 +1,12 @@
 //! What `merge --report` says of a finished question.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use nqueens::{CheckOutcome, Count, Member, Question, Reply, RunNote, Shape};
+use nqueens::{CheckOutcome, Count, HostChecks, Member, Question, Reply, RunNote, Shape};
 use serde_json::{Value, json};
 
 use super::console::{self, brief, counted, some_of};
+use super::{checks, json};
 
 /// How many hosts, versions or kernels a page names.
 const NAMED: usize = 8;
@@ -43,6 +44,25 @@ impl Report<'_> {
         (self.jobs().map(|job| job.units).sum(), repeated, seconds)
     }
 
+    /// Of the units that were counted again: how many on another host, and how many with another kernel.
+    fn repeated_elsewhere(&self) -> [u64; 2] {
+        let sum = |field: fn(&nqueens::Report) -> u64| self.jobs().map(field).sum();
+        [sum(|job| job.repeated_on_other_host), sum(|job| job.repeated_with_other_kernel)]
+    }
+
+    /// Those of all members together.
+    fn host_checks(&self) -> Vec<HostChecks> {
+        let mut hosts = BTreeMap::<&str, HostChecks>::new();
+        for checks in self.jobs().flat_map(|job| &job.host_checks) {
+            let all = hosts.entry(&checks.host).or_default();
+            all.host.clone_from(&checks.host);
+            all.recounted = all.recounted.saturating_add(checks.recounted);
+            all.memory_faults = all.memory_faults.saturating_add(checks.memory_faults);
+            all.wrong.extend_from_slice(&checks.wrong);
+        }
+        hosts.into_values().collect()
+    }
+
     /// What was found of the total, and whether that is in dispute.
     fn checks(&self) -> Vec<(String, bool)> {
         if self.question.shape != Shape::Total {
@@ -65,16 +85,20 @@ impl Report<'_> {
     pub fn fields(&self) -> Value {
         let (units, repeated, seconds) = self.units();
         let [hosts, versions, kernels] = self.origins();
-        json!({
+        let [other_host, other_kernel] = self.repeated_elsewhere();
+        let fields = json!({
             "checks": Value::from_iter(self.checks().into_iter().map(|(finding, _)| finding)),
             "units": units,
             "repeated_units": repeated,
             "repeated_cpu_seconds": seconds,
+            "repeated_on_other_host": other_host,
+            "repeated_with_other_kernel": other_kernel,
             "runs": self.runs().count(),
             "hosts": hosts,
             "versions": versions,
             "kernels": kernels,
-        })
+        });
+        json::joined([fields, checks::fields(&self.host_checks())])
     }
 
     pub fn page(&self) -> String {
@@ -100,8 +124,9 @@ impl Report<'_> {
             let verdict = if is_disputed { "WARNING" } else { "passed" };
             page.push(("", format!("{verdict}: the total {finding}")));
         }
+        let [other_host, other_kernel] = self.repeated_elsewhere();
         let twice = format!(
-            "{} ({} of CPU time), and all agree",
+            "{} ({} of CPU time), and all agree; {other_host} on another host, {other_kernel} with another kernel",
             counted(repeated, "unit"),
             brief(seconds)
         );
@@ -109,7 +134,7 @@ impl Report<'_> {
         let first = first.map_or(String::new(), |first| format!(", the first started {first}"));
         let [hosts, versions, kernels] = self.origins().map(|names| some_of(names, NAMED, ", "));
         page.extend([
-            ("", "not run here: recounts of units, which `nqueens audit` makes".to_owned()),
+            ("", "not run here: further recounts of units, which `nqueens audit` makes".to_owned()),
             ("CPU time", brief(counts.iter().map(|count| count.run.cpu.as_secs_f64()).sum())),
             ("Runs", format!("{}{first}", self.runs().count())),
             ("Hosts", hosts),
@@ -117,6 +142,9 @@ impl Report<'_> {
             ("Kernels", kernels),
             ("Counted twice", if repeated > 0 { twice } else { "nothing".to_owned() }),
         ]);
+        let mut self_checks = checks::lines(&self.host_checks()).into_iter();
+        page.push(("Self-audit", self_checks.next().unwrap_or("no unit was recounted".to_owned())));
+        page.extend(self_checks.map(|line| ("", line)));
         if question.shape == Shape::Total {
             page.push(("SHA-256", job.sha256.clone()));
             return console::page(&page);

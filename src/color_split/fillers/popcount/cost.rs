@@ -21,9 +21,9 @@ const COVER_SHARE: f64 = 0.012;
 /// be quick. Each round before it allows this share. That is half of a round's wall time on 256 threads.
 const SHARE_PER_ROUND: f64 = 0.002;
 /// Even the first cover may take this share of the time of one piece.
-const SHARE_OF_PIECE: f64 = 0.25;
+const SHARE_OF_PIECE: f64 = 0.15;
 /// The most tables that a round fills for each lane, on average over the lanes.
-pub(super) const ROUND_TABLES: f64 = 1.5;
+const ROUND_TABLES: f64 = 1.5;
 /// The most outer placements that are worth taking at once. Only a crowded color has so many. Its
 /// last lists are short, so every further part pays dearly for starting and padding them.
 pub(super) const LONGEST_PART: usize = 16384;
@@ -75,9 +75,10 @@ impl BlockSize {
         Some(COVER_STEP + 1e-9 * nanoseconds * windows * lists / (1.0 + self.neighbours).sqrt())
     }
 
-    /// The models' clock is that of a core with AVX-512.
-    pub(super) fn real_seconds(self, size: TableSize) -> Option<f64> {
-        Some(self.seconds(size)? * if self.isa.has_lines() { 1.0 } else { 1.6 })
+    /// The real CPU time of a round of the slower color, if blocks can fill both.
+    pub(super) fn round_seconds(self, tables: [TableSize; 2]) -> Option<f64> {
+        let slowest = self.seconds(tables[0])?.max(self.seconds(tables[1])?);
+        Some(self.isa.pace() * slowest * self.lanes as f64)
     }
 
     /// For one piece.

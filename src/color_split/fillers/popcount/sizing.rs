@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::cost::{BlockSize, LONGEST_PART, ROUND_TABLES};
+use super::cost::{BlockSize, LONGEST_PART};
 use super::store::LINE_LANES;
 use crate::color_split::numbering::laps::{Lap, cut};
 use crate::color_split::strips::Split;
@@ -67,25 +67,35 @@ impl Supply {
     /// The largest blocks within the limits. `None` if a line of lanes, or a worker's shortest lists,
     /// would not fit.
     pub fn largest(&self, tables: [TableSize; 2], limits: Limits) -> Option<BlockSize> {
-        let ideal = BlockSize::ideal(self.isa);
-        let slowest = ideal.real_seconds(tables[0])?.max(ideal.real_seconds(tables[1])?);
-        let line = BlockSize { lanes: LINE_LANES, ..ideal };
+        let line = BlockSize { lanes: LINE_LANES, ..BlockSize::ideal(self.isa) };
         // A worker's totals leave half of its memory to the lists.
         let totals = line.totals_bytes(tables[0]).max(line.totals_bytes(tables[1]));
         let lines =
             (limits.store / line.store_bytes(tables[0])).min((limits.worker / 2 / totals).max(1));
-        let in_time = (limits.round / ROUND_TABLES / slowest).max(1.0) as usize;
-        let most = (lines as usize).saturating_mul(LINE_LANES).min(in_time).min(limits.lanes);
+        let mut most = (lines as usize).saturating_mul(LINE_LANES).min(limits.lanes);
+        if most == 0 {
+            return None;
+        }
+        // A smaller block takes longer for each table, so one cut may not be enough.
+        loop {
+            let size = self.of_at_most(most, tables, limits.worker)?;
+            let excess = size.round_seconds(tables)? / limits.round;
+            if excess <= 1.0 || size.lanes == 1 {
+                return Some(size);
+            }
+            most = ((size.lanes as f64 / excess) as usize).max(1);
+        }
+    }
 
-        let lanes =
-            cut(&self.odds, Some(most).filter(|&most| most > 0)?).map(<[u16]>::len).max()?;
+    /// Blocks of up to `most` laps, with the longest parts that fit in a worker's `bytes`.
+    fn of_at_most(&self, most: usize, tables: [TableSize; 2], bytes: u64) -> Option<BlockSize> {
+        let lanes = cut(&self.odds, most).map(<[u16]>::len).max()?;
         let middle = cut(&self.odds, lanes).nth(self.odds.len().div_ceil(lanes) / 2)?;
         let some = middle.iter().step_by(middle.len().div_ceil(32));
         let near = |a: &u16| middle.iter().filter(|&b| (a ^ b).count_ones() == 2).count();
         let neighbours = some.clone().map(near).sum::<usize>() as f64 / some.len() as f64;
         let parts = (1..=LONGEST_PART / PART_STEP).rev().map(|steps| steps * PART_STEP);
-        parts
-            .map(|part| BlockSize { lanes, neighbours, part, ..ideal })
-            .find(|size| tables.iter().all(|&table| size.worker_bytes(table) <= limits.worker))
+        let mut sizes = parts.map(|part| BlockSize { lanes, neighbours, part, isa: self.isa });
+        sizes.find(|size| tables.iter().all(|&table| size.worker_bytes(table) <= bytes))
     }
 }

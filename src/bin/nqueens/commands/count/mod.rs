@@ -3,10 +3,11 @@
 mod options;
 mod preview;
 
-use nqueens::{Count, Counter, Error, Member, Outcome};
+use nqueens::{Count, Counter, Error, Member, Outcome, Shard};
 
 pub use self::options::Args;
-use self::options::Request;
+use self::options::{Asked, Request};
+use super::jobs::{self, Need};
 use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::run::note_backtracking;
 use crate::output::answers::Printer;
@@ -17,31 +18,33 @@ use crate::signals;
 
 pub fn run(args: Args) -> Fallible {
     let request = args.request()?;
-    let bad = if request.is_dry { preview::run(&request).map(|()| 0) } else { answer(&request) }?;
-    match (request.batch.faults(), bad + request.unread) {
-        ([fault, ..], _) => bad_input(fault.to_string()),
-        (_, 0) => Ok(()),
-        (_, bad) => bad_input(format!("{} could not be counted", counted(bad, "board"))),
+    let mut failures = if args.dry_run { preview::run(&request)? } else { answer(&request)? };
+    if let unread @ 1.. = request.unread() {
+        failures
+            .push(Failure::BadInput(format!("{} could not be counted", counted(unread, "board"))));
     }
+    jobs::worst(failures)
 }
 
-/// Returns how many questions were bad. One of those does not keep the others from being answered.
-fn answer(request @ Request { batch, .. }: &Request) -> Fallible<usize> {
+/// Answers the questions in turn, and returns all that went wrong. A board file or a stored question
+/// that is bad does not keep the others from being answered.
+fn answer(request @ Request { args, batch, asked }: &Request) -> Fallible<Vec<Failure>> {
     validate(request)?;
-    if let Some(folder) = request.folder {
+    if let Some(folder) = &args.ledger_dir {
         std::fs::create_dir_all(folder)
             .or_else(|cause| bad_input(format!("cannot create {}: {cause}", folder.display())))?;
     }
-    let mut heat_map = HeatMap::open(request.plot, batch.family(), &request.inputs)?;
+    let mut heat_map = HeatMap::open(args.plot.as_deref(), batch.family(), &request.inputs())?;
     batch.record()?;
-    if let Some(option) = request.steering_option {
+    if let Some(option) = request.steering_option() {
         note_backtracking(option);
     }
-    let mut printer = Printer::new(batch.family(), request.is_json, request.is_bare);
-    let mut bad = 0;
-    if request.is_resumed {
+    let mut printer = Printer::new(batch.family(), args.json, request.is_bare());
+    if request.is_resumed() {
         printer.note_kind(batch.family());
     }
+
+    let mut failures = Vec::new();
     for (question, reply) in batch.run(|member, counter| count(request, member, counter)) {
         let printed =
             reply.map_err(Failure::if_stopped(how_to_resume(request))).and_then(|reply| {
@@ -49,33 +52,57 @@ fn answer(request @ Request { batch, .. }: &Request) -> Fallible<usize> {
                 heat_map.offer(question, &reply.answer)?;
                 printer.print(question, &reply, serde_json::Value::Null)
             });
-        match printed {
-            Err(Failure::BadInput(cause))
-                if question.name.is_some() || request.is_resumed && request.is_family =>
-            {
-                let name = question.name.as_ref().map(|name| format!("{name}: "));
-                note(&format!("error: {}{cause}", name.unwrap_or_default()));
-                bad += 1;
+        match (printed, &question.name) {
+            (Ok(()), _) => {}
+            (Err(bad @ Failure::BadInput(_)), Some(name)) => failures.push(bad.about(name)),
+            (Err(bad @ Failure::BadInput(_)), None) if *asked == Asked::ByFolder => {
+                failures.push(bad)
             }
-            Err(Failure::ClosedPipe) if bad + request.unread > 0 => break,
-            printed => printed?,
+            (Err(Failure::ClosedPipe), _) => break,
+            (Err(failure), _) => {
+                // It is the exit code of a stop that tells a scheduler to run the command again.
+                failures.iter().for_each(|earlier| _ = console::report(earlier));
+                batch.faults().iter().for_each(|fault| console::warn(&fault.to_string()));
+                return Err(failure);
+            }
         }
     }
-    Ok(bad)
+    failures.extend(verdict_on_folder(request)?);
+    Ok(failures)
+}
+
+/// What `merge` would say of the folder now. A shard cares only for faults in its own questions.
+fn verdict_on_folder(Request { args, batch, .. }: &Request) -> Fallible<Vec<Failure>> {
+    let Some(folder) = &args.ledger_dir else { return Ok(Vec::new()) };
+    let queue = jobs::read(std::slice::from_ref(folder), args.workers.quiet)?;
+    let need = match args.shard.unwrap_or_default() {
+        Shard::WHOLE => Need::Answers,
+        _ => Need::SoundnessOf(batch.family()),
+    };
+    let mut failures = jobs::verdict(&queue, &jobs::entries(&queue), need, true);
+    if failures.iter().any(|failure| matches!(failure, Failure::Unfinished(_))) {
+        let how = "with --ledger-dir and no size, count goes on with them all";
+        let state = format!("{} has questions that are not answered yet; {how}", folder.display());
+        failures.push(Failure::Unfinished(state));
+    }
+    Ok(failures)
 }
 
 /// Finds bad options now, if a note, a record or another count would come before their error.
-fn validate(request @ Request { batch, .. }: &Request) -> Fallible {
+fn validate(request @ Request { args, batch, .. }: &Request) -> Fallible {
     let is_early =
-        request.is_family || request.folder.is_some() || request.steering_option.is_some();
-    if !is_early || request.is_resumed || request.fixed_by.is_some() {
+        request.is_family() || args.ledger_dir.is_some() || request.steering_option().is_some();
+    if !is_early || request.is_resumed() || args.fixed_by.is_some() {
         return Ok(());
     }
-    // Planning a large size takes seconds, and other options that suit the least suit all.
+    // Planning a large size takes seconds, and options that suit the least suit all, but for the split.
     let mut sizes = Vec::from_iter(batch.family().questions());
     sizes.retain(|question| question.name.is_none());
     sizes.sort_by_key(|question| question.board.size());
-    for question in sizes.iter().take(if request.has_split_rows { usize::MAX } else { 1 }) {
+    if args.method.split_rows.is_none() {
+        sizes.truncate(1);
+    }
+    for question in sizes {
         let checked = batch.counter(&question.members()[0])?.on_warning(|_| {}).validate();
         checked.map_err(Failure::if_stopped("stopped before the count began"))?;
     }
@@ -83,10 +110,11 @@ fn validate(request @ Request { batch, .. }: &Request) -> Fallible {
 }
 
 fn count(request: &Request, member: &Member, counter: Counter) -> nqueens::Result<Outcome> {
-    let progress_line = ProgressLine::new(console::escaped(&member.label), request.is_quiet);
+    let progress_line =
+        ProgressLine::new(console::escaped(&member.label), request.args.workers.quiet);
     let counter = counter.on_progress(progress_line.callback());
     progress_line.log("started");
-    let outcome = match request.fixed_by {
+    let outcome = match request.args.fixed_by {
         Some(turn) => counter.count_fixed_by(turn).map(Outcome::Total),
         None => counter.run(),
     };
@@ -104,7 +132,8 @@ fn count(request: &Request, member: &Member, counter: Counter) -> nqueens::Resul
     match &outcome {
         Ok(Outcome::Total(count)) => console::note_checks(count),
         Ok(Outcome::Shard(shard, _)) => {
-            let of = if request.is_bare { String::new() } else { format!(" of {}", member.label) };
+            let of =
+                if request.is_bare() { String::new() } else { format!(" of {}", member.label) };
             note(&format!(
                 "shard {shard}{of} is done; `nqueens merge` on all the ledgers gives the total"
             ));
@@ -116,14 +145,14 @@ fn count(request: &Request, member: &Member, counter: Counter) -> nqueens::Resul
 
 fn how_to_resume(request: &Request) -> String {
     let stopped = "stopped before the end";
-    match request.ledger.or(request.folder) {
+    match request.args.ledger.as_ref().or(request.args.ledger_dir.as_ref()) {
         Some(path) if path.exists() => format!(
             "the work so far is saved in {}; run the same command to resume",
             path.display()
         ),
         Some(_) => format!("{stopped}; run the same command to resume"),
-        None if request.fixed_by.is_some() => stopped.to_owned(),
-        None if request.is_bare => format!("{stopped}; with --ledger FILE, a count can resume"),
+        None if request.args.fixed_by.is_some() => stopped.to_owned(),
+        None if request.is_bare() => format!("{stopped}; with --ledger FILE, a count can resume"),
         None => format!("{stopped}; with --ledger-dir FOLDER, a queue can resume"),
     }
 }

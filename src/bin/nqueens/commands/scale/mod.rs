@@ -164,6 +164,7 @@ impl Args {
             .symmetry(method.symmetry)
             .schedule(method.schedule)
             .timeline(true)
+            .self_audit(0.0)
             .pin(self.pin)
             .given(method.split_rows, Counter::split_rows)
             .given(self.memory, Counter::memory);
