@@ -17,5 +17,7 @@ mod parsers;
 mod questions;
 mod queue;
 mod scale;
+mod sequences;
 mod shell;
 mod sparse;
+mod verdicts;
