@@ -13,12 +13,13 @@ use state::{Row, State};
 
 use crate::bits::{all, ones};
 use crate::board::Board;
-use crate::board::open::OpenSquares;
+use crate::board::open::{Columns, OpenSquares};
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Countable, Sample, Work};
 use crate::error::{Error, Result};
 use crate::reference;
+use crate::reference::picks::{Picks, Recountable};
 use crate::simd::Isa;
 use crate::system::Stopwatch;
 
@@ -107,6 +108,32 @@ impl Backtrack {
         self.depth as u32
     }
 
+    /// Fills in the upper rows of the subtree that has the masks `wanted`, and so many `twins` before it
+    /// that have them too.
+    fn find_queens(
+        &self,
+        wanted: State,
+        twins: usize,
+        queens: &mut Columns,
+        stop: &Stop,
+    ) -> Result<(), Stopped> {
+        let mut placements = vec![(State::default(), *queens)];
+        for &row in &self.rows[..self.depth] {
+            stop.check()?;
+            let mut deeper = Vec::new();
+            for (state, mut queens) in placements {
+                for column in ones(state.open(row) & self.unmirrored(state) & wanted.columns) {
+                    queens[row.number as usize] = column as u8;
+                    deeper.push((state.place(row, column), queens));
+                }
+            }
+            placements = deeper;
+        }
+        let found = placements.into_iter().filter(|&(state, _)| state == wanted).nth(twins);
+        *queens = found.expect("every subtree is a placement").1;
+        Ok(())
+    }
+
     /// Whether a placement is its own mirror image: it is empty, or one queen in the middle.
     fn is_symmetric(&self, state: State) -> bool {
         state.columns == 0 || self.n % 2 == 1 && state.columns == 1 << (self.n / 2)
@@ -140,22 +167,34 @@ impl Work for Backtrack {
     }
 }
 
+impl Recountable for Backtrack {
+    /// A subtree keeps only its masks, so its queens are found again as the placement that has those.
+    /// Subtrees with equal masks take different placements, in order.
+    fn search(&self, unit: u64, picks: &mut Picks, stop: &Stop) -> Result<(), Stopped> {
+        let state = self.subtrees[unit as usize];
+        let mut queens = self.open.columns();
+        if picks.has_points() {
+            let twins =
+                self.subtrees[..unit as usize].iter().filter(|&&other| other == state).count();
+            self.find_queens(state, twins, &mut queens, stop)?;
+        }
+        let (mut rows, mut attacks) = (Vec::new(), state);
+        for &row in &self.rows[self.depth..] {
+            rows.push((row.number, attacks.open(row)));
+            attacks.left <<= row.gap;
+            attacks.right >>= row.gap;
+        }
+        let weight = self.weight(state);
+        reference::backtrack::place(&rows, stop, &mut queens, &mut |_, queens| {
+            picks.offer(weight, queens)
+        })
+    }
+}
+
 impl Countable for Backtrack {
     /// The subtrees, with the level above them while they are made, and a buffer per row and worker.
     fn bytes(&self, threads: usize) -> u64 {
         (size_of_val(&self.subtrees[..]) * 5 / 4 + threads * self.rows.len() * (10 << 10)) as u64
-    }
-
-    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        let mut state = self.subtrees[unit as usize];
-        let weight = self.weight(state);
-        let mut rest = Vec::from_iter((0..self.n).map(|row| self.open.row(row)));
-        for &row in &self.rows[self.depth..] {
-            rest[row.number as usize] = state.open(row);
-            (state.left, state.right) = (state.left << row.gap, state.right >> row.gap);
-        }
-        let below = self.rows.get(self.depth).map_or(rest.len(), |row| row.number as usize);
-        Ok(weight * reference::backtrack::count(&rest[below..], stop)?)
     }
 
     fn recount_cost(&self, _strip: usize, pace: f64) -> f64 {

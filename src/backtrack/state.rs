@@ -25,7 +25,7 @@ impl Row {
 }
 
 /// The squares of the next row that the queens above it attack.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct State {
     pub columns: u32,
     pub left: u32,

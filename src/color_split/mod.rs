@@ -37,6 +37,7 @@ use crate::engine::layout::{Layout, Strip};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
 use crate::engine::work::{Blocks, Emit, Work};
+use crate::reference::picks::{Picks, Recountable};
 use crate::simd::Isa;
 
 /// The time of a unit of an empty strip.
@@ -132,6 +133,12 @@ impl ColorSplit {
         self.parts.iter().map(cost).sum()
     }
 
+    /// How many units the first term has, if that is an empty board.
+    pub fn empty_board_units(&self) -> Option<u64> {
+        let split = &self.parts.first()?.split;
+        split.is_empty_board().then(|| split.units.strips.last().map_or(0, |strip| strip.units.end))
+    }
+
     /// Whether the shards of this job may be dealt blocks.
     pub fn has_pack(&self) -> bool {
         let split = self.parts.last().map(|part| &part.split);
@@ -166,6 +173,18 @@ impl ColorSplit {
         let allowance =
             if model.blocks.is_some() { &memory::for_recount(model) } else { &self.allowance };
         OpenStrip::new(Arc::clone(split), strip, split.sides(strip), model, allowance)
+    }
+}
+
+impl Recountable for ColorSplit {
+    fn search(&self, unit: u64, picks: &mut Picks, stop: &Stop) -> Result<(), Stopped> {
+        let Part { split, .. } = self.part_of(unit);
+        let (_, rows, weight) = split.units.get(unit);
+        if weight == 0 {
+            return Ok(());
+        }
+        let (board, has_keys) = (split.units.open.rows(), split.is_empty_board());
+        recount::search(board, rows.as_set(), weight, has_keys, picks, stop)
     }
 }
 

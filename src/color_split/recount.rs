@@ -9,9 +9,12 @@
 //! ```
 //!
 //! Placements grow a row at a time, in lists, because a loop without branches is several times as
-//! fast as a recursion.
+//! fast as a recursion. They keep no queens, so the few cells that a draw picks from are listed again.
 
+use crate::board::open::Columns;
 use crate::engine::stop::{Stop, Stopped};
+use crate::reference;
+use crate::reference::picks::Picks;
 
 /// The most placements that are extended together.
 const BATCH: usize = 512;
@@ -57,14 +60,17 @@ impl Placement {
     }
 }
 
-/// The solutions whose queens on dark squares stand in exactly `dark_rows`. If it `has_keys`, each
-/// counts twice, once or not at all, as the key of those rows is below, at or above its columns'.
-pub(crate) fn count(
+/// Offers `picks` the solutions whose queens on dark squares stand in exactly `dark_rows`, each with
+/// `unit_weight`. If it `has_keys`, each counts twice, once or not at all, as the key of those rows is
+/// below, at or above that of its columns.
+pub(crate) fn search(
     board: &[u64],
     dark_rows: u32,
+    unit_weight: u32,
     has_keys: bool,
+    picks: &mut Picks,
     stop: &Stop,
-) -> Result<u128, Stopped> {
+) -> Result<(), Stopped> {
     let n = board.len() as u32;
     let half = |lines: u64, parity: u32| {
         (0..16).fold(0, |half, i| half | (lines >> (2 * i + parity) & 1) << i) as u32
@@ -94,7 +100,6 @@ pub(crate) fn count(
 
     let mut counts = [0, 1].map(|_| vec![0_u64; all_odd as usize + 1]);
     let mut lists = vec![[Placement::default(); 2 * BATCH]; n as usize];
-    let mut total = 0;
     // Odd columns can only lower a key, so where that of `even` alone is too low, nothing counts.
     'sets: for even in sets(all_even, even_rows).filter(|&even| weight(even, even) > 0) {
         for (color, forbidden) in [(0, even ^ all_even), (1, even)] {
@@ -109,10 +114,45 @@ pub(crate) fn count(
         }
         for &odd in &odd_sets {
             let (dark, light) = (counts[0][odd as usize], counts[1][(odd ^ all_odd) as usize]);
-            total += u128::from(dark) * u128::from(light) * weight(even, odd);
+            let weight = u128::from(unit_weight) * weight(even, odd);
+            let points = picks.pass(u128::from(dark) * u128::from(light) * weight);
+            if points.len() > 0 {
+                let spread =
+                    |half: u32| (0..16).fold(0, |lines, i| lines | (half >> i & 1) << (2 * i));
+                let columns = spread(even) | spread(odd) << 1;
+                let numbers = points.map(|point| (point / weight) as usize);
+                picks.found.extend(solutions_of_cell(board, dark_rows, columns, numbers, stop)?);
+            }
         }
     }
-    Ok(total)
+    Ok(())
+}
+
+/// Some of the solutions whose dark queens use exactly these rows and columns. They are numbered by
+/// their dark placement, and then by their light one.
+fn solutions_of_cell(
+    board: &[u64],
+    dark_rows: u32,
+    dark_columns: u32,
+    numbers: impl Iterator<Item = usize>,
+    stop: &Stop,
+) -> Result<impl Iterator<Item = Columns>, Stopped> {
+    let placements = |color: u32, own_rows: u32, own_columns: u32| {
+        let open = |row: u32| {
+            board[row as usize] as u32 & own_columns & 0x5555_5555 << ((row + color) % 2)
+        };
+        let rows = (0..board.len() as u32).filter(|row| own_rows >> row & 1 == 1);
+        let (rows, mut all) = (Vec::from_iter(rows.map(|row| (row, open(row)))), Vec::new());
+        reference::backtrack::place(&rows, stop, &mut [0; _], &mut |_, queens| all.push(*queens))?;
+        Ok(all)
+    };
+    let dark = placements(0, dark_rows, dark_columns)?;
+    let light = placements(1, !dark_rows, !dark_columns)?;
+    // Each placement has zeros in the rows of the other color.
+    Ok(numbers.map(move |number| {
+        let (dark, light) = (dark[number / light.len()], light[number % light.len()]);
+        std::array::from_fn(|row| dark[row] | light[row])
+    }))
 }
 
 /// Counts every way to fill `rows` after each of `placements`, which all have a square to try.

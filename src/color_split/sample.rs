@@ -1,10 +1,11 @@
-//! What estimates and audits ask for. A sample is a run of whole units where those are quick, and
+//! What estimates ask for. A sample is a run of whole units where those are quick, and
 //! parts of one where not.
 
 use std::sync::Arc;
 
 use fastrand::Rng;
 
+use super::ColorSplit;
 use super::cost::memory::shared_bytes;
 use super::cost::model::Model;
 use super::fillers::join::cost::{SAMPLED_GROUPS, sample_seconds};
@@ -12,7 +13,6 @@ use super::fillers::search::cost::seconds_with_outer;
 use super::fillers::{Filler, Scratch, popcount};
 use super::tables::columns::ColumnSets;
 use super::unit::OpenStrip;
-use super::{ColorSplit, Part, recount};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Countable, Sample, Work};
 use crate::simd::Kernel;
@@ -21,14 +21,6 @@ use crate::system::Stopwatch;
 impl Countable for ColorSplit {
     fn bytes(&self, _threads: usize) -> u64 {
         self.peak
-    }
-
-    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        let Part { split, .. } = self.part_of(unit);
-        let (_, rows, weight) = split.units.get(unit);
-        let count =
-            || recount::count(split.units.open.rows(), rows.as_set(), split.is_empty_board(), stop);
-        Ok(if weight == 0 { 0 } else { u128::from(weight) * count()? })
     }
 
     fn least_sample_cost(&self, strip: usize) -> f64 {

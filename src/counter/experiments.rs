@@ -133,7 +133,8 @@ impl Counter {
     fn time_shards(&self, indexes: std::ops::Range<u32>, of: u32) -> Result<Share> {
         let plain = Self { ledger: None, shard: None, skip: Vec::new(), ..self.clone() };
         let (partial_sum, run) =
-            Session::open(&plain.unique(false).self_audit(0.0), Some((indexes, of)))?.work()?;
+            Session::open(&plain.unique(false).self_audit(0.0), Some((indexes, of)))?
+                .work(&mut |_| Ok(()))?;
         Ok(Share { partial_sum, run })
     }
 

@@ -11,13 +11,14 @@ use crate::engine::runner;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
+use crate::evidence::counts::Counts;
 use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded, void_work};
 use crate::evidence::runs;
 use crate::job::plan::{Plan, with_work};
 use crate::job::results::{Count, Run};
 use crate::job::saving::Saving;
 use crate::job::shard::{self, Deal, Shard};
-use crate::job::{Algorithm, Job};
+use crate::job::{Algorithm, Job, checks};
 use crate::ledger::files::{ledgers_in, read_header};
 use crate::ledger::format::{Finding, Header, RunNote, Skipped, Tally};
 use crate::ledger::read::{Ledger, read_all, void_failed_runs};
@@ -64,6 +65,18 @@ impl Counter {
     /// As [`Self::count`], but also for one shard of a job.
     pub fn run(&self) -> Result<Outcome> {
         Session::open(self, None)?.run()
+    }
+
+    /// Counts the whole board, and keeps the count of every unit. `stop` ends that too.
+    pub(crate) fn count_units(&self, stop: &Stop) -> Result<(Plan, Counts)> {
+        let mut session = Session::open(self, None)?;
+        let mut counts = Counts::new(&session.todo)?;
+        let (sum, _) = session.work(&mut |record| {
+            record.into_iter().for_each(|record| counts.add(record));
+            Ok(stop.check()?)
+        })?;
+        checks::total(&self.board, sum)?;
+        Ok((session.plan, counts))
     }
 
     /// Gives the error, if any, that a run would give before it starts. It writes nothing.
@@ -234,7 +247,7 @@ impl<'a> Session<'a> {
             counter.warn(&void);
         }
         drop(coverage);
-        let (sum, run) = self.work()?;
+        let (sum, run) = self.work(&mut |_| Ok(()))?;
         if self.header.shard != Shard::WHOLE {
             return Ok(Outcome::Shard(self.header.shard, run));
         }
@@ -244,8 +257,11 @@ impl<'a> Session<'a> {
         Ok(Outcome::Total(count))
     }
 
-    /// Runs what is left to do, and returns its sum.
-    pub fn work(&mut self) -> Result<(i128, Run)> {
+    /// Runs what is left to do, and returns its sum. `also` sees each record, and `None` now and then.
+    pub fn work(
+        &mut self,
+        also: &mut dyn FnMut(Option<&Record>) -> Result<()>,
+    ) -> Result<(i128, Run)> {
         let counter = self.counter;
         let mut writer = self.begin_writing()?;
         let Self { plan, mine, todo, stop, .. } = &*self;
@@ -262,6 +278,7 @@ impl<'a> Session<'a> {
             let watch = &mut |record: Option<Record>| {
                 let record = self.heed_memory_faults(record, &mut writer);
                 reporter.add(record.as_ref(), layout, cost);
+                also(record.as_ref())?;
                 has_advanced |= record.is_some();
                 record.iter().for_each(|record| audit.offer(record));
                 writer.as_mut().map_or(Ok(()), |writer| writer.tick(record))?;

@@ -115,15 +115,12 @@ pub(crate) struct Room<'a> {
 /// solutions one at a time, and 2^118 of them are out of all reach.
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(u64, u128);
 
-/// All that a job needs of an algorithm: beside counts, those of audits and the samples of estimates.
+/// What planning needs of an algorithm: beside its counts, its memory and the samples of estimates.
 pub(crate) trait Countable: Work {
     /// The expected peak of memory.
     fn bytes(&self, threads: usize) -> u64;
 
-    /// Counts a unit as [`Work::count`] does, but with code that shares no search with it.
-    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped>;
-
-    /// The modelled cost of that for a unit of a strip. `pace` is the measured time of the count
+    /// The modelled cost of an audit's recount of a unit of a strip. `pace` is the measured time of the count
     /// over its modelled time.
     fn recount_cost(&self, strip: usize, pace: f64) -> f64;
 

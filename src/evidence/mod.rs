@@ -79,14 +79,17 @@ pub enum Merged {
 impl Ledgers {
     /// Reads ledgers, which must all belong to one job. Their shards may differ.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let (options, mut warnings) = (RunOptions::default(), Vec::new());
-        let paths = paths.iter().map(AsRef::as_ref);
-        let ledgers =
-            read_all(paths, None, &mut Reading::new(&options, 0), |text| warnings.push(text))?;
+        Self::read_with(paths, &RunOptions::default())
+    }
+
+    pub(crate) fn read_with(paths: &[impl AsRef<Path>], options: &RunOptions) -> Result<Self> {
+        let (paths, mut warnings) = (paths.iter().map(AsRef::as_ref), Vec::new());
+        let reading = &mut Reading::of_files(options, paths.clone());
+        let ledgers = read_all(paths, None, reading, |text| warnings.push(text))?;
         if ledgers.is_empty() {
             return Err(Error::Invalid(warnings.pop().unwrap_or("no ledger was named".to_owned())));
         }
-        let mut job = Self::of(ledgers, &options)?;
+        let mut job = Self::of(ledgers, options)?;
         job.warnings.splice(..0, warnings);
         Ok(job)
     }

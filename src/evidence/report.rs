@@ -46,7 +46,9 @@ impl Ledgers {
     /// The count of every unit, and the work that was counted twice.
     pub(crate) fn finished(&self) -> Result<(Counts, Repeats)> {
         let Merged::Total(_) = self.merge()? else {
-            return Err(Error::invalid("the job is not finished"));
+            return Err(Error::invalid(
+                "the job is not finished: its ledgers do not hold every unit",
+            ));
         };
         let counts = Counts::read(&self.ledgers, &self.coverage.units, &self.options)?;
         let mut repeats = runs::repeats(&self.ledgers, counts.len());

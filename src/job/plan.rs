@@ -2,6 +2,7 @@
 
 use super::shard::{Deal, Dealer};
 use crate::backtrack::Backtrack;
+use crate::board::Board;
 use crate::color_split::ColorSplit;
 use crate::color_split::fillers::Filler;
 use crate::engine::grain::Grain;
@@ -10,6 +11,7 @@ use crate::engine::pool::Pool;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
 use crate::engine::work::{Countable, Room, Work};
+use crate::reference::picks::{Picks, Recountable};
 use crate::sparse::Sparse;
 
 /// The memory of the program itself, and of its threads' stacks and arenas.
@@ -93,6 +95,21 @@ impl Plan {
     /// The names of the color split's fillers, with their shares of the time.
     pub fn fillers(&self) -> Vec<(&'static str, f64)> {
         if let Self::ColorSplit(work) = self { work.fillers() } else { Vec::new() }
+    }
+
+    /// See [`Recountable::search`].
+    pub fn search(&self, unit: u64, picks: &mut Picks, stop: &Stop) -> Result<(), Stopped> {
+        with_work!(self, |work| work.search(unit, picks, stop))
+    }
+
+    /// How many of its first units count the solutions of the empty board, if any do.
+    pub fn empty_board_units(&self, board: &Board) -> Option<u64> {
+        match self {
+            Self::ColorSplit(work) => work.empty_board_units(),
+            Self::Backtrack(_) | Self::Sparse(_) => {
+                (!board.is_constrained()).then(|| self.layout().units())
+            }
+        }
     }
 
     /// The modelled seconds of [`Self::recount`], in a run that takes `pace` times its modelled time.

@@ -31,7 +31,7 @@ pub(super) fn is_locked(file: &File) -> bool {
         use nix::fcntl::{FcntlArg, fcntl};
         let mut lock = whole_file();
         let is_answered = fcntl(file, FcntlArg::F_OFD_GETLK(&mut lock)).is_ok();
-        if is_answered && lock.l_type != nix::libc::F_UNLCK as _ {
+        if is_answered && i32::from(lock.l_type) != nix::libc::F_UNLCK {
             return true;
         }
     }

@@ -8,6 +8,7 @@ use crate::engine::work::Work;
 use crate::error::{Error, Result};
 use crate::simd::Isa;
 use crate::sparse::Sparse;
+use crate::sparse::search::Search;
 use crate::system;
 
 /// The search is split as one of this many seconds would be: a few hundred ways.
@@ -21,6 +22,9 @@ impl Lister {
         pool: Pool,
         stop: &Stop,
     ) -> Result<Option<Columns>> {
+        if let Some(seed) = self.seed {
+            return self.find_by_seed(seed, open, isa, pool, stop);
+        }
         let sparse = Sparse::new(open.clone(), None, SPLIT_AS, isa, stop)?;
         let units = sparse.layout().units();
         let mut searched = 0;
@@ -37,5 +41,25 @@ impl Lister {
             Ok(())
         })?;
         if found.is_none() && searched < units { Err(Error::Stopped) } else { Ok(found) }
+    }
+
+    /// One worker searches, since a race between several would not end the same way every time.
+    fn find_by_seed(
+        &self,
+        seed: u64,
+        open: &OpenSquares,
+        isa: Isa,
+        pool: Pool,
+        stop: &Stop,
+    ) -> Result<Option<Columns>> {
+        let search = |seed, (): &mut ()| Search::in_random_order(seed).any(isa, open, stop);
+        let mut found = Err(Error::Stopped);
+        pool.at_most(1).map([seed].into_iter(), stop, search, &mut |result| {
+            if let Some(columns) = result {
+                found = Ok(columns);
+            }
+            Ok(())
+        })?;
+        found
     }
 }

@@ -3,12 +3,14 @@
 mod any;
 pub(crate) mod iter;
 mod order;
+mod random;
 pub(crate) mod solution;
 mod source;
 mod stream;
 
 use std::io::Write;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use self::solution::Solution;
 use crate::backtrack::turns::Turn;
@@ -44,6 +46,9 @@ pub struct Lister {
     unique: bool,
     fixed_by: Option<Turn>,
     any: bool,
+    random: Option<u64>,
+    seed: Option<u64>,
+    ledgers: Vec<PathBuf>,
     limit: Option<u64>,
     one_based: bool,
     options: RunOptions,
@@ -70,6 +75,55 @@ impl Lister {
         limit(solutions: u64) => limit;
         /// Makes [`Self::write`] number columns from 1, in the formats that number them.
         one_based(one_based: bool) => one_based;
+    }
+
+    /// Lists so many random solutions in place of all. Each is drawn independently and uniformly, so
+    /// one may come twice. The board is counted first, unless it has a [ledger](Self::ledger).
+    ///
+    /// ```
+    /// use nqueens::{Board, Lister};
+    ///
+    /// let lister = Lister::new(Board::new(12)?).random(3).seed(7);
+    /// assert_eq!(lister.boards()?.len(), 3);
+    /// assert_eq!(lister.boards()?, lister.threads(1).boards()?);
+    /// # Ok::<(), nqueens::Error>(())
+    /// ```
+    pub fn random(mut self, solutions: u64) -> Self {
+        self.random = Some(solutions);
+        self
+    }
+
+    /// Fixes what [`Self::random`] draws, for any threads and kernel. With [`Self::any`] it chooses the
+    /// solution, though not uniformly.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    /// Makes [`Self::random`] draw from a finished job of the board. Call it once per ledger.
+    pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
+        self.ledgers.push(path.into());
+        self
+    }
+
+    /// Fails if the options do not go together.
+    fn allow(&self) -> Result<()> {
+        let is_symmetric = self.unique || self.fixed_by.is_some();
+        let cause = if self.unique && self.any {
+            "any solution need not be the least of its class; choose any or unique"
+        } else if self.random.is_some() && (self.any || is_symmetric) {
+            "random solutions are drawn from all, so not with any, unique or a turn"
+        } else if self.random.is_none() && !self.ledgers.is_empty() {
+            "a ledger serves only to draw random solutions"
+        } else if self.seed.is_some() && self.random.is_none() && (!self.any || is_symmetric) {
+            "a seed serves only for random solutions, or for any solution without a turn"
+        } else {
+            if self.unique {
+                self.board.allow_unique()?;
+            }
+            return self.fixed_by.map_or(Ok(()), |turn| turn.allow(&self.board));
+        };
+        Err(Error::invalid(cause))
     }
 
     /// Calls `visit` with each solution in order until it breaks, and returns the number of calls.
@@ -116,12 +170,14 @@ impl Lister {
         let bytes = |boards: u64| {
             boards.saturating_mul(64 + n * (24 + (n + 8).next_multiple_of(16).max(32)))
         };
-        self.fixed_by.map_or(Ok(()), |turn| turn.allow(&self.board))?;
+        self.allow()?;
         let allow = |boards| match bytes(boards) {
             needed if needed > available => Err(Error::Memory { needed, available, limit: None }),
             _ => Ok(boards as usize),
         };
-        if !self.board.is_constrained() && !self.any {
+        if let Some(draws) = self.random {
+            allow(draws.min(limit))?;
+        } else if !self.board.is_constrained() && !self.any {
             // A class of those that a turn fixes has at most four members.
             let class = if self.unique { 4 } else { 1 };
             let known = match self.fixed_by {

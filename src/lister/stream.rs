@@ -36,17 +36,16 @@ impl Lister {
     ) -> Result<u64> {
         let isa = Isa::new(self.kernel)?;
         let pool = self.options.pool()?;
-        if self.unique && self.any {
-            return Err(Error::invalid(
-                "any solution need not be the least of its class; choose any or unique",
-            ));
-        } else if self.unique {
-            self.board.allow_unique()?;
-        }
-        self.fixed_by.map_or(Ok(()), |turn| turn.allow(&self.board))?;
+        self.allow()?;
         let limit = self.limit.unwrap_or(u64::MAX).min(if self.any { 1 } else { u64::MAX });
         if limit == 0 {
             return Ok(0);
+        } else if let Some(draws) = self.random {
+            return if draws == 0 {
+                Ok(0)
+            } else {
+                self.draw(draws.min(limit), notation, stop, sink)
+            };
         }
         let open = OpenSquares::of(&self.board);
         if self.any && self.fixed_by.is_none() {

@@ -37,7 +37,9 @@ fn by_columns(
         .map(|(row, open)| (row, open & 0x5555_5555 << ((row + color) % 2)))
         .collect();
     let mut placements = HashMap::new();
-    place(&rows, stop, &mut |columns| *placements.entry(columns).or_insert(0) += 1)?;
+    place(&rows, stop, &mut [0; _], &mut |columns, _| {
+        *placements.entry(columns).or_insert(0) += 1
+    })?;
     Ok(placements)
 }
 

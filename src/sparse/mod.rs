@@ -21,6 +21,7 @@ use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Countable, Sample, Work};
 use crate::error::{Error, Result};
 use crate::reference;
+use crate::reference::picks::{Picks, Recountable};
 use crate::simd::Isa;
 use crate::system::Stopwatch;
 
@@ -134,14 +135,16 @@ impl Work for Sparse {
     }
 }
 
+impl Recountable for Sparse {
+    fn search(&self, unit: u64, picks: &mut Picks, stop: &Stop) -> Result<(), Stopped> {
+        reference::sparse::search(self.branches.get(unit as usize).rows(), picks, stop)
+    }
+}
+
 impl Countable for Sparse {
     /// A worker's masks and its stack of branches stay under a megabyte.
     fn bytes(&self, threads: usize) -> u64 {
         (self.branches.bytes() + (threads << 20)) as u64
-    }
-
-    fn recount(&self, unit: u64, stop: &Stop) -> Result<u128, Stopped> {
-        reference::sparse::count(self.branches.get(unit as usize).rows(), stop)
     }
 
     /// The reference is tens of times slower, and an audit favours the largest units.

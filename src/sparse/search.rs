@@ -71,9 +71,14 @@ pub(crate) struct Search {
     tries: Descent,
     /// The latest solution that [`Self::any`] found. It answers for every branch that it lies in.
     witness: Option<Columns>,
+    /// With a seed, even the whole search takes its choices in random order.
+    seed: Option<u64>,
 }
 
 impl Search {
+    pub fn in_random_order(seed: u64) -> Self {
+        Self { seed: Some(seed), ..Self::default() }
+    }
     /// Finds all the solutions if they are fewer than `wanted`, and otherwise one.
     ///
     /// On a board with many, one early choice can lead a whole search into a vast dead end. So it
@@ -86,8 +91,8 @@ impl Search {
         stop: &Stop,
     ) -> Result<Sighting, Stopped> {
         let new = |branches| Found { wanted: Some(wanted), ..Found::within(branches) };
-        let mut whole = new(TRY_BRANCHES);
-        let mut random = Rng::with_seed(0);
+        let mut random = Rng::with_seed(self.seed.unwrap_or(0));
+        let mut whole = Found { random: self.seed.map(|_| random.fork()), ..new(TRY_BRANCHES) };
         self.whole.start(open);
         loop {
             let mut found = Found { random: Some(random.fork()), ..new(TRY_BRANCHES) };

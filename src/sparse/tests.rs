@@ -49,7 +49,9 @@ fn large_boards_match_the_reference_and_list_in_order() {
         let (open, total) = (OpenSquares::of(&board), checked_total(&board, None));
         let mut rows = vec![!u64::MAX.unbounded_shl(n); n as usize];
         board.blocked().for_each(|square| rows[square.row as usize] &= !(1 << square.column));
-        assert!(total > 0 && reference::sparse::count(&rows, stop) == Ok(total), "{board:?}");
+        let mut plain = Picks::default();
+        reference::sparse::search(&rows, &mut plain, stop).unwrap();
+        assert!(total > 0 && plain.passed == total, "{board:?}");
 
         let (mut walk, mut listed) = (Walk::new(&open, *kernels().last().unwrap()), Vec::new());
         while let more = walk.take(7, stop).unwrap()

@@ -16,6 +16,7 @@ mod list;
 mod parsers;
 mod questions;
 mod queue;
+mod random;
 mod scale;
 mod sequences;
 mod shell;

@@ -15,7 +15,7 @@ use super::*;
 use crate::bits::all;
 use crate::board::square::Square;
 use crate::engine::grain::Grain;
-use crate::engine::work::{Countable, Room};
+use crate::engine::work::Room;
 use crate::job::published;
 use crate::reference::color_split as reference;
 use crate::testing::{

@@ -25,7 +25,8 @@ fn check_join(n: u32, rows: [u32; 2], columns: [u32; 2]) -> u128 {
     let plain_rows: Vec<_> =
         ones(rows[0] | rows[1]).map(|row| (row, columns[row as usize % 2])).collect();
     let mut expected = 0;
-    crate::reference::backtrack::place(&plain_rows, stop, &mut |_| expected += 1).unwrap();
+    crate::reference::backtrack::place(&plain_rows, stop, &mut [0; _], &mut |_, _| expected += 1)
+        .unwrap();
 
     let (mut one, mut byte) = (Table::default(), Bits512::ZERO);
     byte.0[0] = 1;
@@ -67,7 +68,8 @@ fn one_search_fills_two_tables() {
         let rows: Vec<_> =
             ones(common | 1 << last).map(|row| (row, columns[row as usize % 2])).collect();
         let mut count = 0;
-        crate::reference::backtrack::place(&rows, stop, &mut |_| count += 1).unwrap();
+        crate::reference::backtrack::place(&rows, stop, &mut [0; _], &mut |_, _| count += 1)
+            .unwrap();
         largest = count.max(largest);
         count
     });

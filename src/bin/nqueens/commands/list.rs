@@ -4,9 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use nqueens::{Format, Kernel, Lister, Turn};
+use nqueens::{Board, Counter, Format, Kernel, Lister, MAX_SIZE, Turn};
 
-use crate::failure::{Failure, Fallible};
+use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::board::Constraints;
 use crate::options::run::{Given, Workers};
 use crate::options::values::{self, choice};
@@ -15,7 +15,7 @@ use crate::output::file::Output;
 use crate::output::progress::ProgressLine;
 use crate::signals;
 
-/// List the solutions, in lexicographic order
+/// List the solutions in lexicographic order, or draw some at random
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -24,6 +24,8 @@ Examples:
   nqueens list 8 --unique
   nqueens list 12 --fixed-by quarter-turn --unique
   nqueens list 64 --any
+  nqueens list 20 --random 5 --seed 1
+  nqueens list --random 5 --ledger q26.ledger
   nqueens list 14 --format columns -o 14.txt")]
 pub struct Args {
     /// The board's size, from 0 to 64
@@ -41,6 +43,18 @@ pub struct Args {
     /// Print one solution as soon as possible, in no promised order
     #[arg(long, conflicts_with_all = ["limit", "unique"])]
     any: bool,
+    /// Print K solutions, each drawn independently and uniformly; the board is counted first
+    #[arg(long, value_name = "K", conflicts_with_all = ["limit", "any", "unique", "fixed_by"], allow_negative_numbers = true)]
+    random: Option<u64>,
+
+    /// Fix the draws of --random [default: random], or choose the solution of --any, which is not uniform
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+
+    /// Draw from the ledgers of a finished job, without counting again
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "random")]
+    ledger: Vec<PathBuf>,
+
     /// Stop after this long, such as 30s, 90m or 12h, and exit with 3
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
     time_limit: Option<Duration>,
@@ -63,9 +77,25 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let board = args.constraints.board(args.size)?;
+    let board = args.board()?;
+    let seed = match (args.seed, args.random) {
+        (None, Some(_)) => {
+            let seed = fastrand::u32(..).into();
+            note(&format!("note: --seed {seed} repeats this draw"));
+            Some(seed)
+        }
+        (seed, _) => seed,
+    };
+    let inputs = Vec::from_iter(
+        args.constraints.file().into_iter().chain(args.ledger.iter().map(PathBuf::as_path)),
+    );
     let has_said_why = board.conflict().is_some();
-    let lister = Lister::new(board)
+    let lister = args
+        .ledger
+        .iter()
+        .fold(Lister::new(board), Lister::ledger)
+        .given(args.random, Lister::random)
+        .given(seed, Lister::seed)
         .kernel(args.kernel)
         .unique(args.unique)
         .any(args.any)
@@ -74,9 +104,9 @@ pub fn run(args: Args) -> Fallible {
         .given(args.workers.threads, Lister::threads)
         .given(args.time_limit, Lister::time_limit)
         .given(args.fixed_by, Lister::fixed_by);
-    let solutions = match args.output.filter(|path| path != "-") {
+    let solutions = match args.output.as_deref().filter(|&path| path != "-") {
         Some(path) => {
-            let mut output = Output::open(&path, args.constraints.file().as_slice())?;
+            let mut output = Output::open(path, &inputs)?;
             let name = path.display().to_string();
             let is_draft = output.is_draft();
             let line = ProgressLine::new(&name, args.workers.quiet);
@@ -96,10 +126,28 @@ pub fn run(args: Args) -> Fallible {
             written.map_err(Failure::if_stopped("stopped before the end of the list"))?
         }
     };
-    if solutions == 0 && args.limit != Some(0) && !has_said_why {
+    if solutions == 0 && args.limit.or(args.random) != Some(0) && !has_said_why {
         note("note: there is no solution");
     }
     Ok(())
+}
+
+impl Args {
+    /// A command that names no size or board takes that of its ledger.
+    fn board(&self) -> Fallible<Board> {
+        let board = match self.ledger.first() {
+            Some(ledger) if self.size.is_none() && !self.constraints.are_given() => {
+                Counter::resume(ledger)?.board().clone()
+            }
+            _ => self.constraints.board(self.size)?,
+        };
+        if self.random.is_some() && board.size() > MAX_SIZE && !board.is_constrained() {
+            return bad_input(format!(
+                "--random must count the board, which it can up to size {MAX_SIZE}; --any --seed S varies a solution without that"
+            ));
+        }
+        Ok(board)
+    }
 }
 
 /// Output that may share the screen with a line of progress, which its first bytes then end.
