@@ -54,7 +54,17 @@ fn what_solvers_print_is_understood() {
         ("246135, 362514, 415263, 531642\n", 4),
         ("Lösung Nr. 1: 2413\nLösung Nr. 2: 3142\nFertig nach 3 µs\n", 2),
         ("第1个解：\n2 4 1 3\n第2个解：\n3 1 4 2\n共2个解。\n", 2),
-        ("Решение: 2413\nРешение: 3142\nВсего: 1234\n", 2),
+        ("Решение: 2413\nРешение: 3142\nВсего: 2\n", 2),
+        ("Board A: 2413\nBoard B: 3142\n", 2),
+        ("Board 1: 15863724\nSolution 2: 16837425\n", 2),
+        ("N = 4\nFirst: [1, 3, 0, 2]\nSecond: [2, 0, 3, 1]\nTime: 0.5 s\nTotal: 2\n", 2),
+        ("First:\n1 3 0 2\nSecond:\n2 0 3 1\n", 2),
+        ("Step 1 done\nStep 2 done\n1 3 0 2\n", 1),
+        ("Qs = [2, 4, 1, 3] ;\nQs = [3, 1, 4, 2].\n", 2),
+        ("1. 2 4 1 3.\n2. 3 1 4 2.\n", 2),
+        ("2413.\n3142.\n", 2),
+        ("4\n.Q..\n...Q\nQ...\n..Q.\n\n..Q.\nQ...\n...Q\n.Q..\n2\n", 2),
+        ("4\n1 3 0 2\n2 0 3 1\n5\n0 2 4 1 3\n", 3),
         ("Try 1\nTry 2\nहल मिल गया\n[0]\n[1, 3, 0, 2]\n", 2),
         ("0 1\n1 3\n2 0\n3 2\n-----\n0 2\n1 0\n2 3\n3 1\n", 2),
         ("3Q4/6Q1/2Q5/7Q/1Q6/4Q3/Q7/5Q2 w - - 0 1", 1),
@@ -118,6 +128,19 @@ fn whatever_is_in_doubt_gets_no_verdict() {
         ("Q\nQ\nQ\nQ\n", "line 2: one entry"),
         ("[Q][Q]\n[Q][Q]\n", "line 1: one entry"),
         ("1\n3\n0\n2\n", "line 2: one entry"),
+        ("Solving 8 queens\n0\n", "no board"),
+        ("1\n", "--size 1"),
+        ("5\n1 3 0 2\n", "alone on line 1"),
+        ("1 3 0 2\n4\n2 0 3 1\n", "alone on line 2"),
+        ("First: 2413\nSecond: 1111\n", "line 2 is like a board"),
+        ("Board A: 1111\nBoard B: 2413\n", "line 1 is like a board"),
+        ("Решение: 2413\nВсего: 1234\n", "line 2 is like a board"),
+        ("1 3 0 2\n2 O 3\n", "line 2 is like a board"),
+        ("First: 1 3 0 2\nSecond: 2\n", "line 2 is like a board"),
+        ("Columns: 1 2 3 4\nSolution: 2 4 1 3\n", "the labels differ"),
+        ("SAT\n-1 2 -3 -4 -5 -6 -7 8 9 -10 -11 -12 -13 -14 15 -16 0\n", "SAT solver"),
+        ("Answer: 1\nq(1,2) q(2,4) q(3,1) q(4,3)\nSATISFIABLE\n", "line 2"),
+        ("[Q_1 = 2, Q_2 = 4, Q_3 = 1, Q_4 = 3]\n", "cannot read"),
         ("1  2 4 1 3\n2  3 1 4 2\n", "line 1: this could be a serial number"),
         (". X . .\n. . . X\nX . . .\n. . X .\n", "has no queen"),
         ("0 1 0 0\n0 0 0 1\n", "2 of its 4 rows"),
@@ -144,7 +167,7 @@ fn whatever_is_in_doubt_gets_no_verdict() {
         ("15863724\n12345678 bad\n", "line 2"),
         (".Q..\n...Q\n----------\nQ...\n..Q.\n", "2 of its 4 rows"),
         ("2 4 1 3\nKilled\n", "line 2: cannot read"),
-        ("2 4 1 3\n0\n3 1 4 2\n", "line 2: one entry stands alone"),
+        ("2 4 1 3\n0\n3 1 4 2\n", "one entry stands alone on line 2"),
         ("2 4 1 3\n1\n3 1 4 2\n", "closing total"),
     ] {
         let ran = shell.pipe(text, "check");
@@ -208,18 +231,56 @@ fn all_wants_every_solution_once_and_names_one_that_is_missing() {
 }
 
 #[test]
+fn a_stated_size_holds_for_every_board() {
+    let shell = Shell::new();
+    assert_eq!(
+        shell.pipe("1 3 0 2\n0 2 4 1 3\n", "check --size 4").exits(1, "has size 5").out,
+        "1\n"
+    );
+    shell.pipe("1 3 0 2\n2 0 3 1\n", "check --all --size 5").exits(1, "has size 4");
+    assert_eq!(shell.pipe("[]", "check --all --size 3").number(), 0);
+    shell.pipe("[]", "check --all --size 4").exits(1, "is missing");
+    shell.pipe("[]", "check --all --size 4 --queens a1").ok();
+    assert_eq!(shell.pipe("0\n", "check --all --size 1").number(), 1);
+    shell.pipe("0\n", "check --all --size 8").fails(2, "no board");
+    shell.pipe("0\n", "check --all 8").fails(2, "--size 8");
+    shell.write("puzzle", "....\n".repeat(4));
+    shell.pipe("1 3 0 2\n", "check --size 5 --board puzzle").fails(2, "size");
+}
+
+#[test]
+fn unique_takes_images_as_one() {
+    let shell = Shell::new();
+    let twelve = shell.run("list 8 --unique -f columns").ok();
+    let mirrored = |line: &str| line.chars().rev().collect::<String>() + "\n";
+    let turned: String = twelve.lines().map(mirrored).collect();
+    assert_eq!(
+        shell.pipe(&turned, "check --all --unique").exits(0, "12 of the 12 unique").number(),
+        12
+    );
+    let (first, others) = twelve.split_once('\n').unwrap();
+    shell.pipe(others, "check --all --unique").exits(1, &format!("columns are {first}"));
+    let with_image = twelve.clone() + &mirrored(first);
+    shell.pipe(&with_image, "check --distinct").ok();
+    shell.pipe(&with_image, "check --distinct --unique").exits(1, "repeats the solution on line 1");
+    let all = shell.run("list 8 -f columns").ok();
+    assert_eq!(shell.pipe(all, "check --distinct --unique").exits(1, "80 of 92").out, "12\n");
+    shell.pipe(&twelve, "check --unique").fails(2, "--all");
+    shell.pipe(&twelve, "check --all --unique --queens a1").fails(2, "--queens");
+}
+
+#[test]
 fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
     let shell = Shell::new();
     for text in [
         "[1, 3, 0, 2]\n[0, 2, None, None]\n",
         "_ Q _ _\n_ _ _ Q\nQ _ _ _\n_ _ Q _\n\n_ _ _ _\n_ _ _ _\n_ _ _ _\n_ _ _ _\n",
         ",Q,,\n,,,Q\nQ,,,\n,,Q,\n,,,\n,,,\n,,,\n,,,\n",
-        "Board 1: 15863724\nSolution 2: 16837425\n",
         "1 3 0 2\n[np.int64(0), np.int64(1), np.int64(2), np.int64(3)]\n",
         "Solution 1: [1, 3, 0, 2]\nSolution 2: None\n",
         "Solution 1: [1, 3, 0, 2]\nSolution 2: missing\n",
         "Solution 1\n1 3 0 2\nSolution 2\n",
-        "Attempt 1\nAttempt 2\n1 3 0 2\n",
+        "Attempt 1\nAttempt 2\n1 3 0 2\nAttempt 3\n2 0 3 1\n",
         "Board 1:\nBoard 2: 1 3 0 2\n",
         "#DIV/0!,4,1,3\n3,1,4,2\n",
         "1 3 0 2\n% 0 3 1\n",

@@ -45,9 +45,10 @@ fn every_format_survives_check() {
             ("32 --limit 5 --queens af32", 5),
         ] {
             let list = shell.run(&format!("list {board} -f {format}")).ok();
-            assert_eq!(shell.pipe(&list, "check").number(), count, "{board} {format}");
+            let check = if board == "1" { "check --size 1" } else { "check" };
+            assert_eq!(shell.pipe(&list, check).number(), count, "{board} {format}");
             assert_eq!(
-                shell.pipe(utf16(list.replace('\n', "\r\n").trim_end()), "check").number(),
+                shell.pipe(utf16(list.replace('\n', "\r\n").trim_end()), check).number(),
                 count,
                 "{board} {format}"
             );

@@ -157,6 +157,70 @@ fn check_never_passes_a_damaged_board() {
     }
 }
 
+/// Labels that differ, damage to the first or the last board, and sizes at which numbers get long.
+#[test]
+fn no_label_or_size_hides_damage_or_fails_a_valid_list() {
+    const LABELS: [[&str; 3]; 4] = [
+        ["First: ", "Second: ", "Third: "],
+        ["Board A: ", "Board B: ", "Board C: "],
+        ["best = ", "next = ", "Solution 3: "],
+        ["", "", ""],
+    ];
+    let (shell, random) = (Shell::new(), &mut Rng::with_seed(6));
+    for round in 0..600 {
+        // The odd columns and then the even ones solve these sizes, and so do their images.
+        let n = if round % 12 > 0 {
+            [4, 5, 6, 7][random.usize(..4)]
+        } else {
+            [1002, 1500, 12_000][random.usize(..3)]
+        };
+        let plain = Vec::from_iter((1..n).step_by(2).chain((0..n).step_by(2)));
+        let images = [
+            plain.clone(),
+            plain.iter().map(|column| n - 1 - column).collect(),
+            plain.iter().rev().copied().collect(),
+        ];
+        let forms: &[usize] = if n < 10 { &[1, 4, 4, 5, 6, 7, 7, 8] } else { &[1, 7, 8] };
+        let (form, labels) = (forms[random.usize(..forms.len())], LABELS[random.usize(..4)]);
+        let mut boards = images.map(|columns| spell(&columns, form));
+        let ending = ["", "Total: 3\n", "3\n", "Nodes: 1234\n", "Time: 0.5 s\n"][random.usize(..5)];
+        let options = ["check".to_owned(), format!("check --size {n}")][random.usize(..2)].clone();
+        let list = |boards: &[String; 3]| {
+            labels
+                .iter()
+                .zip(boards)
+                .map(|(label, board)| format!("{label}{board}"))
+                .collect::<String>()
+                + ending
+        };
+
+        let ran = shell.pipe(list(&boards), &options);
+        let may_doubt = ending.starts_with("Nodes") && ran.code == Some(2);
+        assert!(
+            ran.code == Some(0) && ran.out == "3\n" || may_doubt,
+            "{:.400}{}",
+            list(&boards),
+            ran.err
+        );
+
+        let board = &mut boards[2 * random.usize(..2)];
+        let (at, digit) = random
+            .choice(Vec::from_iter(board.match_indices(|c: char| c.is_ascii_digit())))
+            .unwrap();
+        let (before, after) = (&board[..at], &board[at + 1..]);
+        *board = match random.usize(..5) {
+            0 => format!("{before}{after}"),
+            1 => format!("{before}{}{after}", if digit == "1" { 2 } else { 1 }),
+            damage => format!("{before}{}{after}", ["O", "?", "oops"][damage - 2]),
+        };
+        let ran = shell.pipe(list(&boards), &options);
+        // A list of columns that loses its largest is a smaller board, which only a stated size rules out.
+        let is_smaller =
+            options == "check" && ran.err.contains(&format!("1 board of size {}", n - 1));
+        assert!(matches!(ran.code, Some(1 | 2)) || is_smaller, "{:.400}{}", list(&boards), ran.err);
+    }
+}
+
 #[test]
 fn boards_read_back_in_every_style() {
     let random = &mut Rng::with_seed(3);

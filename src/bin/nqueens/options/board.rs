@@ -45,13 +45,12 @@ impl Constraints {
         self.board.as_deref()
     }
 
-    /// The board of the file, or of this size if the file or the squares leave that open.
-    pub fn board_or_of_size(&self, size: u32) -> Fallible<Board> {
-        let is_sized = self.board.as_ref().is_some_and(|path| {
+    /// Whether there is a board file that shows its size. One that can be read only once is taken to.
+    pub fn has_size(&self) -> bool {
+        self.board.as_ref().is_some_and(|path| {
             !path.is_file()
                 || File::open(path).is_ok_and(|file| Board::read(file, None, |_| {}).is_ok())
-        });
-        self.board((!is_sized).then_some(size))
+        })
     }
 
     pub fn board(&self, size: Option<u32>) -> Fallible<Board> {

@@ -19,12 +19,25 @@ pub struct Boards {
     /// It gets each board, and what keeps that from being a solution.
     pub tally: Tally,
     pub base: Option<i64>,
+    /// The size that the user has given.
+    pub stated_size: Option<usize>,
+    /// The wording of the label of the board in hand.
+    pub label: Option<String>,
     pub line: u64,
     /// Whether this line could have lost its end.
     pub may_be_cut: bool,
-    /// How many there have been, and the size of the latest.
+    /// How many there have been, the size of the latest, and the least size.
     pub count: u64,
     pub size: usize,
+    pub least_size: usize,
+    /// Where the first and the latest began.
+    pub first_line: u64,
+    pub latest_line: u64,
+    /// The first board's label, and whether any board had another.
+    pub first_label: Option<String>,
+    has_mixed_labels: bool,
+    /// What is wrong with the first board that is no solution and has a label.
+    labelled_fault: Option<String>,
     /// The first board's form, and whether its rows end in a delimiter.
     pub form: Option<Form>,
     has_delimiter: Option<bool>,
@@ -47,7 +60,10 @@ impl Boards {
     pub fn take_row(&mut self, text: &str, is_bracketed: bool) -> Result<(), String> {
         for part in forms::read(text, self.form).ok_or_else(|| unreadable(text))? {
             let first = *self.form.get_or_insert(part.form);
-            if part.size == 1 && self.count > 0 && (self.size == 1 || !is_bracketed) {
+            let is_number =
+                part.form == Form::Columns && !is_bracketed && self.stated_size != Some(1);
+            if part.size == 1 && (is_number || self.count > 0 && (self.size == 1 || !is_bracketed))
+            {
                 return Err("one entry stands alone; expected a whole row or solution".to_owned());
             } else if first != part.form {
                 let name = first.name();
@@ -127,9 +143,29 @@ impl Boards {
         {
             return Err(doubt);
         }
+        if self.count == 0 {
+            self.first_label.clone_from(&self.label);
+            (self.first_line, self.least_size) = (listed.line, listed.size);
+        }
+        self.has_mixed_labels |= self.label != self.first_label;
+        if let (Some(fault), Some(_)) = (&fault, &self.label) {
+            self.labelled_fault.get_or_insert_with(|| format!("line {}: {fault}", listed.line));
+        }
+        self.least_size = self.least_size.min(listed.size);
+        self.latest_line = listed.line;
         self.count += 1;
         self.size = listed.size;
         self.is_spaced = false;
         self.tally.add(&listed, fault)
+    }
+
+    /// Where labels differ, numbers behind one of them that are no solution may be no board at all.
+    pub fn refuse_stray(&self) -> Result<(), String> {
+        match &self.labelled_fault {
+            Some(fault) if self.has_mixed_labels => Err(format!(
+                "the labels differ, and one has a wrong board or other numbers; {fault}"
+            )),
+            _ => Ok(()),
+        }
     }
 }

@@ -42,7 +42,20 @@ pub fn read(text: &str, form: Option<Form>) -> Option<Vec<Listed>> {
     let is_bit_string = |entry: &str| {
         is_digits(entry) && entry.len() == first.len() && entry.bytes().all(|digit| digit < b'2')
     };
-    let one = if first.contains('/') {
+    // From size 1,000 on, the numbers of a pair look like strings of digits.
+    let is_solution = |entry: &str| is_digits(entry) && digit_string(entry).solves();
+    let may_be_pair = || match form {
+        Some(form) => form == Form::Pairs || !all.clone().all(is_digits),
+        None => !all.clone().all(is_solution),
+    };
+
+    let one = if len == 2
+        && let [Some(row), Some(column)] = [0, 1].map(|i| all.clone().nth(i).and_then(number))
+        && first.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+        && may_be_pair()
+    {
+        Listed { rows: 1, ..Listed::whole(Form::Pairs, 0, vec![(row, column)]) }
+    } else if first.contains('/') {
         // Other entries say whose move it is, and the like.
         let is_board = |entry: &&str| !["w", "b", "-"].contains(entry) && number(entry).is_none();
         return all.filter(is_board).map(fen).collect();
@@ -56,20 +69,18 @@ pub fn read(text: &str, form: Option<Form>) -> Option<Vec<Listed>> {
     } else if len.max(first.len()) > MAX_SIZE {
         return None;
     } else if all.clone().all(is_digits) {
-        let digits = all.map(|entry| entry.bytes().map(|digit| (digit - b'0').into()));
-        return Some(digits.map(|digits| Listed::columns(Form::Digits, digits)).collect());
+        return Some(all.map(digit_string).collect());
     } else if number(first).is_none() {
         let square = |entry| square(entry).map(|(file, rank)| (len as i64 - rank, file - 1));
         Listed::whole(Form::Squares, len, all.map(square).collect::<Option<_>>()?)
     } else {
-        match all.map(number).collect::<Option<Vec<_>>>()?[..] {
-            [row, column] => {
-                Listed { rows: 1, ..Listed::whole(Form::Pairs, 0, vec![(row, column)]) }
-            }
-            ref numbers => Listed::columns(Form::Columns, numbers.iter().copied()),
-        }
+        Listed::columns(Form::Columns, all.map(number).collect::<Option<Vec<_>>>()?.into_iter())
     };
     Some(vec![one])
+}
+
+fn digit_string(entry: &str) -> Listed {
+    Listed::columns(Form::Digits, entry.bytes().map(|digit| (digit - b'0').into()))
 }
 
 /// One row, or a whole board.

@@ -34,8 +34,9 @@ pub fn each(
             continue;
         }
         let is_long = text.len() >= LONG;
-        let found =
-            bytes.iter().position(|&byte| matches!(byte, b'\n' | b'\r') || is_long && byte == b']');
+        let found = bytes.iter().position(|&byte| {
+            matches!(byte, b'\n' | b'\r') || is_long && matches!(byte, b']' | b')')
+        });
         let len = found.map_or(bytes.len(), |at| at + 1);
         text.extend(&bytes[..len]);
         file.consume(len);
@@ -48,7 +49,7 @@ pub fn each(
             None => return Ok(()),
             _ if len == 0 => End::Input,
             _ if found.is_none() => continue,
-            Some(b']') => End::Part,
+            Some(b']' | b')') => End::Part,
             Some(_) => {
                 follows_return = text.pop() == Some(b'\r');
                 End::Newline

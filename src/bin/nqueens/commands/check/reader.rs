@@ -1,20 +1,17 @@
 //! From lines to rows. A row is what one pair of brackets holds or, outside brackets, one line.
 //! Semicolons part it further, unless they stand between single entries.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use nqueens::internal::{HAS_NUL, is_frame, is_padding};
 
 use super::boards::{Boards, FORMS, unreadable};
 use super::forms::{self, is_wrapper};
 use super::lines::{End, LONGEST};
+use super::margins::{Margins, Text};
 use super::rules::{Form, Listed};
-use super::text::{entries, is_comment, is_rule, label, wording};
+use super::text::{entries, is_comment, is_rule, label, without_full_stop, wording};
 
 const BRACKETS: [char; 6] = ['[', '(', '{', ']', ')', '}'];
-/// So many lines above the first board are remembered.
-const MOST_HEADINGS: usize = 1000;
-
 #[derive(Default)]
 pub struct Reader {
     pub boards: Boards,
@@ -29,12 +26,10 @@ pub struct Reader {
     pub skipped: (u64, Vec<String>),
     /// The latest rule, and how often it has come in a row.
     rules: (String, usize),
-    /// The wordings of the first board's label and of the text above it.
-    headings: HashSet<String>,
-    /// Those that have come since the latest board, each with that of its own label, and its line.
-    promises: Vec<(String, Option<String>, u64)>,
-    /// The first line that only the end may follow.
-    trailer: Option<u64>,
+    margins: Margins,
+    /// How many rows the board in hand had when this line began.
+    rows_before: usize,
+    latest_line: u64,
 }
 
 impl Reader {
@@ -43,22 +38,16 @@ impl Reader {
         self.boards.may_be_cut = end == End::Input && !text.contains(BRACKETS);
         let body = match self.depth {
             _ if text.contains('\0') => return Err(HAS_NUL.to_owned()),
-            0 => self.body(text, end)?,
+            0 => self.body(text)?,
             _ => Some(text),
         };
         let Some(body) = body else { return self.skip(text.trim_matches(is_padding)) };
-        if let Some(trailer) = self.trailer {
-            return Err(format!(
-                "a board follows line {trailer}, which is a closing total, or text unlike the first board's heading"
-            ));
-        }
-        if self.boards.form.is_none() {
-            self.refuse_repeat()?;
-            self.headings.extend(self.promises.iter().map(|(wording, ..)| wording.clone()));
-        }
-        self.promises.clear();
+        self.margins.take_boards(&self.boards)?;
         self.rules.1 = 0;
-        let before = self.boards.open.as_ref().map_or(0, |(open, _)| open.rows);
+        if std::mem::replace(&mut self.latest_line, line) != line {
+            self.rows_before = self.boards.open.as_ref().map_or(0, |(open, _)| open.rows);
+        }
+        let body = without_full_stop(body);
         for part in body.split_inclusive(BRACKETS) {
             self.row += part.trim_end_matches(BRACKETS);
             if self.row.len() > LONGEST {
@@ -76,97 +65,91 @@ impl Reader {
         }
         self.end_row(false)?;
         // Pairs that share a line end with it.
-        let is_shared = self.boards.open.as_ref().is_some_and(|(open, _)| open.rows > before + 1);
+        let is_shared =
+            self.boards.open.as_ref().is_some_and(|(open, _)| open.rows > self.rows_before + 1);
         if is_shared && end != End::Part { self.boards.end() } else { Ok(()) }
     }
 
     /// The part of a line that holds boards, unless the whole line is to be skipped.
-    fn body<'t>(&mut self, whole: &'t str, end: End) -> Result<Option<&'t str>, String> {
-        let text = whole.trim_matches(is_padding);
+    fn body<'t>(&mut self, whole: &'t str) -> Result<Option<&'t str>, String> {
+        let (text, line) = (whole.trim_matches(is_padding), self.boards.line);
         if self.boards.is_grid_row(whole) {
             return Ok(Some(whole));
         } else if is_rule(text) || is_comment(text) {
             self.boards.gap()?;
-            // One with a number may be a heading, as `# Solution 3` is.
-            let heading =
-                wording(text).filter(|words| words.contains('#') && self.is_heading(words));
-            return heading.map_or(Ok(()), |heading| self.promise(heading, None)).map(|()| None);
-        } else if self.is_total(text, end)? {
-            self.trailer.get_or_insert(self.boards.line);
+            // A comment with a number may be a heading, as `# Solution 3` is.
+            if let Some(wording) = wording(text).filter(|wording| wording.contains('#'))
+                && (self.boards.form.is_none() || self.margins.is_heading(&wording))
+            {
+                self.margins.take_text(
+                    Text { line, text: String::new(), wording },
+                    false,
+                    &self.boards,
+                )?;
+            }
             return Ok(None);
+        } else if let Some(number) = self.lone_number(text) {
+            self.boards.end()?;
+            return self.margins.take_number(number, line).map(|()| None);
         }
-        let has_word = text.contains(|c: char| c.is_alphabetic() && !"QqXx".contains(c));
-        // One letter may be what is left of a square, and a digit string is a board with a remark.
-        let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-        let is_board =
-            text.len() == 1 || self.boards.form == Some(Form::Digits) && digits == self.boards.size;
-        let words = (has_word && !is_board).then(|| wording(text)).flatten();
-        let label = label(text);
-        if words.is_some() || label.is_some() {
+
+        let label = if self.is_digit_solution(text) { None } else { label(text) };
+        let rest = label.as_ref().map_or(text, |&(_, rest)| rest);
+        let is_label = label.is_some() && entries(rest).next().is_none();
+        // One letter may be what is left of a square, and a row of a grid has no other letters than these.
+        let has_word =
+            text.len() > 1 && text.contains(|c: char| c.is_alphabetic() && !"QqXx".contains(c));
+        let wording = match &label {
+            Some((label, _)) if is_label => Some(label.clone()),
+            _ if has_word && !self.is_digit_solution(rest) => wording(text),
+            _ => None,
+        };
+        if wording.is_some() || label.is_some() {
             self.boards.end()?;
         }
-        // `Solution: 2413` is text by its shape, and so is `Nodes: 1234`.
-        let is_solution = |rest: &str| {
-            let board = forms::read(rest, None).and_then(|mut boards| boards.pop());
-            board.is_some_and(|board| board.size > 1 && board.solves())
-        };
-        let is_labelled =
-            label.as_ref().is_some_and(|(label, rest)| match (&words, self.boards.form) {
-                (None, _) => self.is_heading(label),
-                (Some(_), None) => is_solution(rest),
-                (Some(words), _) => self.is_heading(label) && !self.is_heading(words),
-            });
-        match (label, words) {
-            (Some((label, rest)), _) if is_labelled => {
-                self.promise(label, None)?;
-                return Ok(entries(rest).next().map(|_| rest));
-            }
-            (label, Some(words)) if self.is_heading(&words) => {
-                self.promise(words, label.map(|label| label.0))?
-            }
-            (_, Some(_)) => _ = self.trailer.get_or_insert(self.boards.line),
-            (_, None) => return Ok(Some(whole)),
+        if let Some(wording) = wording {
+            let text = Text { line, text: text.to_owned(), wording };
+            return self.margins.take_text(text, is_label, &self.boards).map(|()| None);
         }
-        Ok(None)
-    }
-
-    /// Above the first board, any text is.
-    fn is_heading(&self, wording: &str) -> bool {
-        self.boards.form.is_none() || self.headings.contains(wording)
-    }
-
-    fn promise(&mut self, wording: String, label: Option<String>) -> Result<(), String> {
-        self.promises.drain(..self.promises.len().saturating_sub(MOST_HEADINGS));
-        self.promises.push((wording, label, self.boards.line));
-        // Which text is the first board's own shows only once that has come.
-        if self.boards.form.is_some() { self.refuse_repeat() } else { Ok(()) }
-    }
-
-    /// Fails if the latest label or heading has come twice without a board.
-    fn refuse_repeat(&self) -> Result<(), String> {
-        let Some(((latest, ..), earlier)) = self.promises.split_last() else { return Ok(()) };
-        let mut repeats = earlier
-            .iter()
-            .filter(|(words, label, _)| words == latest || label.as_ref() == Some(latest));
-        repeats.next().map_or(Ok(()), |&(.., line)| Err(no_board_after(line)))
-    }
-
-    /// Whether a line is the number of boards so far, and no solution or piece of one.
-    fn is_total(&mut self, text: &str, end: End) -> Result<bool, String> {
-        let Some(number) = text.parse::<u64>().ok().filter(|_| !text.starts_with(['0', '+']))
-        else {
-            return Ok(false);
-        };
-        if self.boards.form == Some(Form::Pairs) {
-            self.boards.end()?;
+        let body = if label.is_some() { rest } else { whole };
+        if self.boards.open.is_none() {
+            self.boards.label = label.map(|(label, _)| label);
         }
-        let Boards { count, size, form, ref open, .. } = self.boards;
-        let is_row = matches!(form, Some(Form::Matrix | Form::Digits)) && size == text.len();
-        Ok(number == count
-            && size > 1
-            && !is_row
-            && open.is_none()
-            && (end == End::Newline || count > size as u64))
+        Ok(Some(body))
+    }
+
+    /// By its shape, `Solution: 2413` is text as `Nodes: 1234` is. Only a solution is taken for a board.
+    fn is_digit_solution(&self, text: &str) -> bool {
+        let text = text.trim_matches(is_padding).trim_end_matches('.');
+        let could_be = matches!(self.boards.form, None | Some(Form::Digits)) && text.len() > 3
+            || self.boards.stated_size == Some(1);
+        could_be
+            && text.bytes().all(|byte| byte.is_ascii_digit())
+            && forms::read(text, None)
+                .and_then(|mut boards| boards.pop())
+                .is_some_and(Listed::solves)
+    }
+
+    /// The number that a line holds alone, unless its digits are the columns of a board or a row of one.
+    fn lone_number(&self, text: &str) -> Option<u64> {
+        let Boards { form, size, stated_size, .. } = self.boards;
+        let is_digits = text.bytes().all(|byte| byte.is_ascii_digit());
+        let is_board = match form {
+            _ if stated_size == Some(1) => self.boards.count == 0,
+            _ if text.starts_with('0') => text.len() > 1,
+            Some(Form::Digits) => text.len() > 3,
+            Some(Form::Matrix) => text.len() == size || self.boards.open.is_some(),
+            Some(_) => false,
+            // The first board has no others to be compared with, so it must hold each column once.
+            None => {
+                let digits = Vec::from_iter(text.bytes().sorted());
+                let is_order = digits.windows(2).all(|two| two[1] == two[0] + 1)
+                    && digits.first() <= Some(&b'1');
+                let is_row = text.replace('0', "") == "1" && stated_size != text.parse().ok();
+                text.len() > 3 && (is_order || is_row || stated_size == Some(text.len()))
+            }
+        };
+        if is_digits && !is_board { text.parse().ok() } else { None }
     }
 
     fn skip(&mut self, text: &str) -> Result<(), String> {
@@ -224,20 +207,19 @@ impl Reader {
 
     pub fn finish(&mut self) -> Result<(), String> {
         self.boards.end()?;
-        match (self.boards.count, self.empty_list, self.promises.first()) {
-            _ if self.depth > 0 => Err("the input ends inside brackets".to_owned()),
-            (0, None, _) => {
-                Err(format!("there is no board; expected {FORMS}, or [] for no solution"))
-            }
-            (1.., Some(line), _) => {
+        if self.depth > 0 {
+            return Err("the input ends inside brackets".to_owned());
+        }
+        self.margins.finish(&self.boards)?;
+        match (self.boards.count, self.empty_list) {
+            (0, None) if self.margins.has_number() => Err(
+                "there is no board: a lone number is one only with --size 1, and [] says that there is no solution".into(),
+            ),
+            (0, None) => Err(format!("there is no board; expected {FORMS}, or [] for no solution")),
+            (1.., Some(line)) => {
                 Err(format!("the empty list of line {line} stands among solutions"))
             }
-            (1.., _, Some(&(.., line))) => Err(no_board_after(line)),
-            _ => Ok(()),
+            _ => self.boards.refuse_stray(),
         }
     }
-}
-
-fn no_board_after(line: u64) -> String {
-    format!("line {line} is like the first board's label or heading, but no board follows it")
 }

@@ -81,15 +81,14 @@ pub fn doubt(
     let most = numbers.iter().copied().max().unwrap_or(0).clamp(3, n.max(3)) as usize;
     let are_several = |len| len < size && size % len == 0 && numbers.chunks(len).all(is_solution);
     let reaches_edge = queens.iter().any(|&(row, column)| row.max(column) >= n - 2);
-    let has_repeats = || numbers.iter().unique().count() + usize::from(size >= 6) < size;
     let is_numbered = || numbers[0].abs_diff(earlier as i64) < 2 && is_solution(&numbers[1..]);
     Some(match form {
         Form::Grid if queens.is_empty() => {
             "the grid has no queen: X # * mark blocked squares, and Q a queen".into()
         }
         Form::Pairs if size == 1 || !reaches_edge => format!("these {n} pairs are no whole board"),
-        Form::Digits if earlier == 0 && has_repeats() => {
-            "this number is no string of columns".into()
+        Form::Columns if numbers.iter().filter(|&&number| number < 0).unique().count() > 1 => {
+            "these are signed literals, as in a SAT solver's model, which is not read; print the queens' columns".into()
         }
         Form::Columns if size > 4 && is_numbered() => {
             "this could be a serial number and a solution; put a colon after a serial number".into()
@@ -138,12 +137,10 @@ pub fn fault(&Listed { form, size, base, ref queens, .. }: &Listed) -> Option<St
 }
 
 /// The first of a puzzle's constraints that a solution breaks.
-pub fn breach(Listed { size, queens, .. }: &Listed, puzzle: &Board) -> Option<String> {
+pub fn breach(Listed { queens, .. }: &Listed, puzzle: &Board) -> Option<String> {
     let n = puzzle.size();
     let has = |square: &Square| queens.contains(&(square.row.into(), square.column.into()));
-    if *size != n as usize {
-        Some(format!("it has size {size}, but the board has size {n}"))
-    } else if let Some(queen) = puzzle.queens().find(|queen| !has(queen)) {
+    if let Some(queen) = puzzle.queens().find(|queen| !has(queen)) {
         Some(format!("it lacks the queen on {}", queen.name(n)))
     } else {
         Some(format!("it has a queen on {}, which is blocked", puzzle.blocked().find(has)?.name(n)))

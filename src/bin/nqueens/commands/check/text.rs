@@ -1,5 +1,6 @@
 //! What may stand around boards. It is known by its shape, in any language.
 
+use itertools::Itertools;
 use nqueens::internal::{Cell, is_delimiter, is_frame, is_padding};
 
 /// What programs print in place of a value. They are no words.
@@ -64,7 +65,9 @@ pub fn wording(text: &str) -> Option<String> {
     let shapes: Vec<&str> = tokens.map(shape).collect::<Option<_>>()?;
     let is_text =
         shapes.iter().any(|&shape| shape != "#") && !shapes.windows(2).any(|two| two == ["#"; 2]);
-    is_text.then(|| shapes.join(" "))
+    // Boards are also numbered by letters, as in `Board A`.
+    let is_serial = |i: usize| i > 0 && shapes[i].len() == 1;
+    is_text.then(|| (0..shapes.len()).map(|i| if is_serial(i) { "#" } else { shapes[i] }).join(" "))
 }
 
 /// The wording of a label, and what follows it. A label is text up to the last `:` or `=` before any
@@ -83,6 +86,17 @@ pub fn label(text: &str) -> Option<(String, &str)> {
             .or(in_brackets.and_then(|first| first.strip_suffix(']')));
         let number = number.or(first.strip_prefix('#'))?.trim_start_matches('#');
         // In `0. 1. 0.` it is a fraction's point.
-        (number.parse::<u64>().is_ok() && !rest.ends_with('.')).then(|| ("#".to_owned(), rest))
+        let is_fraction =
+            entries(rest).nth(1).is_some() && entries(rest).all(|entry| entry.ends_with('.'));
+        (number.parse::<u64>().is_ok() && !is_fraction).then(|| ("#".to_owned(), rest))
     })
+}
+
+/// Prolog ends an answer with a full stop. In a row of a grid, that is a square.
+pub fn without_full_stop(text: &str) -> &str {
+    match text.trim_end().strip_suffix('.') {
+        Some(rest) if rest.trim_end().ends_with([']', ')', '}']) => rest,
+        Some(rest) if rest.contains(|c: char| c.is_ascii_digit()) && !rest.ends_with('.') => rest,
+        _ => text,
+    }
 }

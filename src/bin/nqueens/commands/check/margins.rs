@@ -1,0 +1,174 @@
+//! The lines around the boards: labels, text and lone numbers. One is skipped only if it cannot be a
+//! board of this input, sound or damaged, and cannot show that a board was lost.
+
+use std::collections::HashMap;
+
+use super::boards::Boards;
+use super::rules::Form;
+use super::text::{entries, label};
+
+/// So much text above the first board is kept, in bytes.
+const MOST_ABOVE: usize = 16 << 20;
+
+/// A line of text, with the wording that it shares with lines that differ only in their numbers.
+pub struct Text {
+    pub line: u64,
+    pub text: String,
+    pub wording: String,
+}
+
+#[derive(Default)]
+pub struct Margins {
+    /// The text above the first board, which can be judged only once the form and size are known.
+    above: Vec<Text>,
+    above_bytes: usize,
+    /// The wordings of that text, each with the line on which it was repeated, if it was. Below a board,
+    /// a line with one of them is a heading.
+    headings: HashMap<String, Option<u64>>,
+    /// The headings since the latest board, each with its line.
+    promises: HashMap<String, u64>,
+    /// The first line that only the end may follow.
+    trailer: Option<u64>,
+    /// A lone number since the latest board, and its line. What follows decides what it is.
+    number: Option<(u64, u64)>,
+    /// The size that the latest lone number gave to the boards below it, and its line.
+    size: Option<(u64, u64)>,
+}
+
+impl Margins {
+    pub fn is_heading(&self, wording: &str) -> bool {
+        self.headings.contains_key(wording)
+    }
+
+    pub fn has_number(&self) -> bool {
+        self.number.is_some()
+    }
+
+    /// `is_label` says that the line is a label with nothing behind it, which heads the next board
+    /// whatever its words.
+    pub fn take_text(&mut self, text: Text, is_label: bool, boards: &Boards) -> Result<(), String> {
+        if boards.form.is_none() {
+            self.above_bytes += text.text.len() + size_of::<Text>();
+            if self.above_bytes > MOST_ABOVE {
+                return Err("there is too much text above the first board".to_owned());
+            }
+            let heading = self.headings.entry(text.wording.clone());
+            heading.and_modify(|repeated| *repeated = Some(text.line)).or_default();
+            self.above.push(text);
+            return Ok(());
+        }
+        refuse_board(&text, boards)?;
+        if is_label || self.is_heading(&text.wording) {
+            self.promise(text.wording, text.line)
+        } else {
+            self.trailer.get_or_insert(text.line);
+            Ok(())
+        }
+    }
+
+    /// Notes a heading. A board must follow it before it comes again, and before the end.
+    pub fn promise(&mut self, wording: String, line: u64) -> Result<(), String> {
+        // If it came twice above the first board, it shows only now that one of those lacked a board.
+        let twice_above = self.headings.get(&wording).copied().flatten();
+        let unkept = self.promises.insert(wording, line).or(twice_above);
+        unkept.map_or(Ok(()), |line| Err(no_board_after(line)))
+    }
+
+    pub fn take_number(&mut self, number: u64, line: u64) -> Result<(), String> {
+        match self.number.replace((number, line)) {
+            Some((number, line)) => Err(stands_alone(number, line)),
+            None => Ok(()),
+        }
+    }
+
+    /// Is called for each line that holds boards, before it is read.
+    pub fn take_boards(&mut self, boards: &Boards) -> Result<(), String> {
+        self.check_size(boards)?;
+        if let Some(trailer) = self.trailer {
+            return Err(format!(
+                "a board follows line {trailer}, which is text unlike any above the first board"
+            ));
+        }
+        if let Some((number, line)) = self.number.take() {
+            // Between boards it may be all that is left of one, unless the first board had a size too.
+            if boards.form.is_some() && self.size.is_none() {
+                return Err(stands_alone(number, line));
+            }
+            self.size = Some((number, line));
+        }
+        self.promises.clear();
+        Ok(())
+    }
+
+    /// Holds the latest board to the size that stands above it.
+    fn check_size(&self, boards: &Boards) -> Result<(), String> {
+        match self.size {
+            Some((size, line)) if boards.latest_line > line && boards.size as u64 != size => {
+                Err(stands_alone(size, line))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn finish(&self, boards: &Boards) -> Result<(), String> {
+        self.check_size(boards)?;
+        if let Some((number, line)) = self.number.filter(|&(number, _)| number != boards.count) {
+            return Err(stands_alone(number, line));
+        } else if let Some(&line) = self.promises.values().min() {
+            return Err(no_board_after(line));
+        }
+        self.above.iter().try_for_each(|text| refuse_board(text, boards))
+    }
+}
+
+/// Fails if text could be a board of this input, or what damage has left of one.
+fn refuse_board(Text { line, text, .. }: &Text, boards: &Boards) -> Result<(), String> {
+    let (own_label, rest) =
+        label(text).map_or((None, text.as_str()), |(label, rest)| (Some(label), rest));
+    let rest = Vec::from_iter(entries(rest));
+    let size = boards.least_size as u64;
+
+    // `2 O 3` is a list of columns with letters for some digits.
+    let is_column =
+        |entry: &str| entry.parse::<u64>().is_ok_and(|column| column <= boards.size as u64);
+    let is_like_one = |entry: &str| is_column(entry) || entry.chars().count() == 1;
+    let has_columns = rest.iter().filter(|entry| is_column(entry)).count() >= 2
+        && is_like_one(rest[0])
+        && 2 * rest.iter().filter(|entry| is_like_one(entry)).count() >= rest.len();
+
+    // `Second: 1111` has a string of digits that is at most one too short.
+    let digits = |entry: &str| entry.bytes().filter(u8::is_ascii_digit).count() as u64;
+    let has_digits =
+        boards.form == Some(Form::Digits) && entries(text).any(|entry| digits(entry) + 1 >= size);
+
+    // Where boards stand behind words, so may what is left of one: `Second: 2` and `Second: lost`.
+    // The size and the total are fair to print, but not behind the label of a board.
+    let is_fair = |entry: &str| [size, boards.count].iter().any(|fair| entry == fair.to_string());
+    let is_plain =
+        |entry: &str| entry.chars().all(char::is_alphabetic) || entry.parse::<u64>().is_ok();
+    let has_remains = match (own_label, &boards.first_label) {
+        (Some(own), Some(first)) if own == *first => !rest.is_empty() || *line < boards.first_line,
+        (Some(_), Some(first)) if first != "#" => {
+            matches!(rest[..], [one] if is_plain(one) && !is_fair(one))
+        }
+        _ => false,
+    };
+
+    if boards.count > 0 && (has_columns || has_digits || has_remains) {
+        return Err(format!(
+            "line {line} is like a board, but is no solution that can be read: {text:.60?}; if it is text, put `# ` in front"
+        ));
+    }
+    Ok(())
+}
+
+fn no_board_after(line: u64) -> String {
+    format!("line {line} is like a board's label or heading, but no board follows it")
+}
+
+fn stands_alone(number: u64, line: u64) -> String {
+    let hint = if number < 2 { "; it is a board only with --size 1" } else { "" };
+    format!(
+        "one entry stands alone on line {line}: {number} is no string of columns, no closing total, and not the size of the boards below it{hint}"
+    )
+}
