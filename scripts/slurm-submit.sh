@@ -37,9 +37,10 @@ has() {
 }
 
 # Adds to `count` the CPUs and the mebibytes that a job is given, unless the user has chosen others.
-# Slurm need not enforce --mem through a cgroup, so the count may not see it. 0 means the whole node.
+# Slurm need not enforce --mem through a cgroup, so the count may not see it. 0 leaves either to the
+# count, which then takes the CPUs that Slurm grants, as far as its memory allows.
 give() {
-    has '^(-q?t|-q?t=?[0-9]+|--threads(=.*)?)$' "${count[@]}" || count+=(--threads "$1")
+    has '^(-q?t|-q?t=?[0-9]+|--threads(=.*)?)$' "${count[@]}" || (($1 == 0)) || count+=(--threads "$1")
     has '^--memory(=.*)?$' "${count[@]}" || (($2 == 0)) || count+=(--memory "$2M")
 }
 
@@ -51,7 +52,7 @@ run_shard() {
     local place=(--ledger "$folder/shard-$index.ledger") own=shard-$index.ledger before signal='' pid='' code=0
     local cpus=${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}
     local count=("$@")
-    give "$cpus" "${SLURM_MEM_PER_NODE:-$((${SLURM_MEM_PER_CPU:-0} * cpus))}"
+    give "${SLURM_CPUS_PER_TASK:-0}" "${SLURM_MEM_PER_NODE:-$((${SLURM_MEM_PER_CPU:-0} * cpus))}"
 
     if [[ $kind == family ]]; then
         place=(--ledger-dir "$folder") own="*-shard-$index-of-$shards.ledger"
@@ -101,6 +102,19 @@ mebibytes() {
     esac
 }
 
+# The highest index in a list such as 3,8-20:4, where the step keeps a range short of its end.
+last_task() {
+    local range first end step last=0
+    for range in ${1//,/ }; do
+        IFS=-: read -r first end step <<<"$range"
+        first=$((10#${first:-0})) step=$((10#${step:-1}))
+        end=$((10#${end:-$first}))
+        ((step == 0)) || end=$((end - (end - first) % step))
+        ((end <= last)) || last=$end
+    done
+    echo "$last"
+}
+
 # Sorts the options for sbatch into `tasks`, `for_shards` and `for_merge`, and notes what a shard gets.
 sort_sbatch_options() {
     local option value given
@@ -115,7 +129,7 @@ sort_sbatch_options() {
         fi
         case $option in
         --*=*) given=${option#*=} ;;
-        -[ac]?*) given=${option:2} ;;
+        -[acnN]?*) given=${option:2} ;;
         *) given=${value[0]:-} ;;
         esac
         case $option in
@@ -124,6 +138,7 @@ sort_sbatch_options() {
         --mem | --mem=*) per_node=$given per_cpu='' ;;
         --mem-per-cpu*) per_cpu=$given per_node='' ;;
         --mem-per-* | --mincpus* | --cpus-per-* | --exclusive* | --signal*) ;;
+        --ntasks* | -n* | --nodes* | -N* | --sockets-per-* | --cores-per-* | --threads-per-*) ;;
         *) for_merge+=("$option" ${value[@]+"${value[@]}"}) ;;
         esac
         for_shards+=("$option" ${value[@]+"${value[@]}"})
@@ -146,23 +161,24 @@ submit() {
         shift
     done
     shift || true
-    local cpus=1 per_node=${SBATCH_MEM_PER_NODE:-} per_cpu=${SBATCH_MEM_PER_CPU:-}
+    local cpus='' per_node=${SBATCH_MEM_PER_NODE:-} per_cpu=${SBATCH_MEM_PER_CPU:-}
     sort_sbatch_options "$@"
-    [[ $cpus =~ ^[1-9][0-9]*$ ]] || refuse "--cpus-per-task=$cpus is no number of CPUs"
+    [[ $cpus =~ ^([1-9][0-9]*)?$ ]] || refuse "--cpus-per-task=$cpus is no number of CPUs"
     # Inside a job, these would reach the new ones, and win over their options.
-    unset SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK
+    unset SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK SLURM_CPUS_ON_NODE
     [[ -n ${tasks%%%*} ]] || tasks=0-$((shards - 1))$tasks
     [[ $tasks =~ ^[0-9][0-9,:-]*(%[0-9]+)?$ ]] || refuse "--array=$tasks is no list of shards; write --array=%8 for a throttle"
     local last
-    last=$(tr -c '0-9' '\n' <<<"${tasks%%%*}" | sort -n | tail -n 1)
-    ((10#$last < shards)) || refuse "--array names shard $last, but the shards run from 0 to $((shards - 1))"
+    last=$(last_task "${tasks%%%*}")
+    ((last < shards)) || refuse "--array names shard $last, but the shards run from 0 to $((shards - 1))"
 
     # The jobs may start in another folder, so they are given this one, and whole paths.
     local command=${NQUEENS:-nqueens} here
     [[ $command == /* || $command != */* ]] || command=$PWD/$command
     here=$(command -v "${command//\{arch\}/$(uname -m)}") || refuse "cannot find $command; set NQUEENS"
     [[ $here == /* ]] || here=$PWD/$here
-    dry_run "$cpus" $(($(mebibytes "$per_node") + cpus * $(mebibytes "$per_cpu"))) "${count[@]}"
+    # Without --cpus-per-task, a shard runs if one thread fits.
+    dry_run "${cpus:-1}" $(($(mebibytes "$per_node") + ${cpus:-1} * $(mebibytes "$per_cpu"))) "${count[@]}"
 
     # The jobs run this same file, which sbatch copies.
     local submit_array=(sbatch --parsable "${for_shards[@]}" --array="$tasks" --requeue
@@ -200,7 +216,7 @@ dry_run() {
     # The nodes may have another CPU, and more memory than this machine lets a process have.
     if ! has '^--memory(=.*)?$' "${@:3}" && [[ $said =~ \"error\":\"memory\".*\"memory_bytes\":([0-9]+) ]]; then
         local needed=$(((BASH_REMATCH[1] >> 20) + 1))
-        (($2 == 0 || $2 >= needed)) || refuse "with --cpus-per-task=$1 a shard needs ${needed}M, but gets $2M; raise --mem"
+        (($2 == 0 || $2 >= needed)) || refuse "on $1 of its CPUs a shard needs ${needed}M, but gets $2M; raise --mem"
         return
     fi
     [[ $said != *'"error":"unsupported-kernel"'* && $said != *'"error":"ledger-locked"'* ]] || return 0
