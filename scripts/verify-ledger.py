@@ -2,6 +2,7 @@
 """Checks the ledgers of one job from docs/ledger.md alone, sharing no code with nqueens.
 
 It verifies checksums, the number of units, their shards and their coverage, and prints the total and the SHA-256.
+The records of a run that failed its own audit are left out.
 Recounts visit every solution, so they suit boards up to about n = 14.
 Exit codes: 0 all is well, 1 a check failed, 2 bad input, 3 units are missing.
 """
@@ -12,6 +13,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cache, partial
 from math import prod
 from pathlib import Path
@@ -28,36 +30,72 @@ def fail(code: int, cause: str) -> NoReturn:
     sys.exit(code)
 
 
-def read(paths: list[Path]) -> tuple[dict[str, str], dict[int, int], list[tuple[Path, str, range]]]:
-    """The job's header fields, the count of each recorded unit, and the records of shards that were dealt blocks."""
-    dealt: list[tuple[Path, str, range]] = []
+@dataclass
+class Stint:
+    """The lines of one ledger from a `run` line or a header to the next."""
+
+    path: Path
+    shard: str
+    deal: str
+    # The ids of the runs that its records come from. A merged ledger has those of several in one stint.
+    runs: set[str] = field(default_factory=set)
+    # Each record's line, first unit and counts.
+    records: list[tuple[int, int, list[int]]] = field(default_factory=list)
+
+
+def valid_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """The number and the words of each line. One that was cut short is left out, and damage is a failure."""
+    lines = path.read_text("utf-8", "replace").split("\n")
+    for number, line in enumerate(lines, 1):
+        pieces = [piece.strip(" \t\r\0\ufeff") for piece in re.split("(?=nqueens-ledger )", line)]
+        for index, piece in enumerate(pieces, 1):
+            text, _, checksum = piece.rpartition(" ")
+            if checksum == f"{zlib.crc32(text.encode()):08x}":
+                yield number, text.split(" ")
+            elif piece and index == len(pieces) and number < len(lines) and not piece.endswith("(cut short)"):
+                fail(1, f"{path} line {number}: wrong checksum")
+
+
+def read(paths: list[Path]) -> tuple[dict[str, str], list[Stint], list[dict[str, str]]]:
+    """The job's header fields, its stints, and the fields of each finding."""
     job: dict[str, str] = {}
-    counts: dict[int, int] = {}
+    stints: list[Stint] = []
+    findings: list[dict[str, str]] = []
     for path in paths:
-        lines = path.read_text("utf-8", "replace").split("\n")
-        owned, shard, deal = False, "", ""
-        for number, line in enumerate(lines, 1):
-            pieces = [piece.strip(" \t\r\0\ufeff") for piece in re.split("(?=nqueens-ledger)", line)]
-            for index, piece in enumerate(pieces, 1):
-                text, _, checksum = piece.rpartition(" ")
-                words = text.split(" ")
-                if checksum != f"{zlib.crc32(text.encode()):08x}":
-                    is_cut = index < len(pieces) or number == len(lines) or piece.endswith("(cut short)")
-                    if piece and not is_cut:
-                        fail(1, f"{path} line {number}: wrong checksum")
-                elif words[0] == "nqueens-ledger":
-                    fields = dict(word.split("=", 1) for word in words[2:])
-                    shard, deal = fields.pop("shard"), fields.pop("deal", "rings")
-                    if words[1] != "1" or fields != (job or fields):
-                        fail(2, f"{path} line {number}: another job, or another format")
-                    job, owned = fields, True
-                elif words[0] == "done" and owned:
-                    if deal == "blocks":
-                        dealt.append((path, shard, range(int(words[1]), int(words[1]) + len(words) - 3)))
-                    for unit, count in enumerate(map(int, words[3:]), int(words[1])):
-                        if counts.setdefault(unit, count) != count:
-                            fail(1, f"{path} line {number}: unit {unit} disagrees with another record")
-    return (job, counts, dealt) if job else fail(2, "there is no ledger header")
+        stint, stated = None, set()
+        for number, words in valid_lines(path):
+            fields = dict(word.split("=", 1) for word in words if "=" in word)
+            if words[0] == "nqueens-ledger":
+                stint = Stint(path, fields.pop("shard"), fields.pop("deal", "rings"))
+                if words[1] != "1" or fields != (job or fields):
+                    fail(2, f"{path} line {number}: another job, or another format")
+                job = fields
+                stints.append(stint)
+            elif stint is None:
+                continue
+            elif words[0] == "run":
+                stint = Stint(path, stint.shard, stint.deal, {fields.get("id", "")})
+                stints.append(stint)
+            elif words[0] == "wall" and "recorded" in fields:
+                stated |= stint.runs if int(fields["recorded"]) else set()
+                stint.runs = stated
+            elif words[0] == "fault":
+                findings.append(fields)
+            elif words[0] == "done":
+                stint.records.append((number, int(words[1]), [int(word) for word in words[3:]]))
+                stated = set()
+    return (job, stints, findings) if job else fail(2, "there is no ledger header")
+
+
+def counts_of(stints: list[Stint]) -> dict[int, int]:
+    """The count of each recorded unit."""
+    counts: dict[int, int] = {}
+    for stint in stints:
+        for number, first, recorded in stint.records:
+            for unit, count in enumerate(recorded, first):
+                if counts.setdefault(unit, count) != count:
+                    fail(1, f"{stint.path} line {number}: unit {unit} disagrees with another record")
+    return counts
 
 
 def squares(names: str, n: int) -> list[Square]:
@@ -251,7 +289,21 @@ def main() -> None:
     parser.add_argument("--sha256", help="the digest to expect")
     arguments = parser.parse_args()
     try:
-        job, counts, dealt = read(arguments.ledgers)
+        job, stints, findings = read(arguments.ledgers)
+        failed = {run for finding in findings for run in finding["runs"].split(",")}
+        void = [stint for stint in stints if stint.runs & failed]
+        counts = counts_of([stint for stint in stints if not stint.runs & failed])
+        for host, kernel, wrong in sorted({(it["host"], it["kernel"], it["unit"]) for it in findings}):
+            print(f"a run on {host} with the {kernel} kernel miscounted unit {wrong}, so its records are left out")
+        lost = (first + i for stint in void for _, first, recorded in stint.records for i in range(len(recorded)))
+        if any(unit not in counts for unit in lost):
+            fail(1, "the work of a run that failed its own audit has not been counted again")
+        dealt = [
+            (stint.path, stint.shard, range(first, first + len(recorded)))
+            for stint in stints
+            if stint.deal == "blocks"
+            for _, first, recorded in stint.records
+        ]
         wanted, length = set(counts if arguments.all else arguments.unit), 0
         if not wanted <= counts.keys():
             fail(2, f"no ledger has a record of unit {min(wanted - counts.keys())}")
