@@ -1,6 +1,8 @@
 //! Seconds, speed-up and efficiency against threads, as SVG.
 
 use itertools::Itertools;
+use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
+use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::stats::{Series, Summary, doubts, oversubscription};
@@ -53,7 +55,8 @@ pub fn draw(all: &[Series]) -> Drawn<String> {
     })
 }
 
-/// Threads, seconds and speed-up are drawn by their logarithms, so that the ideal is a straight line.
+/// Threads, seconds and speed-up are drawn by their logarithms, so that the ideal is a straight
+/// line.
 fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
     let point = |threads: usize, seconds: f64, speed_up: f64| {
         let height = match panel {
@@ -74,21 +77,26 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
     let heights = points.iter().chain(ideal).map(|point| point.1).filter(|y| y.is_finite());
     let (low, high) = heights.minmax().into_option().unwrap_or_default();
     let (low, high) = match panel {
-        Panel::Seconds => (low.floor(), high.ceil().max(low.floor() + 1.0)),
+        Panel::Seconds => {
+            let ticks = round_times(low, high);
+            (ticks[0].log2(), ticks[ticks.len() - 1].log2())
+        }
         Panel::SpeedUp | Panel::Efficiency => (low.min(0.0), high),
     };
     let margin = (high - low) / 20.0;
 
+    let ticks: Vec<f64> = match panel {
+        Panel::Seconds => round_times(low, high).into_iter().map(f64::log2).collect(),
+        Panel::SpeedUp => (low.ceil() as i32..=high.floor() as i32).map(f64::from).collect(),
+        Panel::Efficiency => RangedCoordf64::from(low..high + margin).key_points(8),
+    };
+    let heights = Ticked(RangedCoordf64::from(low - margin..high + margin), ticks);
     let mut chart = ChartBuilder::on(area)
         .margin(15)
         .x_label_area_size(45)
         .y_label_area_size(if panel == Panel::Seconds { 90 } else { 60 })
-        .build_cartesian_2d(-octaves / 25.0..octaves * 1.04, low - margin..high + margin)?;
-    let power = |log: &f64| {
-        // Three figures.
-        let decimals = (2.0 - log.exp2().log10().floor()).clamp(0.0, -log.min(0.0)) as usize;
-        if log.fract() == 0.0 { format!("{:.decimals$}", log.exp2()) } else { String::new() }
-    };
+        .build_cartesian_2d(-octaves / 25.0..octaves * 1.04, heights)?;
+    let power = |log: &f64| if log.fract() == 0.0 { figures(log.exp2()) } else { String::new() };
     let name = match (panel, all[0].is_weak) {
         (Panel::Seconds, _) => "Wall time (s)",
         (Panel::SpeedUp, false) => "Speed-up",
@@ -101,10 +109,9 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
         .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.08))
         .x_labels(octaves as usize + 2)
-        .y_labels(if panel == Panel::Efficiency { 8 } else { ((high - low) as usize + 3).min(14) })
         .x_label_formatter(&power)
         .y_label_formatter(&|y| {
-            if panel == Panel::Efficiency { format!("{y:.0}") } else { power(y) }
+            if panel == Panel::Efficiency { format!("{y:.0}") } else { figures(y.exp2()) }
         })
         .x_desc("Threads")
         .y_desc(name)
@@ -129,4 +136,53 @@ fn draw_panel(area: &Area, panel: Panel, all: &[Series]) -> Drawn {
         chart.draw_series(projected.iter().map(|summary| Circle::new(median(summary), 4, line)))?;
     }
     Ok(())
+}
+
+/// Round times from just below one logarithm to just above another: 1, 2 and 5 of each decade, or
+/// only the decades where those would be too many.
+fn round_times(low: f64, high: f64) -> Vec<f64> {
+    let steps: &[f64] = if high - low < 12.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let decades = (-9..12).map(|power| 10_f64.powi(power));
+    let all =
+        Vec::from_iter(decades.flat_map(|decade| steps.iter().map(move |step| step * decade)));
+    let first = all.partition_point(|time| time.log2() <= low).clamp(1, all.len() - 1) - 1;
+    let last = all.partition_point(|time| time.log2() < high).clamp(first + 1, all.len() - 1);
+    all[first..=last].to_vec()
+}
+
+/// A number without the noise of floating point in its last digits.
+fn figures(number: f64) -> String {
+    format!("{number:.9}").trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+/// An axis with ticks of our own choice.
+struct Ticked(RangedCoordf64, Vec<f64>);
+
+impl Ranged for Ticked {
+    type FormatOption = DefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, value: &f64, limit: (i32, i32)) -> i32 {
+        self.0.map(value, limit)
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        if hint.weight().allow_light_points() { Vec::new() } else { self.1.clone() }
+    }
+
+    fn range(&self) -> std::ops::Range<f64> {
+        self.0.range()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ticks_of_the_time_axis_are_round() {
+        let ticks = round_times(0.0078_f64.log2(), 0.3_f64.log2());
+        let labels = ticks.iter().map(|time| figures(time.log2().exp2())).join(" ");
+        assert_eq!(labels, "0.005 0.01 0.02 0.05 0.1 0.2 0.5");
+    }
 }
