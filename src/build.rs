@@ -26,7 +26,8 @@ fn main() {
     let changes = git(&[&["status", "--porcelain", "--"], &SOURCE[..]].concat());
     let is_dirty = changes.is_some_and(|changes| !changes.is_empty());
     println!("cargo::rustc-env=NQUEENS_COMMIT={commit}{}", if is_dirty { "-dirty" } else { "" });
-    // A commit goes on naming unchanged source, whatever follows it. Only a dirty build gains a name.
+    // A commit goes on naming unchanged source, whatever follows it. Only a dirty build gains a
+    // name.
     let log = git(&["rev-parse", "--git-path", "logs/HEAD"]);
     if let Some(log) = log.filter(|log| is_dirty && Path::new(log).exists()) {
         println!("cargo::rerun-if-changed={log}");

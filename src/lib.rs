@@ -7,8 +7,8 @@
 //! ```
 //!
 //! [`Counter`] and [`Lister`] take options, and a [`Board`] may have placed queens and blocked
-//! squares. A [`Family`] asks for several counts, such as a table by square, and a [`Batch`] runs it.
-//! [`Ledgers`] and [`Queue`] read what long counts have stored.
+//! squares. A [`Family`] asks for several counts, such as a table by square, and a [`Batch`] runs
+//! it. [`Ledgers`] and [`Queue`] read what long counts have stored.
 //!
 //! Every call runs on a thread pool of its own, so calls from several threads at once are fine, and
 //! rayon's global pool is left alone. The library never prints or exits.
@@ -29,7 +29,6 @@ mod lister;
 mod measure;
 mod names;
 mod reference;
-mod setters;
 mod simd;
 mod sparse;
 mod system;
@@ -98,3 +97,7 @@ pub fn boards(n: u32) -> Result<Vec<Vec<String>>> {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/algorithms.md")]
+struct Algorithms;

@@ -44,7 +44,8 @@ fn thread_time() -> Duration {
 pub fn cpus() -> usize {
     static CPUS: OnceLock<usize> = OnceLock::new();
     *CPUS.get_or_init(|| {
-        // Only the standard library sees a quota on a parent cgroup. Slurm need not enforce what it grants.
+        // Only the standard library sees a quota on a parent cgroup. Slurm need not enforce what it
+        // grants.
         let in_quota = std::thread::available_parallelism().ok();
         let granted = std::env::var("SLURM_CPUS_ON_NODE").ok().and_then(|cpus| cpus.parse().ok());
         [in_quota, granted]
@@ -92,7 +93,8 @@ impl FreeMemory {
 
     /// The error for work that needs more than is `available`. It names a limit that is to blame.
     pub fn shortage(&self, needed: u64, available: u64) -> Error {
-        Error::Memory { needed, available, limit: self.limit.filter(|_| needed > self.in_limits) }
+        let limit = if needed > self.in_limits { self.limit } else { None };
+        Error::Memory { needed, available, limit }
     }
 }
 

@@ -20,7 +20,7 @@ use crate::sparse::search::Search;
 
 impl std::fmt::Debug for Isa {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", self.kernel(), if self.has_lines() { " with lines" } else { "" })
+        write!(f, "{}{}", self.kernel(), if self.has_vbmi2() { " with VBMI2" } else { "" })
     }
 }
 
@@ -33,7 +33,7 @@ pub fn kernels() -> Vec<Isa> {
             .filter(|kernel| !kernel.is_supported())
             .map(|kernel| kernel.name())
             .collect();
-        missing.extend((!Isa::supported().any(Isa::has_lines)).then_some("avx512 with VBMI2"));
+        missing.extend((!Isa::supported().any(Isa::has_vbmi2)).then_some("avx512 with VBMI2"));
         let _ = writeln!(
             std::io::stderr(),
             "\nnote: kernels that this CPU cannot run are NOT tested: {}",

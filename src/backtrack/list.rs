@@ -60,8 +60,8 @@ impl Subtrees {
         Self { rows, frontier: Frontier::new(Subtree { state: State::default(), columns }) }
     }
 
-    /// Up to `len` more subtrees. It asks `has_solution` about the queens of the topmost rows, whose
-    /// dead ends could take hours to walk.
+    /// Up to `len` more subtrees. It asks `has_solution` about the queens of the topmost rows,
+    /// whose dead ends could take hours to walk.
     pub fn take(
         &mut self,
         len: usize,

@@ -108,8 +108,8 @@ impl Backtrack {
         self.depth as u32
     }
 
-    /// Fills in the upper rows of the subtree that has the masks `wanted`, and so many `twins` before it
-    /// that have them too.
+    /// Fills in the upper rows of the subtree that has the masks `wanted`, and so many `twins`
+    /// before it that have them too.
     fn find_queens(
         &self,
         wanted: State,
@@ -168,8 +168,8 @@ impl Work for Backtrack {
 }
 
 impl Recountable for Backtrack {
-    /// A subtree keeps only its masks, so its queens are found again as the placement that has those.
-    /// Subtrees with equal masks take different placements, in order.
+    /// A subtree keeps only its masks, so its queens are found again as the placement that has
+    /// those. Subtrees with equal masks take different placements, in order.
     fn search(&self, unit: u64, picks: &mut Picks, stop: &Stop) -> Result<(), Stopped> {
         let state = self.subtrees[unit as usize];
         let mut queens = self.open.columns();
@@ -192,7 +192,8 @@ impl Recountable for Backtrack {
 }
 
 impl Countable for Backtrack {
-    /// The subtrees, with the level above them while they are made, and a buffer per row and worker.
+    /// The subtrees, with the level above them while they are made, and a buffer per row and
+    /// worker.
     fn bytes(&self, threads: usize) -> u64 {
         (size_of_val(&self.subtrees[..]) * 5 / 4 + threads * self.rows.len() * (10 << 10)) as u64
     }

@@ -45,16 +45,17 @@ pub(super) fn parse(text: &str, size: Option<u32>) -> Result<Board> {
         let name = tokens.expect(&[&NUMBERS[..], &LISTS].concat())?;
         let line = tokens.line;
         tokens.expect(&["=", "be"])?;
-        let is_repeat = match NUMBERS.contains(&name) {
-            true => numbers.insert(name, (line, tokens.number()?)).is_some(),
-            false => lists.insert(name, tokens.pairs()?).is_some(),
+        let is_repeat = if NUMBERS.contains(&name) {
+            numbers.insert(name, (line, tokens.number()?)).is_some()
+        } else {
+            lists.insert(name, tokens.pairs()?).is_some()
         };
         if is_repeat {
             return Err(at_line(line, format!("{name} is given twice")));
         }
     }
     let n = numbers.get("n").map(|&(line, n)| agree(line, n as usize, size)).transpose()?;
-    let Some(n) = n.filter(|_| !lists.is_empty()) else {
+    let (Some(n), false) = (n, lists.is_empty()) else {
         let lists = "`letting blocks = [[1,1], ...]`, or `init` or `diags`";
         return Err(at_line(tokens.line, format!("expected both `letting n = 8` and {lists}")));
     };
@@ -103,7 +104,9 @@ impl<'a> Tokens<'a> {
         for (text, line) in text.lines().zip(1..) {
             let mut text =
                 text.split('$').next().unwrap_or_default().trim_start_matches(is_padding);
-            while let Some(first) = text.chars().next().filter(|_| !text.starts_with("language ")) {
+            while let Some(first) = text.chars().next()
+                && !text.starts_with("language ")
+            {
                 let word = text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len());
                 let (token, after) = text.split_at(word.max(first.len_utf8()));
                 rest.push((line, token));

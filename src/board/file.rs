@@ -10,10 +10,11 @@ use crate::error::{Error, Result};
 const MAX_BYTES: u64 = 1_000_000;
 
 impl Board {
-    /// Reads a board file: a grid with `Q` for a queen, `.` `-` `_` for open squares and `X` `#` `*`
-    /// for blocked ones, or the Essence parameters of CSPLib's problems 79 and 80. `size` must agree with
-    /// the file; a grid with empty cells needs it, and is padded to it. `warn` hears of each line
-    /// that could have meant something else, and of a row or column that is shut. `docs/formats.md` has the details.
+    /// Reads a board file: a grid with `Q` for a queen, `.` `-` `_` for open squares and `X` `#`
+    /// `*` for blocked ones, or the Essence parameters of CSPLib's problems 79 and 80. `size` must
+    /// agree with the file; a grid with empty cells needs it, and is padded to it. `warn` hears of
+    /// each line that could have meant something else, and of a row or column that is shut.
+    /// `docs/formats.md` has the details.
     pub fn read(file: impl Read, size: Option<u32>, mut warn: impl FnMut(&str)) -> Result<Self> {
         let mut file = file.take(MAX_BYTES + 1);
         let text = whole_text(&mut file).map_err(|cause| Error::invalid(cause.to_string()))?;
@@ -22,10 +23,11 @@ impl Board {
         } else if let Some(line) = text.lines().position(|line| line.contains('\0')) {
             return Err(at_line(line + 1, HAS_NUL));
         }
-        let (board, symbols) = match essence::is_one(&text) {
-            true => (essence::parse(&text, size)?, String::new()),
-            // Some puzzles mean `*` as open.
-            false => (grid::parse(&text, size, &mut warn)?, format!("; a grid has {SYMBOLS}")),
+        let (board, symbols) = if essence::is_one(&text) {
+            (essence::parse(&text, size)?, String::new())
+        } else {
+            // An error recalls the symbols, since some puzzles mean `*` as open.
+            (grid::parse(&text, size, &mut warn)?, format!("; a grid has {SYMBOLS}"))
         };
         if let Some(line) = board.shut_line() {
             warn(&format!("there is no solution, since {line} has no open square{symbols}"));

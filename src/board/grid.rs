@@ -106,7 +106,9 @@ fn parse_rows(text: &str) -> Result<(Vec<Row>, Title)> {
                 title.doubt.get_or_insert(error);
             }
             title.last_line = Some(line);
-            title.delimited_line = Some(line).filter(|_| fields.len() > 1).or(title.delimited_line);
+            if fields.len() > 1 {
+                title.delimited_line = Some(line);
+            }
             continue;
         }
         let cell = |field: &String| {

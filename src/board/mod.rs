@@ -47,8 +47,8 @@ impl Board {
         if n > MAX_SIZE { Err(too_large(n)) } else { Ok(Self { n, ..Self::default() }) }
     }
 
-    /// A board with placed queens and blocked squares. Its size may run to [`MAX_CONSTRAINED_SIZE`].
-    /// Without any, one above [`MAX_SIZE`] can be listed but not counted.
+    /// A board with placed queens and blocked squares. Its size may run to
+    /// [`MAX_CONSTRAINED_SIZE`]. Without any, one above [`MAX_SIZE`] can be listed but not counted.
     pub fn constrained(
         n: u32,
         queens: impl IntoIterator<Item = Square>,
@@ -108,7 +108,8 @@ impl Board {
         !self.queens.is_empty() || !self.blocked.is_empty()
     }
 
-    /// Says why there is no solution, if placed queens attack each other or stand on blocked squares.
+    /// Says why there is no solution, if placed queens attack each other or stand on blocked
+    /// squares.
     pub fn conflict(&self) -> Option<String> {
         self.queens().find_map(|queen| {
             let name = queen.name(self.n);
@@ -120,7 +121,8 @@ impl Board {
         })
     }
 
-    /// Names a row or column in which blocked squares, with the placed queens, leave no square open.
+    /// Names a row or column in which blocked squares, with the placed queens, leave no square
+    /// open.
     fn shut_line(&self) -> Option<String> {
         if self.conflict().is_some() {
             return None;

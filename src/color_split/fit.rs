@@ -14,7 +14,8 @@ use crate::engine::work::Room;
 
 /// A store is halved for as long as that adds no more than this to the time.
 const WORTH_MEMORY: f64 = 1.03;
-/// Memory is too little for blocks if they would then keep less than this of what they could take on.
+/// Memory is too little for blocks if they would then keep less than this of what they could take
+/// on.
 const MOST_OF_BLOCKS: f64 = 0.8;
 
 /// A plan, and what its strips could put into blocks.
@@ -30,7 +31,7 @@ impl<'a> Choices<'a> {
     fn new(plan: &'a ColorSplit, todo: &'a UnitSet, forced: Option<Filler>) -> Self {
         // Sorting the laps takes a while, so it is left out where no blocks could win.
         let supply = |part @ &Part { ref split, strip, model, .. }: &Part| {
-            let ideal = Some(BlockSize::ideal(split.isa)).filter(|_| split.is_empty_board());
+            let ideal = split.is_empty_board().then(|| BlockSize::ideal(split.isa));
             model?.choose(split.isa.kernel(), forced, ideal).blocks?;
             todo.within(part.units()).next().map(|_| Supply::of(split, strip, todo))
         };
@@ -66,7 +67,8 @@ impl<'a> Choices<'a> {
     fn thrifty(&self, limits: Option<Limits>) -> ColorSplit {
         let mut plan = self.within(limits);
         let longest = WORTH_MEMORY * self.todo.cost(&plan.layout);
-        while let Some(mut limits) = limits.filter(|_| self.forced.is_none())
+        while let Some(mut limits) = limits
+            && self.forced.is_none()
             && let store @ 1.. = memory::store(&plan.models())
         {
             limits.store = store / 2;
@@ -118,7 +120,8 @@ impl ColorSplit {
         Choices::new(self, &self.todo, forced).within(Limits::of_grain(grain))
     }
 
-    /// The names of the fillers that will run, each with its share of the modelled time, the greatest first.
+    /// The names of the fillers that will run, each with its share of the modelled time, the
+    /// greatest first.
     pub fn fillers(&self) -> Vec<(&'static str, f64)> {
         let mut seconds = BTreeMap::<_, f64>::new();
         for part in &self.parts {

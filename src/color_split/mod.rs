@@ -5,7 +5,8 @@
 //! ```
 //!
 //! A unit is one `R`. It fills a table over all `C` for each color, and returns their dot product.
-//! Large boards do that for whole blocks of units at once. `docs/algorithms.md` tells the whole story.
+//! Large boards do that for whole blocks of units at once. `docs/algorithms.md` tells the whole
+//! story.
 
 mod cost;
 pub(crate) mod fillers;
@@ -96,7 +97,7 @@ impl ColorSplit {
         let (mut parts, mut ring) = (Vec::<Part>::new(), None);
         for board in boards {
             let units = Units::of(board, parts.last().map_or(0, |part| part.units().end), stop)?;
-            ring.get_or_insert(units.shard_block());
+            ring.get_or_insert(units.chain());
             let thinning = Thinning::of(&units.open);
             let split = Arc::new(Split::new(units, isa));
             for strip in 0..split.units.strips.len() {
@@ -126,8 +127,8 @@ impl ColorSplit {
         }
     }
 
-    /// The modelled seconds of the whole count. They depend on no kernel, nor on the fillers in use:
-    /// `auto` must choose one algorithm on all the machines of a job.
+    /// The modelled seconds of the whole count. They depend on no kernel, nor on the fillers in
+    /// use: `auto` must choose one algorithm on all the machines of a job.
     pub fn cost(&self) -> f64 {
         let cost = |part: &Part| part.costs(part.model.map(Model::neutral)).total_cost();
         self.parts.iter().map(cost).sum()

@@ -9,7 +9,10 @@
 //! ```
 //!
 //! Placements grow a row at a time, in lists, because a loop without branches is several times as
-//! fast as a recursion. They keep no queens, so the few cells that a draw picks from are listed again.
+//! fast as a recursion. They keep no queens, so the few cells that a draw picks from are listed
+//! again.
+
+use std::cmp::Ordering;
 
 use crate::board::open::Columns;
 use crate::engine::stop::{Stop, Stopped};
@@ -60,9 +63,9 @@ impl Placement {
     }
 }
 
-/// Offers `picks` the solutions whose queens on dark squares stand in exactly `dark_rows`, each with
-/// `unit_weight`. If it `has_keys`, each counts twice, once or not at all, as the key of those rows is
-/// below, at or above that of its columns.
+/// Offers `picks` the solutions whose queens on dark squares stand in exactly `dark_rows`, each
+/// with `unit_weight`. If it `has_keys`, each counts twice, once or not at all, as the key of those
+/// rows is below, at or above that of its columns.
 pub(crate) fn search(
     board: &[u64],
     dark_rows: u32,
@@ -94,9 +97,15 @@ pub(crate) fn search(
         |all: u32, like: u32| (0..=all).filter(move |set| set.count_ones() == like.count_ones());
     let odd_sets: Vec<u32> = sets(all_odd, odd_rows).collect();
     let keys = if has_keys { keys(n) } else { vec![(0, 0); all_even as usize + 1] };
-    let key =
-        |even: u32, odd: u32| keys[even as usize].min(keys[[odd, even][n as usize % 2] as usize]);
-    let weight = |even, odd| (1 + key(even, odd).cmp(&key(even_rows, odd_rows)) as i8) as u128;
+    let key = |even: u32, odd: u32| {
+        let of_even = keys[even as usize];
+        if n.is_multiple_of(2) { of_even.min(keys[odd as usize]) } else { of_even }
+    };
+    let weight = |even, odd| match key(even_rows, odd_rows).cmp(&key(even, odd)) {
+        Ordering::Less => 2_u128,
+        Ordering::Equal => 1,
+        Ordering::Greater => 0,
+    };
 
     let mut counts = [0, 1].map(|_| vec![0_u64; all_odd as usize + 1]);
     let mut lists = vec![[Placement::default(); 2 * BATCH]; n as usize];

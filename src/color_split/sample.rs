@@ -72,7 +72,8 @@ impl Countable for ColorSplit {
             let shared = (scratch.join.tree_time - earlier_trees).mul_f64(1.0 - repeated);
             spent = watch.elapsed().saturating_sub(shared).as_secs_f64() / len;
         } else {
-            // The count comes from a few cells. Only the join can keep to a few groups on both sides.
+            // The count comes from a few cells. Only the join can keep to a few groups on both
+            // sides.
             let thin = |side: &ColumnSets| side.thin(side.len(), SAMPLED_GROUPS, random);
             let [(evens, per_even), (odds, per_odd)] = open.sides.each_ref().map(thin);
             let split = Arc::clone(&part.split);

@@ -35,8 +35,9 @@ pub struct Share {
 }
 
 impl Counter {
-    /// Estimates the time, memory and result of the whole count, from real work within a time or a [`Budget`].
-    /// It may assume more threads than this machine has cores. It ignores ledgers and `unique`.
+    /// Estimates the time, memory and result of the whole count, from real work within a time or a
+    /// [`Budget`]. It may assume more threads than this machine has cores. It ignores ledgers and
+    /// `unique`.
     pub fn estimate(&self, budget: impl Into<Budget>) -> Result<Estimate> {
         self.estimate_shard(Shard::WHOLE, budget)
     }
@@ -84,7 +85,9 @@ impl Counter {
         let [cpu_seconds, cpu_seconds_standard_error] =
             [counting, counting_error].map(|it| with_audit * it);
         let (count, standard_error) = count;
-        if let Some(sum) = sum.filter(|_| shard == Shard::WHOLE) {
+        if let Some(sum) = sum
+            && shard == Shard::WHOLE
+        {
             checks::total(&job.board, sum)?;
         }
         let pace = counting / todo.cost(layout).max(f64::MIN_POSITIVE);
@@ -138,8 +141,8 @@ impl Counter {
         Ok(Share { partial_sum, run })
     }
 
-    /// Projects a count on `threads` cores. It times, on one thread, the tasks that the runner would
-    /// make for them, and replays those. It takes as long as a count on one thread.
+    /// Projects a count on `threads` cores. It times, on one thread, the tasks that the runner
+    /// would make for them, and replays those. It takes as long as a count on one thread.
     pub fn project(&self, threads: usize) -> Result<Projection> {
         self.project_shard(Shard::WHOLE, threads)
     }
@@ -183,7 +186,8 @@ impl Counter {
         plan.dealer(self.deal.unwrap_or(Deal::Blocks))
     }
 
-    /// The room for so many threads: on this machine if it has the CPUs, and otherwise on one that does.
+    /// The room for so many threads: on this machine if it has the CPUs, and otherwise on one that
+    /// does.
     fn assume<'a>(&self, here: Room<'a>, threads: usize) -> Room<'a> {
         let (bytes, fair_bytes) = match self.memory {
             Some(bytes) => (bytes, bytes),

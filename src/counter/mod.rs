@@ -9,13 +9,14 @@ mod tests;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use itertools::Itertools;
 
 use crate::board::Board;
 use crate::color_split::fillers::Filler;
-use crate::engine::options::{Callback, RunOptions, option_setters};
+use crate::engine::options::{Callback, RunOptions};
 use crate::engine::pool::Pool;
 use crate::engine::progress::Progress;
 use crate::engine::schedule::Schedule;
@@ -30,7 +31,6 @@ use crate::job::shard::{Deal, Shard};
 use crate::ledger::files::holds_no_work;
 use crate::ledger::read::Ledger;
 use crate::ledger::scan::Reading;
-use crate::setters::setters;
 use crate::simd::{Isa, Kernel};
 use crate::system;
 
@@ -83,9 +83,9 @@ impl Counter {
         Self { board, ..Self::default() }
     }
 
-    /// A counter that goes on with the board, the job and the shard of a ledger. It is `unique` if all the
-    /// ledger's runs were. [`Batch::resume_ledgers`](crate::Batch::resume_ledgers) answers every question
-    /// of a ledger whose runs differ in that.
+    /// A counter that goes on with the board, the job and the shard of a ledger. It is `unique` if
+    /// all the ledger's runs were. [`Batch::resume_ledgers`](crate::Batch::resume_ledgers) answers
+    /// every question of a ledger whose runs differ in that.
     pub fn resume(ledger: impl Into<PathBuf>) -> Result<Self> {
         let (path, options) = (ledger.into(), RunOptions::default());
         let stored = Ledger::open(&path, &mut Reading::new(&options, 0))?;
@@ -104,58 +104,134 @@ impl Counter {
         self.request.unique
     }
 
-    option_setters!();
-
-    setters! {
-        /// Chooses the algorithm.
-        algorithm(algorithm: Algorithm) => request.algorithm;
-        /// Chooses the kernel. One that the CPU lacks is an error.
-        kernel(kernel: Kernel) => kernel;
-        /// Makes the color split use this filler wherever it can. It is for tests and benchmarks, and
-        /// may change in any release.
-        #[doc(hidden)]
-        filler(filler: Filler) => filler;
-        /// Backtracks, with a subtree for each placement of this many rows. For the sparse search, it is
-        /// the number of branchings above a subtree.
-        split_rows(rows: u32) => request.split_rows;
-        /// With `false`, backtracks without halving the work by mirror symmetry.
-        symmetry(symmetry: bool) => request.symmetry;
-        /// Counts a solution and its rotations and reflections as one. The board must be empty.
-        unique(unique: bool) => request.unique;
-        /// Fits the work in this many bytes. The default is half of what the machine has free, unless
-        /// the count needs more, within the process's cgroups and limits.
-        memory(bytes: u64) => memory;
-        /// Pins workers to distinct CPUs, physical cores first. Where that cannot be done, as
-        /// anywhere but on Linux, it gives a warning.
-        pin(pin: bool) => pin;
-        /// Chooses how units are given to workers. The default is the fastest; the others are for experiments.
-        schedule(schedule: Schedule) => schedule;
-        /// Records when each worker ran each task, in [`Run::timeline`].
-        timeline(timeline: bool) => timeline;
-        /// Fixes the samples that [`Self::estimate`] and a run's own audit draw. How many they take depends on the machine.
-        seed(seed: u64) => seed;
-        /// Runs only one part of the job. It needs a ledger, and [`Self::run`].
-        shard(shard: Shard) => shard;
-        /// Chooses how units are dealt to a new shard. By default it follows the ledgers that it skips,
-        /// or else the job's other ledgers in its folder, or else takes blocks.
-        deal(deal: Deal) => deal;
+    /// How many worker threads to use, in a pool of their own. The default is one for each CPU that
+    /// the process may use.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.options.threads = Some(threads);
+        self
     }
 
-    /// The share of its CPU time, from 0 to 1, that a run of over a minute spends on recounting random
-    /// units by the audit's method. The default is 0.01. A unit that differs is an [`Error::Mismatch`].
+    /// Stops the work after this long.
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.options.time_limit = Some(limit);
+        self
+    }
+
+    /// Stops the work soon after any thread, or a signal handler, sets `flag`.
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.options.cancel = Some(flag);
+        self
+    }
+
+    /// Calls `callback` on the calling thread, up to ten times a second.
+    pub fn on_progress(mut self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.options.on_progress = Some(Callback(Arc::new(callback)));
+        self
+    }
+
+    /// Chooses the algorithm.
+    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
+        self.request.algorithm = algorithm;
+        self
+    }
+
+    /// Chooses the kernel. One that the CPU lacks is an error.
+    pub fn kernel(mut self, kernel: Kernel) -> Self {
+        self.kernel = kernel;
+        self
+    }
+
+    /// Makes the color split use this filler wherever it can. It is for tests and benchmarks, and
+    /// may change in any release.
+    #[doc(hidden)]
+    pub fn filler(mut self, filler: Filler) -> Self {
+        self.filler = Some(filler);
+        self
+    }
+
+    /// Backtracks, with a subtree for each placement of this many rows. For the sparse search, it
+    /// is the number of branchings above a subtree.
+    pub fn split_rows(mut self, rows: u32) -> Self {
+        self.request.split_rows = Some(rows);
+        self
+    }
+
+    /// With `false`, backtracks without halving the work by mirror symmetry.
+    pub fn symmetry(mut self, symmetry: bool) -> Self {
+        self.request.symmetry = Some(symmetry);
+        self
+    }
+
+    /// Counts a solution and its rotations and reflections as one. The board must be empty.
+    pub fn unique(mut self, unique: bool) -> Self {
+        self.request.unique = unique;
+        self
+    }
+
+    /// Fits the work in this many bytes. The default is half of what the machine has free, unless
+    /// the count needs more, within the process's cgroups and limits.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+
+    /// Pins workers to distinct CPUs, physical cores first. Where that cannot be done, as
+    /// anywhere but on Linux, it gives a warning.
+    pub fn pin(mut self, pin: bool) -> Self {
+        self.pin = pin;
+        self
+    }
+
+    /// Chooses how units are given to workers. The default is the fastest; the others are for
+    /// experiments.
+    pub fn schedule(mut self, schedule: Schedule) -> Self {
+        self.schedule = schedule;
+        self
+    }
+
+    /// Records when each worker ran each task, in [`Run::timeline`].
+    pub fn timeline(mut self, timeline: bool) -> Self {
+        self.timeline = timeline;
+        self
+    }
+
+    /// Fixes the samples that [`Self::estimate`] and a run's own audit draw. How many they take
+    /// depends on the machine.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    /// Runs only one part of the job. It needs a ledger, and [`Self::run`].
+    pub fn shard(mut self, shard: Shard) -> Self {
+        self.shard = Some(shard);
+        self
+    }
+
+    /// Chooses how units are dealt to a new shard. By default it follows the ledgers that it skips,
+    /// or else the job's other ledgers in its folder, or else takes blocks.
+    pub fn deal(mut self, deal: Deal) -> Self {
+        self.deal = Some(deal);
+        self
+    }
+
+    /// The share of its CPU time, from 0 to 1, that a run of over a minute spends on recounting
+    /// random units by the audit's method. The default is 0.01. A unit that differs is an
+    /// [`Error::Mismatch`].
     pub fn self_audit(mut self, share: f64) -> Self {
         self.self_audit = Some(share);
         self
     }
 
-    /// Makes [`Self::estimate`] assume a count that is stopped and resumed after this long. Short runs
-    /// take smaller blocks, which are slower.
+    /// Makes [`Self::estimate`] assume a count that is stopped and resumed after this long. Short
+    /// runs take smaller blocks, which are slower.
     pub fn assume_runs_of(mut self, length: Duration) -> Self {
         self.assumed_run = Some(length);
         self
     }
 
-    /// Calls `callback` up to ten times a second while ledgers are being read, if that takes a while.
+    /// Calls `callback` up to ten times a second while ledgers are being read, if that takes a
+    /// while.
     pub fn on_reading(mut self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.options.on_reading = Some(Callback(Arc::new(callback)));
         self
@@ -236,7 +312,7 @@ impl Counter {
         let (plan, needed) = plan.fitted(room, self.filler);
         if needed > room.bytes {
             return Err(system::FreeMemory::for_workers(room.threads).shortage(needed, room.bytes));
-        } else if matches!(&plan, Plan::ColorSplit(work) if work.is_cramped) {
+        } else if plan.is_cramped() {
             let bytes = bytesize::ByteSize(room.fair_bytes);
             let threads = room.threads;
             self.warn(&format!("{bytes} of memory is too little for the popcount filler on {threads} threads, so the count is slower"));

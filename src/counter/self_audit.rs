@@ -1,9 +1,9 @@
 //! A run's audit of itself. A faulty core, compiler or kernel spoils many units, so a small sample
 //! finds it.
 //!
-//! The calling thread keeps some of the finished units as candidates. Whenever the run has earned the
-//! time, it draws one as an audit would, and recounts it on a thread of its own. So no worker ever
-//! waits for a recount, and one that is in hand at the end of the run is simply dropped.
+//! The calling thread keeps some of the finished units as candidates. Whenever the run has earned
+//! the time, it draws one as an audit would, and recounts it on a thread of its own. So no worker
+//! ever waits for a recount, and one that is in hand at the end of the run is simply dropped.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Builder, Scope};
@@ -23,8 +23,8 @@ pub(super) const DEFAULT_SHARE: f64 = 0.01;
 pub(super) const FIRST_AFTER: Duration = Duration::from_secs(60);
 /// How many candidates are kept for each kind of draw.
 const CANDIDATES: usize = 256;
-/// One recount may cost this many times all that the whole run will earn. A large unit can take minutes,
-/// and without some credit a run of a few minutes would check nothing.
+/// One recount may cost this many times all that the whole run will earn. A large unit can take
+/// minutes, and without some credit a run of a few minutes would check nothing.
 const CREDIT: f64 = 2.0;
 
 #[derive(Clone, Copy)]

@@ -172,9 +172,10 @@ impl<'a> Session<'a> {
         };
         let (indexes, shards) =
             several.unwrap_or((shard.index()..shard.index() + 1, shard.count()));
-        let deal = match shards > 1 && plan.has_deals() {
-            true => deal_for(counter, &job, shard, &ledgers, resumes)?,
-            false => Deal::Rings,
+        let deal = if shards > 1 && plan.has_deals() {
+            deal_for(counter, &job, shard, &ledgers, resumes)?
+        } else {
+            Deal::Rings
         };
         let header = Header { job, units: plan.layout().units(), shard, deal };
         if !resumes && let Some(locked) = &locked {
@@ -257,7 +258,8 @@ impl<'a> Session<'a> {
         Ok(Outcome::Total(count))
     }
 
-    /// Runs what is left to do, and returns its sum. `also` sees each record, and `None` now and then.
+    /// Runs what is left to do, and returns its sum. `also` sees each record, and `None` now and
+    /// then.
     pub fn work(
         &mut self,
         also: &mut dyn FnMut(Option<&Record>) -> Result<()>,

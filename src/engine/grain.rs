@@ -1,4 +1,4 @@
-//! How a strip's units are run, and all that follows from that outside the engine.
+//! How a strip's units are run, and what follows from that for saving, pace and wall time.
 
 use std::time::Duration;
 
@@ -9,12 +9,13 @@ pub(crate) enum Grain {
     #[default]
     Units,
     /// All workers share blocks, in which up to so many units advance side by side.
-    Blocks { lanes: usize },
+    Blocks { laps: usize },
 }
 
 impl Grain {
-    /// The longest that finished units may wait to be saved, so that neighbours get to share a line.
-    /// Blocks finish units from many places at once, and their neighbours take longer to come.
+    /// The longest that finished units may wait to be saved, so that neighbours get to share a
+    /// line. Blocks finish units from many places at once, and their neighbours take longer to
+    /// come.
     pub fn longest_unsaved(self) -> Duration {
         Duration::from_secs(if self == Self::Units { 8 } else { 120 })
     }
@@ -24,7 +25,7 @@ impl Grain {
         let each = self.longest_unsaved().as_secs_f64() / seconds;
         match self {
             Self::Units => each,
-            Self::Blocks { lanes } => (each * threads as f64 / lanes as f64).min(16.0),
+            Self::Blocks { laps } => (each * threads as f64 / laps as f64).min(16.0),
         }
     }
 
@@ -33,7 +34,7 @@ impl Grain {
     pub fn has_pace(self, units: u64) -> bool {
         match self {
             Self::Units => true,
-            Self::Blocks { lanes } => units >= 16 * lanes as u64,
+            Self::Blocks { laps } => units >= 16 * laps as u64,
         }
     }
 

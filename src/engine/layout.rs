@@ -31,8 +31,8 @@ impl Strip {
 pub(crate) struct Layout {
     /// In order of their units, which run from 0 without a gap.
     pub strips: Vec<Strip>,
-    /// Units run fastest in aligned runs of this many, and shards are dealt such runs. Stored ledgers
-    /// depend on it.
+    /// Units run fastest in aligned runs of this many, and shards are dealt such runs. Stored
+    /// ledgers depend on it.
     pub chain: u64,
 }
 

@@ -45,29 +45,3 @@ impl RunOptions {
         Reporter::new(self.on_progress.as_ref().map(|callback| &*callback.0), done_before)
     }
 }
-
-/// A builder's public setters for the [`RunOptions`] in its field `options`.
-macro_rules! option_setters {
-    () => {
-        $crate::setters::setters! {
-            /// How many worker threads to use, in a pool of their own. The default is one for each CPU
-            /// that the process may use.
-            threads(threads: usize) => options.threads;
-            /// Stops the work after this long.
-            time_limit(limit: std::time::Duration) => options.time_limit;
-            /// Stops the work soon after any thread, or a signal handler, sets `flag`.
-            cancel_on(flag: std::sync::Arc<std::sync::atomic::AtomicBool>) => options.cancel;
-        }
-
-        /// Calls `callback` on the calling thread, up to ten times a second.
-        pub fn on_progress(
-            mut self,
-            callback: impl Fn($crate::engine::progress::Progress) + Send + Sync + 'static,
-        ) -> Self {
-            let callback = std::sync::Arc::new(callback);
-            self.options.on_progress = Some($crate::engine::options::Callback(callback));
-            self
-        }
-    };
-}
-pub(crate) use option_setters;

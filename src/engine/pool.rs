@@ -68,7 +68,8 @@ impl Pool {
 
     /// Runs `worker` on every thread, with its number. Meanwhile the calling thread gives `watch`
     /// each message that they send, and `None` when there has been none for a moment. `stop` is
-    /// raised at its deadline, or on an error from `watch`. Returns whether the threads were pinned.
+    /// raised at its deadline, or on an error from `watch`. Returns whether the threads were
+    /// pinned.
     pub fn run<M: Send>(
         self,
         stop: &Stop,
@@ -76,7 +77,8 @@ impl Pool {
         watch: &mut dyn FnMut(Option<M>) -> Result<()>,
     ) -> Result<bool> {
         let (pools, is_pinned) = self.start()?;
-        // Workers wait here until all have been sent off, so as not to crowd out the thread that does it.
+        // Workers wait here until all have been sent off, so as not to crowd out the thread that
+        // does it.
         let gate = RwLock::new(());
         let (sender, messages) = channel();
         let closed = gate.write();
@@ -102,7 +104,8 @@ impl Pool {
         broadcast(&pools, 0, Arc::new(move |number| gated(number, &sender)), Box::new(meanwhile))
     }
 
-    /// As [`Self::run`], where workers take `items` in turn until a stop, each with scratch of its own.
+    /// As [`Self::run`], where workers take `items` in turn until a stop, each with scratch of its
+    /// own.
     pub fn map<T, S: Default, M: Send>(
         self,
         items: impl Iterator<Item = T> + Send,

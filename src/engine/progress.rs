@@ -17,7 +17,8 @@ pub struct Progress {
     pub elapsed: Duration,
     /// The time left at this run's pace, once that has settled. Pauses do not count.
     pub remaining: Option<Duration>,
-    /// The same from the first finished work on. Until the pace has settled, it can be several times off.
+    /// The same from the first finished work on. Until the pace has settled, it can be several
+    /// times off.
     pub rough_remaining: Option<Duration>,
 }
 
@@ -106,7 +107,8 @@ impl<'a> Reporter<'a> {
         let Some(callback) = self.callback else { return };
         let done = self.done.clamp(0.0, 1.0);
         let (spent, units) = match self.records {
-            // Set-up comes early and serves far more units than are done, so it is no part of the pace.
+            // Set-up comes early and serves far more units than are done, so it is no part of the
+            // pace.
             Some(Records { latest, units, cpu, set_up }) => {
                 (latest.as_secs_f64() * (1.0 - set_up.div_duration_f64(cpu)), units)
             }

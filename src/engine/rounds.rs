@@ -25,8 +25,8 @@ pub(crate) struct Round<'a, S> {
 }
 
 impl<S> Round<'_, S> {
-    /// Notes a worker's time, and whether that ended with a deposit. After the last, it returns what
-    /// the whole round took.
+    /// Notes a worker's time, and whether that ended with a deposit. After the last, it returns
+    /// what the whole round took.
     pub fn add(&self, spent: Record, is_deposit: bool) -> Option<Record> {
         let (deposits, all) = &mut *self.done.lock().ok()?;
         *deposits += usize::from(is_deposit);

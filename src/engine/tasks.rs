@@ -1,8 +1,8 @@
 //! The order in which workers are given their tasks.
 //!
-//! Blocks go first. Then come the other strips, those with heavy units first, and tasks shrink as the
-//! work runs out, so that all workers end together. A strip's set-up is handed out early enough to be
-//! ready when its turn comes. The sequence reads no clock, which lets a projection replay it.
+//! Blocks go first. Then come the other strips, those with heavy units first, and tasks shrink as
+//! the work runs out, so that all workers end together. A strip's set-up is handed out early enough
+//! to be ready when its turn comes. The sequence reads no clock, which lets a projection replay it.
 
 use std::collections::VecDeque;
 use std::ops::Range;

@@ -15,9 +15,9 @@ impl UnitSet {
         std::iter::once(0..layout.units()).collect()
     }
 
-    /// The units in the blocks whose number, modulo `shards`, lies in `indexes`.
+    /// The units in the chains whose number, modulo `shards`, lies in `indexes`.
     pub fn dealt(layout: &Layout, indexes: Range<u32>, shards: u32) -> Self {
-        let start = |block: u64| block.saturating_mul(layout.chain).min(layout.units());
+        let start = |chain: u64| chain.saturating_mul(layout.chain).min(layout.units());
         let rounds = (0..layout.units().div_ceil(layout.chain)).step_by(shards as usize);
         let [first, end] = [indexes.start, indexes.end].map(u64::from);
         rounds.map(|round| start(round + first)..start(round + end)).collect()

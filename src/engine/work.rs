@@ -69,8 +69,8 @@ pub(crate) type Blocks<'a, S> = Box<dyn Iterator<Item = Arc<dyn Block<S> + 'a>> 
 
 /// Units that all workers count together, in rounds of pieces. `S` is a worker's scratch.
 ///
-/// A piece is filled at any time, but deposited only once all earlier rounds, of any block, have been.
-/// So rounds may pass things on, and all blocks may use the same memory for it.
+/// A piece is filled at any time, but deposited only once all earlier rounds, of any block, have
+/// been. So rounds may pass things on, and all blocks may use the same memory for it.
 pub(crate) trait Block<S>: Send + Sync {
     /// Plans it, unless that has been done. Returns how many pieces each round has.
     fn plan(&self) -> Vec<usize>;
@@ -120,8 +120,8 @@ pub(crate) trait Countable: Work {
     /// The expected peak of memory.
     fn bytes(&self, threads: usize) -> u64;
 
-    /// The modelled cost of an audit's recount of a unit of a strip. `pace` is the measured time of the count
-    /// over its modelled time.
+    /// The modelled cost of an audit's recount of a unit of a strip. `pace` is the measured time of
+    /// the count over its modelled time.
     fn recount_cost(&self, strip: usize, pace: f64) -> f64;
 
     /// The modelled cost of the smallest sample that a strip allows.

@@ -44,7 +44,8 @@ impl<'a, W: Work> Worker<'a, W> {
                     outbox.add(work.sign(unit) * count.cast_signed(), unit + 1 == units.end)
                 })?
             }
-            // Its buffers take the place of the worker's usual ones, so that it needs no more memory.
+            // Its buffers take the place of the worker's usual ones, so that it needs no more
+            // memory.
             &Task::Recount(unit) => {
                 self.scratch = Default::default();
                 let count = self.work.count(unit, &mut Default::default(), self.stop)?;

@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use super::Ledgers;
 use super::counts::{Counts, sources};
-use crate::engine::options::{RunOptions, option_setters};
+use crate::engine::options::{Callback, RunOptions};
+use crate::engine::progress::Progress;
 use crate::error::{Error, Result};
 use crate::evidence::draw::{DEFAULT_SAMPLE, Draws, EndToEnd};
 use crate::ledger::read::Ledger;
-use crate::setters::setters;
 
 /// Recounts units with scalar code that shares no search with the fast paths. It is made by
 /// [`Ledgers::auditor`].
@@ -109,14 +112,43 @@ impl Auditor<'_> {
         self
     }
 
-    option_setters!();
+    /// How many worker threads to use, in a pool of their own. The default is one for each CPU that
+    /// the process may use.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.options.threads = Some(threads);
+        self
+    }
 
-    setters! {
-        /// How many random units to recount: three in four in proportion to their counts, and the rest
-        /// evenly. The default is 32 or, given a time limit, as many as fit.
-        sample(units: u64) => sample;
-        /// Fixes the choice of units, which then depends only on the recorded counts. The default is random.
-        seed(seed: u64) => seed;
+    /// Stops the work after this long.
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.options.time_limit = Some(limit);
+        self
+    }
+
+    /// Stops the work soon after any thread, or a signal handler, sets `flag`.
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.options.cancel = Some(flag);
+        self
+    }
+
+    /// Calls `callback` on the calling thread, up to ten times a second.
+    pub fn on_progress(mut self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.options.on_progress = Some(Callback(Arc::new(callback)));
+        self
+    }
+
+    /// How many random units to recount: three in four in proportion to their counts, and the rest
+    /// evenly. The default is 32 or, given a time limit, as many as fit.
+    pub fn sample(mut self, units: u64) -> Self {
+        self.sample = Some(units);
+        self
+    }
+
+    /// Fixes the choice of units, which then depends only on the recorded counts. The default is
+    /// random.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
     }
 
     /// Runs the audit.

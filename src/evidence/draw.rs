@@ -1,7 +1,8 @@
 //! The units that an audit recounts.
 //!
 //! A wrong total most likely comes from a large count, and many units are zero, so most draws are
-//! in proportion to the recorded counts. The others are even, so that a false zero can be found too.
+//! in proportion to the recorded counts. The others are even, so that a false zero can be found
+//! too.
 
 use std::collections::HashSet;
 

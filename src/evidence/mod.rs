@@ -139,8 +139,8 @@ impl Ledgers {
         runs::host_checks(&self.ledgers)
     }
 
-    /// Adds the ledgers up. Repeated work counts once. It is an [`Error::Mismatch`] if that disagrees,
-    /// or if a run failed its own audit and its work has not been counted again.
+    /// Adds the ledgers up. Repeated work counts once. It is an [`Error::Mismatch`] if that
+    /// disagrees, or if a run failed its own audit and its work has not been counted again.
     pub fn merge(&self) -> Result<Merged> {
         let sum = self.coverage.sum()?;
         if let Some(void) = void_work(&self.ledgers, &self.coverage.units) {
@@ -165,13 +165,14 @@ impl Ledgers {
         Count::checked(self.board().clone(), sum, run).map(Merged::Total)
     }
 
-    /// How the shards in [`Merged::Gaps`] are dealt, for a job that has more than one way. If the ledgers
-    /// differ, it is the way that holds most of their work.
+    /// How the shards in [`Merged::Gaps`] are dealt, for a job that has more than one way. If the
+    /// ledgers differ, it is the way that holds most of their work.
     pub fn deal(&self) -> Option<Deal> {
-        common_deal(self.ledgers.iter()).filter(|_| self.plan.has_deals())
+        if self.plan.has_deals() { common_deal(self.ledgers.iter()) } else { None }
     }
 
-    /// Whether its shards were dealt in different ways, so that one of [`Merged::Gaps`] may be a new one.
+    /// Whether its shards were dealt in different ways, so that one of [`Merged::Gaps`] may be a
+    /// new one.
     pub fn has_mixed_deals(&self) -> bool {
         let mut deals = self.ledgers.iter().filter_map(|ledger| ledger.header().division());
         deals.any(|deal| self.deal().is_some_and(|common| common != deal))

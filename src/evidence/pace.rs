@@ -48,8 +48,10 @@ impl Pace {
     pub fn wall(self, cost: f64) -> Option<Duration> {
         if cost == 0.0 {
             Some(Duration::ZERO)
+        } else if self.is_settled {
+            self.cpu(cost * self.wall_per_cpu)
         } else {
-            self.cpu(cost * self.wall_per_cpu).filter(|_| self.is_settled)
+            None
         }
     }
 }

@@ -28,7 +28,8 @@ pub struct Report {
     pub sha256: String,
     /// How many units the job has.
     pub units: u64,
-    /// How many more counts than that were made. Each was compared with the first of its unit, and is equal.
+    /// How many more counts than that were made. Each was compared with the first of its unit, and
+    /// is equal.
     pub repeated_units: u64,
     /// The CPU time that those took.
     pub repeated_cpu: Duration,
@@ -81,8 +82,8 @@ impl Ledgers {
         })
     }
 
-    /// Writes one ledger of a job that [`Self::merge`] has a total for: the notes and findings of all
-    /// its runs, how much was counted twice, and then each unit once and in order.
+    /// Writes one ledger of a job that [`Self::merge`] has a total for: the notes and findings of
+    /// all its runs, how much was counted twice, and then each unit once and in order.
     pub fn write_merged(&self, out: impl Write) -> Result<()> {
         let (counts, repeats) = self.finished()?;
         let (mut out, stop) = (BufWriter::new(out), self.options.stop());
@@ -110,8 +111,9 @@ impl Ledgers {
         out.flush().map_err(failure)
     }
 
-    /// Fails unless [`Self::write_merged`] would keep all that the ledger at `path` holds: that must
-    /// be of this job, undamaged and in agreement with these, and no process may be writing it.
+    /// Fails unless [`Self::write_merged`] would keep all that the ledger at `path` holds: that
+    /// must be of this job, undamaged and in agreement with these, and no process may be writing
+    /// it.
     pub fn may_replace(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let refuse =

@@ -1,10 +1,12 @@
-//! The runs behind some ledgers. A copy is no evidence, so each counts once, however many files hold it.
+//! The runs behind some ledgers. A copy is no evidence, so each counts once, however many files
+//! hold it.
 //!
-//! A run is known by its note together with an id. Early releases noted no id, so theirs is made up:
+//! A run is known by its note together with an id. Early releases noted no id, so theirs is made
+//! up:
 //!
 //! - from the run's first record, which is the same in every copy of its ledger;
-//! - failing that, from its note and wall time, which is all that their merged ledgers keep of a run.
-//!   A run that such a ledger holds is not counted again from any other.
+//! - failing that, from its note and wall time, which is all that their merged ledgers keep of a
+//!   run. A run that such a ledger holds is not counted again from any other.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -74,11 +76,12 @@ pub(crate) fn tally(ledgers: &[Ledger]) -> Tally {
     all
 }
 
-/// The work that different runs of a finished job counted again, apart from its CPU time. The job has
-/// so many `units`, and all records of one unit agree.
+/// The work that different runs of a finished job counted again, apart from its CPU time. The job
+/// has so many `units`, and all records of one unit agree.
 pub(super) fn repeats(ledgers: &[Ledger], units: u64) -> Repeats {
-    // A merged ledger only states what its runs counted. That is evidence as far as it has records to
-    // compare, and its word on the counts that it left out holds only while it has all its records.
+    // A merged ledger only states what its runs counted. That is evidence as far as it has records
+    // to compare, and its word on the counts that it left out holds only while it has all its
+    // records.
     let is_whole = |stint: &&Stint| !stint.is_void && stint.records.units.len() == units;
     let unproven = |ledger: &Ledger| {
         let stated = ledger.stints.iter().map(|stint| stint.tally.units);

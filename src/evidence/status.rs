@@ -89,9 +89,11 @@ fn status(
 ) -> Status {
     let left = units.without(&recorded(ledgers));
     let cost = units.cost(layout);
-    let cost_left = match left.len() > skipped.units {
-        true => (left.cost(layout) - skipped.share * cost).max(1e-6 * cost),
-        false => 0.0,
+    let cost_left = if left.len() > skipped.units {
+        // The skipped share is rounded, and must not make work that is left look finished.
+        (left.cost(layout) - skipped.share * cost).max(1e-6 * cost)
+    } else {
+        0.0
     };
     let Tally { wall, cpu, .. } = runs::tally(ledgers);
     let mut hosts = ledgers.iter().map(|ledger| Some(ledger.latest_run()?.host.clone()));

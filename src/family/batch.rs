@@ -46,9 +46,9 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Every member gets the options of this counter, but not its board, and not its method unless the
-    /// family has none. If the counter is unique, so is every question. Its time limit covers them all,
-    /// from now.
+    /// Every member gets the options of this counter, but not its board, and not its method unless
+    /// the family has none. If the counter is unique, so is every question. Its time limit covers
+    /// them all, from now.
     pub fn new(mut family: Family, options: &Counter) -> Self {
         for question in &mut family.questions {
             question.method.unique |= options.is_unique();
@@ -71,8 +71,8 @@ impl Batch {
         self.with_folder(folder.as_ref(), queue)
     }
 
-    /// Goes on with all the questions of a folder and of any ledgers that `options` skip, in the order
-    /// in which [`Queue`] has them.
+    /// Goes on with all the questions of a folder and of any ledgers that `options` skip, in the
+    /// order in which [`Queue`] has them.
     pub fn resume(folder: impl AsRef<Path>, options: &Counter) -> Result<Self> {
         let (folder, batch) = (folder.as_ref(), Self::new(Family::default(), options));
         let queue = batch.read(folder)?;
@@ -143,13 +143,15 @@ impl Batch {
         &self.family
     }
 
-    /// What could not be read of its folder. A shard has only [those](Queue::faults_of_shard) that touch it.
+    /// What could not be read of its folder. A shard has only [those](Queue::faults_of_shard) that
+    /// touch it.
     pub fn faults(&self) -> &[Error] {
         &self.faults
     }
 
-    /// Makes its folder, if it has one, hold all that it is asked and given: it records the questions
-    /// and, unless it is a shard, copies the skipped ledgers there. The folder must exist by now.
+    /// Makes its folder, if it has one, hold all that it is asked and given: it records the
+    /// questions and, unless it is a shard, copies the skipped ledgers there. The folder must exist
+    /// by now.
     pub fn record(&self) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
         if self.origin == Origin::Stated || folder.skipped().next().is_some() {
@@ -158,8 +160,8 @@ impl Batch {
         if self.is_whole() { folder.take_in_skipped() } else { Ok(()) }
     }
 
-    /// Answers each question in turn; a shard has no reply. `count` runs a member's counter, to which
-    /// it may add callbacks.
+    /// Answers each question in turn; a shard has no reply. `count` runs a member's counter, to
+    /// which it may add callbacks.
     pub fn run(
         &self,
         mut count: impl FnMut(&Member, Counter) -> Result<Outcome>,

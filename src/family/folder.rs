@@ -112,8 +112,8 @@ impl Folder {
         Ok(counter.ledger(ledger))
     }
 
-    /// Copies the skipped ledgers into the folder, which then holds all that its totals rest on. A copy
-    /// is named after its contents, so that a repeated command makes no second one.
+    /// Copies the skipped ledgers into the folder, which then holds all that its totals rest on. A
+    /// copy is named after its contents, so that a repeated command makes no second one.
     pub fn take_in_skipped(&self) -> Result<()> {
         for (job, path) in self.skipped() {
             if identity(path).parent() != Some(&identity(&self.path)) {

@@ -21,9 +21,9 @@ pub(super) struct Choice {
 
 /// What the caller says now is binding, and what was stored is only a preference.
 ///
-/// So a method that is stated with a question, or else in the `options`, must be met. A stored one gives
-/// way both to the options and to any job that has begun. Whether the count is made unique is always
-/// the question's own matter.
+/// So a method that is stated with a question, or else in the `options`, must be met. A stored one
+/// gives way both to the options and to any job that has begun. Whether the count is made unique is
+/// always the question's own matter.
 pub(super) fn choose_method(origin: Origin, question: Request, options: Request) -> Choice {
     let options = Request { unique: question.unique, ..options };
     match origin {

@@ -1,4 +1,5 @@
-//! A family: questions whose answers take several counts, and the record that a folder keeps of them.
+//! A family: questions whose answers take several counts, and the record that a folder keeps of
+//! them.
 
 pub(crate) mod batch;
 mod folder;
@@ -52,7 +53,8 @@ impl Family {
     }
 
     /// Asks for the count of the board in a file, by the name that it was given. A folder's record
-    /// knows the file by its whole path, however that was spelled, and forgets what a file held before it was edited.
+    /// knows the file by its whole path, however that was spelled, and forgets what a file held
+    /// before it was edited.
     pub fn with_file(mut self, path: impl AsRef<Path>, board: Board) -> Self {
         let file = path.as_ref().canonicalize().ok().map(|file| text_of(&file));
         let question = Question::new(board, Shape::Total, Some(text_of(path.as_ref())));
@@ -81,8 +83,8 @@ impl Family {
         Self { questions }
     }
 
-    /// Gives the questions so far this counter's algorithm, split rows and symmetry, and makes them unique
-    /// if it is. Their members' counters start from those, and the record keeps them.
+    /// Gives the questions so far this counter's algorithm, split rows and symmetry, and makes them
+    /// unique if it is. Their members' counters start from those, and the record keeps them.
     pub fn with_method_of(mut self, counter: &Counter) -> Self {
         for question in &mut self.questions {
             let unique = question.is_unique() || counter.is_unique();

@@ -102,7 +102,8 @@ impl Question {
         Self { board, shape, name, file: None, method: Request::default() }
     }
 
-    /// Whether its counter was to count rotations and reflections as one. Ledgers hold all solutions.
+    /// Whether its counter was to count rotations and reflections as one. Ledgers hold all
+    /// solutions.
     pub fn is_unique(&self) -> bool {
         self.method.unique
     }
@@ -117,7 +118,8 @@ impl Question {
         Ok(())
     }
 
-    /// What its answer is, apart from the size or the name. Questions of one kind have the same heading.
+    /// What its answer is, apart from the size or the name. Questions of one kind have the same
+    /// heading.
     pub fn heading(&self) -> String {
         let mut heading = String::from(match self.shape {
             _ if self.name.is_some() => return "solutions of board files".to_owned(),
@@ -156,8 +158,8 @@ impl Question {
         Ok(Reply { answer, counts })
     }
 
-    /// The answer, given the count of each member, which `count` is asked for once and in order. A row
-    /// that does not add up to the board's total is an [`Error::Mismatch`].
+    /// The answer, given the count of each member, which `count` is asked for once and in order. A
+    /// row that does not add up to the board's total is an [`Error::Mismatch`].
     pub fn answer<E: From<Error>>(
         &self,
         mut count: impl FnMut(&Member) -> Result<u128, E>,
@@ -181,10 +183,15 @@ impl Question {
     /// A total that only checks the rows of a table, which must come to it by themselves.
     fn published_total(&self) -> Option<u128> {
         let has_rows = self.shape != Shape::Total && self.board.size() > 0;
-        published_count(self.board.size()).filter(|_| has_rows && !self.board.is_constrained())
+        if has_rows && !self.board.is_constrained() {
+            published_count(self.board.size())
+        } else {
+            None
+        }
     }
 
-    /// For each square that is asked for, the first of those that the board's symmetries make of it.
+    /// For each square that is asked for, the first of those that the board's symmetries make of
+    /// it.
     fn table(&self) -> Vec<Vec<Square>> {
         let n = self.board.size();
         let image = |symmetry: u32, Square { row, column }: Square| {

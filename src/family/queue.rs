@@ -1,7 +1,8 @@
 //! The one reader of what is stored. It turns paths into the questions, each job's ledgers, and the
 //! faults. Counting, status, merging and audits all start from that, so they find the same.
 //!
-//! A ledger is known by its header, whatever its name, and nothing depends on the order of the paths.
+//! A ledger is known by its header, whatever its name, and nothing depends on the order of the
+//! paths.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -55,8 +56,8 @@ impl Queue {
         Self::read_with(paths, &Counter::default())
     }
 
-    /// As [`Self::read`]. This reading, and any that its jobs need later, heed the flag of `options`
-    /// and report to its [`Counter::on_reading`].
+    /// As [`Self::read`]. This reading, and any that its jobs need later, heed the flag of
+    /// `options` and report to its [`Counter::on_reading`].
     pub fn read_with(paths: &[impl AsRef<Path>], options: &Counter) -> Result<Self> {
         let paths = Vec::from_iter(paths.iter().map(AsRef::as_ref));
         let mut queue = Self::gather(&paths, options)?;
@@ -74,8 +75,8 @@ impl Queue {
         })
     }
 
-    /// As [`Self::read_with`], but it may find nothing. A file that is named must be readable. One that
-    /// is found in a folder is only a fault if it is not, and the rest is still read.
+    /// As [`Self::read_with`], but it may find nothing. A file that is named must be readable. One
+    /// that is found in a folder is only a fault if it is not, and the rest is still read.
     pub(super) fn gather(paths: &[&Path], Counter { options, .. }: &Counter) -> Result<Self> {
         let (folders, files): (Vec<&Path>, Vec<&Path>) =
             paths.iter().partition(|path| path.is_dir());
@@ -165,9 +166,9 @@ impl Queue {
         &self.faults
     }
 
-    /// The faults that a shard of `family` must report: those of its boards, and those that could be
-    /// about any. A file that the system would not read is left out, since on SMB that is true of every
-    /// ledger that another shard is writing.
+    /// The faults that a shard of `family` must report: those of its boards, and those that could
+    /// be about any. A file that the system would not read is left out, since on SMB that is true
+    /// of every ledger that another shard is writing.
     pub fn faults_of_shard(&self, family: &Family) -> Vec<&Error> {
         let touches = touches_shard(family);
         let all = self.faults.iter().zip(&self.fault_boards);
@@ -217,8 +218,8 @@ impl Standing {
     }
 }
 
-/// Of the jobs of one board, the first of those that have come furthest. It answers for the board, so
-/// all that are finished must agree.
+/// Of the jobs of one board, the first of those that have come furthest. It answers for the board,
+/// so all that are finished must agree.
 pub(super) fn furthest(board: &Board, jobs: &[Standing]) -> Result<Option<usize>> {
     let mut best: Option<usize> = None;
     for (index, &standing) in jobs.iter().enumerate() {

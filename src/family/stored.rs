@@ -28,9 +28,9 @@ pub(super) fn recorded(folders: &[&Path], faults: &mut Vec<Error>) -> Vec<Questi
     questions
 }
 
-/// The `recorded` questions, and those that the runs of `jobs` were asked. A constrained board may be
-/// part of a table, so its job is a question only if its ledgers were `named`; otherwise it gets a
-/// warning. `blank` are the files that end within their header.
+/// The `recorded` questions, and those that the runs of `jobs` were asked. A constrained board may
+/// be part of a table, so its job is a question only if its ledgers were `named`; otherwise it gets
+/// a warning. `blank` are the files that end within their header.
 pub(super) fn family(
     mut recorded: Vec<Question>,
     jobs: &[Ledgers],

@@ -1,4 +1,4 @@
-//! What every total must satisfy. `docs/long-runs.md` says how little that proves.
+//! What every total must satisfy. `docs/trust.md` says how little that proves.
 
 use super::published::{ALL, HALF_TURN, QUARTER_TURN, UNCONFIRMED_29, published_count};
 use crate::board::Board;
@@ -39,7 +39,9 @@ pub(crate) fn total(board: &Board, sum: i128) -> Result<(u128, Vec<Check>)> {
         .map(|growth| (last + 1..=n).fold(ALL[last] as f64, |count, n| count * growth * n as f64));
     // Whether each rule holds, and how to say that it does, and that it does not.
     let mut rules = Vec::new();
-    if let Some(published) = published.filter(|_| !board.is_constrained()) {
+    if let Some(published) = published
+        && !board.is_constrained()
+    {
         let fault = format!("the published value is {published}");
         rules.push((total == published, "equals the published value".into(), fault));
     }

@@ -1,9 +1,10 @@
 //! A job is a board and a method: all that the numbers and counts of its units depend on.
 //!
 //! This is where algorithms plug in. A new one is a folder that implements
-//! [`Countable`](crate::engine::work::Countable), and a variant of [`Algorithm`] and
-//! [`Plan`](plan::Plan). The compiler then names each match, but not what holds for one algorithm
-//! alone: see [`Job::new`], the ledger's header and the color split's settings in `plan`.
+//! [`Countable`](crate::engine::work::Countable) and
+//! [`Recountable`](crate::reference::picks::Recountable), and a variant of [`Algorithm`] and of
+//! [`Plan`](plan::Plan). The compiler then names every place in the library that must decide about
+//! it.
 
 pub(crate) mod checks;
 pub(crate) mod plan;
@@ -40,6 +41,14 @@ pub enum Algorithm {
 named!(Algorithm, "algorithm": Auto "auto", ColorSplit "color-split", Backtrack "backtrack", Sparse "sparse");
 
 impl Algorithm {
+    /// Whether its units are the subtrees at some depth, which is then part of its method.
+    pub(crate) fn has_subtrees(self) -> bool {
+        match self {
+            Self::Backtrack | Self::Sparse => true,
+            Self::ColorSplit | Self::Auto => false,
+        }
+    }
+
     pub(crate) fn allow(self, board: &Board) -> Result<()> {
         match (self, board.size()) {
             (_, ..=MAX_SIZE) => Ok(()),
@@ -78,8 +87,11 @@ impl Job {
         split_rows: Option<u32>,
         symmetry: bool,
     ) -> Self {
-        let is_wanted =
-            algorithm == Algorithm::ColorSplit || algorithm == Algorithm::Backtrack && symmetry;
+        let is_wanted = match algorithm {
+            Algorithm::ColorSplit => true,
+            Algorithm::Backtrack => symmetry,
+            Algorithm::Sparse | Algorithm::Auto => false,
+        };
         let symmetry = is_wanted && !board.is_constrained();
         Self { board: board.clone(), method: Method { algorithm, split_rows, symmetry } }
     }

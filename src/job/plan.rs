@@ -44,7 +44,20 @@ impl Plan {
 
     /// Whether the job's shards can be dealt in more than one way.
     pub fn has_deals(&self) -> bool {
-        matches!(self, Self::ColorSplit(work) if work.has_pack())
+        self.color_split().is_some_and(ColorSplit::has_pack)
+    }
+
+    /// Whether more memory would make it much faster.
+    pub fn is_cramped(&self) -> bool {
+        self.color_split().is_some_and(|work| work.is_cramped)
+    }
+
+    /// Only the color split has fillers and blocks, and adapts to its room.
+    fn color_split(&self) -> Option<&ColorSplit> {
+        match self {
+            Self::ColorSplit(work) => Some(work),
+            Self::Backtrack(_) | Self::Sparse(_) => None,
+        }
     }
 
     pub fn dealer(&self, deal: Deal) -> Dealer<'_> {
@@ -57,11 +70,9 @@ impl Plan {
 
     /// With the costs of runs that had this grain.
     pub fn costed_as(self, grain: Grain) -> Self {
-        match self {
-            Self::ColorSplit(work) if grain != Grain::Units => {
-                Self::ColorSplit(work.costed_as(grain, None))
-            }
-            plan => plan,
+        match self.color_split() {
+            Some(work) if grain != Grain::Units => Self::ColorSplit(work.costed_as(grain, None)),
+            _ => self,
         }
     }
 
@@ -76,17 +87,17 @@ impl Plan {
         base_bytes(threads) + own
     }
 
-    /// The plan that comes closest to fitting in this room, with `forced` wherever that can be used,
-    /// and its expected peak of memory.
+    /// The plan that comes closest to fitting in this room, with `forced` wherever that can be
+    /// used, and its expected peak of memory.
     pub fn fitted(self, room: Room, forced: Option<Filler>) -> (Self, u64) {
         let pool = Pool { threads: room.threads, ..Pool::default() };
         let threads = pool.for_work(self.layout(), room.todo).threads;
         let base = base_bytes(threads);
         let [bytes, fair_bytes] = [room.bytes, room.fair_bytes].map(|all| all.saturating_sub(base));
         let room = Room { threads, bytes, fair_bytes, ..room };
-        let plan = match self {
-            Self::ColorSplit(work) => Self::ColorSplit(work.fitted(room, forced)),
-            plan => plan,
+        let plan = match self.color_split() {
+            Some(work) => Self::ColorSplit(work.fitted(room, forced)),
+            None => self,
         };
         let bytes = base + with_work!(&plan, |work| work.bytes(threads));
         (plan, bytes)
@@ -94,7 +105,7 @@ impl Plan {
 
     /// The names of the color split's fillers, with their shares of the time.
     pub fn fillers(&self) -> Vec<(&'static str, f64)> {
-        if let Self::ColorSplit(work) = self { work.fillers() } else { Vec::new() }
+        self.color_split().map(ColorSplit::fillers).unwrap_or_default()
     }
 
     /// See [`Recountable::search`].
@@ -112,7 +123,8 @@ impl Plan {
         }
     }
 
-    /// The modelled seconds of [`Self::recount`], in a run that takes `pace` times its modelled time.
+    /// The modelled seconds of [`Self::recount`], in a run that takes `pace` times its modelled
+    /// time.
     pub fn recount_cost(&self, unit: u64, pace: f64) -> f64 {
         with_work!(self, |work| work.recount_cost(self.layout().strip_of(unit), pace))
     }

@@ -45,7 +45,7 @@ pub(crate) fn fixed_by(turn: Turn, n: u32) -> Option<u128> {
 /// The confirmed count for a board, if it has one.
 pub(crate) fn count(board: &Board, unique: bool) -> Option<u128> {
     let counts: &[u128] = if unique { &UNIQUE } else { &ALL };
-    counts.get(board.size() as usize).copied().filter(|_| !board.is_constrained())
+    if board.is_constrained() { None } else { counts.get(board.size() as usize).copied() }
 }
 
 /// The number of solutions for size `n` that has been published and confirmed, to compare with.

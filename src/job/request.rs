@@ -29,7 +29,10 @@ impl Request {
     /// With the options that make exactly this job.
     pub fn of_job(self, job: &Job) -> Self {
         let Method { algorithm, split_rows, symmetry } = job.method;
-        let symmetry = (algorithm == Algorithm::Backtrack).then_some(symmetry);
+        let symmetry = match algorithm {
+            Algorithm::Backtrack => Some(symmetry),
+            Algorithm::ColorSplit | Algorithm::Sparse | Algorithm::Auto => None,
+        };
         Self { algorithm, split_rows, symmetry, ..self }
     }
 
@@ -93,7 +96,7 @@ impl Request {
 
     /// Names the first thing asked for that differs in `job`.
     pub fn conflict(&self, board: &Board, job: &Job) -> Option<&'static str> {
-        let symmetry = self.symmetry.filter(|_| !job.board.is_constrained());
+        let symmetry = if job.board.is_constrained() { None } else { self.symmetry };
         [
             (board.size() != job.board.size(), "size"),
             (*board != job.board, "queens or blocked squares"),

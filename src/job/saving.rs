@@ -11,7 +11,8 @@ use crate::engine::units::UnitSet;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Saving {
-    /// How long a run takes to finish its first units. One that is stopped sooner has saved nothing.
+    /// How long a run takes to finish its first units. One that is stopped sooner has saved
+    /// nothing.
     pub first_save: Duration,
     /// The most that a stop loses: the work in hand, and what the next run must set up again.
     pub lost_at_stop: Duration,
@@ -44,13 +45,13 @@ impl Saving {
     }
 }
 
-/// The modelled wall time from a fresh start on a strip to its first finished unit. That unit needs a
-/// table of each color, where later ones find one of them ready, so it takes two units' time.
+/// The modelled wall time from a fresh start on a strip to its first finished unit. That unit needs
+/// a table of each color, where later ones find one of them ready, so it takes two units' time.
 fn until_first_unit(strip: &Strip, threads: usize) -> f64 {
     match strip.grain {
         Grain::Units => {
             strip.steps.div_ceil(threads) as f64 * strip.step_cost + 2.0 * strip.unit_cost
         }
-        Grain::Blocks { lanes } => 2.0 * lanes as f64 * strip.unit_cost / threads as f64,
+        Grain::Blocks { laps } => 2.0 * laps as f64 * strip.unit_cost / threads as f64,
     }
 }

@@ -81,7 +81,7 @@ impl Dealer<'_> {
 
     /// The units of some consecutive shards of `count`.
     pub fn units_of_several(self, indexes: Range<u32>, count: u32) -> UnitSet {
-        let Some(pack) = self.pack.filter(|_| count > 1) else {
+        let (Some(pack), 2..) = (self.pack, count) else {
             return UnitSet::dealt(self.layout, indexes, count);
         };
         let own = pack.blocks().zip(0..).filter(|(_, number)| indexes.contains(&(number % count)));
@@ -93,7 +93,8 @@ impl Dealer<'_> {
         self.pack.map(|pack| pack.blocks().len())
     }
 
-    /// The modelled wall time of a shard that has been dealt only once, and the heaviest units of `todo`.
+    /// The modelled wall time of a shard that has been dealt only once, and the heaviest units of
+    /// `todo`.
     pub fn longest(self, todo: &UnitSet, threads: usize) -> f64 {
         let Self { layout, pack } = self;
         let time = |first: &Range<u64>, units: u64| {

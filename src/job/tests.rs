@@ -90,7 +90,7 @@ fn chosen(board: &Board, algorithm: Algorithm) -> String {
 #[test]
 fn the_choices_for_empty_boards_are_fixed() {
     let board = |n| Board::new(n).unwrap();
-    for n in (0..=26).chain([28, 30]) {
+    for n in 0..=32 {
         let expected = match n {
             0..=1 => "backtrack 0",
             2..=13 => "backtrack 2",

@@ -39,8 +39,8 @@ fn looks_like_one(path: &Path) -> bool {
     pieces(&String::from_utf8_lossy(&start)).next().is_some_and(Header::is_one)
 }
 
-/// Whether a file holds work or is about to: it has a line of a ledger or of a queue near its start,
-/// however it was saved or damaged, or a process has locked it.
+/// Whether a file holds work or is about to: it has a line of a ledger or of a queue near its
+/// start, however it was saved or damaged, or a process has locked it.
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub fn holds_work(path: &Path) -> bool {
     let Ok(file) = open(path) else { return false };
@@ -63,7 +63,8 @@ pub(crate) fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-/// The ledgers in a folder, by name. Hidden files are drafts, or what some copying tools leave beside each file.
+/// The ledgers in a folder, by name. Hidden files are drafts, or what some copying tools leave
+/// beside each file.
 pub(crate) fn ledgers_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_ledger = |path: &PathBuf| {
         let is_named = path.extension().is_some_and(|end| end == "ledger");

@@ -97,8 +97,8 @@ impl RunNote {
         if *units > 0 {
             text += &format!(" skipped={units} skipped-share={share:.6}");
         }
-        if let Grain::Blocks { lanes } = grain {
-            text += &format!(" lanes={lanes}");
+        if let Grain::Blocks { laps } = grain {
+            text += &format!(" lanes={laps}");
         }
         if *is_unique {
             text += " unique=yes";
@@ -125,8 +125,8 @@ impl RunNote {
             host: text("host").unwrap_or_default(),
             id: text("id").and_then(|id| u32::from_str_radix(&id, 16).ok()),
             is_unique: settings.get("unique") == Some(&"yes"),
-            grain: match text("lanes").map(|lanes| lanes.parse::<u16>()) {
-                Some(Ok(lanes @ 1..)) => Grain::Blocks { lanes: lanes.into() },
+            grain: match text("lanes").map(|laps| laps.parse::<u16>()) {
+                Some(Ok(laps @ 1..)) => Grain::Blocks { laps: laps.into() },
                 _ => Grain::Units,
             },
             started: text("started").and_then(|time| humantime::parse_rfc3339(&time).ok()),
@@ -180,7 +180,8 @@ pub(crate) struct Repeats {
     pub other_kernel: u64,
 }
 
-/// A unit that a run recounted as it went, and found to be wrong. Nothing that this run recorded counts.
+/// A unit that a run recounted as it went, and found to be wrong. Nothing that this run recorded
+/// counts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Finding {
@@ -336,8 +337,8 @@ impl Header {
         let symmetry = get("symmetry")? == "yes";
         let job = Job::new(&board_of(&settings)?, algorithm, split_rows, symmetry);
         let (units, shard) = (get("units")?.parse().ok()?, get("shard")?.parse().ok()?);
-        let is_sound = job.method.symmetry == symmetry
-            && split_rows.is_none() == (algorithm == Algorithm::ColorSplit);
+        let is_sound =
+            job.method.symmetry == symmetry && split_rows.is_some() == algorithm.has_subtrees();
         let deal = get("deal").map_or(Ok(Deal::Rings), str::parse).ok()?;
         is_sound.then_some(Self { job, units, shard, deal })
     }
@@ -349,7 +350,9 @@ impl Entry {
             Self::Run(note) => note.text(),
             Self::Done(Record { first, counts, cpu, .. }) => {
                 let mut line = format!("done {first} {}", brief(*cpu));
-                counts.iter().for_each(|count| _ = write!(line, " {count}"));
+                for count in counts {
+                    let _ = write!(line, " {count}");
+                }
                 line
             }
             Self::Wall { time, set_up, guards } => {
@@ -381,8 +384,8 @@ impl Entry {
         })
     }
 
-    /// Parses a line whose checksum has been verified and taken off. `None` if it is no entry, or names
-    /// a unit from `units` on.
+    /// Parses a line whose checksum has been verified and taken off. `None` if it is no entry, or
+    /// names a unit from `units` on.
     pub fn parse(text: &str, units: u64) -> Option<Self> {
         let mut words = text.split_ascii_whitespace();
         match words.next()? {

@@ -1,7 +1,7 @@
 //! The lock that a run holds on its ledger, and that a folder's record is written under.
 //!
-//! On Linux it is the lock of `fcntl` that belongs to an open file. That kind holds across the nodes of
-//! a cluster, where `flock` may bind only one node, as on GPFS. Elsewhere it is `flock`.
+//! On Linux it is the lock of `fcntl` that belongs to an open file. That kind holds across the
+//! nodes of a cluster, where `flock` may bind only one node, as on GPFS. Elsewhere it is `flock`.
 
 use std::fs::{File, TryLockError};
 
@@ -38,8 +38,8 @@ pub(super) fn is_locked(file: &File) -> bool {
     has_flock(file)
 }
 
-/// On Linux the two kinds of lock do not see each other, so both are heeded. The test takes a shared
-/// lock for a moment, which a writer that is just starting waits for.
+/// On Linux the two kinds of lock do not see each other, so both are heeded. The test takes a
+/// shared lock for a moment, which a writer that is just starting waits for.
 fn has_flock(file: &File) -> bool {
     matches!(file.try_lock_shared().map(|()| file.unlock()), Err(TryLockError::WouldBlock))
 }

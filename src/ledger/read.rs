@@ -24,7 +24,8 @@ pub(crate) struct Stint {
     /// `None` before the first `run` line, and after a damaged one.
     pub note: Option<RunNote>,
     first_line: u64,
-    /// What the run did. In a merged ledger that is stated, and the last stint has the records of all.
+    /// What the run did. In a merged ledger that is stated, and the last stint has the records of
+    /// all.
     pub tally: Tally,
     pub is_stated: bool,
     /// What a merged ledger says it has left out.

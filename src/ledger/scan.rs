@@ -83,7 +83,8 @@ pub(crate) struct Ends {
     pub header: Header,
     /// How many bytes were read. A run may have added more since.
     pub len: u64,
-    /// Whether the last header is damaged. The records after one could be of any job, so they do not count.
+    /// Whether the last header is damaged. The records after one could be of any job, so they do
+    /// not count.
     pub needs_header: bool,
     /// What must be written before anything else, if the last line has no newline.
     pub missing_end: Option<&'static str>,
@@ -129,8 +130,8 @@ pub(super) fn scan(
 }
 
 impl Ends {
-    /// Takes one piece of a line, and returns whether it is sound. `checked` is its text without the
-    /// checksum, if that is right.
+    /// Takes one piece of a line, and returns whether it is sound. `checked` is its text without
+    /// the checksum, if that is right.
     fn take(
         &mut self,
         path: &Path,
@@ -182,7 +183,8 @@ pub(super) fn pieces(line: &str) -> impl Iterator<Item = &str> {
     pieces.filter(|piece| !piece.is_empty())
 }
 
-/// Reads the first line into `bytes`, and returns its header. `None` if the file ends before that does.
+/// Reads the first line into `bytes`, and returns its header. `None` if the file ends before that
+/// does.
 pub(super) fn first_line(
     path: &Path,
     reader: &mut impl BufRead,

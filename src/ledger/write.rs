@@ -19,8 +19,8 @@ use crate::engine::record::Record;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 
-/// Finished work is saved after an eighth of the run's age, but no sooner than this. A short run then
-/// loses little to a crash, and in a long one neighbouring units get to share a line.
+/// Finished work is saved after an eighth of the run's age, but no sooner than this. A short run
+/// then loses little to a crash, and in a long one neighbouring units get to share a line.
 const SAVE_AFTER: Duration = Duration::from_millis(500);
 
 /// The most units on a line, which is the most that one damaged byte can cost.
@@ -29,7 +29,8 @@ pub(crate) const LINE_UNITS: usize = 512;
 const LOCK_TRIES: u32 = 6;
 const LOCK_RETRY: Duration = Duration::from_millis(10);
 
-/// About how large the ledgers of a job get, given its count and the real time of a modelled second.
+/// About how large the ledgers of a job get, given its count and the real time of a modelled
+/// second.
 pub(crate) fn expected_bytes(
     layout: &Layout,
     todo: &UnitSet,

@@ -11,15 +11,18 @@ mod stream;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use self::solution::Solution;
 use crate::backtrack::turns::Turn;
 use crate::board::Board;
 use crate::board::notation::{Format, Notation};
-use crate::engine::options::{RunOptions, option_setters};
+use crate::engine::options::{Callback, RunOptions};
+use crate::engine::progress::Progress;
 use crate::error::{Error, Result};
 use crate::job::published;
-use crate::setters::setters;
 use crate::simd::Kernel;
 use crate::system;
 
@@ -60,25 +63,71 @@ impl Lister {
         Self { board, ..Self::default() }
     }
 
-    option_setters!();
-
-    setters! {
-        /// Chooses the kernel. One that the CPU lacks is an error.
-        kernel(kernel: Kernel) => kernel;
-        /// Lists only the least of each solution's rotations and reflections. The board must be empty.
-        unique(unique: bool) => unique;
-        /// Lists only the solutions that `turn` leaves unchanged. The board must be empty, and of size 32 at most.
-        fixed_by(turn: Turn) => fixed_by;
-        /// Lists one solution, whichever is found first. That can be far sooner than the first in order.
-        any(any: bool) => any;
-        /// Ends after this many solutions.
-        limit(solutions: u64) => limit;
-        /// Makes [`Self::write`] number columns from 1, in the formats that number them.
-        one_based(one_based: bool) => one_based;
+    /// How many worker threads to use, in a pool of their own. The default is one for each CPU that
+    /// the process may use.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.options.threads = Some(threads);
+        self
     }
 
-    /// Lists so many random solutions in place of all. Each is drawn independently and uniformly, so
-    /// one may come twice. The board is counted first, unless it has a [ledger](Self::ledger).
+    /// Stops the work after this long.
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.options.time_limit = Some(limit);
+        self
+    }
+
+    /// Stops the work soon after any thread, or a signal handler, sets `flag`.
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.options.cancel = Some(flag);
+        self
+    }
+
+    /// Calls `callback` on the calling thread, up to ten times a second.
+    pub fn on_progress(mut self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.options.on_progress = Some(Callback(Arc::new(callback)));
+        self
+    }
+
+    /// Chooses the kernel. One that the CPU lacks is an error.
+    pub fn kernel(mut self, kernel: Kernel) -> Self {
+        self.kernel = kernel;
+        self
+    }
+
+    /// Lists only the least of each solution's rotations and reflections. The board must be empty.
+    pub fn unique(mut self, unique: bool) -> Self {
+        self.unique = unique;
+        self
+    }
+
+    /// Lists only the solutions that `turn` leaves unchanged. The board must be empty, and of size
+    /// 32 at most.
+    pub fn fixed_by(mut self, turn: Turn) -> Self {
+        self.fixed_by = Some(turn);
+        self
+    }
+
+    /// Lists one solution, whichever is found first. That can be far sooner than the first in
+    /// order.
+    pub fn any(mut self, any: bool) -> Self {
+        self.any = any;
+        self
+    }
+
+    /// Ends after this many solutions.
+    pub fn limit(mut self, solutions: u64) -> Self {
+        self.limit = Some(solutions);
+        self
+    }
+
+    /// Makes [`Self::write`] number columns from 1, in the formats that number them.
+    pub fn one_based(mut self, one_based: bool) -> Self {
+        self.one_based = one_based;
+        self
+    }
+
+    /// Lists so many random solutions in place of all. Each is drawn independently and uniformly,
+    /// so one may come twice. The board is counted first, unless it has a [ledger](Self::ledger).
     ///
     /// ```
     /// use nqueens::{Board, Lister};
@@ -93,8 +142,8 @@ impl Lister {
         self
     }
 
-    /// Fixes what [`Self::random`] draws, for any threads and kernel. With [`Self::any`] it chooses the
-    /// solution, though not uniformly.
+    /// Fixes what [`Self::random`] draws, for any threads and kernel. With [`Self::any`] it chooses
+    /// the solution, though not uniformly.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = Some(seed);
         self

@@ -7,9 +7,9 @@
 //! ```
 //!
 //! On an empty board a solution's weight stands for some of its images, so each class of images
-//! covers as many points as it has members. A random symmetry then spreads those evenly over the class.
-//! A few blocked squares are counted as the empty board less some others. Draws for them are made on
-//! the empty board, and those with a queen on a blocked square are thrown away.
+//! covers as many points as it has members. A random symmetry then spreads those evenly over the
+//! class. A few blocked squares are counted as the empty board less some others. Draws for them are
+//! made on the empty board, and those with a queen on a blocked square are thrown away.
 
 use std::ops::ControlFlow;
 
@@ -100,8 +100,8 @@ impl Lister {
         Ok((job.plan, counts))
     }
 
-    /// The solution that covers each of `points` on the `line`. Every unit that is searched for one is
-    /// also held to its count.
+    /// The solution that covers each of `points` on the `line`. Every unit that is searched for one
+    /// is also held to its count.
     fn solutions_at(
         &self,
         points: &[u128],

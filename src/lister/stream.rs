@@ -103,7 +103,11 @@ impl Lister {
         };
         let finished = AtomicUsize::new(0);
         let mut reporter = self.options.reporter(0.0);
-        let worker = |_, _: &Sender<()>| _ = finished.fetch_add(work().is_ok().into(), Relaxed);
+        let worker = |_, _: &Sender<()>| {
+            if work().is_ok() {
+                finished.fetch_add(1, Relaxed);
+            }
+        };
         pool.run(stop, &worker, &mut |_| {
             let taken = source.try_lock().map_or(reporter.done, |source| source.1.share_taken());
             reporter.reach(taken.max(listed.load(Relaxed) as f64 / limit as f64));

@@ -62,7 +62,10 @@ pub(crate) fn timeline<W: Work>(
         timeline.resize(pool.threads, Vec::new());
         Ok(timeline)
     };
-    pool.at_most(1).run(stop, &|_, records| _ = whole.set(replay_all(records)), watch)?;
+    let worker = |_, records: &Sender<Record>| {
+        whole.get_or_init(|| replay_all(records));
+    };
+    pool.at_most(1).run(stop, &worker, watch)?;
     whole.into_inner().and_then(Result::ok).ok_or(Error::Stopped)
 }
 
@@ -77,7 +80,8 @@ fn timed<W: Work>(mut worker: Worker<W>) -> impl FnMut(&Task<W>) -> Timed {
         };
         match task {
             Task::Block(Step::Fill(round, piece)) => {
-                // In a real run all workers share taking the store, which here would fall to one piece.
+                // In a real run all workers share taking the store, which here would fall to one
+                // piece.
                 if (round.number, *piece) == (0, 0) {
                     time(task)?;
                 }
@@ -94,8 +98,8 @@ fn timed<W: Work>(mut worker: Worker<W>) -> impl FnMut(&Task<W>) -> Timed {
     }
 }
 
-/// The tasks of each of `threads` that draw on one queue, if each takes as long as `run` says. A task
-/// that waits for its set-up is drawn as if it had started later.
+/// The tasks of each of `threads` that draw on one queue, if each takes as long as `run` says. A
+/// task that waits for its set-up is drawn as if it had started later.
 pub(super) fn replay<W: Work>(
     work: &W,
     todo: &UnitSet,

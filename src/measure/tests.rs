@@ -76,7 +76,8 @@ fn a_worker_goes_on_while_its_piece_waits_for_the_round_before() {
         Task::Block(Step::Fill(round, _)) if round.number == 0 => 10,
         _ => 1,
     };
-    // With two, one fills six pieces while the other is at the long one, and then the backlog is full.
+    // With two, one fills six pieces while the other is at the long one, and then the backlog is
+    // full.
     assert_eq!(ends(&Sketch(Layout::default(), vec![1, 8]), seconds), [30, 18, 14]);
 }
 

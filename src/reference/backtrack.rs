@@ -4,8 +4,8 @@ use crate::board::open::Columns;
 use crate::engine::stop::{Stop, Stopped};
 
 /// Calls `visit` with each way to put one queen in each of `rows`, on open squares, so that no two
-/// attack each other. A row is its number and its open columns. `visit` gets the set of columns that
-/// are used, and `queens` with the column of each of those rows filled in.
+/// attack each other. A row is its number and its open columns. `visit` gets the set of columns
+/// that are used, and `queens` with the column of each of those rows filled in.
 pub(crate) fn place(
     rows: &[(u32, u32)],
     stop: &Stop,

@@ -5,8 +5,8 @@ use crate::engine::stop::{Stop, Stopped};
 
 /// An algorithm's units, as audits and random draws see them.
 pub(crate) trait Recountable {
-    /// Offers each solution of a unit to `picks` with its weight, by code that shares no search with a
-    /// run. The order depends on the unit alone.
+    /// Offers each solution of a unit to `picks` with its weight, by code that shares no search
+    /// with a run. The order depends on the unit alone.
     fn search(&self, unit: u64, picks: &mut Picks, stop: &Stop) -> Result<(), Stopped>;
 
     /// The unit's count by that search, without its sign.
@@ -46,8 +46,8 @@ impl<'a> Picks<'a> {
         }
     }
 
-    /// Passes a stretch of solutions, and returns how far into it each of its points lies. The caller
-    /// adds a solution for each to `found`.
+    /// Passes a stretch of solutions, and returns how far into it each of its points lies. The
+    /// caller adds a solution for each to `found`.
     #[inline]
     pub fn pass(&mut self, len: u128) -> impl ExactSizeIterator<Item = u128> + use<'a> {
         let start = self.passed;

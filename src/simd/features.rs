@@ -28,7 +28,8 @@ macro_rules! features {
                 unsafe fn enabled<R>(body: impl FnOnce() -> R) -> R {
                     body()
                 }
-                // SAFETY: only a `Has` leads to this type, and it is made only where `are_detected` holds.
+                // SAFETY: only a `Has` leads to this type, and it is made only where `are_detected`
+                // holds.
                 unsafe { enabled(body) }
             }
         }

@@ -11,8 +11,8 @@ pub(crate) fn prefetch<T>(_value: *const T) {
     }
 }
 
-/// Asks Linux to back `memory` with huge pages when it is first touched. Jumps within many megabytes
-/// then seldom miss in the CPU's table of pages.
+/// Asks Linux to back `memory` with huge pages when it is first touched. Jumps within many
+/// megabytes then seldom miss in the CPU's table of pages.
 pub(crate) fn prefer_huge_pages<T>(_memory: &mut [T]) {
     #[cfg(target_os = "linux")]
     {
@@ -22,7 +22,8 @@ pub(crate) fn prefer_huge_pages<T>(_memory: &mut [T]) {
         let skipped = start.align_offset(HUGE_PAGE);
         let len = size_of_val(_memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         if len > 0 {
-            // SAFETY: the whole pages lie within `memory`, and this advice leaves their contents alone.
+            // SAFETY: the whole pages lie within `memory`, and this advice leaves their contents
+            // alone.
             let _ = unsafe { madvise(start.add(skipped).cast(), len, Advice::LinuxHugepage) };
         }
     }

@@ -1,4 +1,5 @@
-//! One narrow vector interface, a file per instruction set, and the one place that picks among them.
+//! One narrow vector interface, a file per instruction set, and the one place that picks among
+//! them.
 
 #![allow(unsafe_code)]
 
@@ -6,26 +7,26 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
-#[cfg(target_arch = "x86_64")]
-mod avx512_line;
 mod bits512;
-mod features;
 #[cfg(target_arch = "x86_64")]
-mod line;
+mod bytes64;
+mod features;
 mod memory;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
 #[cfg(test)]
 mod tests;
+#[cfg(target_arch = "x86_64")]
+mod vbmi2;
 mod vector;
 
 use std::marker::PhantomData;
 
 pub(crate) use bits512::{Bits512, Tile, transpose_bits, transpose_bytes, transpose_bytes_into};
-pub(crate) use features::Features;
 #[cfg(target_arch = "x86_64")]
-pub(crate) use line::Line;
+pub(crate) use bytes64::Bytes64;
+pub(crate) use features::Features;
 pub(crate) use memory::{prefer_huge_pages, prefetch, reserve_in_huge_pages};
 pub(crate) use vector::{Bytes16, Vector};
 
@@ -63,8 +64,8 @@ impl Kernel {
 
 /// Proof that this CPU has the instructions of a vector type.
 ///
-/// Those types are private to this module, and code outside it meets one only as the `V` of a proof.
-/// So no safe code can reach an instruction that was not detected.
+/// Those types are private to this module, and code outside it meets one only as the `V` of a
+/// proof. So no safe code can reach an instruction that was not detected.
 #[derive(Clone, Copy)]
 pub(crate) struct Has<V>(PhantomData<V>);
 
@@ -86,7 +87,7 @@ pub(crate) enum Isa {
     #[cfg(target_arch = "x86_64")]
     Avx2(Has<avx2::Avx2>),
     #[cfg(target_arch = "x86_64")]
-    Avx512(Has<avx512::Avx512>, Option<Has<avx512_line::Avx512Line>>),
+    Avx512(Has<avx512::Avx512>, Option<Has<vbmi2::Vbmi2>>),
     #[cfg(target_arch = "aarch64")]
     Neon(Has<neon::Neon>),
 }
@@ -107,7 +108,9 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             Has::detect().map(|vector| Self::Avx512(vector, None)),
             #[cfg(target_arch = "x86_64")]
-            Has::detect().zip(Has::detect()).map(|(vector, line)| Self::Avx512(vector, Some(line))),
+            Has::detect()
+                .zip(Has::detect())
+                .map(|(vector, vbmi2)| Self::Avx512(vector, Some(vbmi2))),
             #[cfg(target_arch = "aarch64")]
             Has::detect().map(Self::Neon),
         ];
@@ -126,14 +129,15 @@ impl Isa {
         }
     }
 
-    /// About how many times their modelled time counts take with it, on a slow core of its kind. The
-    /// models are fitted to a fast core with AVX-512, and what rests on this should err on the long side.
+    /// About how many times their modelled time counts take with it, on a slow core of its kind.
+    /// The models are fitted to a fast core with AVX-512, and what rests on this should err on the
+    /// long side.
     pub fn pace(self) -> f64 {
-        if self.has_lines() { 2.0 } else { 3.0 }
+        if self.has_vbmi2() { 2.0 } else { 3.0 }
     }
 
-    /// Whether it has a `Line` too.
-    pub fn has_lines(self) -> bool {
+    /// Whether it has a `Bytes64` too.
+    pub fn has_vbmi2(self) -> bool {
         #[cfg(target_arch = "x86_64")]
         return matches!(self, Self::Avx512(_, Some(_)));
         #[cfg(not(target_arch = "x86_64"))]

@@ -141,7 +141,7 @@ fn a_kernel_that_the_cpu_lacks_is_refused() {
 }
 
 #[cfg(target_arch = "x86_64")]
-fn check_line<L: Line>(_: Has<L>, random: &mut Rng) {
+fn check_bytes64<L: Bytes64>(_: Has<L>, random: &mut Rng) {
     use bytemuck::cast;
     use std::array::from_fn;
 
@@ -178,9 +178,9 @@ fn check_line<L: Line>(_: Has<L>, random: &mut Rng) {
 
 #[cfg(target_arch = "x86_64")]
 #[test]
-fn line_operations_match_their_definitions() {
-    if let Some(Isa::Avx512(_, Some(line))) = kernels().pop() {
+fn operations_on_64_bytes_match_their_definitions() {
+    if let Some(Isa::Avx512(_, Some(vbmi2))) = kernels().pop() {
         let random = &mut Rng::with_seed(3);
-        (0..200).for_each(|_| check_line(line, random));
+        (0..200).for_each(|_| check_bytes64(vbmi2, random));
     }
 }

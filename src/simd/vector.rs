@@ -15,7 +15,8 @@ pub(crate) struct Bytes16(pub [u8; 16]);
 /// mask has bit `i` set for lane `i`.
 ///
 /// The methods are safe because the implementing types are private, and generic code meets one only
-/// through a [`Has`](super::Has). That code must be `#[inline(always)]`, so that it is compiled with the kernel's instructions.
+/// through a [`Has`](super::Has). That code must be `#[inline(always)]`, so that it is compiled
+/// with the kernel's instructions.
 pub(crate) trait Vector:
     Features + Pod + Send + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
@@ -91,7 +92,8 @@ pub(crate) trait Vector:
     #[inline(always)]
     fn count_ones8<const LEN: usize>(mut vectors: [Self; LEN]) -> Self {
         const { assert!(0 < LEN && LEN < 16, "four rounds of adders leave no vector over") };
-        // Adders turn three vectors into one, and a carry for the next round, where bits count double.
+        // Adders turn three vectors into one, and a carry for the next round, where bits count
+        // double.
         let (mut len, mut sum) = (LEN, Self::zero());
         for round in 0..4 {
             if len > 0 {

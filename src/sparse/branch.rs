@@ -84,7 +84,8 @@ impl Branches {
         self.root.with_queens(queens)
     }
 
-    /// Goes one level deeper, unless `allow` fails. That is told how many branches there are so far.
+    /// Goes one level deeper, unless `allow` fails. That is told how many branches there are so
+    /// far.
     pub fn deepen<E>(&mut self, allow: impl Fn(usize) -> Result<(), E>) -> Result<(), E> {
         let mut deeper = Vec::new();
         for parent in 0..self.len() {

@@ -80,7 +80,8 @@ struct Branch<const LANES: usize> {
 #[derive(Clone, Copy)]
 struct Place {
     square: Square,
-    /// Its lane and its bit there: in its row, and in its column. A line without a lane gives no bit.
+    /// Its lane and its bit there: in its row, and in its column. A line without a lane gives no
+    /// bit.
     bits: [(usize, u16); 2],
     /// Those lanes.
     lanes: LaneSet,
@@ -98,7 +99,8 @@ struct Lines<const LANES: usize> {
     stack: Vec<Branch<LANES>>,
 }
 
-/// The lanes that are zero in the vectors that `$vector` makes of each part. A closure might not be inlined.
+/// The lanes that are zero in the vectors that `$vector` makes of each part. A closure might not be
+/// inlined.
 macro_rules! zero_lanes {
     (|$part:ident| $vector:expr) => {{
         let mut zero = 0;

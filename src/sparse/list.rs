@@ -39,7 +39,8 @@ impl Walk {
         while self.solutions.is_empty()
             && let Some((open, share)) = self.frontier.0.pop()
         {
-            // A caller may want only the first solution, so at first the walk makes straight for it.
+            // A caller may want only the first solution, so at first the walk makes straight for
+            // it.
             let Self { isa, search, taken, .. } = &mut *self;
             let row = open.free_rows().next();
             let all = match taken {

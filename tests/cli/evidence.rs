@@ -208,7 +208,8 @@ fn a_draft_that_cannot_take_its_name_is_kept() {
 #[test]
 fn an_access_control_list_outlasts_its_file() {
     use rustix::fs::{XattrFlags, getxattr, setxattr};
-    // Version 2, then the owner rw, user 1234 rw, the group nothing, the mask rw and others nothing.
+    // Version 2, then the owner rw, user 1234 rw, the group nothing, the mask rw and others
+    // nothing.
     let entries = [(1, 6, !0), (2, 6, 1234), (4, 0, !0), (16, 6, !0), (32, 0, !0)];
     let words =
         entries.into_iter().flat_map(|(tag, rights, id): (u32, u32, u32)| [tag | rights << 16, id]);

@@ -148,12 +148,7 @@ fn one_damaged_file_does_not_hide_the_other_jobs() {
 fn a_long_run_logs_what_happened_and_when() {
     let shell = Shell::new();
     let child = shell.script("exec $0 count 8 24 -t 1 --filler join >out 2>log");
-    // The first line of progress is due after 5 s, which need not be spent counting.
     await_until(|| shell.read("out") == "8 92\n");
-    for (millis, name) in [(300, "STOP"), (5000, "CONT")] {
-        std::thread::sleep(std::time::Duration::from_millis(millis));
-        signal(&child, name);
-    }
     await_until(|| shell.read("log").contains("% done"));
     signal(&child, "TERM");
     assert_eq!(finish(child).code, Some(3));

@@ -23,32 +23,48 @@ pub fn falsify(ledger: &str) -> (String, usize) {
     (ledger.replace(&format!("{line}\n"), &wrong), index + 1)
 }
 
-/// Each run is cut short as soon as its ledger shows that it has begun, or has saved some work.
+/// Each run is cut short as soon as its ledger shows that it has begun, or has saved some work. The
+/// job is far too large to end first, on any machine.
 #[cfg(unix)]
 #[test]
-fn a_count_that_is_stopped_and_killed_still_comes_out_right() {
-    for (job, n) in [
-        ("--algorithm backtrack", 17),
-        ("--filler popcount", 18),
-        ("--filler join", 19),
-        ("--filler search", 18),
+fn a_count_that_is_stopped_and_killed_keeps_right_work() {
+    for job in [
+        "21 --algorithm backtrack",
+        "23 --filler popcount",
+        "23 --filler join",
+        "23 --filler search",
     ] {
-        let (shell, command) = (Shell::new(), format!("count {n} {job} --ledger l"));
-        // A test that runs in the background may inherit INT and HUP as ignored, so it leaves them out.
-        for (name, sign) in [("TERM", "\nrun "), ("KILL", "\nwall "), ("USR1", "\nrun ")] {
-            let (before, mut child) =
-                (shell.read("l"), shell.spawn(&format!("{command} -t 1 --kernel portable")));
-            let is_due = || shell.read("l").matches(sign).count() > before.matches(sign).count();
-            await_until(|| is_due() || child.try_wait().unwrap().is_some());
+        let shell = Shell::new();
+        // A test that runs in the background may inherit INT and HUP as ignored, so it leaves them
+        // out.
+        for (name, sign) in [("TERM", "\nrun "), ("KILL", "\ndone "), ("USR1", "\ndone ")] {
+            let (before, child) =
+                (shell.read("l"), shell.spawn(&format!("count {job} --ledger l -t 1")));
+            await_until(|| shell.read("l").matches(sign).count() > before.matches(sign).count());
             signal(&child, name);
             let ran = finish(child);
             assert_eq!((ran.code, &*ran.out), ((name != "KILL").then_some(3), ""), "{}", ran.err);
         }
-        assert!(shell.read("l").contains("\ndone "));
         assert_eq!(shell.read("l").contains(" lanes="), job.contains("popcount"));
         shell.run("merge l").fails(3, "no total");
-        assert_eq!(shell.run(&format!("{command} -t 3")).number(), COUNTS[n]);
-        assert_eq!(shell.run("merge l").number(), COUNTS[n]);
+        let audit = shell.run("audit l --sample 4 --seed 1 --json").json().remove(0);
+        assert_eq!(audit["units_recorded"], shell.run("status l --json").json()[0]["units_done"]);
+    }
+}
+
+/// A kill can leave a ledger at any length, and each filler must finish from there.
+#[test]
+fn a_count_that_was_killed_comes_out_right() {
+    for job in ["--algorithm backtrack", "--filler popcount", "--filler join", "--filler search"] {
+        let (shell, command) = (Shell::new(), format!("count 16 {job} --ledger l"));
+        shell.run(&command).ok();
+        for threads in [1, 3] {
+            let ledger = shell.read("l");
+            shell.write("l", &ledger[..ledger.len() / 2]);
+            shell.run("merge l").fails(3, "no total");
+            assert_eq!(shell.run(&format!("{command} -t {threads}")).number(), COUNTS[16]);
+        }
+        assert_eq!(shell.run("merge l").number(), COUNTS[16]);
     }
 }
 

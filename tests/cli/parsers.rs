@@ -214,7 +214,8 @@ fn no_label_or_size_hides_damage_or_fails_a_valid_list() {
             damage => format!("{before}{}{after}", ["O", "?", "oops"][damage - 2]),
         };
         let ran = shell.pipe(list(&boards), &options);
-        // A list of columns that loses its largest is a smaller board, which only a stated size rules out.
+        // A list of columns that loses its largest is a smaller board, which only a stated size
+        // rules out.
         let is_smaller =
             options == "check" && ran.err.contains(&format!("1 board of size {}", n - 1));
         assert!(matches!(ran.code, Some(1 | 2)) || is_smaller, "{:.400}{}", list(&boards), ran.err);

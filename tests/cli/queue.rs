@@ -114,8 +114,8 @@ fn long_lists_of_shards_are_shortened() {
 
 #[cfg(unix)]
 #[test]
-fn a_pause_starts_a_new_run_line_and_a_running_job_says_so() {
-    let shell = Shell::new();
+fn a_pause_is_no_wall_time_and_a_running_job_says_so() {
+    let (shell, began) = (Shell::new(), std::time::Instant::now());
     let child = shell.spawn("count 24 -t 1 --ledger l --filler join");
     await_until(|| shell.read("l").contains("\nwall "));
     signal(&child, "STOP");
@@ -127,7 +127,9 @@ fn a_pause_starts_a_new_run_line_and_a_running_job_says_so() {
     await_until(|| shell.read("l").matches("\nrun ").count() > runs);
     signal(&child, "TERM");
     finish(child).fails(3, "resume");
-    assert_eq!(shell.run("status l --json").json()[0]["running"], false);
+    let elapsed = began.elapsed().as_secs_f64();
+    let status = &shell.run("status l --json").json()[0];
+    assert!(status["running"] == false && status["wall_seconds"].as_f64().unwrap() < elapsed - 1.0);
 }
 
 /// What `status` gives for one run of `job` that took 100 CPU seconds for `units` from `first` on.

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::ledger::falsify;
 use crate::shell::Shell;
 
-/// Requires that counts spread about their expected values as chance would have it: Pearson's statistic
-/// must lie within five standard deviations of its mean.
+/// Requires that counts spread about their expected values as chance would have it: Pearson's
+/// statistic must lie within five standard deviations of its mean.
 #[track_caller]
 fn assert_fits(seen_and_expected: impl Iterator<Item = (f64, f64)>, what: &str) {
     let terms = Vec::from_iter(

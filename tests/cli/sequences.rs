@@ -1,5 +1,6 @@
-//! Seeded sequences of commands and accidents on one folder. After every step, each printed line is a
-//! direct count of what it names, the commands' verdicts agree, and the order of arguments is nothing.
+//! Seeded sequences of commands and accidents on one folder. After every step, each printed line is
+//! a direct count of what it names, the commands' verdicts agree, and the order of arguments is
+//! nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -41,7 +42,8 @@ struct Trial {
     log: String,
     /// By file: the count of the puzzle that it held when it was last asked for.
     puzzles: BTreeMap<String, String>,
-    /// The questions that the folder must answer, unless damage has hidden them: a heading, and a size or file.
+    /// The questions that the folder must answer, unless damage has hidden them: a heading, and a
+    /// size or file.
     asked: BTreeSet<(String, String)>,
     is_damaged: bool,
 }

@@ -127,7 +127,8 @@ impl Turned {
         columns.filter_map(move |column| Some((column, self.child(taken, row, column)?)))
     }
 
-    /// The solutions from `taken` on. `visit` gets each queen's square, and whether that is the last.
+    /// The solutions from `taken` on. `visit` gets each queen's square, and whether that is the
+    /// last.
     fn search(
         &self,
         taken: Taken,

@@ -49,7 +49,8 @@ impl Failure {
         }
     }
 
-    /// Of several failures, the one with the highest gives the exit code. So a closed pipe hides no verdict.
+    /// Of several failures, the one with the highest gives the exit code. So a closed pipe hides no
+    /// verdict.
     pub fn gravity(&self) -> u8 {
         match self {
             Self::ClosedPipe => 0,

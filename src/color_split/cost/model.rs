@@ -23,7 +23,8 @@ pub(crate) struct Model {
     pub sizes: [TableSize; 2],
     /// For tables on their own.
     pub fillers: [Single; 2],
-    /// If the popcount filler is used. It then fills both colors, since it stores one for the other.
+    /// If the popcount filler is used. It then fills both colors, since it stores one for the
+    /// other.
     pub blocks: Option<BlockSize>,
     /// How many new tables a unit needs.
     tables: [f64; 2],
@@ -55,14 +56,16 @@ impl Model {
             let parity = color ^ row_parity;
             let queens =
                 queens[color][row_parity].saturating_sub(board.settled[row_parity][parity]);
-            let probed =
-                sides.as_ref().filter(|_| row_parity == 1).map(|sides| sides[parity].probed());
-            ListSize { board, queens, groups: probed.unwrap_or(lens[parity]) }
+            let groups = match sides {
+                Some(sides) if row_parity == 1 => sides[parity].probed(),
+                _ => lens[parity],
+            };
+            ListSize { board, queens, groups }
         };
         let reuse = reuse(split, strip);
         let sizes = [DARK, LIGHT].map(|color| TableSize {
-            sliced: list(color, 0),
-            probing: list(color, 1),
+            even_rows: list(color, 0),
+            odd_rows: list(color, 1),
             table_width: lens[1 - color],
             searched: [color, 1 - color].map(|parity| match sides {
                 Some(sides) => groups(split, color, sides, parity, 0).len(),
@@ -81,8 +84,8 @@ impl Model {
         })
     }
 
-    /// With the fastest fillers, or with `forced` wherever that can be used. `blocks` are those that
-    /// the strip could be run in.
+    /// With the fastest fillers, or with `forced` wherever that can be used. `blocks` are those
+    /// that the strip could be run in.
     pub fn choose(self, kernel: Kernel, forced: Option<Filler>, blocks: Option<BlockSize>) -> Self {
         let fillers = self.sizes.map(|size| Single::best(size, kernel, forced));
         let alone = Self { fillers, blocks: None, ..self };
@@ -107,7 +110,7 @@ impl Model {
     }
 
     pub fn unit_seconds(self) -> f64 {
-        let cells = (self.sizes[DARK].sliced.groups * self.sizes[DARK].table_width) as f64;
+        let cells = (self.sizes[DARK].even_rows.groups * self.sizes[DARK].table_width) as f64;
         let dot =
             if self.blocks.is_some() { 0.0 } else { self.drift * self.unbounded * 1e-10 * cells };
         1e-6 + dot + self.filling().iter().map(|(_, seconds)| seconds).sum::<f64>()
@@ -141,8 +144,8 @@ impl Model {
     }
 }
 
-/// By color: the new tables for each counted unit, and the share of fills that can be of two, in the
-/// plan for the middle of a strip.
+/// By color: the new tables for each counted unit, and the share of fills that can be of two, in
+/// the plan for the middle of a strip.
 fn reuse(split: &Split, strip: usize) -> [(f64, f64); 2] {
     let units = &split.units.strips[strip].units;
     let chain = split.chain();
@@ -175,6 +178,7 @@ fn unbounded(split: &Split, strip: usize, sides: &[ColumnSets; 2]) -> f64 {
 /// Both pay more for full cells than the small boards showed, to which their models were fitted.
 /// This is fitted to the empty boards of n = 23 to 30.
 fn drift(n: u32, sizes: [TableSize; 2]) -> f64 {
-    let [dark, light] = sizes.map(|size| size.placements(size.probing.queens));
-    ([0.95, 0.7][n as usize % 2] * (dark * light).powf(0.145)).max(1.0)
+    let [dark, light] = sizes.map(|size| size.placements(size.odd_rows.queens));
+    let scale = if n.is_multiple_of(2) { 0.95 } else { 0.7 };
+    (scale * (dark * light).powf(0.145)).max(1.0)
 }

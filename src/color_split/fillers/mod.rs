@@ -1,4 +1,7 @@
-//! The ways to fill a table. Each has a folder, and the choice between those for single tables is here.
+//! The ways to fill a table. Each has a folder.
+//!
+//! The join and the search fill one table at a time, behind [`Single`] and [`Ready`] here. The
+//! popcount filler fills those of a whole block, so it reaches the engine as a `Block` of its own.
 
 pub(super) mod join;
 pub(crate) mod popcount;
@@ -16,7 +19,8 @@ use crate::engine::stop::{Stop, Stopped};
 use crate::names::named;
 use crate::simd::Kernel;
 
-/// How the color split fills its tables. It is for tests and benchmarks, and may change in any release.
+/// How the color split fills its tables. It is for tests and benchmarks, and may change in any
+/// release.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -26,7 +26,8 @@ impl Units {
     /// neighbours have most odd rows in common.
     pub fn laps(&self, strip: usize) -> Vec<Lap> {
         let (n, strip) = (self.open.size().max(1), &self.strips[strip]);
-        // For even n a ring is one lap. For odd n, each lap leaves the odd rows one turn further on.
+        // For even n a ring is one lap. For odd n, each lap leaves the odd rows one turn further
+        // on.
         let (len, per_ring, turns) =
             if n % 2 == 0 { (n, 1, 1) } else { (n.div_ceil(2), (n / 2).max(1), 2) };
         let odds = strip.odds.iter().flat_map(|&seed| {

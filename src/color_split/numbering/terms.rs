@@ -1,7 +1,7 @@
 //! A board's count as a difference of the counts of other boards, its terms.
 //!
-//! One blocked square costs all the symmetry of an empty board. So where there are only a few, it is
-//! faster to count the empty board, and take away for each of them in turn the solutions that
+//! One blocked square costs all the symmetry of an empty board. So where there are only a few, it
+//! is faster to count the empty board, and take away for each of them in turn the solutions that
 //! have a queen there and none on the earlier ones. Any other board is its own single term.
 
 use crate::board::Board;

@@ -87,7 +87,7 @@ impl Units {
     }
 
     /// How many consecutive units go to one shard: a ring, so that its tables can be reused.
-    pub fn shard_block(&self) -> u64 {
+    pub fn chain(&self) -> u64 {
         self.symmetry.as_ref().map_or(self.open.size(), Symmetry::ring_length).into()
     }
 

@@ -1,7 +1,7 @@
 //! All that differs between an empty board and a constrained one, once the units are numbered.
 //!
-//! On an empty board, patterns and columns slide, units come in laps, and symmetry spares most cells.
-//! On a constrained one, every row is what and where it is.
+//! On an empty board, patterns and columns slide, units come in laps, and symmetry spares most
+//! cells. On a constrained one, every row is what and where it is.
 
 use super::Split;
 use crate::bits::{all, reverse};
@@ -43,7 +43,7 @@ impl Split {
 
     /// The set whose row of a table is the reverse of this one's, if there is one.
     pub fn reflected(&self, parity: usize, set: u16) -> Option<u16> {
-        reflected(self.n, parity, set).filter(|_| self.is_empty_board())
+        if self.is_empty_board() { reflected(self.n, parity, set) } else { None }
     }
 
     /// How many consecutive units pass tables on to each other, as a rule.
@@ -51,7 +51,8 @@ impl Split {
         self.units.symmetry.as_ref().map_or(1, Symmetry::ring_length).into()
     }
 
-    /// Those of `groups` whose cells are needed on one side of a strip's tables, with their weights.
+    /// Those of `groups` whose cells are needed on one side of a strip's tables, with their
+    /// weights.
     pub fn side(
         &self,
         strip: usize,
@@ -59,8 +60,8 @@ impl Split {
         groups: impl Iterator<Item = Group>,
     ) -> ColumnSets {
         let Some(symmetry) = &self.units.symmetry else {
-            // A group that none of the strip's even rows can fill is zero in every unit. In even rows,
-            // these columns have the color of their own parity.
+            // A group that none of the strip's even rows can fill is zero in every unit. In even
+            // rows, these columns have the color of their own parity.
             let reachable = |&dark: &u16| {
                 let even = [dark.into(), u32::from(dark) ^ all(width(self.n, 0))][parity];
                 self.quarter(Rows { even, odd: 0 }.as_set().into(), parity).reachable()
@@ -69,9 +70,10 @@ impl Split {
             let is_reached = |set: u16| reachable.iter().any(|reached| reached[usize::from(set)]);
             return ColumnSets::new(groups.filter(|group| is_reached(group.sets[parity])));
         };
-        // Transposing swaps the keys of rows and columns, so columns need a key no less than the rows'.
-        // For odd n only even lines have keys, and the left-right flip halves one side as well. That side
-        // is the one that probes for the crowded color, whose tree gains most from being large.
+        // Transposing swaps the keys of rows and columns, so columns need a key no less than the
+        // rows'. For odd n only even lines have keys, and the left-right flip halves one side as
+        // well. That side is the one that probes for the crowded color, whose tree gains most from
+        // being large.
         let row_key = u32::from(self.units.strips[strip].evens[0]);
         let has_key = parity == 0 || symmetry.is_even();
         let is_halved = !symmetry.is_even() && parity != self.crowded(strip);
@@ -83,9 +85,10 @@ impl Split {
             (set <= mirror && key >= row_key).then_some(Group { class, ..group })
         });
         // Reflections keep a set's key, so they are on the side too.
-        match symmetry.is_even() {
-            true => ColumnSets::with_copies(self.n, parity, groups),
-            false => ColumnSets::new(groups),
+        if symmetry.is_even() {
+            ColumnSets::with_copies(self.n, parity, groups)
+        } else {
+            ColumnSets::new(groups)
         }
     }
 }

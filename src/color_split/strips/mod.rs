@@ -35,7 +35,7 @@ impl Split {
     /// The patterns of even rows that a color has in a strip.
     pub fn even_patterns(&self, strip: usize, color: usize) -> Vec<u64> {
         let evens = self.units.strips[strip].evens.iter().flat_map(|&set| self.even_rows(set));
-        let patterns = evens.map(|even| self.patterns(Rows { even, odd: 0 })[color].sliced);
+        let patterns = evens.map(|even| self.patterns(Rows { even, odd: 0 })[color].even_rows);
         patterns.sorted().dedup().collect()
     }
 

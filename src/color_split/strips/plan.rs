@@ -41,8 +41,8 @@ pub(crate) fn plan(split: &Split, units: Range<u64>, pairs: [bool; 2]) -> Vec<St
         for (i, &(step, patterns)) in counted.iter().enumerate() {
             let pattern = patterns[color];
             if !held.contains(&Some(pattern)) {
-                let later = counted[i..].iter().map(|(_, patterns)| patterns[color]);
-                let next = { later }.find(|&next| next != pattern).filter(|_| pairs[color]);
+                let mut later = counted[i..].iter().map(|(_, patterns)| patterns[color]);
+                let next = if pairs[color] { later.find(|&next| next != pattern) } else { None };
                 let second = next.and_then(|next| beside(split, pattern, next));
                 held = [Some(pattern), second.and(next)];
                 steps[step].fills[color] = Some(Fill { pattern, second });
@@ -53,7 +53,8 @@ pub(crate) fn plan(split: &Split, units: Range<u64>, pairs: [bool; 2]) -> Vec<St
     steps
 }
 
-/// The rows of `second`, moved to where they differ from `first` in only one, within 32 rows in all.
+/// The rows of `second`, moved to where they differ from `first` in only one, within 32 rows in
+/// all.
 fn beside(split: &Split, first: Pattern, second: Pattern) -> Option<u64> {
     let first = first.rows();
     let height = |rows: u64| rows.ilog2() - rows.trailing_zeros();

@@ -1,4 +1,5 @@
-//! How long the lists of a strip are expected to be. Fillers work out their time and memory from it.
+//! How long the lists of a strip are expected to be. Fillers work out their time and memory from
+//! it.
 
 use crate::board::open::OpenSquares;
 use crate::color_split::tables::table::BATCH;
@@ -67,32 +68,35 @@ impl ListSize {
 /// The tables of one color of a strip.
 #[derive(Clone, Copy)]
 pub(crate) struct TableSize {
-    pub sliced: ListSize,
-    pub probing: ListSize,
-    /// The probing groups with those that are copied.
+    /// The quarters in the even rows, and in the odd ones.
+    pub even_rows: ListSize,
+    pub odd_rows: ListSize,
+    /// The groups of the odd rows, with those that are copied.
     pub table_width: usize,
-    /// By quarter, sliced first: the groups that a search takes if that quarter is the outer one.
+    /// By quarter, the even rows first: the groups that a search takes if that quarter is the outer
+    /// one.
     pub searched: [usize; 2],
     /// The share of searches that fill a second table.
     pub paired: f64,
 }
 
 impl TableSize {
-    /// The placements on given columns of the whole sliced quarter and some rows of the other. As in
+    /// The placements on given columns of all the even rows and some of the odd ones. As in
     /// a list, each pair and each triple of queens makes an order less likely to be safe.
     pub fn placements(self, odd_rows: u32) -> f64 {
-        let (width, queens) = (self.sliced.board.mean_width, self.sliced.queens + odd_rows);
-        let orders: f64 = (1..=self.sliced.queens).chain(1..=odd_rows).map(f64::from).product();
+        let (width, queens) = (self.even_rows.board.mean_width, self.even_rows.queens + odd_rows);
+        let orders: f64 = (1..=self.even_rows.queens).chain(1..=odd_rows).map(f64::from).product();
         orders * (-(1.2 * choose(queens, 2) + 2.5 * choose(queens, 3) / width) / width).exp()
     }
 
     /// A worker's tables of both colors, and its buffers of fixed size.
     pub fn table_bytes(self) -> u64 {
-        // It holds up to two tables for each color. A cell is a byte for each base-256 digit in use.
+        // It holds up to two tables for each color. A cell is a byte for each base-256 digit in
+        // use.
         const CELL_BYTES: usize = 2 * 2 * 2;
         const FIXED_BYTES: usize = 3 << 19;
         let [rows, cells] =
-            [self.sliced.groups, self.table_width].map(|len| len.next_multiple_of(BATCH));
+            [self.even_rows.groups, self.table_width].map(|len| len.next_multiple_of(BATCH));
         (CELL_BYTES * rows * cells + FIXED_BYTES) as u64
     }
 }

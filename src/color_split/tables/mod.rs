@@ -1,4 +1,5 @@
-//! A color's table: its cells, the rows and columns that it is for, and the cells that must be zero.
+//! A color's table: its cells, the rows and columns that it is for, and the cells that must be
+//! zero.
 
 pub(crate) mod columns;
 pub(crate) mod pattern;

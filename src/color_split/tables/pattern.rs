@@ -8,13 +8,12 @@ pub(crate) const LIGHT: usize = 1;
 ///
 /// On an empty board, a color's table depends on its rows only through their pattern: sliding them
 /// by two, or flipping them upside down about an even row, changes no cell. Neighbours in a ring
-/// have one color's pattern in common, and all units of a strip draw on a few patterns of even rows.
+/// have one color's pattern in common, and all units of a strip draw on a few patterns of even
+/// rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Pattern {
-    /// The even rows.
-    pub sliced: u64,
-    /// The odd rows.
-    pub probing: u64,
+    pub even_rows: u64,
+    pub odd_rows: u64,
 }
 
 impl Pattern {
@@ -26,7 +25,7 @@ impl Pattern {
     /// The rows as a plain set, in which row 0 is bit [`Self::MARGIN`]. A sliding pattern that
     /// reaches above row 0 is moved down.
     pub fn rows(self) -> u64 {
-        let rows = self.sliced | self.probing;
+        let rows = self.even_rows | self.odd_rows;
         let above = 32_u32.saturating_sub((rows >> 32).trailing_zeros());
         rows.rotate_left(above.next_multiple_of(2) + Self::MARGIN)
     }
@@ -40,7 +39,7 @@ impl Pattern {
 
     /// The rows where they are, for a constrained board.
     pub fn fixed(rows: u64) -> Self {
-        Self { sliced: rows & Self::EVEN, probing: rows & !Self::EVEN }
+        Self { even_rows: rows & Self::EVEN, odd_rows: rows & !Self::EVEN }
     }
 
     /// The least form of the rows with the first even one at 0.

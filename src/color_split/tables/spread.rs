@@ -29,7 +29,7 @@ pub(crate) fn moment(n: u32, parity: u32, set: u16) -> u32 {
 
 /// The least moment that the columns of a placement in these rows can have.
 pub(crate) fn least_moment(pattern: Pattern) -> u32 {
-    let rows = ones((pattern.sliced | pattern.probing).rotate_left(32));
+    let rows = ones((pattern.even_rows | pattern.odd_rows).rotate_left(32));
     let (m, sum, squares) =
         rows.fold((0_u32, 0, 0), |(m, sum, squares), row| (m + 1, sum + row, squares + row * row));
     // Both sides are multiplied by 3m, to keep them whole.

@@ -3,38 +3,62 @@
 use std::task::Poll;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::*;
 use crate::engine::tasks::{Task, Tasks};
 use crate::engine::worker::Worker;
 use crate::job::shard::{Dealer, Shard};
 
+/// The fastest kernel of each form that this CPU has.
+fn forms() -> impl Iterator<Item = Isa> {
+    kernels().into_iter().rev().unique_by(|isa| isa.has_vbmi2())
+}
+
 /// A stop leaves laps in pieces, and a shard has only some.
 #[test]
 fn any_units_in_blocks_of_any_size_match_the_join() {
     let random = &mut Rng::with_seed(1);
-    for (n, lanes, threads) in
+    for (n, laps, threads) in
         [(15, 1, 1), (15, 33, 7), (16, 5, 2), (16, 512, 40), (17, 70, 3), (18, 100, 2)]
     {
-        let term = term(&Board::new(n).unwrap(), *kernels().last().unwrap());
-        let units = term.layout.units();
+        let plans = Vec::from_iter(forms().map(|isa| (isa, term(&Board::new(n).unwrap(), isa))));
+        let units = plans[0].1.layout.units();
         let run = |start: u64| start + random.u64(..10)..units.min(start + random.u64(..70));
         let todo: UnitSet = (0..units).step_by(60).map(run).collect();
-        let expected = run_counts(&forced(&term, Filler::Join, 1), &todo, 2);
-        let blocks = forced(&term, Filler::Popcount, lanes);
-        assert!(blocks.layout.grain() > Grain::Units && expected.iter().any(|&count| count > 0));
-        assert_eq!(run_counts(&blocks, &todo, threads), expected, "n = {n}, {lanes} lanes");
+        let expected = run_counts(&forced(&plans[0].1, Filler::Join, 1), &todo, 2);
+        for (isa, term) in &plans {
+            let blocks = forced(term, Filler::Popcount, laps);
+            assert!(
+                blocks.layout.grain() > Grain::Units && expected.iter().any(|&count| count > 0)
+            );
+            assert_eq!(
+                run_counts(&blocks, &todo, threads),
+                expected,
+                "n = {n}, {laps} laps, {isa:?}"
+            );
+        }
     }
 }
 
 /// Blocks as a run of n = 24 would have them, from the smallest strip that gains by them.
 #[test]
-fn blocks_of_the_default_shape_match_the_join() {
-    let term = term(&Board::new(24).unwrap(), *kernels().last().unwrap());
+fn blocks_that_a_run_chooses_match_the_join() {
+    forms().for_each(check_blocks_of_24);
+}
+
+fn check_blocks_of_24(isa: Isa) {
+    let term = term(&Board::new(24).unwrap(), isa);
     let strip = term.layout.strips.iter().find(|strip| strip.units.contains(&625_000)).unwrap();
-    // The first units of every lap make rounds of full width, and few of them.
+    // With a vector unit, a run chooses such blocks by itself.
+    let whole = UnitSet::from_iter([strip.units.clone()]);
+    let chosen = term.fitted(room(&whole, 2, 8 << 30), None).layout.grain();
+    assert!(chosen >= Grain::Blocks { laps: 64 } || isa.kernel() == crate::simd::Kernel::Portable);
+    // The first units of every lap make rounds of full width, but too few to pay, so here it is
+    // told.
     let todo = UnitSet::from_iter(strip.units.clone().step_by(24).map(|first| first..first + 2));
     let plan = term.fitted(room(&todo, 2, 8 << 30), Some(Filler::Popcount));
-    assert!(plan.layout.grain() >= Grain::Blocks { lanes: 64 });
+    assert!(plan.layout.grain() >= Grain::Blocks { laps: 64 });
     // The join is slow, so it takes only some of the units.
     let counts = todo.ranges().flatten().zip(run_counts(&plan, &todo, 2)).step_by(17);
     let (units, counts): (Vec<_>, Vec<_>) =
@@ -77,8 +101,8 @@ fn a_short_time_limit_makes_smaller_blocks() {
 
 #[test]
 fn parts_of_any_length_match_the_join() {
-    let term = term(&Board::new(14).unwrap(), *kernels().last().unwrap());
-    for part in [1, 5] {
+    for (isa, part) in itertools::iproduct!(forms(), [1, 5]) {
+        let term = term(&Board::new(14).unwrap(), isa);
         let mut plan = forced(&term, Filler::Popcount, 512);
         let blocks = plan.parts.iter_mut().flat_map(|part| part.model.as_mut()?.blocks.as_mut());
         assert!(blocks.map(|blocks| blocks.part = part).count() > 0);

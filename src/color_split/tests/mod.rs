@@ -22,9 +22,9 @@ use crate::testing::{
     kernels, plain_count, random_board, random_solution, run_counts, unit_counts,
 };
 
-/// The plan with `filler` wherever it can be used, in blocks of up to so many lanes.
-fn forced(plan: &ColorSplit, filler: Filler, lanes: usize) -> ColorSplit {
-    plan.costed_as(Grain::Blocks { lanes }, Some(filler))
+/// The plan with `filler` wherever it can be used, in blocks of up to so many laps.
+fn forced(plan: &ColorSplit, filler: Filler, laps: usize) -> ColorSplit {
+    plan.costed_as(Grain::Blocks { laps }, Some(filler))
 }
 
 /// The plan of a board as one term.

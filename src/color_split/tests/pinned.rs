@@ -1,5 +1,6 @@
 //! Whole units of the sizes that people announce. Each count was confirmed once by the audit's
-//! recount. `cargo test -- --ignored` runs the slow ones, and `NQUEENS_SIZE` or `NQUEENS_FILLER` picks some.
+//! recount. `cargo test -- --ignored` runs the slow ones, and `NQUEENS_SIZE` or `NQUEENS_FILLER`
+//! picks some.
 
 use super::*;
 
@@ -88,6 +89,12 @@ fn every_filler_gives_the_quick_units() {
     check(NARROW, usize::MAX, 0, Filler::ALL, |n| n <= 22);
     check(NARROW, usize::MAX, 1, Filler::ALL, |n| (23..=24).contains(&n));
     check(NARROW, 1, 1, Filler::ALL, |n| [25, 26, 28, 30].contains(&n));
+}
+
+#[test]
+#[ignore = "takes a minute or two"]
+fn the_popcount_filler_gives_a_unit_of_the_largest_sizes() {
+    check(NARROW, 1, 1, &[Filler::Popcount], |n| n >= 29);
 }
 
 #[test]

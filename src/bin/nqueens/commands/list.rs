@@ -47,7 +47,8 @@ pub struct Args {
     #[arg(long, value_name = "K", conflicts_with_all = ["limit", "any", "unique", "fixed_by"], allow_negative_numbers = true)]
     random: Option<u64>,
 
-    /// Fix the draws of --random [default: random], or choose the solution of --any, which is not uniform
+    /// Fix the draws of --random [default: random], or choose the solution of --any, which is not
+    /// uniform
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
 

@@ -31,7 +31,8 @@ pub struct Constraints {
     /// Squares on which no queen may stand, such as c3,f6, or lines of them, such as a1-h8
     #[arg(long, value_name = "SQUARES")]
     blocked: Vec<String>,
-    /// Read a grid of Q (queen), X (blocked) and . (open), or CSPLib 79 or 80 parameters, from a file, or - for stdin
+    /// Read a grid of Q (queen), X (blocked) and . (open), or CSPLib 79 or 80 parameters, from a
+    /// file, or - for stdin
     #[arg(long, value_name = "FILE")]
     board: Option<PathBuf>,
 }
@@ -45,7 +46,8 @@ impl Constraints {
         self.board.as_deref()
     }
 
-    /// Whether there is a board file that shows its size. One that can be read only once is taken to.
+    /// Whether there is a board file that shows its size. One that can be read only once is taken
+    /// to.
     pub fn has_size(&self) -> bool {
         self.board.as_ref().is_some_and(|path| {
             !path.is_file()

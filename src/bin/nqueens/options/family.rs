@@ -57,7 +57,8 @@ impl Families {
             (_, true) => Shape::BySquare,
             _ => Shape::Total,
         };
-        // A table's members have a queen, so nothing else would refuse an empty board that is too large.
+        // A table's members have a queen, so nothing else would refuse an empty board that is too
+        // large.
         for board in boards.iter().filter(|board| !board.is_constrained()) {
             Board::new(board.size())?;
         }

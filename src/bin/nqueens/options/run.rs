@@ -49,7 +49,8 @@ pub struct Method {
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     memory: Option<u64>,
 
-    /// Spend this share of a run of over a minute on recounting random units; 0 turns it off [default: 1%]
+    /// Spend this share of a run of over a minute on recounting random units; 0 turns it off
+    /// [default: 1%]
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     self_audit: Option<f64>,
 }

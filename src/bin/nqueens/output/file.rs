@@ -211,8 +211,10 @@ fn open(path: &Path) -> io::Result<(File, Option<Draft>)> {
 fn own_descriptor(path: &Path) -> Option<io::Result<File>> {
     let own = [PathBuf::from(format!("/proc/{}", std::process::id())), PathBuf::from("/dev/fd")];
     let is_own = is_descriptor(path) && own.iter().any(|folder| path.starts_with(folder));
-    let is_open = is_own && path.symlink_metadata().is_ok();
-    let number = path.file_name()?.to_str()?.parse().ok().filter(|_| is_open)?;
+    if !is_own || path.symlink_metadata().is_err() {
+        return None;
+    }
+    let number = path.file_name()?.to_str()?.parse().ok()?;
     // SAFETY: the system has just listed the descriptor as open, and no other thread closes any.
     let descriptor = unsafe { std::os::fd::BorrowedFd::borrow_raw(number) };
     Some(descriptor.try_clone_to_owned().map(File::from))

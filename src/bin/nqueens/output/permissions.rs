@@ -18,8 +18,8 @@ pub fn take(draft: &File, path: &Path, old: &Metadata) -> io::Result<()> {
     draft.set_permissions(std::fs::Permissions::from_mode(mode))
 }
 
-/// Copies the access control list, which sets the mode too, and returns whether there is one. Without
-/// it, the group's bits of the mode would mean something else: they are the list's mask.
+/// Copies the access control list, which sets the mode too, and returns whether there is one.
+/// Without it, the group's bits of the mode would mean something else: they are the list's mask.
 #[cfg(target_os = "linux")]
 fn take_list(draft: &File, path: &Path, has_group: bool) -> io::Result<bool> {
     use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr};

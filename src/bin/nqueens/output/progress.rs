@@ -68,7 +68,11 @@ impl ProgressLine {
 
     pub fn callback(&self) -> impl Fn(Progress) + Send + Sync + use<> {
         let state = Arc::clone(&self.0);
-        move |progress| _ = state.lock().map(|mut state| state.show(progress))
+        move |progress| {
+            if let Ok(mut state) = state.lock() {
+                state.show(progress);
+            }
+        }
     }
 }
 

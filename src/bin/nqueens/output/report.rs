@@ -44,7 +44,8 @@ impl Report<'_> {
         (self.jobs().map(|job| job.units).sum(), repeated, seconds)
     }
 
-    /// Of the units that were counted again: how many on another host, and how many with another kernel.
+    /// Of the units that were counted again: how many on another host, and how many with another
+    /// kernel.
     fn repeated_elsewhere(&self) -> [u64; 2] {
         let sum = |field: fn(&nqueens::Report) -> u64| self.jobs().map(field).sum();
         [sum(|job| job.repeated_on_other_host), sum(|job| job.repeated_with_other_kernel)]

@@ -16,30 +16,30 @@ pub(crate) const SAMPLED_GROUPS: usize = 2 * BATCH;
 
 /// For one table. Fitted to the tables of n = 19 to 24.
 pub(crate) fn seconds(size: TableSize) -> f64 {
-    let leaves = (size.sliced.len() / LANES as f64).ceil();
-    let probes = size.probing.len();
-    let batches = size.probing.groups.div_ceil(BATCH) as f64;
+    let leaves = (size.even_rows.len() / LANES as f64).ceil();
+    let probes = size.odd_rows.len();
+    let batches = size.odd_rows.groups.div_ceil(BATCH) as f64;
     // The fuller the quarters, the more a tree of a given size prunes.
-    let fullness = f64::from(size.probing.queens) / f64::from(size.probing.board.width);
+    let fullness = f64::from(size.odd_rows.queens) / f64::from(size.odd_rows.board.width);
     let tests = probes * leaves.powf(1.0 - 0.8 * fullness);
     3e-6 + 1e-9 * probes
-        + 0.6e-9 * f64::from(size.probing.queens.div_ceil(2)) * tests
+        + 0.6e-9 * f64::from(size.odd_rows.queens.div_ceil(2)) * tests
         + 2e-6 * leaves * batches
 }
 
 /// For the trees of one pattern.
 pub(crate) fn tree_seconds(size: TableSize) -> f64 {
-    20e-6 + 30e-9 * size.sliced.len()
+    20e-6 + 30e-9 * size.even_rows.len()
 }
 
 pub(crate) fn tree_bytes(size: TableSize) -> u64 {
-    leaf_bytes(size.sliced, size.sliced.groups) as u64
+    leaf_bytes(size.even_rows, size.even_rows.groups) as u64
 }
 
 /// For a sample with a tile of this many sliced groups.
 pub(crate) fn sample_seconds(size: TableSize, tile: usize) -> f64 {
-    let probes = (SAMPLED_GROUPS as f64 / size.probing.groups as f64).min(1.0);
-    (tile as f64 / size.sliced.groups as f64).min(1.0)
+    let probes = (SAMPLED_GROUPS as f64 / size.odd_rows.groups as f64).min(1.0);
+    (tile as f64 / size.even_rows.groups as f64).min(1.0)
         * (tree_seconds(size) + probes * seconds(size))
 }
 
@@ -62,7 +62,7 @@ fn leaf_bytes(list: ListSize, groups: usize) -> f64 {
 /// The two lists that listing `at_once` groups of either quarter passes through.
 fn listing_bytes(size: TableSize, at_once: usize) -> f64 {
     let levels = |list: ListSize| (0..list.queens).map(move |queens| level(list, queens, at_once));
-    2.0 * PLACEMENT_BYTES * levels(size.sliced).chain(levels(size.probing)).fold(0.0, f64::max)
+    2.0 * PLACEMENT_BYTES * levels(size.even_rows).chain(levels(size.odd_rows)).fold(0.0, f64::max)
 }
 
 /// How many groups one join takes on.
@@ -82,21 +82,21 @@ impl Tiling {
     pub fn bytes(self, size: TableSize) -> u64 {
         let Self { sliced, probing, at_once } = self;
         // Branches are ever shorter: together, they take about as much again as the list.
-        let building =
-            2.0 * PLACEMENT_BYTES * listed(size.sliced, sliced) + leaf_bytes(size.sliced, sliced);
+        let building = 2.0 * PLACEMENT_BYTES * listed(size.even_rows, sliced)
+            + leaf_bytes(size.even_rows, sliced);
         // The survivors at all depths of a walk add up to about three lists of probes.
-        let walking = (PLACEMENT_BYTES + 3.0 * PROBE_BYTES) * listed(size.probing, probing)
+        let walking = (PLACEMENT_BYTES + 3.0 * PROBE_BYTES) * listed(size.odd_rows, probing)
             + (sliced * probing) as f64;
         size.table_bytes() + (listing_bytes(size, at_once) + building + walking) as u64
     }
 
     /// The largest tiles within `budget` bytes, or else the smallest.
     pub fn within(size: TableSize, budget: u64) -> Self {
-        let batches = size.probing.groups.div_ceil(BATCH);
+        let batches = size.odd_rows.groups.div_ceil(BATCH);
         let mut tiling = Self {
-            sliced: size.sliced.groups,
+            sliced: size.even_rows.groups,
             probing: BATCH * batches.div_ceil(batches.div_ceil(MOST_BATCHES)),
-            at_once: size.sliced.groups.max(size.probing.groups),
+            at_once: size.even_rows.groups.max(size.odd_rows.groups),
         };
         // A large tree spares the most work, so it gives way last.
         while tiling.bytes(size) > budget {

@@ -1,4 +1,27 @@
 //! Fills a table by joining the placements of its two quarters, a tile of column groups at a time.
+//!
+//! ```text
+//! list the placements of the even rows, and sort them into a tree
+//! for each placement of the odd rows:
+//!     send it down the tree, past every branch that uses one of its diagonals
+//!     at each leaf that it reaches, count the placements that share no diagonal with it
+//! ```
+//!
+//! | Word | Meaning |
+//! |---|---|
+//! | Sliced | The placements of the even rows. They are held as one bit vector for each diagonal. |
+//! | Probe | A placement of the odd rows, which is tested against those |
+//! | Leaf, lane | 512 sliced placements; the bit position of one of them |
+//! | Signature | The 16 diagonals on which a tree may branch, and a probe's bits for them |
+//! | Tile, tiling | The groups that a join takes on at once, to fit in memory; how many those are |
+//!
+//! | File | Job |
+//! |---|---|
+//! | `placements` | Lists a quarter, grouped by its set of columns |
+//! | `tree`, `cache` | Build the tree of the sliced side, and share it between workers |
+//! | `probe`, `walk` | Pack the probes, and send them down the tree |
+//! | `safe_lanes`, `tally` | Find a probe's matches in a leaf, and add them to the table |
+//! | `cost` | Modelled time and memory, and the tiling |
 
 pub(crate) mod cache;
 pub(crate) mod cost;
@@ -72,8 +95,8 @@ impl Join {
         let Frame { split, color, sides, .. } = frame;
         let tiling = self.tiling;
         let (sliced, probing) = (&sides[color], &sides[1 - color]);
-        let quarter = &split.quarter(pattern.probing, 1 - color);
-        let slot = self.slots.iter().position(|&(rows, _)| rows == pattern.sliced);
+        let quarter = &split.quarter(pattern.odd_rows, 1 - color);
+        let slot = self.slots.iter().position(|&(rows, _)| rows == pattern.even_rows);
         let slot = slot.expect("a strip has a slot for each of its trees");
 
         buffers.walk.probes.limit = self.allowance.kept_probes as usize;
@@ -139,8 +162,8 @@ impl Join {
         tree
     }
 
-    /// The seconds for a table and for its trees, from a tree of full size and a few probing groups.
-    /// Small trees would prune less.
+    /// The seconds for a table and for its trees, from a tree of full size and a few probing
+    /// groups. Small trees would prune less.
     pub fn sample(
         &self,
         frame: Frame,

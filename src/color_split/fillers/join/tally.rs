@@ -30,7 +30,8 @@ const _: () = assert!(FLUSH_AT as usize - 1 + size_of::<Bits512>() / 8 * 12 <= u
 
 /// The cells of one batch of probing groups.
 pub(crate) struct Cells<'a> {
-    /// By sliced group: counts that are not yet in the table. Each is below [`FLUSH_AT`] between uses.
+    /// By sliced group: counts that are not yet in the table. Each is below [`FLUSH_AT`] between
+    /// uses.
     pub recent: &'a mut [Bits512],
     pub table: &'a mut Table,
     pub first_group: usize,

@@ -1,4 +1,5 @@
-//! A block, as the engine runs it.
+//! A block, as the engine runs it: the life of a round, from choosing its stems to its units'
+//! counts.
 
 use std::collections::HashMap;
 use std::mem::take;
@@ -8,15 +9,17 @@ use itertools::Itertools;
 
 use super::cost::BlockSize;
 use super::cover::{Prices, cover};
+use super::deposit::{Deposit, Deposited, Products, Routing};
+use super::fill::{Filling, Lists, Stems, lists};
 use super::form::Totals;
 use super::guard::{StoreGuard, sums_by_pass};
-use super::piece::{Lists, Order, Stems, lists};
-use super::rounds::{Lane, Round, rounds};
+use super::pieces::{Piece, pieces};
+use super::rounds::{LapToDo, Round, rounds};
 #[cfg(test)]
 use super::sabotage::Fault;
 use super::sizing::laps_to_do;
-use super::store::{Deposit, Deposited, Products, Routing, Store};
-use super::window::{MAX_EXTRA, Piece, Window, pieces};
+use super::store::Store;
+use super::window::{MAX_EXTRA, Window};
 use crate::color_split::numbering::laps::{Lap, cut};
 use crate::color_split::strips::size::TableSize;
 use crate::color_split::strips::{Frame, Split};
@@ -43,7 +46,7 @@ pub(crate) struct Geometry<'a> {
     pub(super) size: BlockSize,
     sides: OnceLock<[ColumnSets; 2]>,
     pieces: [OnceLock<Vec<Piece>>; 2],
-    /// Also by extra width.
+    /// By color, and by how many columns wider than the board they are.
     windows: [[OnceLock<Window>; MAX_EXTRA + 1]; 2],
 }
 
@@ -57,15 +60,16 @@ impl<'a> Geometry<'a> {
     pub fn blocks(self, todo: &UnitSet, store: &'a Store) -> Vec<Block<'a>> {
         let laps = laps_to_do(self.split, self.strip, todo);
         let geometry = Arc::new(self);
-        let lane = |lap: &Lap| (lap.first, todo.within(lap.units()).collect());
+        let to_do =
+            |lap: &Lap| LapToDo { first: lap.first, units: todo.within(lap.units()).collect() };
         let block = |laps: &[Lap]| Block {
             geometry: Arc::clone(&geometry),
             store,
-            lanes: laps.iter().map(lane).collect(),
+            laps: laps.iter().map(to_do).collect(),
             rounds: OnceLock::new(),
             guard: StoreGuard::new(laps.len()).into(),
         };
-        cut(&laps, geometry.size.lanes).map(block).collect()
+        cut(&laps, geometry.size.laps).map(block).collect()
     }
 
     fn frame(&self, color: usize) -> Frame<'_> {
@@ -87,7 +91,7 @@ impl<'a> Geometry<'a> {
 pub(crate) struct Block<'a> {
     pub(super) geometry: Arc<Geometry<'a>>,
     store: &'a Store,
-    lanes: Vec<Lane>,
+    laps: Vec<LapToDo>,
     rounds: OnceLock<Vec<(Round, State)>>,
     guard: Mutex<StoreGuard>,
 }
@@ -112,7 +116,7 @@ const UNPOISONED: &str = "no worker has panicked";
 
 impl Block<'_> {
     pub(super) fn has(&self, unit: u64) -> bool {
-        self.lanes.iter().flat_map(|(_, units)| units).any(|units| units.contains(&unit))
+        self.laps.iter().flat_map(|lap| &lap.units).any(|units| units.contains(&unit))
     }
 
     #[cfg(test)]
@@ -123,7 +127,7 @@ impl Block<'_> {
     }
 
     fn planned(&self) -> &[(Round, State)] {
-        let all = || rounds(self.geometry.split, &self.lanes).into_iter();
+        let all = || rounds(self.geometry.split, &self.laps).into_iter();
         self.rounds.get_or_init(|| all().map(|round| (round, State::default())).collect())
     }
 
@@ -135,30 +139,30 @@ impl Block<'_> {
         self.prepared_after(round, round, stop)
     }
 
-    /// Chooses a round's stems, unless that has been done. It takes as long over that as it may if so
-    /// many rounds keep the workers busy meanwhile.
+    /// Chooses a round's stems, unless that has been done. It takes as long over that as it may if
+    /// so many rounds keep the workers busy meanwhile.
     pub(super) fn prepared_after(
         &self,
         round: usize,
         rounds_before: usize,
         stop: &Stop,
     ) -> &(Stems, Routing) {
-        let (Round { color, even_rows, visits }, state) = &self.planned()[round];
+        let (Round { color, outer_rows, visits }, state) = &self.planned()[round];
         state.prepared.get_or_init(|| {
             // A pattern's rows run from -32 to 31.
             let from_top = |rows: u64| rows.rotate_left(32);
-            let tables = visits.iter().map(|visit| from_top(visit.pattern.probing));
+            let tables = visits.iter().map(|visit| from_top(visit.inner_rows));
             let tables = tables.sorted_unstable().dedup().collect_vec();
             let Geometry { split, size, .. } = *self.geometry;
             let table = self.geometry.tables[*color];
-            let prices = Prices::new(split.n, from_top(*even_rows), size.usual_piece(table));
+            let prices = Prices::new(split.n, from_top(*outer_rows), size.usual_piece(table));
             let pieces = self.geometry.pieces(*color).len();
             let steps = size.cover_steps(table, tables.len(), pieces, rounds_before);
             let cover = cover(&prices, &tables, steps, stop);
-            let stems = Stems::new(from_top(*even_rows), 1 - *color as u32, cover);
+            let stems = Stems::new(from_top(*outer_rows), 1 - *color as u32, cover);
             let places = HashMap::<_, _>::from_iter(stems.tables.iter().copied().zip(0..));
-            let routing = Routing::new(self.lanes.len(), visits, stems.tables.len(), |visit| {
-                places[&from_top(visit.pattern.probing)]
+            let routing = Routing::new(self.laps.len(), visits, stems.tables.len(), |visit| {
+                places[&from_top(visit.inner_rows)]
             });
             (stems, routing)
         })
@@ -183,13 +187,14 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
     ) -> Result<(), Stopped> {
         let (Round { color, .. }, state) = &self.planned()[round];
         let geometry = &self.geometry;
-        self.store.claim(geometry.frame(*color).sides, self.lanes.len(), stop)?;
+        let [evens, odds] = geometry.frame(*color).sides;
+        self.store.claim(evens.len() * odds.len(), self.laps.len(), stop)?;
         let Buffers { lists: own, totals, .. } = scratch.as_mut();
         let (shape, window) = geometry.piece(*color, piece);
         let stems = &self.prepared(round, stop).0;
         let part = geometry.size.part;
-        let order = Order { stems, piece: shape, window, part };
-        own.get_or_insert_with(|| lists(geometry.split.isa)).fill(order, totals, stop)?;
+        let filling = Filling { stems, piece: shape, window, part };
+        own.get_or_insert_with(|| lists(geometry.split.isa)).fill(filling, totals, stop)?;
         #[cfg(test)]
         self.sabotage(Fault::Kernel, totals);
         let sums = sums_by_pass(totals, window.cells.len());
@@ -213,14 +218,15 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
         state.deposited.lock().expect(UNPOISONED).add(new);
     }
 
-    /// A unit has no count if it met a cell too large for 16 bits, or a table that changed in memory.
+    /// A unit has no count if it met a cell too large for 16 bits, or a table that changed in
+    /// memory.
     fn end(&self, round: usize) -> RoundEnd {
         let (Round { visits, .. }, state) = &self.planned()[round];
         let (_, routing) = state.prepared.get().expect("it was filled");
         let Deposited { products, spoilt } = take(&mut *state.deposited.lock().expect(UNPOISONED));
         let mut guard = self.guard.lock().expect(UNPOISONED);
         let memory_faults =
-            spoilt.len() as u64 + guard.compare(|lane| routing.sums(&products, lane));
+            spoilt.len() as u64 + guard.compare(|slot| routing.sums(&products, slot));
         let mut counts = Vec::new();
         for visit in visits {
             let is_spoilt = guard.is_spoilt(visit) || spoilt.contains(&routing.place(visit));

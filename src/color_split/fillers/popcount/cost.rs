@@ -1,7 +1,7 @@
 //! The time and memory of the popcount filler.
 
 use super::cover::{PASS, UsualPiece};
-use super::store::LINE_LANES;
+use super::store::SHELF;
 use super::window::MAX_EXTRA;
 use crate::color_split::strips::size::{TableSize, choose};
 use crate::engine::grain::Grain;
@@ -17,12 +17,13 @@ const MOST_STEPS: usize = 400;
 /// The share of a round's time that its cover may take. Ten times the steps make a round about 4%
 /// faster, so more would not pay.
 const COVER_SHARE: f64 = 0.012;
-/// A cover is found while the rounds before its own are being filled, so a block's first covers must
-/// be quick. Each round before it allows this share. That is half of a round's wall time on 256 threads.
+/// A cover is found while the rounds before its own are being filled, so a block's first covers
+/// must be quick. Each round before it allows this share. That is half of a round's wall time on
+/// 256 threads.
 const SHARE_PER_ROUND: f64 = 0.002;
 /// Even the first cover may take this share of the time of one piece.
 const SHARE_OF_PIECE: f64 = 0.15;
-/// The most tables that a round fills for each lane, on average over the lanes.
+/// The most tables that a round fills for each lap, on average over the laps.
 const ROUND_TABLES: f64 = 1.5;
 /// The most outer placements that are worth taking at once. Only a crowded color has so many. Its
 /// last lists are short, so every further part pays dearly for starting and padding them.
@@ -34,7 +35,7 @@ const FITTED_PART: usize = 4096;
 #[derive(Clone, Copy)]
 pub(crate) struct BlockSize {
     /// The most laps in one.
-    pub(super) lanes: usize,
+    pub(super) laps: usize,
     /// How many of them differ from a given one in only one odd row.
     pub(super) neighbours: f64,
     /// The most outer placements that a worker takes at once, which bounds its lists.
@@ -45,17 +46,18 @@ pub(crate) struct BlockSize {
 impl BlockSize {
     /// As good as real ones get.
     pub fn ideal(isa: Isa) -> Self {
-        Self { lanes: 512, neighbours: 35.0, part: LONGEST_PART, isa }
+        Self { laps: 512, neighbours: 35.0, part: LONGEST_PART, isa }
     }
 
     pub fn grain(self) -> Grain {
-        Grain::Blocks { lanes: self.lanes }
+        Grain::Blocks { laps: self.laps }
     }
 
-    /// For one table, if blocks can fill it. Each form is fitted to its own pieces of n = 23 to 30, against
-    /// the join and the search on the same CPU. NEON and the older AVX-512 have the figures of AVX2.
+    /// For one table, if blocks can fill it. Each form is fitted to its own pieces of n = 23 to 30,
+    /// against the join and the search on the same CPU. NEON and the older AVX-512 have the figures
+    /// of AVX2.
     pub fn seconds(self, size: TableSize) -> Option<f64> {
-        let (board, queens) = (size.sliced.board, size.probing.queens);
+        let (board, queens) = (size.even_rows.board, size.odd_rows.queens);
         let stem = queens.checked_sub(LEAST_QUEENS)? + 1;
         let lists = size.searched[0] as f64 * choose(board.mean_width as u32 + 1, stem);
         // On an odd board, windows share less beyond the mirror images that `searched` leaves out.
@@ -65,7 +67,7 @@ impl BlockSize {
         let starts = f64::from(queens) * parts(self.part) / parts(FITTED_PART);
         let sifted = f64::from(stem) * size.placements(stem - 1);
         let nanoseconds = match self.isa.kernel() {
-            _ if self.isa.has_lines() => {
+            _ if self.isa.has_vbmi2() => {
                 0.11 * (f64::from(queens) * size.placements(stem) + 66.0 * starts)
             }
             // Plain Rust looks bytes up one by one.
@@ -78,12 +80,12 @@ impl BlockSize {
     /// The real CPU time of a round of the slower color, if blocks can fill both.
     pub(super) fn round_seconds(self, tables: [TableSize; 2]) -> Option<f64> {
         let slowest = self.seconds(tables[0])?.max(self.seconds(tables[1])?);
-        Some(self.isa.pace() * slowest * self.lanes as f64)
+        Some(self.isa.pace() * slowest * self.laps as f64)
     }
 
     /// For one piece.
     pub fn sample_seconds(self, size: TableSize) -> f64 {
-        self.seconds(size).unwrap_or(0.0) * self.lanes as f64 / size.searched[0].div_ceil(2) as f64
+        self.seconds(size).unwrap_or(0.0) * self.laps as f64 / size.searched[0].div_ceil(2) as f64
     }
 
     /// How many steps the search for a round's cover is worth. The round has so many `tables` and
@@ -102,7 +104,7 @@ impl BlockSize {
 
     /// What the prices of a cover rest on.
     pub(super) fn usual_piece(self, size: TableSize) -> UsualPiece {
-        let queens = size.probing.queens;
+        let queens = size.odd_rows.queens;
         let [stem, parent, grandparent] = [2, 3, 4].map(|fewer| queens.saturating_sub(fewer));
         UsualPiece {
             lengths: [stem, parent, grandparent].map(|rows| size.placements(rows) as f32),
@@ -114,21 +116,22 @@ impl BlockSize {
     }
 
     pub fn store_bytes(self, size: TableSize) -> u64 {
-        (size_of::<u16>() * size.sliced.groups * size.table_width) as u64
-            * self.lanes.next_multiple_of(LINE_LANES) as u64
+        (size_of::<u16>() * size.even_rows.groups * size.table_width) as u64
+            * self.laps.next_multiple_of(SHELF) as u64
     }
 
     /// The totals of the piece that a worker is filling, and of its share of the backlog.
     pub(super) fn totals_bytes(self, size: TableSize) -> u64 {
-        let cells = sets(size, size.probing.queens);
-        (ROUND_TABLES * cells) as u64 * ((1 + WAITING) * self.lanes * size_of::<u16>()) as u64
+        let cells = sets(size, size.odd_rows.queens);
+        (ROUND_TABLES * cells) as u64 * ((1 + WAITING) * self.laps * size_of::<u16>()) as u64
     }
 
     /// A worker's lists and totals, for an outer shape with many placements.
     pub fn worker_bytes(self, size: TableSize) -> u64 {
-        let queens = size.probing.queens;
+        let queens = size.odd_rows.queens;
         let outer = (2.0 * size.placements(0)).min(self.part as f64);
-        // Every row thins the lists of a crowded color out, though less so for some rows than for most.
+        // Every row thins the lists of a crowded color out, though less so for some rows than for
+        // most.
         let kept = |rows: u32| (2.5 * size.placements(rows) / size.placements(0)).min(0.8);
         let level = |rows: u32| sets(size, rows) * (outer * kept(rows) + 128.0);
         let lists = (0..queens - 2).map(level).sum::<f64>();
@@ -141,6 +144,6 @@ impl BlockSize {
 
 /// The sets of so many columns in the widest window.
 fn sets(size: TableSize, columns: u32) -> f64 {
-    let width = size.sliced.board.width;
+    let width = size.even_rows.board.width;
     choose(width, columns) + MAX_EXTRA as f64 * choose(width - 1, columns.max(1) - 1)
 }

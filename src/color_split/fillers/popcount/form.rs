@@ -42,12 +42,13 @@ pub(super) trait Form: Send + 'static {
     fn count(&mut self, endings: Endings, passes: &mut Passes<Self::Pass>);
 }
 
-/// What a list is made of.
+/// What a list is made of: the chunks of its parents, each with the column that its new queen
+/// takes.
 #[derive(Clone, Copy)]
 pub(super) struct Sources<'a, C> {
     pub chunks: &'a [C],
-    /// Each is a chunk's number times 32, plus the column of a new queen. The list's own are followed
-    /// by [`AHEAD`] more.
+    /// Each is a chunk's number times 32, plus the column of a new queen. The list's own are
+    /// followed by [`AHEAD`] more.
     pub with_ahead: &'a [u32],
 }
 

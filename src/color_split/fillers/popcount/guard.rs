@@ -63,11 +63,11 @@ impl StoreGuard {
 
     /// Whether the stored table that a visit was multiplied by is wrong.
     pub fn is_spoilt(&self, visit: &Visit) -> bool {
-        self.0[visit.lane].is_spoilt
+        self.0[visit.slot].is_spoilt
     }
 
     /// Notes that a visit's table has taken its slot.
     pub fn replace(&mut self, visit: &Visit, is_spoilt: bool) {
-        self.0[visit.lane].is_spoilt = is_spoilt;
+        self.0[visit.slot].is_spoilt = is_spoilt;
     }
 }

@@ -11,8 +11,8 @@ pub(super) struct Level<F: Form> {
     chunks: Vec<F::Chunk>,
     /// List `i` runs from bound `i` to the next.
     bounds: Vec<u32>,
-    /// What the next level is made of. One loop over these has no branch to mispredict at the end of
-    /// each parent.
+    /// What the next level is made of. One loop over these has no branch to mispredict at the end
+    /// of each parent.
     sources: Vec<u32>,
     /// As `bounds`, for the sources of each list of the next level.
     source_bounds: Vec<u32>,
@@ -62,6 +62,8 @@ impl<F: Form> Level<F> {
             for &Parent { list, column } in parents {
                 let [start, end] =
                     [self.bounds[usize::from(list)], self.bounds[usize::from(list) + 1]];
+                // Sources are written in whole steps, and the next parent's overwrite what is too
+                // much.
                 let first = 32 * start + u32::from(column);
                 let chunks = (end - start) as usize;
                 if self.sources.len() < len + chunks + STEP {

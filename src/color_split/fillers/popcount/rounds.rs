@@ -1,98 +1,119 @@
 //! The order in which a block's tables are filled.
 //!
-//! Each lap has a lane, which stores one table. A new table is multiplied by the stored one, which has
-//! the other color, and then replaces it if the lap's next unit needs the new one. A round fills, for
-//! all lanes, the next tables that have one color and one pattern of even rows.
+//! A unit is the product of a dark and a light table, and the next unit of its lap keeps one of the
+//! two. So each lap stores one table in its slot. A new table is multiplied by the stored one,
+//! which has the other color, and then replaces it if the lap's next unit needs the new one.
+//!
+//! A round takes the next tables of all laps that have one color and one pattern of outer rows.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::color_split::strips::Split;
 use crate::color_split::strips::plan::plan;
-use crate::color_split::tables::pattern::{DARK, LIGHT, Pattern};
+use crate::color_split::tables::pattern::{DARK, LIGHT};
 
-/// A round fills at most this many tables for one lane.
+/// The most visits of one lap in a round. Two units in a row can need new tables of the same color
+/// and outer rows. Both are then multiplied by the same stored table, since that has the other
+/// color, so neither has to wait for the other. Any further one is simply left to the next round.
 pub(super) const LAYERS: usize = 2;
 
-/// A lap's first unit, and those of its units that are to be counted.
-pub(super) type Lane = (u64, Vec<Range<u64>>);
+/// A lap, and those of its units that are to be counted.
+pub(super) struct LapToDo {
+    pub first: u64,
+    pub units: Vec<Range<u64>>,
+}
 
-/// One table to fill.
+/// One table to fill for one lap.
 #[derive(Default)]
 pub(super) struct Visit {
-    pub lane: usize,
-    /// How many earlier visits of this round are to the same lane.
+    /// The lap's number in the block, which is also its place in the store.
+    pub slot: usize,
+    /// How many earlier visits of this round are for the same lap.
     pub layer: usize,
-    pub color: usize,
-    pub pattern: Pattern,
+    color: usize,
+    outer_rows: u64,
+    pub inner_rows: u64,
+    /// Whether the table replaces the stored one.
     pub is_stored: bool,
     /// The units whose count is its product with the stored table, and their weights.
     pub units: Vec<(u64, u32)>,
-    /// Lanes keep in step by it.
-    time: u64,
+    due: Due,
+}
+
+/// When in its lap a table is first needed. All laps have the same even rows at the same step, so
+/// taking the earliest visit next keeps them together, and the rounds large.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Due {
+    step: u64,
+    /// Within a step, a table that can still join the latest round of its color goes first.
+    has_new_outer_rows: bool,
 }
 
 pub(super) struct Round {
     pub color: usize,
-    pub even_rows: u64,
+    pub outer_rows: u64,
     pub visits: Vec<Visit>,
 }
 
-/// The rounds for these units of each lane, of which there is at least one.
-pub(super) fn rounds(split: &Split, lanes: &[Lane]) -> Vec<Round> {
-    let of_lane =
-        |(lane, (first, units)): (usize, &Lane)| visits(split, lane, *first, units).into();
-    let mut waiting: Vec<VecDeque<Visit>> = lanes.iter().enumerate().map(of_lane).collect();
+/// The rounds of one or more laps.
+pub(super) fn rounds(split: &Split, laps: &[LapToDo]) -> Vec<Round> {
+    let of_lap = |(slot, lap)| visits(split, slot, lap).into();
+    let mut waiting: Vec<VecDeque<Visit>> = laps.iter().enumerate().map(of_lap).collect();
     let mut rounds = Vec::new();
-    while let Some(next) = waiting.iter().filter_map(VecDeque::front).min_by_key(|visit| visit.time)
+    while let Some(&Visit { color, outer_rows, .. }) =
+        waiting.iter().filter_map(VecDeque::front).min_by_key(|visit| visit.due)
     {
-        let color = next.color;
-        let even_rows = next.pattern.sliced;
+        let belongs = |visit: &mut Visit| visit.color == color && visit.outer_rows == outer_rows;
         let mut visits = Vec::new();
-        let belongs = |visit: &mut Visit| (visit.color, visit.pattern.sliced) == (color, even_rows);
-        for lane in &mut waiting {
-            let taken =
-                (0..LAYERS).map_while(|layer| Some(Visit { layer, ..lane.pop_front_if(belongs)? }));
-            visits.extend(taken);
+        for lap in &mut waiting {
+            for layer in 0..LAYERS {
+                visits.extend(lap.pop_front_if(belongs).map(|visit| Visit { layer, ..visit }));
+            }
         }
-        rounds.push(Round { color, even_rows, visits });
+        rounds.push(Round { color, outer_rows, visits });
     }
     rounds
 }
 
-fn visits(split: &Split, lane: usize, first: u64, units: &[Range<u64>]) -> Vec<Visit> {
-    let (mut visits, mut uncounted) = (Vec::<Visit>::new(), Vec::new());
-    let mut latest = [None; 2];
-    for step in units.iter().flat_map(|units| plan(split, units.clone(), [false; 2])) {
+/// The tables that one lap needs, in order.
+fn visits(split: &Split, slot: usize, lap: &LapToDo) -> Vec<Visit> {
+    let (mut visits, mut weightless) = (Vec::<Visit>::new(), Vec::new());
+    // By color: its latest visit.
+    let mut latest: [Option<usize>; 2] = [None; 2];
+    for step in lap.units.iter().flat_map(|units| plan(split, units.clone(), [false; 2])) {
         if step.weight == 0 {
-            uncounted.push((step.unit, 0));
+            weightless.push((step.unit, 0));
             continue;
         }
-        // A table with the same even rows as the one before may join that one's round, so it goes first.
-        let fill = |color: usize| {
-            let pattern = step.fills[color]?.pattern;
-            let is_new =
-                latest[color].is_none_or(|i: usize| visits[i].pattern.sliced != pattern.sliced);
-            Some((is_new, color, pattern))
-        };
-        let mut fills = [DARK, LIGHT].map(fill);
-        fills.sort_unstable();
-        for (is_new, color, pattern) in fills.into_iter().flatten() {
-            latest[color] = Some(visits.len());
-            let time = 2 * (step.unit - first) + u64::from(is_new);
-            visits.push(Visit { lane, color, pattern, time, ..Visit::default() });
+        let mut new = Vec::new();
+        for color in [DARK, LIGHT] {
+            let Some(fill) = step.fills[color] else { continue };
+            let (outer_rows, inner_rows) = (fill.pattern.even_rows, fill.pattern.odd_rows);
+            let has_new_outer_rows =
+                latest[color].is_none_or(|i| visits[i].outer_rows != outer_rows);
+            let due = Due { step: step.unit - lap.first, has_new_outer_rows };
+            new.push(Visit { slot, color, outer_rows, inner_rows, due, ..Visit::default() });
         }
-        let mut both = latest.map(|visit| visit.expect("a plan starts with both colors"));
-        both.sort_unstable();
-        visits[both[0]].is_stored = true;
-        visits[both[1]].units.push((step.unit, step.weight));
+        new.sort_by_key(|visit| visit.due);
+        for visit in new {
+            latest[visit.color] = Some(visits.len());
+            visits.push(visit);
+        }
+        // Of the unit's two tables, the earlier is stored, and the later is multiplied by it.
+        let [dark, light] = latest.map(|visit| visit.expect("a plan starts with both colors"));
+        visits[dark.min(light)].is_stored = true;
+        visits[dark.max(light)].units.push((step.unit, step.weight));
     }
-    // Units of weight 0 are reported with any others. On their own, they take any table's place.
+
+    // Units of weight 0 need no table, and are reported with the last. If there is none, any will
+    // do.
     if visits.is_empty() {
-        let pattern = split.patterns(split.units.get(first).1)[DARK];
-        visits.push(Visit { lane, color: DARK, pattern, ..Visit::default() });
+        let pattern = split.patterns(split.units.get(lap.first).1)[DARK];
+        let (outer_rows, inner_rows) = (pattern.even_rows, pattern.odd_rows);
+        visits.push(Visit { slot, color: DARK, outer_rows, inner_rows, ..Visit::default() });
     }
     let last = visits.len() - 1;
-    visits[last].units.append(&mut uncounted);
+    visits[last].units.append(&mut weightless);
     visits
 }

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 
 use super::block::{Block, Buffers, Geometry};
+use super::pieces::spread;
 use super::rounds::Round;
 use super::store::Store;
-use super::window::spread;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
 use crate::engine::work::Block as _;
@@ -42,9 +42,12 @@ fn seconds(
 ) -> Result<f64, Stopped> {
     // Heavy rounds and pieces are drawn more often, and stand for fewer.
     let (geometry, n) = (&block.geometry, block.geometry.split.n);
-    let spreads = Vec::from_iter(block.rounds().map(|Round { color, visits, .. }| {
+    let spreads = Vec::from_iter(block.rounds().map(|Round { color, outer_rows, visits }| {
         let some = visits.iter().step_by(visits.len().div_ceil(8));
-        let sum: f64 = some.clone().map(|visit| spread(visit.pattern.rows(), n)).sum();
+        let sum: f64 = some
+            .clone()
+            .map(|visit| spread((outer_rows | visit.inner_rows).rotate_left(32), n))
+            .sum();
         (*color, visits.len() as f64, sum / some.len() as f64)
     }));
     let weight = |&(color, tables, spread): &(usize, f64, f64)| {
@@ -61,8 +64,8 @@ fn seconds(
 
     geometry.piece(color, piece);
     let mut watch = Stopwatch::start();
-    // A run's later rounds spend several pieces' time on their covers. A sample cannot wait for that, so
-    // it comes out a little slower than a run.
+    // A run's later rounds spend several pieces' time on their covers. A sample cannot wait for
+    // that, so it comes out a little slower than a run.
     block.prepared_after(round, 0, stop);
     let preparing = watch.lap().as_secs_f64();
     block.fill(round, piece, buffers, stop)?;

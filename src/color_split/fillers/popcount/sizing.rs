@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::cost::{BlockSize, LONGEST_PART};
-use super::store::LINE_LANES;
+use super::store::SHELF;
 use crate::color_split::numbering::laps::{Lap, cut};
 use crate::color_split::strips::Split;
 use crate::color_split::strips::size::TableSize;
@@ -27,7 +27,7 @@ pub(super) fn laps_to_do(split: &Split, strip: usize, todo: &UnitSet) -> Vec<Lap
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
-    lanes: usize,
+    laps: usize,
     /// The bytes of the store, and of one worker's buffers.
     pub store: u64,
     pub worker: u64,
@@ -38,8 +38,8 @@ pub(crate) struct Limits {
 impl Limits {
     /// Those under which a run had this grain, unless it had no blocks.
     pub fn of_grain(grain: Grain) -> Option<Self> {
-        let Grain::Blocks { lanes } = grain else { return None };
-        Some(Self { lanes, store: u64::MAX, worker: u64::MAX, round: f64::INFINITY })
+        let Grain::Blocks { laps } = grain else { return None };
+        Some(Self { laps, store: u64::MAX, worker: u64::MAX, round: f64::INFINITY })
     }
 
     /// With ample memory.
@@ -48,7 +48,7 @@ impl Limits {
             .time_limit
             .map_or(LONGEST_ROUND, |limit| LONGEST_ROUND.min(limit / ROUNDS_IN_LIMIT));
         let round = round.as_secs_f64() * room.threads as f64;
-        Self { lanes: usize::MAX, store: u64::MAX, worker: u64::MAX, round }
+        Self { laps: usize::MAX, store: u64::MAX, worker: u64::MAX, round }
     }
 }
 
@@ -64,15 +64,15 @@ impl Supply {
         Self { odds, isa: split.isa }
     }
 
-    /// The largest blocks within the limits. `None` if a line of lanes, or a worker's shortest lists,
-    /// would not fit.
+    /// The largest blocks within the limits. `None` if one shelf of slots, or a worker's shortest
+    /// lists, would not fit.
     pub fn largest(&self, tables: [TableSize; 2], limits: Limits) -> Option<BlockSize> {
-        let line = BlockSize { lanes: LINE_LANES, ..BlockSize::ideal(self.isa) };
+        let shelf = BlockSize { laps: SHELF, ..BlockSize::ideal(self.isa) };
         // A worker's totals leave half of its memory to the lists.
-        let totals = line.totals_bytes(tables[0]).max(line.totals_bytes(tables[1]));
-        let lines =
-            (limits.store / line.store_bytes(tables[0])).min((limits.worker / 2 / totals).max(1));
-        let mut most = (lines as usize).saturating_mul(LINE_LANES).min(limits.lanes);
+        let totals = shelf.totals_bytes(tables[0]).max(shelf.totals_bytes(tables[1]));
+        let shelves =
+            (limits.store / shelf.store_bytes(tables[0])).min((limits.worker / 2 / totals).max(1));
+        let mut most = (shelves as usize).saturating_mul(SHELF).min(limits.laps);
         if most == 0 {
             return None;
         }
@@ -80,22 +80,22 @@ impl Supply {
         loop {
             let size = self.of_at_most(most, tables, limits.worker)?;
             let excess = size.round_seconds(tables)? / limits.round;
-            if excess <= 1.0 || size.lanes == 1 {
+            if excess <= 1.0 || size.laps == 1 {
                 return Some(size);
             }
-            most = ((size.lanes as f64 / excess) as usize).max(1);
+            most = ((size.laps as f64 / excess) as usize).max(1);
         }
     }
 
     /// Blocks of up to `most` laps, with the longest parts that fit in a worker's `bytes`.
     fn of_at_most(&self, most: usize, tables: [TableSize; 2], bytes: u64) -> Option<BlockSize> {
-        let lanes = cut(&self.odds, most).map(<[u16]>::len).max()?;
-        let middle = cut(&self.odds, lanes).nth(self.odds.len().div_ceil(lanes) / 2)?;
+        let laps = cut(&self.odds, most).map(<[u16]>::len).max()?;
+        let middle = cut(&self.odds, laps).nth(self.odds.len().div_ceil(laps) / 2)?;
         let some = middle.iter().step_by(middle.len().div_ceil(32));
         let near = |a: &u16| middle.iter().filter(|&b| (a ^ b).count_ones() == 2).count();
         let neighbours = some.clone().map(near).sum::<usize>() as f64 / some.len() as f64;
         let parts = (1..=LONGEST_PART / PART_STEP).rev().map(|steps| steps * PART_STEP);
-        let mut sizes = parts.map(|part| BlockSize { lanes, neighbours, part, isa: self.isa });
+        let mut sizes = parts.map(|part| BlockSize { laps, neighbours, part, isa: self.isa });
         sizes.find(|size| tables.iter().all(|&table| size.worker_bytes(table) <= bytes))
     }
 }

@@ -1,8 +1,9 @@
 //! The form for any [`Vector`].
 //!
 //! A placement is two 32-bit words, of the rising and the falling diagonals that it leaves *free*.
-//! Transposed, each 16 bytes of a vector hold 16 diagonals of eight placements. The squares of a column
-//! lie on consecutive diagonals, so one lookup gives them for the two last rows of eight tables.
+//! Transposed, each 16 bytes of a vector hold 16 diagonals of eight placements. The squares of a
+//! column lie on consecutive diagonals, so one lookup gives them for the two last rows of eight
+//! tables.
 
 use std::array::from_fn;
 
@@ -22,7 +23,7 @@ type Word<V> = [[V; 2]; 2];
 type Queens<V> = [[V; 2]; 32];
 /// The most words that are counted together.
 const MOST_WORDS: usize = 15;
-/// How many placements a pile has room for.
+/// How many placements are sifted before they are moved to their list.
 const PILE: usize = 4096;
 
 /// A diagonal's bit in a placement. In this order, [`transposed`] leaves the diagonals in theirs.
@@ -33,7 +34,8 @@ fn bit(diagonal: u32) -> u32 {
 pub(super) struct Vectors<V> {
     pile: Box<Pile>,
     words: Vec<Word<V>>,
-    /// By column, order of the last rows, and word: the placements that leave each byte's square open.
+    /// By column, order of the last rows, and word: the placements that leave each byte's square
+    /// open.
     open: Vec<V>,
 }
 
@@ -47,7 +49,8 @@ impl<V: Vector> Vectors<V> {
 pub(super) struct Pass {
     /// By column and direction.
     lookups: [[Lookup; 2]; MAX_COLUMNS],
-    /// By distance of two columns: 1 where the last two queens then miss each other, and otherwise 0.
+    /// By distance of two columns: 1 where the last two queens then miss each other, and otherwise
+    /// 0.
     safe: [Bytes16; 32],
 }
 
@@ -136,8 +139,8 @@ impl<V: Vector> Form for Vectors<V> {
     }
 }
 
-/// The list that is being made, by direction. Each has room for a last write, and they lie an odd
-/// number of lines apart so as not to clash in the cache.
+/// The list that is being made, by direction of its diagonals. Each has room for a last write, and
+/// they lie an odd number of lines apart so as not to clash in the cache.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Pile([[u32; PILE + 48]; 2]);
@@ -172,8 +175,14 @@ impl Pile {
     }
 }
 
-/// Each exchange swaps one bit of a position in the vectors for the choice between the two. These
-/// bring the three bits that number eight placements into the byte.
+/// Turns eight placements of 32 diagonals, in 16 bytes of each of two vectors, into 32 diagonals of
+/// eight placements.
+///
+/// Number a bit by its vector and its position: `v | p6 p5 p4 p3 p2 p1 p0`. At the start, `v p6 p5`
+/// say which placement it belongs to, and the other five say which diagonal. An exchange of fields
+/// of 2^k bits swaps the meanings of `v` and `pk`. So the exchanges below move the placement's
+/// three bits, by way of `v`, to `p0`, `p1` and `p2`. Each byte then is one diagonal, with a bit
+/// for each placement.
 #[inline(always)]
 fn transposed<V: Vector>([a, b]: [V; 2]) -> [V; 2] {
     let (a, b) = a.exchange::<1>(b);

@@ -11,7 +11,7 @@ pub(super) const SAMPLED_GROUPS: usize = 8;
 pub(crate) fn seconds(size: TableSize) -> Option<f64> {
     let [a, b] = [0, 1].map(|outer| seconds_with_outer(size, outer));
     let paired = size.paired;
-    (size.sliced.queens.min(size.probing.queens) >= LEAST_QUEENS)
+    (size.even_rows.queens.min(size.odd_rows.queens) >= LEAST_QUEENS)
         .then(|| (paired * a.midpoint(b) + (1.0 - paired) * a.min(b)) / (1.0 + paired))
 }
 
@@ -27,7 +27,7 @@ pub(super) fn best_outer(size: TableSize) -> usize {
 /// One search, by its steps, matches and cells. Fitted so that the faster filler is chosen for
 /// the tables of n = 17 to 26.
 pub(crate) fn seconds_with_outer(size: TableSize, outer: usize) -> f64 {
-    let (board, queens) = (size.sliced.board, [size.sliced.queens, size.probing.queens]);
+    let (board, queens) = (size.even_rows.board, [size.even_rows.queens, size.odd_rows.queens]);
     let width = board.mean_width;
     let outer_choices = (1..=queens[outer]).rev().map(f64::from);
     let inner_choices = (0..queens[1 - outer]).map(|taken| width - f64::from(taken));
@@ -39,6 +39,6 @@ pub(crate) fn seconds_with_outer(size: TableSize, outer: usize) -> f64 {
             orders * (-(1.2 * choose(placed, 2) + 2.5 * choose(placed, 3) / width) / width).exp();
         steps += matches;
     }
-    let cells = [size.table_width, size.sliced.groups][outer] as f64;
+    let cells = [size.table_width, size.even_rows.groups][outer] as f64;
     5e-6 + size.searched[outer] as f64 * (0.2e-9 * steps + 2.1e-9 * matches + 2.2e-9 * cells)
 }

@@ -9,9 +9,9 @@
 //! keep the parent, unless that was its last square
 //! ```
 //!
-//! The search goes down when the next buffer is full, and up when this one runs low. Most of its time
-//! goes to packing lanes, a word at a time. So once a placement has only its last rows to fill, it keeps
-//! their open squares, in one word, in place of its diagonals, in two.
+//! The search goes down when the next buffer is full, and up when this one runs low. Most of its
+//! time goes to packing lanes, a word at a time. So once a placement has only its last rows to
+//! fill, it keeps their open squares, in one word, in place of its diagonals, in two.
 
 use bytemuck::{Zeroable, zeroed_vec};
 
@@ -92,7 +92,8 @@ pub(super) struct Descent {
 }
 
 impl Descent {
-    /// Tallies every placement of the route's common rows whose outer quarter is on one of `groups`.
+    /// Tallies every placement of the route's common rows whose outer quarter is on one of
+    /// `groups`.
     #[inline(always)]
     pub fn run<V: Vector>(
         &mut self,
@@ -178,8 +179,11 @@ fn pass<V: Vector, const FEEDS_LAST: bool, const WIDE: bool>(
     let &Route { width, edge, .. } = route;
     let (row, next) = (route.rows[depth], route.rows[depth + 1]);
     // Looking ahead stays within the next row's quarter; at its end, that row is tested twice.
-    let after_next =
-        *route.rows.get(depth + 2).filter(|_| depth + 2 != route.outer_rows).unwrap_or(&next);
+    let after_next = if depth + 2 == route.outer_rows {
+        next
+    } else {
+        *route.rows.get(depth + 2).unwrap_or(&next)
+    };
     // The inner quarter starts with all of its columns free.
     let still_taken = V::splat32(if depth + 1 == route.outer_rows { !all(width) } else { !0 });
     let [first_last, second_last] = route.last_rows;

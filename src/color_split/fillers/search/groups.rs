@@ -41,7 +41,9 @@ pub(crate) fn groups(
         .for_each(|(&set, row)| rows[usize::from(set)] = Some(row));
     let mut groups = Vec::new();
     for (&set, moment) in outer.sets[color].iter().zip(&outer.moments) {
-        if let Some(row) = rows[usize::from(set)].take().filter(|_| moment + most >= least_moment) {
+        if let Some(row) = rows[usize::from(set)].take()
+            && moment + most >= least_moment
+        {
             let twin = split.reflected(outer_parity, set);
             groups.push(Group::new(set, row, twin.and_then(|twin| rows[usize::from(twin)].take())));
         }

@@ -1,5 +1,5 @@
-//! Fills tables by search. On a color with many queens, few pairs of the quarters' placements match,
-//! so it is cheaper to walk towards those that do than to test all, as the join does.
+//! Fills tables by search. On a color with many queens, few pairs of the quarters' placements
+//! match, so it is cheaper to walk towards those that do than to test all, as the join does.
 //!
 //! ```text
 //! for each column set of the outer quarter:
@@ -11,6 +11,21 @@
 //! A color's next table usually differs in one row only. That row goes last, and so one search
 //! fills both tables. On an empty board, it also serves two outer column sets that are one slide
 //! apart, by looking at a window of inner columns that is one wider.
+//!
+//! | Word | Meaning |
+//! |---|---|
+//! | Outer, inner | The quarter that is placed first, on given columns; the other one |
+//! | Route | The rows that one search walks, in order |
+//! | Descent | One search along a route, for one set of outer columns |
+//! | Twin | The set of outer columns whose row of the table is the reverse of another's |
+//!
+//! | File | Job |
+//! |---|---|
+//! | `groups` | Which sets of outer columns are searched, and which rows of the table each gives |
+//! | `route` | The order of the rows |
+//! | `descent` | The search itself, a vector of partial placements at a time |
+//! | `totals` | Its counts, and how rows of a table are written from them |
+//! | `cost` | Modelled time |
 
 pub(crate) mod cost;
 mod descent;

@@ -85,7 +85,10 @@ fn digit_string(entry: &str) -> Listed {
 
 /// One row, or a whole board.
 fn grid(form: Form, is_queen: impl Iterator<Item = bool> + Clone, size: usize) -> Option<Listed> {
-    let len = Some(is_queen.clone().count()).filter(|_| size <= MAX_SIZE)?;
+    if size > MAX_SIZE {
+        return None;
+    }
+    let len = is_queen.clone().count();
     let rows = [1, size].into_iter().find(|rows| rows * size == len)?;
     let places = (0..).zip(is_queen).filter(|&(_, is_queen)| is_queen);
     // One queen too many is enough to show the fault.
@@ -97,8 +100,10 @@ fn grid(form: Form, is_queen: impl Iterator<Item = bool> + Clone, size: usize) -
 /// A square's file and rank, as in `b4`.
 fn square(entry: &str) -> Option<(i64, i64)> {
     let (file, rank) = entry.split_at(entry.bytes().take_while(u8::is_ascii_alphabetic).count());
-    let is_name = (1..=5).contains(&file.len()) && !rank.starts_with('+');
-    let rank: u32 = rank.parse().ok().filter(|_| is_name)?;
+    if !(1..=5).contains(&file.len()) || rank.starts_with('+') {
+        return None;
+    }
+    let rank: u32 = rank.parse().ok()?;
     let letter = |letter: u8| i64::from(letter.to_ascii_lowercase() - b'a') + 1;
     Some((file.bytes().fold(0, |file, next| 26 * file + letter(next)), rank.into()))
 }

@@ -1,5 +1,5 @@
-//! The lines around the boards: labels, text and lone numbers. One is skipped only if it cannot be a
-//! board of this input, sound or damaged, and cannot show that a board was lost.
+//! The lines around the boards: labels, text and lone numbers. One is skipped only if it cannot be
+//! a board of this input, sound or damaged, and cannot show that a board was lost.
 
 use std::collections::HashMap;
 
@@ -22,8 +22,8 @@ pub struct Margins {
     /// The text above the first board, which can be judged only once the form and size are known.
     above: Vec<Text>,
     above_bytes: usize,
-    /// The wordings of that text, each with the line on which it was repeated, if it was. Below a board,
-    /// a line with one of them is a heading.
+    /// The wordings of that text, each with the line on which it was repeated, if it was. Below a
+    /// board, a line with one of them is a heading.
     headings: HashMap<String, Option<u64>>,
     /// The headings since the latest board, each with its line.
     promises: HashMap<String, u64>,
@@ -68,7 +68,8 @@ impl Margins {
 
     /// Notes a heading. A board must follow it before it comes again, and before the end.
     pub fn promise(&mut self, wording: String, line: u64) -> Result<(), String> {
-        // If it came twice above the first board, it shows only now that one of those lacked a board.
+        // If it came twice above the first board, it shows only now that one of those lacked a
+        // board.
         let twice_above = self.headings.get(&wording).copied().flatten();
         let unkept = self.promises.insert(wording, line).or(twice_above);
         unkept.map_or(Ok(()), |line| Err(no_board_after(line)))
@@ -90,7 +91,8 @@ impl Margins {
             ));
         }
         if let Some((number, line)) = self.number.take() {
-            // Between boards it may be all that is left of one, unless the first board had a size too.
+            // Between boards it may be all that is left of one, unless the first board had a size
+            // too.
             if boards.form.is_some() && self.size.is_none() {
                 return Err(stands_alone(number, line));
             }

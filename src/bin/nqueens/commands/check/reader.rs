@@ -96,7 +96,8 @@ impl Reader {
         let label = if self.is_digit_solution(text) { None } else { label(text) };
         let rest = label.as_ref().map_or(text, |&(_, rest)| rest);
         let is_label = label.is_some() && entries(rest).next().is_none();
-        // One letter may be what is left of a square, and a row of a grid has no other letters than these.
+        // One letter may be what is left of a square, and a row of a grid has no other letters than
+        // these.
         let has_word =
             text.len() > 1 && text.contains(|c: char| c.is_alphabetic() && !"QqXx".contains(c));
         let wording = match &label {
@@ -118,7 +119,8 @@ impl Reader {
         Ok(Some(body))
     }
 
-    /// By its shape, `Solution: 2413` is text as `Nodes: 1234` is. Only a solution is taken for a board.
+    /// By its shape, `Solution: 2413` is text as `Nodes: 1234` is. Only a solution is taken for a
+    /// board.
     fn is_digit_solution(&self, text: &str) -> bool {
         let text = text.trim_matches(is_padding).trim_end_matches('.');
         let could_be = matches!(self.boards.form, None | Some(Form::Digits)) && text.len() > 3
@@ -130,7 +132,8 @@ impl Reader {
                 .is_some_and(Listed::solves)
     }
 
-    /// The number that a line holds alone, unless its digits are the columns of a board or a row of one.
+    /// The number that a line holds alone, unless its digits are the columns of a board or a row of
+    /// one.
     fn lone_number(&self, text: &str) -> Option<u64> {
         let Boards { form, size, stated_size, .. } = self.boards;
         let is_digits = text.bytes().all(|byte| byte.is_ascii_digit());

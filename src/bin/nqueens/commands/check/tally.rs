@@ -116,7 +116,9 @@ impl Tally {
         };
         if fault.is_none() && *self.base.get_or_insert(base) != base {
             return Err(format!("this counts from {base}, unlike the first solution; give --base"));
-        } else if let Some(seen) = self.seen.as_mut().filter(|_| fault.is_none()) {
+        } else if fault.is_none()
+            && let Some(seen) = &mut self.seen
+        {
             if seen.len() == MOST_DISTINCT || seen.try_reserve(1).is_err() {
                 return Err(format!("no more than {} solutions can be remembered", seen.len()));
             }

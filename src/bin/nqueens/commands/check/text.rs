@@ -47,7 +47,8 @@ fn is_word(token: &str) -> bool {
         && !FAILURES.iter().any(|end| token.ends_with(end))
 }
 
-/// If this is words and numbers, with a word between any two numbers: its words, and `#` for each number.
+/// If this is words and numbers, with a word between any two numbers: its words, and `#` for each
+/// number.
 pub fn wording(text: &str) -> Option<String> {
     let mut spaced = String::new();
     for c in Some(text).filter(|text| text.len() <= LONGEST)?.to_lowercase().chars() {
@@ -70,8 +71,8 @@ pub fn wording(text: &str) -> Option<String> {
     is_text.then(|| (0..shapes.len()).map(|i| if is_serial(i) { "#" } else { shapes[i] }).join(" "))
 }
 
-/// The wording of a label, and what follows it. A label is text up to the last `:` or `=` before any
-/// bracket, or up to a bracket, or a serial number such as `3.`, `3)`, `#3`, `3:` or R's `[1]`.
+/// The wording of a label, and what follows it. A label is text up to the last `:` or `=` before
+/// any bracket, or up to a bracket, or a serial number such as `3.`, `3)`, `#3`, `3:` or R's `[1]`.
 pub fn label(text: &str) -> Option<(String, &str)> {
     let start = &text[..text.find(['[', '(', '{']).unwrap_or(text.len())];
     let marked =
@@ -80,7 +81,8 @@ pub fn label(text: &str) -> Option<(String, &str)> {
     let worded = (end < text.len()).then(|| wording(&text[..end])).flatten();
     worded.map(|wording| (wording, &text[rest..])).or_else(|| {
         let (first, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
-        let in_brackets = first.strip_prefix('[').filter(|_| entries(rest).nth(1).is_some());
+        let in_brackets =
+            if entries(rest).nth(1).is_some() { first.strip_prefix('[') } else { None };
         let number = first
             .strip_suffix(['.', ')', ':'])
             .or(in_brackets.and_then(|first| first.strip_suffix(']')));

@@ -26,8 +26,8 @@ pub fn run(args: Args) -> Fallible {
     jobs::worst(failures)
 }
 
-/// Answers the questions in turn, and returns all that went wrong. A board file or a stored question
-/// that is bad does not keep the others from being answered.
+/// Answers the questions in turn, and returns all that went wrong. A board file or a stored
+/// question that is bad does not keep the others from being answered.
 fn answer(request @ Request { args, batch, asked }: &Request) -> Fallible<Vec<Failure>> {
     validate(request)?;
     if let Some(folder) = &args.ledger_dir {
@@ -61,7 +61,9 @@ fn answer(request @ Request { args, batch, asked }: &Request) -> Fallible<Vec<Fa
             (Err(Failure::ClosedPipe), _) => break,
             (Err(failure), _) => {
                 // It is the exit code of a stop that tells a scheduler to run the command again.
-                failures.iter().for_each(|earlier| _ = console::report(earlier));
+                for earlier in &failures {
+                    console::report(earlier);
+                }
                 batch.faults().iter().for_each(|fault| console::warn(&fault.to_string()));
                 return Err(failure);
             }
@@ -95,7 +97,8 @@ fn validate(request @ Request { args, batch, .. }: &Request) -> Fallible {
     if !is_early || request.is_resumed() || args.fixed_by.is_some() {
         return Ok(());
     }
-    // Planning a large size takes seconds, and options that suit the least suit all, but for the split.
+    // Planning a large size takes seconds, and options that suit the least suit all, but for the
+    // split.
     let mut sizes = Vec::from_iter(batch.family().questions());
     sizes.retain(|question| question.name.is_none());
     sizes.sort_by_key(|question| question.board.size());

@@ -30,7 +30,8 @@ Examples:
   nqueens count --ledger-dir runs       Resume that queue
   nqueens count 26 --ledger q26-3.ledger --shard 3/64")]
 pub struct Args {
-    /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 8..12, which include both ends
+    /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 8..12, which include both
+    /// ends
     #[arg(value_name = "SIZE", value_parser = values::sizes, value_delimiter = ',', allow_negative_numbers = true)]
     sizes: Vec<Span<u32>>,
     /// Count a solution and its rotations and reflections as one
@@ -66,7 +67,8 @@ pub struct Args {
     /// Run only part I of K, counting from 0; needs --ledger or --ledger-dir
     #[arg(long, value_name = "I/K", help_heading = "Long runs")]
     pub(super) shard: Option<Shard>,
-    /// From n = 25: deal blocks, which are faster, or rings [default: as the job's other ledgers, or blocks]
+    /// From n = 25: deal blocks, which are faster, or rings [default: as the job's other ledgers,
+    /// or blocks]
     #[arg(long, value_parser = choice(Deal::ALL, Deal::name), requires = "shard", help_heading = "Long runs")]
     deal: Option<Deal>,
     /// Leave out what these ledgers have finished

@@ -9,7 +9,8 @@ use crate::failure::{Failure, Fallible};
 use crate::output::console::{self, counted};
 use crate::output::{json, saving};
 
-/// Prints a line for each member, up to the first that could not run. Returns the faults of the folder.
+/// Prints a line for each member, up to the first that could not run. Returns the faults of the
+/// folder.
 pub fn run(request @ Request { args, batch, .. }: &Request) -> Fallible<Vec<Failure>> {
     for member in batch.family().members() {
         let preview = batch.counter(&member).and_then(|counter| match args.fixed_by {

@@ -38,7 +38,8 @@ pub struct Args {
     /// Board sizes from 0 to 32, or ranges such as 17..20; one series each
     #[arg(value_name = "SIZE", required = true, value_delimiter = ',', value_parser = values::sizes, allow_negative_numbers = true)]
     sizes: Vec<Span<u32>>,
-    /// Thread counts, or ranges such as 1..8; 1 is always measured [default: powers of two up to the CPUs, and that number]
+    /// Thread counts, or ranges such as 1..8; 1 is always measured [default: powers of two up to
+    /// the CPUs, and that number]
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = values::thread_counts)]
     threads: Vec<Span<usize>>,
     /// Timed runs per thread count
@@ -65,7 +66,8 @@ pub struct Args {
     /// Time only part I of K, as count would deal it
     #[arg(long, value_name = "I/K", conflicts_with = "weak")]
     shard: Option<Shard>,
-    /// The memory that a run may use, such as 200G [default: half of what is free; projections assume 2G a thread]
+    /// The memory that a run may use, such as 200G [default: half of what is free; projections
+    /// assume 2G a thread]
     #[arg(long, value_name = "SIZE", value_parser = values::bytes)]
     memory: Option<u64>,
     /// Pin workers to distinct CPUs, physical cores first (Linux)
@@ -117,9 +119,11 @@ pub fn run(args: Args) -> Fallible {
 impl Args {
     /// The counts to measure, from 1.
     fn threads(&self) -> BTreeSet<usize> {
-        let powers = (0..=cpus().ilog2()).map(|power| 1 << power);
-        let default = powers.chain([cpus()]).filter(|_| self.threads.is_empty());
-        values::numbers(&self.threads).into_iter().chain(default).chain([1]).collect()
+        if self.threads.is_empty() {
+            (0..=cpus().ilog2()).map(|power| 1 << power).chain([cpus()]).collect()
+        } else {
+            values::numbers(&self.threads).into_iter().chain([1]).collect()
+        }
     }
 
     fn most_threads(&self) -> usize {
@@ -148,7 +152,7 @@ impl Args {
         let methods = all.map(|(n, &algorithm, &kernel, split_rows, &schedule)| {
             // Beside backtracking, the color split is a series without that one's options.
             let is_tuned = algorithm != Algorithm::ColorSplit || self.algorithm.len() == 1;
-            let split_rows = split_rows.filter(|_| is_tuned);
+            let split_rows = if is_tuned { split_rows } else { None };
             let symmetry = !(self.no_symmetry && is_tuned);
             Method { n, algorithm, kernel, split_rows, symmetry, schedule, shard: self.shard }
         });
@@ -194,7 +198,8 @@ impl Args {
     ) -> Fallible {
         let &Self { weak, shard, repeat: repeats, .. } = self;
         let most = self.most_threads();
-        // A size has one result. A shard has one for each series, and weak scaling also for each thread count.
+        // A size has one result. A shard has one for each series, and weak scaling also for each
+        // thread count.
         let mut results = HashMap::new();
         let mut run = |(method, counter): &(Method, Counter), threads: usize, label: &str| {
             let label = format!("n = {}, {label}, {threads} threads", method.n);

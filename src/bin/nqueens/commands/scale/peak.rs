@@ -4,7 +4,8 @@ use std::fs;
 
 pub fn during<T>(run: impl FnOnce() -> T) -> (T, Option<u64>) {
     let is_fresh = fs::write("/proc/self/clear_refs", "5").is_ok();
-    (run(), bytes().filter(|_| is_fresh))
+    let result = run();
+    (result, if is_fresh { bytes() } else { None })
 }
 
 fn bytes() -> Option<u64> {

@@ -98,8 +98,9 @@ impl Series {
         timing
     }
 
-    /// The machine's speed drifts, so the times are scaled to add up to the baseline. Only the color
-    /// split under a fixed schedule may add up to more, since its workers repeat each other's work.
+    /// The machine's speed drifts, so the times are scaled to add up to the baseline. Only the
+    /// color split under a fixed schedule may add up to more, since its workers repeat each other's
+    /// work.
     pub fn add_projection(&mut self, projection: Projection) -> Summary {
         let Projection { threads, tasks, cpu, wall, memory, mut timeline, .. } = projection;
         let repeats_work = self.method.algorithm == Algorithm::ColorSplit

@@ -25,9 +25,10 @@ fn row(series: &Series, Summary { usual, wall, speed_up: [speed_up, ..] }: Summa
     let percent = |share: f64| format!("{:.1}%", 100.0 * share);
     let mark = if tasks.is_none() && threads > nqueens::cpus() { "*" } else { "" };
     let serial = series.serial_fraction(speed_up, threads);
-    let names = match series.is_weak {
-        true => ["scaled speed-up", "weak efficiency", "Gustafson"],
-        false => ["speed-up", "efficiency", "Karp-Flatt"],
+    let names = if series.is_weak {
+        ["scaled speed-up", "weak efficiency", "Gustafson"]
+    } else {
+        ["speed-up", "efficiency", "Karp-Flatt"]
     };
     let mut row = vec![
         ("threads", format!("{threads}{mark}")),
@@ -41,8 +42,11 @@ fn row(series: &Series, Summary { usual, wall, speed_up: [speed_up, ..] }: Summa
         ("idle", percent(usual.idle)),
         ("imbalance", format!("{:.2}", usual.imbalance)),
     ];
-    let most = series.timings.keys().max().filter(|_| series.is_weak);
-    row.extend(most.map(|most| ("share", format!("{threads}/{most}"))));
+    if series.is_weak
+        && let Some(most) = series.timings.keys().max()
+    {
+        row.push(("share", format!("{threads}/{most}")));
+    }
     row.push(("memory", usual.memory.map_or("-".into(), |bytes| ByteSize(bytes).to_string())));
     if let Some(tasks) = tasks {
         row.extend([("", "projection".to_owned()), ("tasks", tasks.to_string())]);

@@ -1,8 +1,8 @@
 //! Chooses the stems of a round.
 //!
 //! A stem is a set of all but two of a table's inner rows, and can serve every table that adds two
-//! rows to it. A cover gives each table one stem. Every cover yields the same tables, but a good one
-//! is much faster: `prices` says what a cover costs, and `search` looks for a cheap one.
+//! rows to it. A cover gives each table one stem. Every cover yields the same tables, but a good
+//! one is much faster: `prices` says what a cover costs, and `search` looks for a cheap one.
 //!
 //! Rows are numbered from 0 to 63 here, and a table or a stem is a set of such numbers.
 
@@ -27,8 +27,8 @@ pub(super) struct Stem {
     pub tables: Vec<u64>,
 }
 
-/// Stems for `tables`, which are distinct. The search takes so many `steps`. Stems that start with the
-/// same rows come out next to each other, since they share the lists of those rows.
+/// Stems for `tables`, which are distinct. The search takes so many `steps`. Stems that start with
+/// the same rows come out next to each other, since they share the lists of those rows.
 pub(super) fn cover(prices: &Prices, tables: &[u64], steps: usize, stop: &Stop) -> Vec<Stem> {
     let mut search = Search::new(prices, tables);
     search.improve(steps, stop);
@@ -46,9 +46,9 @@ pub(super) fn cover(prices: &Prices, tables: &[u64], steps: usize, stop: &Stop) 
     stems
 }
 
-/// Orders the rows of `sets`, which all contain the rows `placed`, and adds each set to `out` with its
-/// order. The next row is one that many sets have, so that they share its lists, and that keeps those
-/// lists short.
+/// Orders the rows of `sets`, which all contain the rows `placed`, and adds each set to `out` with
+/// its order. The next row is one that many sets have, so that they share its lists, and that keeps
+/// those lists short.
 fn order(prices: &Prices, placed: &[u32], mut sets: Vec<u64>, out: &mut Vec<(u64, Vec<u32>)>) {
     let done = placed.iter().fold(0, |rows, row| rows | 1 << row);
     if sets == [done] {

@@ -1,8 +1,8 @@
 //! What the parts of a cover cost, in rough CPU cycles for one piece. Only their ratios matter.
 //!
 //! A stem's *parent* is the stem without the row that is placed last. A cover pays three times:
-//! once for growing the lists of each parent, once for sifting those into the lists of each stem, and
-//! once for each pass over a stem's lists. All three follow the lengths of the lists, which are
+//! once for growing the lists of each parent, once for sifting those into the lists of each stem,
+//! and once for each pass over a stem's lists. All three follow the lengths of the lists, which are
 //! several times shorter for rows in the middle of the board than for rows near its edges.
 
 use crate::bits::ones;
@@ -10,8 +10,8 @@ use crate::bits::ones;
 /// The logarithm of a list's length grows by this over n² for each row between two of its queens.
 const SPREAD: f32 = 7.5;
 
-/// The cycles for each placement that is read to grow a parent. It is high, since it also stands for
-/// the levels above the parent, which the search does not follow.
+/// The cycles for each placement that is read to grow a parent. It is high, since it also stands
+/// for the levels above the parent, which the search does not follow.
 const GROW: f32 = 1.2;
 /// The cycles for each placement of a parent that is brought into the cache. Its stems share them.
 const FETCH: f32 = 0.19;

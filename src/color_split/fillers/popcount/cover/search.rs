@@ -20,8 +20,8 @@ use crate::engine::stop::Stop;
 const FIRST_ALLOWANCE: f64 = 0.5;
 /// A step closes one stem, and up to this many of its neighbours.
 const NEIGHBOURS: usize = 2;
-/// A stem is worth this share of a table for each table that it could serve, up to two passes of them,
-/// since later steps can move those to it.
+/// A stem is worth this share of a table for each table that it could serve, up to two passes of
+/// them, since later steps can move those to it.
 const PROSPECT: f32 = 0.15;
 
 /// Tables, stems and parents are indexes into the lists of a [`Search`].
@@ -163,7 +163,8 @@ impl Search {
         }
     }
 
-    /// Serves all unserved tables. Gives up and returns false once the cover costs more than `most`.
+    /// Serves all unserved tables. Gives up and returns false once the cover costs more than
+    /// `most`.
     fn repair(&mut self, most: f64) -> bool {
         let mut unserved = std::mem::take(&mut self.unserved);
         self.random.shuffle(&mut unserved);
@@ -261,7 +262,8 @@ impl Search {
         }
     }
 
-    /// Serves an unserved table. If that opens the stem, it takes `parent`, or else the cheapest one.
+    /// Serves an unserved table. If that opens the stem, it takes `parent`, or else the cheapest
+    /// one.
     fn join(&mut self, table: Index, index: Index, parent: Option<Index>) {
         if self.stems[index as usize].load == 0 {
             let chosen = parent.unwrap_or_else(|| self.best_parent(&self.stems[index as usize]));

@@ -1,4 +1,4 @@
-//! A cache line in a register: the operations of the popcount filler's fastest form.
+//! 64 bytes in one register, with the operations of the popcount filler's fastest form.
 
 use bytemuck::{Pod, cast};
 
@@ -9,7 +9,7 @@ use super::features::Features;
 ///
 /// As with [`Vector`](super::Vector), the methods are safe because generic code meets a type only
 /// after the CPU has been checked, and that code must be `#[inline(always)]`.
-pub(crate) trait Line: Features + Pod {
+pub(crate) trait Bytes64: Features + Pod {
     fn or(self, other: Self) -> Self;
     /// In each position, bit `4a + 2b + c` of `TABLE`.
     fn logic<const TABLE: i32>(a: Self, b: Self, c: Self) -> Self;
@@ -29,10 +29,10 @@ pub(crate) trait Line: Features + Pod {
     fn select8(self, other: Self, mask: u64) -> Self;
     /// For each index, modulo 64, that byte.
     fn lookup8(self, indexes: Self) -> Self;
-    /// For each index, modulo 128, that byte of two lines.
-    fn lookup8_in_two(lines: [Self; 2], indexes: Self) -> Self;
-    /// For each index, modulo 32, that lane of two lines.
-    fn lookup32_in_two(lines: [Self; 2], indexes: Self) -> Self;
+    /// For each index, modulo 128, that byte of two registers.
+    fn lookup8_in_two(pair: [Self; 2], indexes: Self) -> Self;
+    /// For each index, modulo 32, that lane of two registers.
+    fn lookup32_in_two(pair: [Self; 2], indexes: Self) -> Self;
     /// In each 64 bits, bit `j` of byte `7 - i` becomes bit `i` of byte `j`.
     fn transpose8(self) -> Self;
     /// Adds the low 16 bits of each 64, within `mask`, to totals that stop at their maximum.

@@ -1,18 +1,18 @@
-//! A [`Line`] with the later parts of AVX-512: VBMI, VBMI2, GFNI and VPOPCNTDQ.
+//! A [`Bytes64`] with the later parts of AVX-512: VBMI, VBMI2, GFNI and VPOPCNTDQ.
 
 use std::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
+use super::bytes64::Bytes64;
 use super::features::features;
-use super::line::Line;
 use super::vector::{checked_cpu, lanewise};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(crate) struct Avx512Line(__m512i);
+pub(crate) struct Vbmi2(__m512i);
 
-features!(Avx512Line:
+features!(Vbmi2:
     "avx512vl" "avx512vbmi" "avx512vbmi2" "avx512vpopcntdq" "gfni"
     "avx512f" "avx512bw" "avx2" "bmi1" "bmi2" "popcnt"
 );
@@ -23,7 +23,7 @@ fn places() -> __m512i {
     cast(std::array::from_fn::<u8, 64, _>(|i| i as u8))
 }
 
-impl Line for Avx512Line {
+impl Bytes64 for Vbmi2 {
     lanewise! {
         or: _mm512_or_si512,
         add32: _mm512_add_epi32,

@@ -1,8 +1,8 @@
 //! The form for AVX-512 with VBMI2, GFNI and VPOPCNTDQ.
 //!
 //! A chunk holds 64 placements as eight planes of bytes, so that one shuffle per plane packs those
-//! that a new queen leaves standing. Transposed, a line counts 32 placements, eight tables, and both
-//! ways to give two columns to two rows, with one NOR and one popcount.
+//! that a new queen leaves standing. Transposed, a register counts 32 placements, eight tables, and
+//! both ways to give two columns to two rows, with one NOR and one popcount.
 
 use std::array::from_fn;
 use std::marker::PhantomData;
@@ -12,7 +12,7 @@ use bytemuck::{cast, zeroed_box};
 use super::cover::PASS;
 use super::form::{Form, Passes, Sources, Totals, are_safe, diagonals, in_runs, placement};
 use super::window::Endings;
-use crate::simd::{Bits512, Has, Line, prefetch};
+use crate::simd::{Bits512, Bytes64, Has, prefetch};
 
 const PLANES: usize = 8;
 /// Plane `p` has diagonals `8p` to `8p + 7`.
@@ -23,16 +23,16 @@ type Word = [Bits512; 4];
 /// The most words that are counted together.
 const MOST_WORDS: usize = 16;
 
-pub(super) struct Lines<L> {
+pub(super) struct Planes<L> {
     words: Vec<Word>,
     /// By column and word: the placements that attack its square in each lane's row.
     shut: Box<[Bits512; 32 * MOST_WORDS]>,
-    line: PhantomData<fn() -> L>,
+    register: PhantomData<fn() -> L>,
 }
 
-impl<L> Lines<L> {
+impl<L> Planes<L> {
     pub fn new(_: Has<L>) -> Self {
-        Self { words: Vec::new(), shut: zeroed_box(), line: PhantomData }
+        Self { words: Vec::new(), shut: zeroed_box(), register: PhantomData }
     }
 }
 
@@ -52,7 +52,7 @@ pub(super) struct Pass {
     safe: [Totals; 32],
 }
 
-impl<L: Line> Form for Lines<L> {
+impl<L: Bytes64> Form for Planes<L> {
     type Register = L;
     type Chunk = Chunk;
     type Queens = Queens;
@@ -125,13 +125,14 @@ impl<L: Line> Form for Lines<L> {
     }
 }
 
-/// Packs the placements that leave their new queen's square open, adds that queen to each, and gives
-/// them to `emit` in chunks, each with the number of placements in it.
+/// Packs the placements that leave their new queen's square open, adds that queen to each, and
+/// gives them to `emit` in chunks, each with the number of placements in it.
 ///
-/// A source leaves only about ten placements. So the chunk in hand stays in registers, and each source
-/// overwrites it from its first empty place on. A ninth register holds the new queens' columns.
+/// A source leaves only about ten placements. So the chunk in hand stays in registers, and each
+/// source overwrites it from its first empty place on. A ninth register holds the new queens'
+/// columns.
 #[inline(always)]
-fn sift<L: Line>(sources: Sources<Chunk>, queens: &Queens, mut emit: impl FnMut(Chunk, u32)) {
+fn sift<L: Bytes64>(sources: Sources<Chunk>, queens: &Queens, mut emit: impl FnMut(Chunk, u32)) {
     let (mut planes, mut columns, mut len) = ([L::zeroed(); PLANES], L::zeroed(), 0_u32);
     for (source, column, later) in sources.iter() {
         prefetch(later);
@@ -165,7 +166,7 @@ fn sift<L: Line>(sources: Sources<Chunk>, queens: &Queens, mut emit: impl FnMut(
 
 /// Adds to each placement the queen of its own column.
 #[inline(always)]
-fn with_queens<L: Line>(planes: [L; PLANES], columns: L, queens: &Queens) -> Chunk {
+fn with_queens<L: Bytes64>(planes: [L; PLANES], columns: L, queens: &Queens) -> Chunk {
     let mut chunk = [BLANK; PLANES];
     for plane in 0..PLANES {
         chunk[plane] = planes[plane].or(L::of(&queens.chunk[plane]).lookup8(columns)).bits();
@@ -174,7 +175,7 @@ fn with_queens<L: Line>(planes: [L; PLANES], columns: L, queens: &Queens) -> Chu
 }
 
 #[inline(always)]
-fn transposed<L: Line>(chunk: &Chunk) -> [Word; 2] {
+fn transposed<L: Bytes64>(chunk: &Chunk) -> [Word; 2] {
     /// Where the bytes of a word's 16 diagonals are in two planes, once their bits are transposed.
     const fn order(word: usize) -> Bits512 {
         let (mut order, mut i) = ([0; 64], 0);
@@ -187,18 +188,20 @@ fn transposed<L: Line>(chunk: &Chunk) -> [Word; 2] {
     }
     const ORDERS: [Bits512; 2] = [order(0), order(1)];
     let mut words = [[Bits512::ZERO; 4]; 2];
-    for line in 0..4 {
-        let planes =
-            [L::of(&chunk[2 * line]).transpose8(), L::of(&chunk[2 * line + 1]).transpose8()];
+    for register in 0..4 {
+        let planes = [
+            L::of(&chunk[2 * register]).transpose8(),
+            L::of(&chunk[2 * register + 1]).transpose8(),
+        ];
         for word in 0..2 {
-            words[word][line] = L::lookup8_in_two(planes, L::of(&ORDERS[word])).bits();
+            words[word][register] = L::lookup8_in_two(planes, L::of(&ORDERS[word])).bits();
         }
     }
     words
 }
 
 #[inline(always)]
-fn count<L: Line, const WORDS: usize>(
+fn count<L: Bytes64, const WORDS: usize>(
     words: &[Word],
     Endings { free, pairs }: Endings,
     shut: &mut [Bits512],
@@ -237,7 +240,7 @@ fn count<L: Line, const WORDS: usize>(
 
 /// In each 64 bits, the positions of all words that are clear in both.
 #[inline(always)]
-fn count_open<L: Line, const WORDS: usize>(first: &[Bits512; WORDS], second: &[L; WORDS]) -> L {
+fn count_open<L: Bytes64, const WORDS: usize>(first: &[Bits512; WORDS], second: &[L; WORDS]) -> L {
     const NOR: i32 = 0x11;
     let mut sum = L::zeroed();
     for word in 0..WORDS {

@@ -11,29 +11,31 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use super::cover::{PASS, PASS_ROWS, Stem};
+use super::deposit::{Deposit, Deposited};
 use super::form::{Form, Passes, Totals, placement};
 use super::lists::Level;
-use super::store::{Deposit, Deposited, Store};
+use super::pieces::Piece;
+use super::store::Store;
 use super::vectors::Vectors;
-use super::window::{Piece, Window};
+use super::window::Window;
 use crate::bits::ones;
 use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Isa, outline, reserve_in_huge_pages, vectorised};
 
 /// A round's stems, ready to run.
 pub(super) struct Stems {
-    even_rows: Vec<u32>,
+    outer_rows: Vec<u32>,
     column_parity: u32,
     /// Each stem's rows, and its passes.
     stems: Vec<(Vec<u32>, Range<usize>)>,
     /// By pass: the last two rows of its tables.
     passes: Vec<Vec<[u32; 2]>>,
-    /// By pass and place in it: the odd rows of its table, or none.
+    /// By pass and place in it: the inner rows of its table, or none.
     pub tables: Vec<u64>,
 }
 
 impl Stems {
-    pub fn new(even_rows: u64, column_parity: u32, cover: Vec<Stem>) -> Self {
+    pub fn new(outer_rows: u64, column_parity: u32, cover: Vec<Stem>) -> Self {
         let (mut stems, mut passes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
         for mut stem in cover {
             let first = passes.len();
@@ -50,16 +52,16 @@ impl Stems {
             stems.push((stem.rows, first..passes.len()));
         }
         // Central rows attack the most, so they go first.
-        let middle = even_rows.trailing_zeros() + even_rows.ilog2();
-        let mut even_rows: Vec<u32> = ones(even_rows).collect();
-        even_rows.sort_by_key(|row| (2 * row).abs_diff(middle));
-        Self { even_rows, column_parity, stems, passes, tables }
+        let middle = outer_rows.trailing_zeros() + outer_rows.ilog2();
+        let mut outer_rows: Vec<u32> = ones(outer_rows).collect();
+        outer_rows.sort_by_key(|row| (2 * row).abs_diff(middle));
+        Self { outer_rows, column_parity, stems, passes, tables }
     }
 
     fn outer_placements(&self, piece: &Piece) -> Vec<u64> {
         let squares =
             |&row: &u32| piece.outer_columns.iter().map(|&column| placement(row, column)).collect();
-        let rows = Vec::from_iter(self.even_rows.iter().map(squares));
+        let rows = Vec::from_iter(self.outer_rows.iter().map(squares));
         let mut placements = Vec::new();
         place(&rows, (1 << piece.outer_columns.len()) - 1, 0, &mut placements);
         placements
@@ -75,7 +77,7 @@ fn place(rows: &[Vec<u64>], columns: u32, used: u64, out: &mut Vec<u64>) {
 }
 
 /// A piece to fill.
-pub(super) struct Order<'a> {
+pub(super) struct Filling<'a> {
     pub stems: &'a Stems,
     pub piece: &'a Piece,
     pub window: &'a Window,
@@ -86,7 +88,12 @@ pub(super) struct Order<'a> {
 /// A worker's lists, in the form that suits its kernel.
 pub(super) trait Lists: Send {
     /// The piece's totals are by pass and cell.
-    fn fill(&mut self, order: Order, totals: &mut Vec<Totals>, stop: &Stop) -> Result<(), Stopped>;
+    fn fill(
+        &mut self,
+        filling: Filling,
+        totals: &mut Vec<Totals>,
+        stop: &Stop,
+    ) -> Result<(), Stopped>;
 
     /// Multiplies a piece's cells by the stored ones, and stores those that are needed again.
     fn deposit(&self, deposit: Deposit, store: &Store) -> Deposited;
@@ -94,8 +101,8 @@ pub(super) trait Lists: Send {
 
 pub(super) fn lists(isa: Isa) -> Box<dyn Lists> {
     #[cfg(target_arch = "x86_64")]
-    if let Isa::Avx512(_, Some(line)) = isa {
-        return Levels::boxed(super::lines::Lines::new(line));
+    if let Isa::Avx512(_, Some(vbmi2)) = isa {
+        return Levels::boxed(super::planes::Planes::new(vbmi2));
     }
     vectorised!(isa, |vector| Levels::boxed(Vectors::new(vector)))
 }
@@ -103,13 +110,18 @@ pub(super) fn lists(isa: Isa) -> Box<dyn Lists> {
 struct Levels<F: Form> {
     form: F,
     levels: Vec<Level<F>>,
-    /// By parity of the columns, and odd row.
+    /// By parity of the columns, and inner row.
     queens: [Vec<F::Queens>; 2],
 }
 
 impl<F: Form> Lists for Levels<F> {
-    fn fill(&mut self, order: Order, totals: &mut Vec<Totals>, stop: &Stop) -> Result<(), Stopped> {
-        let Order { stems, piece, window, part } = order;
+    fn fill(
+        &mut self,
+        filling: Filling,
+        totals: &mut Vec<Totals>,
+        stop: &Stop,
+    ) -> Result<(), Stopped> {
+        let Filling { stems, piece, window, part } = filling;
         totals.clear();
         reserve_in_huge_pages(totals, stems.passes.len() * window.cells.len());
         totals.resize(stems.passes.len() * window.cells.len(), [0; PASS]);
@@ -150,7 +162,8 @@ impl<F: Form> Levels<F> {
         let cells = window.cells.len();
         let mut placed = &[][..];
         outline!(F::Register, levels[0].link(&window.levels[0], 1));
-        // Stems that differ only in their last row go together, while their parents are in the cache.
+        // Stems that differ only in their last row go together, while their parents are in the
+        // cache.
         for siblings in stems.stems.chunk_by(|a, b| a.0[..last] == b.0[..last]) {
             let rows = &siblings[0].0[..last];
             let kept = rows.iter().zip(placed).take_while(|(row, placed)| row == placed).count();
