@@ -23,10 +23,6 @@ pub(super) const DEFAULT_SHARE: f64 = 0.01;
 pub(super) const FIRST_AFTER: Duration = Duration::from_secs(60);
 /// How many candidates are kept for each kind of draw.
 const CANDIDATES: usize = 256;
-/// One recount may cost this many times all that the whole run will earn. A large unit can take
-/// minutes, and without some credit a run of a few minutes would check nothing.
-const CREDIT: f64 = 2.0;
-
 #[derive(Clone, Copy)]
 pub(super) struct Settings {
     pub share: f64,
@@ -164,11 +160,14 @@ impl<'scope, 'env> SelfAudit<'scope, 'env> {
         Some(drawn)
     }
 
+    /// Whether a recount fits in what the whole run has yet to earn. A large unit can take minutes, so
+    /// it may be paid for afterwards.
     fn can_afford(&self, unit: u64) -> bool {
         let Settings { share, threads, cost, time_limit, .. } = self.settings;
         let pace = self.counted / self.modelled;
         let most = time_limit.map_or(f64::INFINITY, |limit| limit.as_secs_f64() * threads as f64);
-        self.plan.recount_cost(unit, pace) <= CREDIT * share * most.min(pace * cost)
+        self.spent.as_secs_f64() + self.plan.recount_cost(unit, pace)
+            <= share * most.min(pace * cost)
     }
 }
 

@@ -87,8 +87,8 @@ pub(super) struct Products {
     largest: [[u16; SHELF]; LAYERS],
     /// By slot, for the guard: the sums of the stored cells as they were read, and as they were
     /// written.
-    found: [u32; SHELF],
-    left: [u32; SHELF],
+    found: [u16; SHELF],
+    left: [u16; SHELF],
 }
 
 impl Products {
@@ -104,18 +104,21 @@ impl Products {
     fn take(&mut self, new: &[[u16; SHELF]; LAYERS], shift: u32, route: &Route, cells: &Cells) {
         let old = store::read(cells);
         let mut kept = old;
-        for layer in 0..LAYERS {
+        // The 16-bit steps have loops of their own, so that they fill whole vectors.
+        for layer in 0..route.layers.min(LAYERS) {
+            let (new, stored) = (&new[layer], &route.stored[layer]);
             for slot in 0..SHELF {
-                let (new, stored) = (new[layer][slot], route.stored[layer][slot]);
-                let product = u64::from(u32::from(new) * u32::from(old[slot])) << shift;
+                self.largest[layer][slot] = self.largest[layer][slot].max(new[slot].max(old[slot]));
+                kept[slot] = kept[slot] & !stored[slot] | new[slot] & stored[slot];
+            }
+            for slot in 0..SHELF {
+                let product = u64::from(u32::from(new[slot]) * u32::from(old[slot])) << shift;
                 self.sums[layer][slot] = self.sums[layer][slot].wrapping_add(product);
-                self.largest[layer][slot] = self.largest[layer][slot].max(new.max(old[slot]));
-                kept[slot] = kept[slot] & !stored | new & stored;
             }
         }
         for slot in 0..SHELF {
-            self.found[slot] = self.found[slot].wrapping_add(old[slot].into());
-            self.left[slot] = self.left[slot].wrapping_add(kept[slot].into());
+            self.found[slot] = self.found[slot].wrapping_add(old[slot]);
+            self.left[slot] = self.left[slot].wrapping_add(kept[slot]);
         }
         store::write(cells, kept);
     }
@@ -166,6 +169,8 @@ impl Deposit<'_> {
     pub fn multiply(&self, store: &Store) -> Deposited {
         /// How many cells ahead the store is prefetched.
         const AHEAD: usize = 2;
+        /// The same for the totals, of which four fill a cache line.
+        const TOTALS_AHEAD: usize = 4;
         let (Routing(routes), cells) = (self.routing, self.window.cells.len());
         let mut products = vec![Products::default(); routes.len()];
         let mut sums = vec![[0; PASS]; self.sums.len()];
@@ -179,6 +184,7 @@ impl Deposit<'_> {
             targets.clear();
             targets.extend(self.targets(cell, store));
             for (pass, totals) in self.totals[cell..].iter().step_by(cells).enumerate() {
+                prefetch(std::ptr::from_ref(totals).wrapping_add(TOTALS_AHEAD));
                 by_place[pass] = *totals;
                 guard::add(&mut sums[pass], &by_place[pass]);
             }

@@ -27,8 +27,8 @@ pub(super) fn add(sums: &mut Totals, cell: &Totals) {
 /// The wrapping sums of one slot's cells: as a round found them, and as it left them.
 #[derive(Clone, Copy)]
 pub(super) struct SlotSums {
-    pub found: u32,
-    pub left: u32,
+    pub found: u16,
+    pub left: u16,
 }
 
 /// What is known of the tables that a block has in the store, by slot.
@@ -37,7 +37,7 @@ pub(super) struct StoreGuard(Vec<Slot>);
 #[derive(Clone, Copy, Default)]
 struct Slot {
     /// The sum that the latest round left. `None` until a round of this block has been there.
-    sum: Option<u32>,
+    sum: Option<u16>,
     /// Whether its table is known to be wrong. That lasts until the next one is stored.
     is_spoilt: bool,
 }
