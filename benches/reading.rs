@@ -1,8 +1,10 @@
-//! The time and memory that commands take to read the ledgers of Q(30): 39 million units, one a record,
-//! in the order in which blocks finish them. Linux only; it needs 3 GB of disk and a few minutes.
+//! The time and memory that commands take to read the ledgers of Q(30): 39 million units, one a
+//! record, in the order in which blocks finish them. Linux only; it needs 3 GB of disk and a few
+//! minutes.
 //!
-//! `NQUEENS_OTHER` names another build to run on the same files. Against 6eb3106, `status` and `resume`
-//! must take at most a quarter of the time and a fifth of the memory, and the others half of each.
+//! `NQUEENS_OTHER` names another build to run on the same files. Against 6eb3106, `status` and
+//! `resume` must take at most a quarter of the time and a fifth of the memory, and the others half
+//! of each.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};

@@ -66,6 +66,8 @@ fn bad_input_is_one_line_and_exit_2() {
         ("count 24 --memory 1M", "needs about"),
         ("count 8 --memory lots", "500M"),
         ("count 8 --time-limit 5", "30s"),
+        ("count 8 --time-limit 18446744073709551615s1000ms", "too long"),
+        ("count 8 --self-audit 0.5", "percentage"),
         ("count 8 --queens i1", "off the 8 by 8 board"),
         ("count 8 --blocked 44", "not a square"),
         ("count 8 --queens a\x1b[2J", r"'a\u{1b}[2J' is not"),
@@ -225,7 +227,7 @@ fn limits_on_address_space_are_kept_or_named() {
             COUNTS[18]
         );
         finish(shell.script(&format!("ulimit {limit}; exec $0 count 28 -t 2")))
-            .fails(2, "needs about");
+            .fails(2, &format!("ulimit {}", &limit[..2]));
     }
 }
 

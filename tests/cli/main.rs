@@ -14,6 +14,7 @@ mod ledger;
 mod ledger_damage;
 mod list;
 mod parsers;
+mod planning;
 mod questions;
 mod queue;
 mod random;

@@ -91,8 +91,8 @@ pub fn timestamp(time: SystemTime) -> Option<String> {
         .then_some(text)
 }
 
-/// A share, rounded down so that only the whole reads 100%. A small one gets two figures, so that it
-/// can be seen to grow.
+/// A share, rounded down so that only the whole reads 100%. A small one gets two figures, so that
+/// it can be seen to grow.
 pub fn percent(share: f64) -> String {
     let percent = 100.0 * share;
     let decimals =
@@ -128,4 +128,15 @@ fn aligned(lines: Vec<Vec<&str>>, left: usize) -> String {
     };
     let line = |line: &Vec<&str>| line.iter().enumerate().map(pad).join("  ").trim_end().to_owned();
     lines.iter().map(line).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_share_can_be_seen_to_grow_and_only_the_whole_is_100() {
+        let shown = [0.0, 0.000_001_25, 0.000_875, 0.125, 0.999_99, 1.0].map(percent);
+        assert_eq!(shown, ["0.0%", "0.00012%", "0.087%", "12.5%", "99.9%", "100.0%"]);
+    }
 }
