@@ -7,7 +7,7 @@ mod symmetric;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -29,7 +29,8 @@ use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
 use crate::ledger::files::holds_no_work;
-use crate::ledger::read::Ledger;
+use crate::ledger::read::{Ledger, Reader};
+use crate::ledger::remembered::Remembered;
 use crate::ledger::scan::Reading;
 use crate::simd::{Isa, Kernel};
 use crate::system;
@@ -62,6 +63,8 @@ pub struct Counter {
     self_audit: Option<f64>,
     assumed_run: Option<Duration>,
     pub(crate) options: RunOptions,
+    /// The counters of one batch share it.
+    pub(crate) remembered: Option<Arc<Remembered<Ledger>>>,
     on_warning: Option<OnWarning>,
 }
 
@@ -88,10 +91,16 @@ impl Counter {
     /// every question of a ledger whose runs differ in that.
     pub fn resume(ledger: impl Into<PathBuf>) -> Result<Self> {
         let (path, options) = (ledger.into(), RunOptions::default());
-        let stored = Ledger::open(&path, &mut Reading::new(&options, 0))?;
+        let stored = Ledger::open(&path, &mut Reading::new(&options, 0).into())?;
         let stored = stored.ok_or_else(|| Error::invalid(holds_no_work(&path)))?;
         let is_unique = stored.runs().map(|run| run.is_unique).all_equal_value() == Ok(true);
         Ok(Self::new(stored.header().job.board.clone()).unique(is_unique).ledger(path))
+    }
+
+    /// For a pass over these ledgers.
+    pub(crate) fn reader<'p>(&self, paths: impl Iterator<Item = &'p Path>) -> Reader<'_> {
+        let reading = Reading::of_files(&self.options, paths);
+        Reader { reading, remembered: self.remembered.as_deref() }
     }
 
     /// The board that was given.

@@ -160,8 +160,8 @@ impl<'scope, 'env> SelfAudit<'scope, 'env> {
         Some(drawn)
     }
 
-    /// Whether a recount fits in what the whole run has yet to earn. A large unit can take minutes, so
-    /// it may be paid for afterwards.
+    /// Whether a recount fits in what the whole run has yet to earn. A large unit can take minutes,
+    /// so it may be paid for afterwards.
     fn can_afford(&self, unit: u64) -> bool {
         let Settings { share, threads, cost, time_limit, .. } = self.settings;
         let pace = self.counted / self.modelled;

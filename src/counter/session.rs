@@ -22,7 +22,7 @@ use crate::job::{Algorithm, Job, checks};
 use crate::ledger::files::{ledgers_in, read_header};
 use crate::ledger::format::{Finding, Header, RunNote, Skipped, Tally};
 use crate::ledger::read::{Ledger, read_all, void_failed_runs};
-use crate::ledger::scan::Reading;
+
 use crate::ledger::write::{Locked, Writer};
 use crate::simd::{Isa, Kernel};
 use crate::system::Stopwatch;
@@ -135,16 +135,16 @@ impl<'a> Session<'a> {
         let warn = |warning: &str| counter.warn(warning);
         let path = counter.ledger.as_deref();
         let skipped = || counter.skip.iter().map(|path| &**path);
-        let mut reading = Reading::of_files(&counter.options, skipped().chain(path));
+        let mut reader = counter.reader(skipped().chain(path));
         let (locked, own) = match path {
-            Some(path) => Locked::open(path, &mut reading, &warn)?,
+            Some(path) => Locked::open(path, &mut reader, &warn)?,
             None => (None, None),
         };
         let resumes = own.is_some();
         let own_shard = own.as_ref().map(|ledger| ledger.header().shard);
         let mut ledgers = Vec::from_iter(own);
-        ledgers.extend(read_all(skipped(), path, &mut reading, |warning| warn(&warning))?);
-        drop(reading);
+        ledgers.extend(read_all(skipped(), path, &mut reader, |warning| warn(&warning))?);
+        drop(reader);
         void_failed_runs(&mut ledgers);
 
         let grace = stop.time_left().map(|left| left.saturating_add(PLANNING_GRACE));

@@ -84,8 +84,8 @@ impl Ledgers {
 
     pub(crate) fn read_with(paths: &[impl AsRef<Path>], options: &RunOptions) -> Result<Self> {
         let (paths, mut warnings) = (paths.iter().map(AsRef::as_ref), Vec::new());
-        let reading = &mut Reading::of_files(options, paths.clone());
-        let ledgers = read_all(paths, None, reading, |text| warnings.push(text))?;
+        let reader = &mut Reading::of_files(options, paths.clone()).into();
+        let ledgers = read_all(paths, None, reader, |text| warnings.push(text))?;
         if ledgers.is_empty() {
             return Err(Error::Invalid(warnings.pop().unwrap_or("no ledger was named".to_owned())));
         }

@@ -118,8 +118,8 @@ impl Ledgers {
         let path = path.as_ref();
         let refuse =
             |why: String| Err(Error::in_file(path, format!("this ledger is not replaced: {why}")));
-        let mut reading = Reading::of_files(&self.options, [path].into_iter());
-        let Some(old) = Ledger::open(path, &mut reading)? else {
+        let mut reader = Reading::of_files(&self.options, [path].into_iter()).into();
+        let Some(old) = Ledger::open(path, &mut reader)? else {
             return refuse("its job has yet to begin".to_owned());
         };
         let known = findings(&self.ledgers);

@@ -1,6 +1,7 @@
 //! Running a family: its members one after another, each with all the threads.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::folder::Folder;
@@ -14,6 +15,7 @@ use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
 use crate::job::shard::Shard;
 use crate::ledger::files::refuse_special_file;
+use crate::ledger::remembered::Remembered;
 
 /// A family, the options that its members are counted with, and perhaps a folder for their ledgers.
 ///
@@ -53,11 +55,13 @@ impl Batch {
         for question in &mut family.questions {
             question.method.unique |= options.is_unique();
         }
+        let mut options = options.clone();
+        options.remembered = Some(Arc::new(Remembered::new()));
         Self {
             family,
             origin: Origin::Stated,
-            options: options.clone(),
             stop: options.options.stop(),
+            options,
             folder: None,
             faults: Vec::new(),
             fault_boards: Vec::new(),
@@ -93,7 +97,8 @@ impl Batch {
         let own = options.ledger.iter().filter(|path| path.exists() || options.skip.is_empty());
         let paths = Vec::from_iter(own.chain(&options.skip));
         paths.iter().try_for_each(|path| refuse_special_file(path))?;
-        batch.with_stored(Queue::read_with(&paths, options)?.family())
+        let queue = Queue::read_with(&paths, &batch.options)?;
+        batch.with_stored(queue.family())
     }
 
     /// Reads a folder, which need not exist yet, with the skipped ledgers.

@@ -18,7 +18,6 @@ use crate::evidence::coverage::require_one_job;
 use crate::job::Method;
 use crate::ledger::files::{holds_no_work, identity, ledgers_in, read_header};
 use crate::ledger::read::{Ledger, read_all};
-use crate::ledger::scan::Reading;
 
 /// The jobs in some folders, as they were when they were read.
 ///
@@ -77,7 +76,8 @@ impl Queue {
 
     /// As [`Self::read_with`], but it may find nothing. A file that is named must be readable. One
     /// that is found in a folder is only a fault if it is not, and the rest is still read.
-    pub(super) fn gather(paths: &[&Path], Counter { options, .. }: &Counter) -> Result<Self> {
+    pub(super) fn gather(paths: &[&Path], counter: &Counter) -> Result<Self> {
+        let options = &counter.options;
         let (folders, files): (Vec<&Path>, Vec<&Path>) =
             paths.iter().partition(|path| path.is_dir());
         let folders = Vec::from_iter(folders.into_iter().sorted().unique_by(|path| identity(path)));
@@ -90,14 +90,14 @@ impl Queue {
 
         let mut queue = Self::default();
         let all_files = files.iter().copied().chain(found.iter().map(PathBuf::as_path));
-        let mut reading = Reading::of_files(options, all_files);
+        let mut reader = counter.reader(all_files);
         let files = files.into_iter().sorted();
-        let mut ledgers = read_all(files, None, &mut reading, |text| queue.warnings.push(text))?;
+        let mut ledgers = read_all(files, None, &mut reader, |text| queue.warnings.push(text))?;
         require_one_job(&ledgers)?;
         let named = ledgers.first().map(|ledger| ledger.header().job.board.clone());
         let mut blank = Vec::new();
         for path in found {
-            match Ledger::open(&path, &mut reading) {
+            match Ledger::open(&path, &mut reader) {
                 Ok(Some(ledger)) => ledgers.push(ledger),
                 Ok(None) => blank.push(path),
                 Err(fault) => {
@@ -106,7 +106,7 @@ impl Queue {
                 }
             }
         }
-        drop(reading);
+        drop(reader);
         queue.warnings.extend(blank.iter().map(|path| holds_no_work(path)));
 
         let mut jobs = BTreeMap::<(Board, Method), Vec<Ledger>>::new();

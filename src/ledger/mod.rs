@@ -2,12 +2,14 @@
 //! spread over machines and be audited.
 //!
 //! `format` knows single lines, `scan` goes through the lines of a file, and `read` sums them up.
-//! `write` appends, under a `lock`. `files` finds ledgers, and `disk` makes writes last.
+//! `remembered` spares a second reading. `write` appends, under a `lock`. `files` finds ledgers,
+//! and `disk` makes writes last.
 
 pub(crate) mod disk;
 pub(crate) mod files;
 pub(crate) mod format;
 pub(crate) mod lock;
 pub(crate) mod read;
+pub(crate) mod remembered;
 pub(crate) mod scan;
 pub(crate) mod write;

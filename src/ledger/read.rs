@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use super::files::{holds_no_work, identity, open};
 use super::format::{Entry, Finding, Header, Repeats, RunNote, Skipped, Tally};
 use super::lock::is_locked;
+use super::remembered::Remembered;
 use super::scan::{Ends, Line, Reading, place, scan};
 use crate::engine::record::Record;
 use crate::engine::units::{Gatherer, UnitSet};
@@ -19,7 +20,7 @@ use crate::error::{Error, Result};
 const NAMED_DAMAGE: usize = 10;
 
 /// The part of a ledger from one `run` line to the next.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Stint {
     /// `None` before the first `run` line, and after a damaged one.
     pub note: Option<RunNote>,
@@ -40,7 +41,7 @@ pub(crate) struct Stint {
 }
 
 /// The records of a stint, together.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Records {
     /// Their units, and those of them that are there more than once.
     pub units: UnitSet,
@@ -53,7 +54,7 @@ pub(crate) struct Records {
     pub cpu: Duration,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Ledger {
     pub path: PathBuf,
     pub ends: Ends,
@@ -70,13 +71,25 @@ pub(crate) struct Ledger {
 }
 
 /// The lines that fail their checksum.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Damage {
     /// The numbers of the first few, and whether each was a header.
     pub first: Vec<(u64, bool)>,
     more: u64,
     /// Whether one may have been a `run` line, which says what was asked.
     pub hides_question: bool,
+}
+
+/// A pass over some ledgers, which may leave out those that were read before.
+pub(crate) struct Reader<'a> {
+    pub reading: Reading<'a>,
+    pub remembered: Option<&'a Remembered<Ledger>>,
+}
+
+impl<'a> From<Reading<'a>> for Reader<'a> {
+    fn from(reading: Reading<'a>) -> Self {
+        Self { reading, remembered: None }
+    }
 }
 
 /// A ledger that is being read.
@@ -160,13 +173,23 @@ impl Records {
 
 impl Ledger {
     /// `None` if the file ends before its header does, as after a crash: it holds no work.
-    pub fn open(path: &Path, reading: &mut Reading) -> Result<Option<Self>> {
+    pub fn open(path: &Path, reader: &mut Reader) -> Result<Option<Self>> {
         let file = open(path)?;
         let is_locked = is_locked(&file);
-        Ok(Self::read(path, &file, reading)?.map(|ledger| Self { is_locked, ..ledger }))
+        Ok(Self::read(path, &file, reader)?.map(|ledger| Self { is_locked, ..ledger }))
     }
 
-    pub(super) fn read(path: &Path, file: &File, reading: &mut Reading) -> Result<Option<Self>> {
+    pub(super) fn read(path: &Path, file: &File, reader: &mut Reader) -> Result<Option<Self>> {
+        let Reader { reading, remembered } = reader;
+        match remembered {
+            Some(remembered) => {
+                remembered.get_or_read(path, file, || Self::sum_up(path, file, reading))
+            }
+            None => Self::sum_up(path, file, reading),
+        }
+    }
+
+    fn sum_up(path: &Path, file: &File, reading: &mut Reading) -> Result<Option<Self>> {
         let mut summary = Summary::default();
         let ends = scan(path, file, reading, &mut |number, line| summary.take(number, line))?;
         summary.begin_stint(0, None);
@@ -281,13 +304,13 @@ pub(crate) fn void_failed_runs(ledgers: &mut [Ledger]) {
 pub(crate) fn read_all<'a>(
     paths: impl IntoIterator<Item = &'a Path>,
     except: Option<&Path>,
-    reading: &mut Reading,
+    reader: &mut Reader,
     mut warn: impl FnMut(String),
 ) -> Result<Vec<Ledger>> {
     let mut seen: HashSet<PathBuf> = except.map(identity).into_iter().collect();
     let mut ledgers = Vec::new();
     for path in paths.into_iter().filter(|path| seen.insert(identity(path))) {
-        match Ledger::open(path, reading)? {
+        match Ledger::open(path, reader)? {
             Some(ledger) => ledgers.push(ledger),
             None => warn(holds_no_work(path)),
         }

@@ -78,7 +78,7 @@ pub(super) enum Line<'a> {
 }
 
 /// How a ledger starts and ends.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Ends {
     pub header: Header,
     /// How many bytes were read. A run may have added more since.

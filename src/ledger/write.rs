@@ -11,8 +11,8 @@ use super::disk::{cannot_create, sync_data, sync_folder_of};
 use super::files::refuse_special_file;
 use super::format::{Entry, Finding, Guards, Header, RunNote};
 use super::lock::try_lock;
-use super::read::Ledger;
-use super::scan::Reading;
+use super::read::{Ledger, Reader};
+
 use crate::engine::clock::ActiveClock;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::record::Record;
@@ -63,14 +63,14 @@ impl Locked {
     /// Locks and reads the file, if there is one. It writes nothing.
     pub fn open(
         path: &Path,
-        reading: &mut Reading,
+        reader: &mut Reader,
         warn: &dyn Fn(&str),
     ) -> Result<(Option<Self>, Option<Ledger>)> {
         refuse_special_file(path)?;
         match File::options().read(true).append(true).open(path) {
             Ok(file) => {
                 let locked = Self::lock(path, file, warn)?;
-                let ledger = Ledger::read(path, &locked.file, reading)?;
+                let ledger = Ledger::read(path, &locked.file, reader)?;
                 Ok((Some(locked), ledger))
             }
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok((None, None)),
