@@ -6,8 +6,6 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use crate::error::Error;
-
 /// Measures the CPU time of the thread that holds it.
 pub(crate) struct Stopwatch(Duration);
 
@@ -91,10 +89,9 @@ impl FreeMemory {
         Self { bytes, fair_share: bytes.min(in_machine / 2), in_limits, limit }
     }
 
-    /// The error for work that needs more than is `available`. It names a limit that is to blame.
-    pub fn shortage(&self, needed: u64, available: u64) -> Error {
-        let limit = if needed > self.in_limits { self.limit } else { None };
-        Error::Memory { needed, available, limit }
+    /// The name of the process's own limit that leaves no room for so many bytes, if there is one.
+    pub fn limit_against(&self, needed: u64) -> Option<&'static str> {
+        if needed > self.in_limits { self.limit } else { None }
     }
 }
 

@@ -68,7 +68,8 @@ impl Counter {
             let free = system::FreeMemory::for_workers(pool.threads);
             (plan, needed) = least(plan, here);
             if needed > free.bytes {
-                return Err(free.shortage(needed, free.bytes));
+                let limit = free.limit_against(needed);
+                return Err(Error::Memory { needed, available: free.bytes, limit });
             }
         }
         let (plan, least_memory) = least(plan, room);

@@ -320,7 +320,8 @@ impl Counter {
     fn fit(&self, plan: Plan, room: Room) -> Result<(Plan, u64)> {
         let (plan, needed) = plan.fitted(room, self.filler);
         if needed > room.bytes {
-            return Err(system::FreeMemory::for_workers(room.threads).shortage(needed, room.bytes));
+            let limit = system::FreeMemory::for_workers(room.threads).limit_against(needed);
+            return Err(Error::Memory { needed, available: room.bytes, limit });
         } else if plan.is_cramped() {
             let bytes = bytesize::ByteSize(room.fair_bytes);
             let threads = room.threads;

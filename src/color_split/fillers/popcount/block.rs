@@ -122,7 +122,7 @@ impl Block<'_> {
     #[cfg(test)]
     fn sabotage(&self, now: Fault, totals: &mut [Totals]) {
         if let Some(saboteur) = self.store.saboteur.get() {
-            saboteur.strike(now, totals, self.store);
+            saboteur.strike(now, totals, |random| self.store.flip_a_bit(random));
         }
     }
 

@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use fastrand::Rng;
 
 use super::form::Totals;
-use super::store::Store;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Fault {
@@ -29,14 +28,19 @@ impl Saboteur {
     }
 
     /// Is called once for each kind of fault, at the point in a fill where that would happen.
-    pub(super) fn strike(&self, now: Fault, totals: &mut [Totals], store: &Store) {
+    pub(super) fn strike(
+        &self,
+        now: Fault,
+        totals: &mut [Totals],
+        flip_in_store: impl FnOnce(&mut Rng),
+    ) {
         let random = &mut *self.random.lock().unwrap();
         if now != self.fault || random.u32(..100) > 0 {
             return;
         }
         let cells = totals.as_flattened_mut();
         match now {
-            Fault::Store => store.flip_a_bit(random),
+            Fault::Store => flip_in_store(random),
             Fault::Waiting => cells[random.usize(..cells.len())] ^= 1 << random.u32(..16),
             Fault::Kernel => cells.iter_mut().for_each(|cell| *cell += 1),
         }

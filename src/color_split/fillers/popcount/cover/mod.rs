@@ -11,13 +11,11 @@ mod search;
 
 use itertools::Itertools;
 
-pub(super) use self::prices::{Prices, UsualPiece};
+pub(super) use self::prices::{PASS, Prices, UsualPiece};
 use self::search::Search;
 use crate::bits::ones;
 use crate::engine::stop::Stop;
 
-/// How many tables one pass over a stem's lists serves.
-pub(super) const PASS: usize = 8;
 /// The last rows of the tables of one pass lie fewer than this many rows apart.
 pub(super) const PASS_ROWS: u32 = 32;
 

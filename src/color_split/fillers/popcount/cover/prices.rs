@@ -7,6 +7,9 @@
 
 use crate::bits::ones;
 
+/// How many tables one pass over a stem's lists serves.
+pub(crate) const PASS: usize = 8;
+
 /// The logarithm of a list's length grows by this over n² for each row between two of its queens.
 const SPREAD: f32 = 7.5;
 

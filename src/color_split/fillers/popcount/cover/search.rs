@@ -12,7 +12,7 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 
-use super::{PASS, Prices};
+use super::prices::{PASS, Prices};
 use crate::bits::ones;
 use crate::engine::stop::Stop;
 
