@@ -44,7 +44,7 @@ pub struct Preview {
     pub memory: u64,
     /// As [`Estimate::fillers`](crate::Estimate::fillers).
     pub fillers: Vec<(&'static str, f64)>,
-    /// From a model that errs on the long side. `None` for a count that cannot be saved.
+    /// From a model, which a slow core can exceed. `None` for a count that cannot be saved.
     pub saving: Option<Saving>,
 }
 

@@ -89,13 +89,13 @@ impl<'a, W: Work> Source<'a, W> {
         let mut spans = Vec::new();
         let now = || began.map(|began| began.elapsed());
         while let Ok(Some(task)) = self.next(stop)
-            && let (start, Ok(recounts)) = (now(), worker.run(&task))
+            && let (start, Ok(leftovers)) = (now(), worker.run(&task))
         {
             let is_set_up = task.is_set_up();
             spans.extend(start.zip(now()).map(|(start, end)| Span { start, end, is_set_up }));
             if let Task::Block(_) = task {
                 if let Ok(mut tasks) = self.tasks.lock() {
-                    tasks.end(&task, recounts);
+                    tasks.end(&task, leftovers);
                 }
                 self.changed.notify_all();
             }

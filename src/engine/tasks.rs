@@ -35,7 +35,7 @@ pub(crate) enum Task<'a, W: Work> {
     },
     Block(Step<'a, W::Scratch>),
     /// A unit that its block could not count.
-    Recount(u64),
+    Leftover(u64),
 }
 
 impl<W: Work> Task<'_, W> {
@@ -68,7 +68,7 @@ pub(crate) struct Tasks<'a, W: Work> {
     todo: &'a UnitSet,
     threads: usize,
     rounds: Rounds<'a, W::Scratch>,
-    recounts: Vec<u64>,
+    leftovers: Vec<u64>,
     /// The strips that run in units. The next is last.
     waiting: Vec<usize>,
     open: VecDeque<Open<W>>,
@@ -85,7 +85,7 @@ impl<'a, W: Work> Tasks<'a, W> {
             todo,
             threads,
             rounds: Rounds::new(work.blocks(todo)),
-            recounts: Vec::new(),
+            leftovers: Vec::new(),
             waiting,
             open: VecDeque::new(),
             open_cost: 0.0,
@@ -96,7 +96,7 @@ impl<'a, W: Work> Tasks<'a, W> {
     /// The next task. While it is pending, only the end of another can bring one.
     pub fn poll(&mut self) -> Poll<Option<Task<'a, W>>> {
         let urgent = self.rounds.next_deposit().map(Task::Block);
-        let mut task = urgent.or_else(|| self.recounts.pop().map(Task::Recount));
+        let mut task = urgent.or_else(|| self.leftovers.pop().map(Task::Leftover));
         if task.is_none() && !self.rounds.is_full(self.threads) {
             task = self.rounds.next().map(Task::Block).or_else(|| self.next_of_strips());
         }
@@ -104,8 +104,8 @@ impl<'a, W: Work> Tasks<'a, W> {
     }
 
     /// Notes the end of a task, and the units that it has left to be counted again.
-    pub fn end(&mut self, task: &Task<'a, W>, recounts: Vec<u64>) {
-        self.recounts.extend(recounts);
+    pub fn end(&mut self, task: &Task<'a, W>, leftovers: Vec<u64>) {
+        self.leftovers.extend(leftovers);
         if let Task::Block(step) = task {
             self.rounds.end(step);
         }

@@ -46,7 +46,7 @@ impl<'a, W: Work> Worker<'a, W> {
             }
             // Its buffers take the place of the worker's usual ones, so that it needs no more
             // memory.
-            &Task::Recount(unit) => {
+            &Task::Leftover(unit) => {
                 self.scratch = Default::default();
                 let count = self.work.count(unit, &mut Default::default(), self.stop)?;
                 self.outbox.record.first = unit;

@@ -76,7 +76,7 @@ fn timed<W: Work>(mut worker: Worker<W>) -> impl FnMut(&Task<W>) -> Timed {
     move |task| {
         let mut time = |task: &Task<W>| {
             let watch = Stopwatch::start();
-            worker.run(task).map(|recounts| (watch.elapsed(), recounts))
+            worker.run(task).map(|leftovers| (watch.elapsed(), leftovers))
         };
         match task {
             Task::Block(Step::Fill(round, piece)) => {
@@ -116,7 +116,7 @@ pub(super) fn replay<W: Work>(
             && let Poll::Ready(Some(task)) = tasks.poll()
             && let Some(worker) = idle.pop()
         {
-            let (time, recounts) = run(&task)?;
+            let (time, leftovers) = run(&task)?;
             let (needs, makes) = set_ups(&task);
             let start = now.max(needs.and_then(|id| ready.get(&id).copied()).unwrap_or(now));
             let end = start + time;
@@ -124,12 +124,12 @@ pub(super) fn replay<W: Work>(
                 ready.entry(id).and_modify(|ready| *ready = end.max(*ready)).or_insert(end);
             }
             timeline[worker].push(Span { start, end, is_set_up: task.is_set_up() });
-            running.insert((end, worker), (task, recounts));
+            running.insert((end, worker), (task, leftovers));
         }
-        let Some(((end, worker), (task, recounts))) = running.pop_first() else {
+        let Some(((end, worker), (task, leftovers))) = running.pop_first() else {
             return Ok(timeline);
         };
-        tasks.end(&task, recounts);
+        tasks.end(&task, leftovers);
         now = end;
         idle.push(worker);
     }
@@ -144,7 +144,7 @@ fn set_ups<W: Work>(task: &Task<W>) -> (Option<usize>, Option<usize>) {
         Task::Block(Step::Plan(block)) => (None, Some(address(block))),
         Task::Block(Step::Prepare(round)) => (Some(address(&round.block)), Some(address(round))),
         Task::Block(Step::Fill(round, _)) => (Some(address(round)), None),
-        Task::Block(Step::Deposit(..)) | Task::Recount(_) => (None, None),
+        Task::Block(Step::Deposit(..)) | Task::Leftover(_) => (None, None),
     }
 }
 

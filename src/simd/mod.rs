@@ -129,9 +129,9 @@ impl Isa {
         }
     }
 
-    /// About how many times their modelled time counts take with it, on a slow core of its kind.
-    /// The models are fitted to a fast core with AVX-512, and what rests on this should err on the
-    /// long side.
+    /// About how many times their modelled time counts take with it, on a middling core of its
+    /// kind.
+    /// The models are fitted to a fast core with AVX-512.
     pub fn pace(self) -> f64 {
         if self.has_vbmi2() { 2.0 } else { 3.0 }
     }

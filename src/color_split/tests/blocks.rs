@@ -50,12 +50,12 @@ fn blocks_that_a_run_chooses_match_the_join() {
 fn check_blocks_of_24(isa: Isa) {
     let term = term(&Board::new(24).unwrap(), isa);
     let strip = term.layout.strips.iter().find(|strip| strip.units.contains(&625_000)).unwrap();
-    // With a vector unit, a run chooses such blocks by itself.
-    let whole = UnitSet::from_iter([strip.units.clone()]);
+    // With a vector unit, a run of the whole job chooses such blocks by itself.
+    let whole = UnitSet::from_iter(std::iter::once(0..term.layout.units()));
     let chosen = term.fitted(room(&whole, 2, 8 << 30), None).layout.grain();
     assert!(chosen >= Grain::Blocks { laps: 64 } || isa.kernel() == crate::simd::Kernel::Portable);
-    // The first units of every lap make rounds of full width, but too few to pay, so here it is
-    // told.
+    // The first units of every lap make rounds of full width. They are too few for a run to choose
+    // blocks, so this one is told to.
     let todo = UnitSet::from_iter(strip.units.clone().step_by(24).map(|first| first..first + 2));
     let plan = term.fitted(room(&todo, 2, 8 << 30), Some(Filler::Popcount));
     assert!(plan.layout.grain() >= Grain::Blocks { laps: 64 });
@@ -74,17 +74,17 @@ fn check_blocks_of_24(isa: Isa) {
 fn units_that_meet_a_saturated_cell_are_counted_another_way() {
     let term = term(&Board::new(14).unwrap(), *kernels().last().unwrap());
     let (plan, stop) = (forced(&term, Filler::Popcount, 512), Stop::default());
-    let ((sender, records), mut recounts) = (std::sync::mpsc::channel(), 0);
+    let ((sender, records), mut leftovers) = (std::sync::mpsc::channel(), 0);
     let (mut tasks, mut worker) =
         (Tasks::new(&plan, &plan.todo, 1), Worker::new(&plan, &sender, &stop));
     while let Poll::Ready(Some(task)) = tasks.poll() {
         plan.store.get().unwrap().saturate_first_cell();
-        recounts += usize::from(matches!(task, Task::Recount(_)));
+        leftovers += usize::from(matches!(task, Task::Leftover(_)));
         tasks.end(&task, worker.run(&task).unwrap());
     }
     let counts = records.try_iter().flat_map(|record| record.units().zip(record.counts));
     let counts = BTreeSet::from_iter(counts).into_iter().map(|(_, count)| count.cast_unsigned());
-    assert!(recounts > 0);
+    assert!(leftovers > 0);
     assert_eq!(Vec::from_iter(counts), unit_counts(&term));
 }
 

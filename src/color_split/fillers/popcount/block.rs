@@ -149,7 +149,8 @@ impl Block<'_> {
     ) -> &(Stems, Routing) {
         let (Round { color, outer_rows, visits }, state) = &self.planned()[round];
         state.prepared.get_or_init(|| {
-            // A pattern's rows run from -32 to 31.
+            // A pattern numbers its rows modulo 64 from its first even one, so those above that
+            // have wrapped around. Moving all down by 32 puts them in order.
             let from_top = |rows: u64| rows.rotate_left(32);
             let tables = visits.iter().map(|visit| from_top(visit.inner_rows));
             let tables = tables.sorted_unstable().dedup().collect_vec();

@@ -208,8 +208,8 @@ impl Deposit<'_> {
         Deposited { products, spoilt: both.positions(|(now, before)| now != before).collect() }
     }
 
-    /// The cells of a table that one cell of the window stands for, at most one in each of the
-    /// piece's rows: where each is stored, and the logarithm of its weight.
+    /// The cells of a table that one cell of the window stands for, at most one for each of the
+    /// piece's groups: where each is stored, and the logarithm of its weight.
     #[inline(always)]
     fn targets<'s>(
         &self,
@@ -219,11 +219,11 @@ impl Deposit<'_> {
         let Frame { sides: [evens, odds], color, .. } = self.frame;
         let shelves = self.routing.0.len();
         let by_view = self.window.cells.get(cell).copied().unwrap_or([NO_CELL; _]);
-        let rows = self.piece.rows.iter().filter(move |row| by_view[row.view] != NO_CELL);
-        rows.map(move |row| {
+        let groups = self.piece.groups.iter().filter(move |viewed| by_view[viewed.view] != NO_CELL);
+        groups.map(move |viewed| {
             // Outer queens stand in even rows: on even columns if they are dark, and on odd ones if
             // light.
-            let (outer, inner) = (row.group, usize::from(by_view[row.view]));
+            let (outer, inner) = (viewed.group, usize::from(by_view[viewed.view]));
             let (even, odd) = if color == DARK { (outer, inner) } else { (inner, outer) };
             let weight = evens.classes[even].weight(odds.classes[odd]);
             (store.cell(even * odds.len() + odd, shelves), weight.ilog2())

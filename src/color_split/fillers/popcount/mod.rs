@@ -7,7 +7,7 @@
 //! ```text
 //! for each round of a block, which is the next table or two of each of its laps:
 //!     cover those tables with stems                                  (prepare)
-//!     for each piece, which is a few rows of every one of those tables:
+//!     for each piece, which is some cells of every one of those tables:
 //!         list the placements of the outer queens
 //!         for each stem: sift the lists by its rows, and count its last two queens    (fill)
 //!         multiply the new cells by the stored ones, and store those needed again     (deposit)
@@ -18,13 +18,13 @@
 //! |---|---|
 //! | Lap | Consecutive units in which the even rows go round once |
 //! | Block | Some laps of one strip that advance together |
-//! | Round | One step of a block: tables of one color that all have the same even rows |
+//! | Round | The next tables of a block's laps that have one color and the same even rows |
 //! | Outer, inner | The queens in a table's even rows, which are placed first; those in its odd rows |
-//! | Visit | One table that one lap needs in a round |
+//! | Visit | One table that one lap needs in a round. A lap's second visit is in *layer* 1. |
 //! | Stem | All but two of a table's inner rows. It serves every table that adds two rows to it. |
 //! | Cover | A choice of one stem for each table of a round |
-//! | Piece | What one worker takes: the rows of all those tables whose outer columns have one shape |
-//! | Window | The inner columns that a piece looks at. It is a little wider than the board. |
+//! | Piece | What one worker takes: in all those tables, the cells whose outer columns have one shape |
+//! | Window | The inner columns that a piece looks at. They are up to three more than the board has. |
 //! | List | The placements on one set of inner columns. They are held in *chunks* of a few vectors. |
 //! | Part | As many outer placements as a worker takes at once, which bounds its lists |
 //! | Sift | To keep those placements of a list that leave a new queen's square open |

@@ -60,7 +60,7 @@ fn seconds(
     let (round, rounds) = draw(random, spreads.iter().map(weight).collect());
     let color = spreads[round].0;
     let (piece, pieces) =
-        draw(random, geometry.pieces(color).iter().map(|piece| piece.weight(n)).collect());
+        draw(random, geometry.pieces(color).iter().map(|piece| piece.relative_time(n)).collect());
 
     geometry.piece(color, piece);
     let mut watch = Stopwatch::start();
