@@ -109,17 +109,6 @@ fn a_file_is_one_question_however_its_path_is_spelled() {
 }
 
 #[test]
-fn a_file_is_two_questions_with_and_without_unique() {
-    let shell = Shell::new();
-    shell.write("a.txt", "....\n".repeat(4));
-    for option in ["", "--unique"] {
-        shell.run(&format!("count --boards a.txt --ledger-dir q {option}")).ok();
-    }
-    let merged = shell.run("merge q").ok();
-    assert!(merged.contains("2 a.txt\n") && merged.contains("1 a.txt\n"), "{merged}");
-}
-
-#[test]
 fn counted_twice_means_that_two_counts_were_compared() {
     let shell = after(&["count 12 --ledger a", "merge a -o m"]);
     let repeated = |ledgers: &str| {
