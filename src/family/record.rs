@@ -53,8 +53,8 @@ fn parse(line: &str) -> Option<Question> {
 
 /// Each question once: one that is asked again takes the place of the first.
 ///
-/// A file is one question, whatever it holds and however its path is spelled. So are two of one
-/// name, unless both their files and their boards differ: a folder of puzzles may have been moved.
+/// A file is one question, whatever it holds and however its path is spelled. So are two of one name,
+/// unless both their files and their boards differ: a folder of puzzles may have been moved.
 pub(super) fn latest(asked: impl IntoIterator<Item = Question>) -> Vec<Question> {
     let mut questions = Vec::<Option<Question>>::new();
     let (mut by_name, mut by_file) = (HashMap::<_, Vec<usize>>::new(), HashMap::new());
@@ -67,8 +67,7 @@ pub(super) fn latest(asked: impl IntoIterator<Item = Question>) -> Vec<Question>
             let is_same_file = old.file.is_some() && old.file == new.file;
             is_same_file || old.name == new.name && (old.board == new.board || !are_two_files)
         };
-        let file = new.file.clone().map(|file| (new.shape, new.is_unique(), file));
-        let of_file = file.as_ref().and_then(|file| by_file.get(file));
+        let of_file = new.file.as_ref().and_then(|file| by_file.get(file));
         let replaced = alike.iter().chain(of_file).copied();
         let replaced: BTreeSet<usize> =
             replaced.filter(|&place| questions[place].as_ref().is_some_and(is_same)).collect();
@@ -78,7 +77,7 @@ pub(super) fn latest(asked: impl IntoIterator<Item = Question>) -> Vec<Question>
         if !alike.contains(&place) {
             alike.push(place);
         }
-        by_file.extend(file.map(|file| (file, place)));
+        by_file.extend(new.file.clone().map(|file| (file, place)));
         questions[place] = Some(new);
     }
     questions.into_iter().flatten().collect()

@@ -360,16 +360,3 @@ fn boards_parse_solutions_print_and_results_compare() {
     let count = Counter::new(board).count().unwrap();
     assert_eq!(Merged::Total(count.clone()), Merged::Total(count));
 }
-
-#[test]
-fn a_board_file_is_one_question_for_all_solutions_and_another_for_the_unique_ones() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("a.txt");
-    std::fs::write(&file, "....\n".repeat(4)).unwrap();
-    let plain = nqueens::Family::default().with_file(&file, Board::new(4).unwrap());
-    plain.record(&folder).unwrap();
-    plain.made_unique().unwrap().record(&folder).unwrap();
-    let queue = nqueens::Queue::read(&[&folder]).unwrap();
-    let kinds = Vec::from_iter(queue.family().questions().iter().map(|it| it.is_unique()));
-    assert_eq!(kinds, [false, true]);
-}
