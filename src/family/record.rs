@@ -53,8 +53,8 @@ fn parse(line: &str) -> Option<Question> {
 
 /// Each question once: one that is asked again takes the place of the first.
 ///
-/// A file is one question, whatever it holds and however its path is spelled. So are two of one name,
-/// unless both their files and their boards differ: a folder of puzzles may have been moved.
+/// A file is one question, whatever it holds and however its path is spelled. So are two of one
+/// name, unless both their files and their boards differ: a folder of puzzles may have been moved.
 pub(super) fn latest(asked: impl IntoIterator<Item = Question>) -> Vec<Question> {
     let mut questions = Vec::<Option<Question>>::new();
     let (mut by_name, mut by_file) = (HashMap::<_, Vec<usize>>::new(), HashMap::new());
