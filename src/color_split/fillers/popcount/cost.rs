@@ -27,7 +27,7 @@ const SHARE_OF_PIECE: f64 = 0.15;
 const ROUND_TABLES: f64 = 1.5;
 /// The most outer placements that are worth taking at once. Only a crowded color has so many. Its
 /// last lists are short, so every further part pays dearly for starting and padding them.
-/// Twice this is slightly faster on two cores, but sends a fifth more bytes past a 3 MB cache.
+/// Twice this is no faster, and sends a fifth more bytes past a 3 MB cache.
 pub(super) const LONGEST_PART: usize = 8192;
 /// The length of part to which the time is fitted.
 const FITTED_PART: usize = 4096;
