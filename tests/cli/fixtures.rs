@@ -141,3 +141,25 @@ fn ledgers_and_queues_of_6eb3106_go_on() {
     shell.run("count 18 --filler popcount --shard 3/40 --ledger lanes-again").ok();
     shell.run("audit lanes.ledger lanes-again").ok();
 }
+
+#[test]
+fn findings_and_queues_of_22645fe_keep_their_meaning() {
+    let shell = copy_of("22645fe");
+    for ledgers in ["resumed.ledger", "merged.ledger", "early-copy.ledger merged.ledger"] {
+        let job = &shell.run(&format!("merge {ledgers} --report --json")).json()[0];
+        assert!(job["count"] == "474" && job["runs"] == 3 && job["repeated_units"] == 0, "{job}");
+        assert_eq!(job["self_checks"][0]["wrong"][0]["unit"], 30);
+    }
+    let shards = "merge queue/q11-shard-0-of-2.ledger failed-shard.ledger";
+    shell.run(shards).fails(1, "22 units must be counted again");
+    assert_eq!(shell.run(&format!("{shards} shard-again.ledger")).number(), 2680);
+
+    let all = shell.run("merge queue").ok();
+    let lines = Vec::from_iter(all.lines().filter(|line| !line.starts_with('#')));
+    assert_eq!(lines, ["9 352", "11 2680", "12 14200", "9 46", "6 0 1 1 1 1 0"]);
+    assert_eq!(shell.run("count --ledger-dir queue").ok(), all);
+    assert_eq!(shell.run("count --ledger plain.ledger").number(), 724);
+
+    let shard = &shell.run("status blocks.ledger --json").json()[0]["ledgers"][0];
+    assert!(shard["complete"] == true && shard["units"] == shard["units_done"]);
+}
