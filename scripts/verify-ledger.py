@@ -37,10 +37,17 @@ class Stint:
     path: Path
     shard: str
     deal: str
-    # The ids of the runs that its records come from. A merged ledger has those of several in one stint.
-    runs: set[str] = field(default_factory=set)
+    # The fields of its `run` line, if it has one.
+    note: dict[str, str] | None = None
+    # In a merged ledger: how many units it states that the run recorded, and how many repeats were left out.
+    stated: int | None = None
+    repeated: int = 0
+    findings: list[dict[str, str]] = field(default_factory=list)
     # Each record's line, first unit and counts.
     records: list[tuple[int, int, list[int]]] = field(default_factory=list)
+
+
+Part = list[Stint]  # The stints under one header. The first has no note.
 
 
 def valid_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -56,35 +63,75 @@ def valid_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
                 fail(1, f"{path} line {number}: wrong checksum")
 
 
-def read(paths: list[Path]) -> tuple[dict[str, str], list[Stint], list[dict[str, str]]]:
-    """The job's header fields, its stints, and the fields of each finding."""
+def read(paths: list[Path]) -> tuple[dict[str, str], list[Part]]:
+    """The job's header fields, and the parts of all files."""
     job: dict[str, str] = {}
-    stints: list[Stint] = []
-    findings: list[dict[str, str]] = []
+    parts: list[Part] = []
     for path in paths:
-        stint, stated = None, set()
+        part: Part = []
         for number, words in valid_lines(path):
             fields = dict(word.split("=", 1) for word in words if "=" in word)
             if words[0] == "nqueens-ledger":
-                stint = Stint(path, fields.pop("shard"), fields.pop("deal", "rings"))
+                part = [Stint(path, fields.pop("shard"), fields.pop("deal", "rings"))]
                 if words[1] != "1" or fields != (job or fields):
                     fail(2, f"{path} line {number}: another job, or another format")
                 job = fields
-                stints.append(stint)
-            elif stint is None:
+                parts.append(part)
+            elif not part:
                 continue
             elif words[0] == "run":
-                stint = Stint(path, stint.shard, stint.deal, {fields.get("id", "")})
-                stints.append(stint)
+                if "id" in fields and fields["id"] in ids(part):
+                    fail(1, f"{path} line {number}: this run is noted twice, so a header is missing")
+                part.append(Stint(path, part[0].shard, part[0].deal, fields))
             elif words[0] == "wall" and "recorded" in fields:
-                stated |= stint.runs if int(fields["recorded"]) else set()
-                stint.runs = stated
+                if part[-1].stated is not None or any(stint.records for stint in part):
+                    fail(1, f"{path} line {number}: the run line before this is missing")
+                part[-1].stated = int(fields["recorded"])
+            elif words[0] == "wall" and "repeated" in fields:
+                part[-1].repeated = int(fields["repeated"])
             elif words[0] == "fault":
-                findings.append(fields)
+                if part[-1].stated is not None and part[-1].records:
+                    fail(1, f"{path} line {number}: the run line before this is missing")
+                part[-1].findings.append(fields)
             elif words[0] == "done":
-                stint.records.append((number, int(words[1]), [int(word) for word in words[3:]]))
-                stated = set()
-    return (job, stints, findings) if job else fail(2, "there is no ledger header")
+                part[-1].records.append((number, int(words[1]), [int(word) for word in words[3:]]))
+    return (job, parts) if job else fail(2, "there is no ledger header")
+
+
+def ids(stints: list[Stint]) -> set[str]:
+    return {stint.note["id"] for stint in stints if stint.note and "id" in stint.note}
+
+
+def units_of(stint: Stint) -> list[int]:
+    return [first + i for _, first, recorded in stint.records for i in range(len(recorded))]
+
+
+def is_cleared(part: Part, place: int, finding: dict[str, str], parts: list[Part], owns: Callable[[Stint, int], bool]) -> bool:
+    """Whether it is certain that a stint holds no record of the run that a finding names."""
+    stint, failed, unit = part[place], set(finding["runs"].split(",")), int(finding["unit"])
+    follows = any(finding in earlier.findings for earlier in part[:place])
+    if stint.stated is not None:
+        with_work = [other for other in part[: place + 1] if other.stated]
+        is_accounted = sum(other.stated or 0 for other in with_work) == len(units_of(stint)) + stint.repeated
+        return follows or finding in stint.findings or (is_accounted and all(other.note for other in with_work) and not ids(with_work) & failed)
+    if stint.note is None or ids([stint]) & failed:
+        return False
+    later = [other for other in part[place + 1 :] if ids([other]) & failed]
+    is_earlier = failed <= ids(later) and set(units_of(stint)).isdisjoint(it for other in later for it in units_of(other))
+    if follows or failed <= set(stint.note.get("knows", "").split(",")) or is_earlier:
+        return True
+
+    def is_home(other: Part) -> bool:
+        own = [it for it in other if it.stated is None]
+        return owns(other[0], unit) and (bool(ids(own) & failed) or any(finding in it.findings for it in own))
+
+    def differs(home: Part) -> bool:
+        first_runs = [it[1].note for it in (home, part) if len(it) > 1 and not it[0].records]
+        return (home[0].shard, home[0].deal) != (stint.shard, stint.deal) or (len(first_runs) == 2 and first_runs[0] != first_runs[1])
+
+    homes = list(filter(is_home, parts))
+    is_other = not owns(stint, unit) or (bool(homes) and all(map(differs, homes)))
+    return is_other and all(owns(stint, own) for own in units_of(stint))
 
 
 def counts_of(stints: list[Stint]) -> dict[int, int]:
@@ -280,6 +327,24 @@ def units(job: dict[str, str]) -> Iterator[Unit]:
             yield from ColorSplit(n).constrained_units(settle(n, whole - set(blocked[:i]), [square]), -1)
 
 
+def dealer(job: dict[str, str]) -> Callable[[Stint, int], bool]:
+    """Says whether the shard of a stint owns a unit."""
+    n = int(job["n"])
+    blocks = cache(ColorSplit(n).blocks)
+    if job["algorithm"] != "color-split":
+        chain = min(max(int(job["units"]) // 4096, 1), 64)
+    elif n % 2 and job["queens"] == "-" and len(squares(job["blocked"], n)) <= 5:
+        chain = (n + 1) // 2 * max(n // 2, 1)
+    else:
+        chain = max(n, 1)
+
+    def owns(stint: Stint, unit: int) -> bool:
+        index, shards = map(int, stint.shard.split("/"))
+        return (blocks()[1][unit // blocks()[0]] if stint.deal == "blocks" else unit // chain) % shards == index
+
+    return owns
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ledgers", nargs="+", type=Path)
@@ -289,21 +354,19 @@ def main() -> None:
     parser.add_argument("--sha256", help="the digest to expect")
     arguments = parser.parse_args()
     try:
-        job, stints, findings = read(arguments.ledgers)
-        failed = {run for finding in findings for run in finding["runs"].split(",")}
-        void = [stint for stint in stints if stint.runs & failed]
-        counts = counts_of([stint for stint in stints if not stint.runs & failed])
+        job, parts = read(arguments.ledgers)
+        owns, stints = dealer(job), [stint for part in parts for stint in part]
+        findings = [finding for stint in stints for finding in stint.findings]
+        sound: list[Stint] = []
+        void: list[Stint] = []
+        for part in parts:
+            for place, stint in enumerate(part):
+                (sound if all(is_cleared(part, place, it, parts, owns) for it in findings) else void).append(stint)
+        counts = counts_of(sound)
         for host, kernel, wrong in sorted({(it["host"], it["kernel"], it["unit"]) for it in findings}):
             print(f"a run on {host} with the {kernel} kernel miscounted unit {wrong}, so its records are left out")
-        lost = (first + i for stint in void for _, first, recorded in stint.records for i in range(len(recorded)))
-        if any(unit not in counts for unit in lost):
+        if any(unit not in counts for stint in void for unit in units_of(stint)):
             fail(1, "the work of a run that failed its own audit has not been counted again")
-        dealt = [
-            (stint.path, stint.shard, range(first, first + len(recorded)))
-            for stint in stints
-            if stint.deal == "blocks"
-            for _, first, recorded in stint.records
-        ]
         wanted, length = set(counts if arguments.all else arguments.unit), 0
         if not wanted <= counts.keys():
             fail(2, f"no ledger has a record of unit {min(wanted - counts.keys())}")
@@ -313,11 +376,9 @@ def main() -> None:
             length += 1
         if length != int(job["units"]) or not all(0 <= unit < length for unit in counts):
             fail(1, f"the job has {length} units, which the header or a record contradicts")
-        lap, block_of = ColorSplit(int(job["n"])).blocks() if dealt else (1, {})
-        for path, shard, recorded in dealt:
-            index, shards = map(int, shard.split("/"))
-            if any(block_of[unit // lap] % shards != index for unit in recorded):
-                fail(1, f"{path}: the record of unit {recorded[0]} is not within shard {shard}")
+        for stint in (stint for stint in stints if stint.deal == "blocks"):
+            for unit in (unit for unit in units_of(stint) if not owns(stint, unit)):
+                fail(1, f"{stint.path}: the record of unit {unit} is not within shard {stint.shard}")
     except (OSError, KeyError, IndexError, ValueError) as cause:
         fail(2, f"cannot read the ledgers: {cause!r}")
     print(f"units {len(counts)} of {length}\nrecounted {len(wanted)}")

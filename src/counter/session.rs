@@ -21,8 +21,8 @@ use crate::job::shard::{self, Deal, Shard};
 use crate::job::{Algorithm, Job, checks};
 use crate::ledger::files::{ledgers_in, read_header};
 use crate::ledger::format::{Finding, Header, RunNote, Skipped, Tally};
-use crate::ledger::read::{Ledger, read_all, void_failed_runs};
-
+use crate::ledger::read::{Ledger, read_all};
+use crate::ledger::void::findings;
 use crate::ledger::write::{Locked, Writer};
 use crate::simd::{Isa, Kernel};
 use crate::system::Stopwatch;
@@ -145,7 +145,6 @@ impl<'a> Session<'a> {
         let mut ledgers = Vec::from_iter(own);
         ledgers.extend(read_all(skipped(), path, &mut reader, |warning| warn(&warning))?);
         drop(reader);
-        void_failed_runs(&mut ledgers);
 
         let grace = stop.time_left().map(|left| left.saturating_add(PLANNING_GRACE));
         let planning = counter.options.stop().after(grace);
@@ -167,7 +166,7 @@ impl<'a> Session<'a> {
                     );
                     return Err(Error::in_file(path, cause));
                 }
-                (job.clone(), common_plan(&ledgers, isa, &planning)?)
+                (job.clone(), common_plan(&mut ledgers, isa, &planning)?)
             }
         };
         let (indexes, shards) =
@@ -392,6 +391,7 @@ impl<'a> Session<'a> {
             grain: layout.grain(),
             skipped,
             is_unique: self.counter.request.unique,
+            knows: findings(&self.ledgers).into_iter().flat_map(|it| it.runs.clone()).collect(),
             ..self.note()
         };
         Writer::begin(locked, own.first(), &self.header, note, self.began.elapsed(), &warn)

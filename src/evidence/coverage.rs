@@ -13,9 +13,10 @@ use crate::error::{Error, Result};
 use crate::job::plan::Plan;
 use crate::job::request::Request;
 use crate::job::shard::Deal;
-use crate::ledger::format::{Finding, MAX_COUNT};
+use crate::ledger::format::MAX_COUNT;
 use crate::ledger::read::Ledger;
 use crate::ledger::scan::place;
+use crate::ledger::void::{self, findings};
 use crate::simd::Isa;
 
 pub(crate) struct Coverage {
@@ -89,11 +90,6 @@ pub(crate) fn recorded(ledgers: &[Ledger]) -> UnitSet {
     UnitSet::union(records.flat_map(|records| records.units.ranges()))
 }
 
-/// What the runs of some ledgers have found wrong with themselves, each once.
-pub(crate) fn findings(ledgers: &[Ledger]) -> BTreeSet<&Finding> {
-    ledgers.iter().flat_map(|ledger| &ledger.findings).collect()
-}
-
 /// If some work of failed runs is not among the units that are `covered`: a sentence that says so.
 pub(crate) fn void_work(ledgers: &[Ledger], covered: &UnitSet) -> Option<String> {
     let void = ledgers.iter().flat_map(|ledger| &ledger.stints).filter(|stint| stint.is_void);
@@ -119,8 +115,8 @@ pub(crate) fn require_one_job(ledgers: &[Ledger]) -> Result<()> {
     }
 }
 
-/// The plan of the job that all of one or more ledgers must belong to.
-pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<Plan> {
+/// The plan of the job that all of one or more ledgers must belong to. It marks their void work.
+pub(crate) fn common_plan(ledgers: &mut [Ledger], isa: Isa, stop: &Stop) -> Result<Plan> {
     require_one_job(ledgers)?;
     let (path, job) = (&ledgers[0].path, &ledgers[0].header().job);
     let (_, plan) = match Request::default().of_job(job).plan(&job.board, isa, stop) {
@@ -133,7 +129,10 @@ pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<P
             &odd.path,
             format!("the header says {} units, but the job has {units}", odd.header().units),
         )),
-        None => Ok(plan),
+        None => {
+            void::mark(ledgers, &|shard, deal| plan.dealer(deal).units(shard));
+            Ok(plan)
+        }
     }
 }
 

@@ -25,7 +25,7 @@ use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
 use crate::job::{Algorithm, Job};
 use crate::ledger::format::Tally;
-use crate::ledger::read::{Ledger, read_all, void_failed_runs};
+use crate::ledger::read::{Ledger, read_all};
 use crate::ledger::scan::Reading;
 use crate::simd::{Isa, Kernel};
 
@@ -97,9 +97,8 @@ impl Ledgers {
     /// From one or more ledgers that have been read.
     pub(crate) fn of(mut ledgers: Vec<Ledger>, options: &RunOptions) -> Result<Self> {
         ledgers.sort_by_cached_key(|ledger| (ledger.header().shard.index(), ledger.path.clone()));
-        void_failed_runs(&mut ledgers);
         let options = RunOptions { time_limit: None, ..options.clone() };
-        let plan = common_plan(&ledgers, Isa::new(Kernel::Auto)?, &options.stop())?;
+        let plan = common_plan(&mut ledgers, Isa::new(Kernel::Auto)?, &options.stop())?;
         let latest = ledgers.iter().filter_map(Ledger::latest_run);
         let plan = plan.costed_as(latest.map(|note| note.grain).max().unwrap_or_default());
         let coverage = Coverage::of(&ledgers, &options)?;
@@ -144,7 +143,7 @@ impl Ledgers {
     pub fn merge(&self) -> Result<Merged> {
         let sum = self.coverage.sum()?;
         if let Some(void) = void_work(&self.ledgers, &self.coverage.units) {
-            let failed = self.ledgers.iter().filter(|ledger| !ledger.findings.is_empty());
+            let failed = self.ledgers.iter().filter(|ledger| ledger.findings().next().is_some());
             let paths = failed.map(|ledger| ledger.path.display()).join(" and ");
             return Err(Error::Mismatch(format!(
                 "{void}; resume the count of {paths}, best on another machine or with another --kernel"

@@ -8,7 +8,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::counts::Counts;
-use super::coverage::{Coverage, findings};
+use super::coverage::Coverage;
 use super::runs::{self, HostChecks};
 use super::{Ledgers, Merged};
 use crate::engine::record::Record;
@@ -17,6 +17,7 @@ use crate::job::shard::{Deal, Shard};
 use crate::ledger::format::{Entry, Header, Repeats, RunNote};
 use crate::ledger::read::Ledger;
 use crate::ledger::scan::Reading;
+use crate::ledger::void::findings;
 use crate::ledger::write::LINE_UNITS;
 
 /// How a finished job was counted.
@@ -129,7 +130,7 @@ impl Ledgers {
             refuse(format!("it is of another job ({})", old.header().job))
         } else if let Some((line, _)) = old.damage.first.first() {
             refuse(format!("line {line} is damaged, and may hold other work"))
-        } else if let Some(finding) = old.findings.iter().find(|finding| !known.contains(finding)) {
+        } else if let Some(finding) = old.findings().find(|finding| !known.contains(finding)) {
             refuse(format!("it notes that {finding}"))
         } else {
             let together = Coverage::of(self.ledgers.iter().chain([&old]), &self.options)?;

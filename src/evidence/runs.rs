@@ -12,10 +12,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::coverage::findings;
 use crate::engine::units::{Gatherer, UnitSet};
 use crate::ledger::format::{Finding, Repeats, RunNote, Skipped, Tally, brief};
-use crate::ledger::read::{Ledger, Stint};
+use crate::ledger::read::Ledger;
+use crate::ledger::stint::{Kind, Stint};
+use crate::ledger::void::findings;
 
 /// What the runs on one machine found when they checked themselves.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,7 +35,7 @@ pub struct HostChecks {
 /// Each run with an id, and the most that any of the ledgers holds of it.
 pub(crate) fn distinct(ledgers: &[Ledger]) -> Vec<(Option<RunNote>, Tally)> {
     let is_merged_without_ids =
-        |ledger: &&Ledger| ledger.stints.last().is_some_and(|last| last.is_unsaved);
+        |ledger: &&Ledger| ledger.stints.last().is_some_and(|last| last.kind == Kind::EarlyMerge);
     let (merged, others): (Vec<_>, Vec<_>) = ledgers.iter().partition(is_merged_without_ids);
     let mut runs = Vec::<(Option<RunNote>, Tally)>::new();
     // By note and id: the place in `runs`.
@@ -43,7 +44,8 @@ pub(crate) fn distinct(ledgers: &[Ledger]) -> Vec<(Option<RunNote>, Tally)> {
     let mut merged_runs = HashSet::new();
     for ledger in merged.into_iter().chain(others) {
         let mut own_runs = Vec::new();
-        for Stint { note, tally, first_record, .. } in &ledger.stints {
+        for stint @ Stint { note, first_record, .. } in &ledger.stints {
+            let tally = &stint.tally();
             let note = note.clone().map(|note| RunNote { skipped: Skipped::default(), ..note });
             let text = note.as_ref().map_or(String::new(), RunNote::text);
             let text_and_time = format!("{text} {}", brief(tally.wall));
@@ -84,18 +86,20 @@ pub(super) fn repeats(ledgers: &[Ledger], units: u64) -> Repeats {
     // records.
     let is_whole = |stint: &&Stint| !stint.is_void && stint.records.units.len() == units;
     let unproven = |ledger: &Ledger| {
-        let stated = ledger.stints.iter().map(|stint| stint.tally.units);
+        let stated =
+            ledger.stints.iter().map(|stint| stint.tally().units).fold(0, u64::saturating_add);
         let held = ledger.records().map(|records| records.units.len());
         let left_out = ledger.stints.iter().filter(is_whole).map(|stint| stint.repeats.units);
-        held.chain(left_out).fold(stated.fold(0, u64::saturating_add), u64::saturating_sub)
+        stated.saturating_sub(held.chain(left_out).fold(0, u64::saturating_add))
     };
-    let counted = ledgers.iter().map(unproven).fold(tally(ledgers).units, u64::saturating_sub);
+    let unproven = ledgers.iter().map(unproven).fold(0, u64::saturating_add);
+    let counted = tally(ledgers).units.saturating_sub(unproven);
     let repeated = counted.saturating_sub(units);
 
     let stints = || ledgers.iter().flat_map(|ledger| &ledger.stints);
     let on_several = |origin: fn(&RunNote) -> &str, stated: fn(&Repeats) -> u64| {
         // The records of a merged ledger are of no one run.
-        let own = stints().filter(|stint| !stint.is_void && !stint.is_stated && !stint.is_unsaved);
+        let own = stints().filter(|stint| !stint.is_void && stint.kind == Kind::Run);
         let origins =
             own.filter_map(|stint| Some((origin(stint.note.as_ref()?), &stint.records.units)));
         let by_origin = origins.into_group_map().into_values();

@@ -56,6 +56,8 @@ pub struct RunNote {
     pub(crate) skipped: Skipped,
     /// It changes the cost of units.
     pub(crate) grain: Grain,
+    /// The failed runs whose findings it had read. None of their records can follow its note.
+    pub(crate) knows: Vec<u32>,
 }
 
 /// The part of its shard that a run left to other ledgers.
@@ -85,9 +87,8 @@ impl RunNote {
     }
 
     pub(crate) fn text(&self) -> String {
-        let Self { version, commit, kernel, threads, host, started, id, is_unique, skipped, grain } =
-            self;
-        let Skipped { units, share } = skipped;
+        let Self { version, commit, kernel, threads, host, started, id, grain, .. } = self;
+        let Skipped { units, share } = &self.skipped;
         let mut text =
             format!("run version={version} kernel={kernel} threads={threads} host={host}");
         let started =
@@ -100,8 +101,11 @@ impl RunNote {
         if let Grain::Blocks { laps } = grain {
             text += &format!(" lanes={laps}");
         }
-        if *is_unique {
+        if self.is_unique {
             text += " unique=yes";
+        }
+        if !self.knows.is_empty() {
+            text += &format!(" knows={}", id_list(&self.knows));
         }
         text.extend(id.map(|id| format!(" id={id:08x}")));
         text
@@ -124,6 +128,7 @@ impl RunNote {
             threads: text("threads")?.parse().ok()?,
             host: text("host").unwrap_or_default(),
             id: text("id").and_then(|id| u32::from_str_radix(&id, 16).ok()),
+            knows: settings.get("knows").and_then(|list| ids(list)).unwrap_or_default(),
             is_unique: settings.get("unique") == Some(&"yes"),
             grain: match text("lanes").map(|laps| laps.parse::<u16>()) {
                 Some(Ok(laps @ 1..)) => Grain::Blocks { laps: laps.into() },
@@ -363,12 +368,12 @@ impl Entry {
                 line + &guards.fields()
             }
             Self::Fault(Finding { host, kernel, unit, recorded, recounted, runs }) => {
-                let runs = runs.iter().map(|id| format!("{id:08x}")).join(",");
+                let runs = id_list(runs);
                 format!(
                     "fault runs={runs} host={host} kernel={kernel} unit={unit} recorded={recorded} recounted={recounted}"
                 )
             }
-            // To older readers, these are `wall` lines.
+            // Three entries start with `wall`. Their fields tell them apart.
             Self::Tally(Tally { wall, units, cpu, guards }) => {
                 let [wall, cpu] = [*wall, *cpu].map(brief);
                 format!("wall {wall} recorded={units} recorded-cpu={cpu}{}", guards.fields())
@@ -400,14 +405,13 @@ impl Entry {
             "fault" => {
                 let settings = settings(words);
                 let text = |name| Some(settings.get(name)?.replace(char::is_control, "_"));
-                let ids = settings.get("runs")?.split(',');
                 Some(Self::Fault(Finding {
                     host: text("host")?,
                     kernel: text("kernel")?,
                     unit: text("unit")?.parse().ok()?,
                     recorded: text("recorded")?.parse().ok()?,
                     recounted: text("recounted")?.parse().ok()?,
-                    runs: ids.map(|id| u32::from_str_radix(id, 16).ok()).collect::<Option<_>>()?,
+                    runs: ids(settings.get("runs")?)?,
                 }))
             }
             _ => None,
@@ -441,6 +445,14 @@ impl Guards {
 fn unless_zero(fields: [(&str, u64); 2]) -> String {
     let given = fields.into_iter().filter(|&(_, number)| number > 0);
     given.map(|(name, number)| format!(" {name}={number}")).collect()
+}
+
+fn id_list(ids: &[u32]) -> String {
+    ids.iter().map(|id| format!("{id:08x}")).join(",")
+}
+
+fn ids(list: &str) -> Option<Vec<u32>> {
+    list.split(',').map(|id| u32::from_str_radix(id, 16).ok()).collect()
 }
 
 fn count(word: &str) -> Option<i128> {

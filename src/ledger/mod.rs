@@ -1,7 +1,8 @@
 //! The ledger file: append-only text that records finished units. It lets a count stop, resume,
 //! spread over machines and be audited.
 //!
-//! `format` knows single lines, `scan` goes through the lines of a file, and `read` sums them up.
+//! `format` knows single lines, `scan` goes through the lines of a file, `stint` sums them up by
+//! run, and `read` holds the result. `void` says which records a failed audit takes away.
 //! `remembered` spares a second reading. `write` appends, under a `lock`. `files` finds ledgers,
 //! and `disk` makes writes last.
 
@@ -12,4 +13,6 @@ pub(crate) mod lock;
 pub(crate) mod read;
 pub(crate) mod remembered;
 pub(crate) mod scan;
+pub(crate) mod stint;
+pub(crate) mod void;
 pub(crate) mod write;

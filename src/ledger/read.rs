@@ -3,64 +3,23 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
-use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::files::{holds_no_work, identity, open};
-use super::format::{Entry, Finding, Header, Repeats, RunNote, Skipped, Tally};
+use super::format::{Entry, Finding, Header, RunNote, Skipped};
 use super::lock::is_locked;
 use super::remembered::Remembered;
 use super::scan::{Ends, Line, Reading, place, scan};
+use super::stint::{Damage, Records, Stint, Summary};
 use crate::engine::record::Record;
-use crate::engine::units::{Gatherer, UnitSet};
 use crate::error::{Error, Result};
-
-/// How many damaged lines a ledger names.
-const NAMED_DAMAGE: usize = 10;
-
-/// The part of a ledger from one `run` line to the next.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Stint {
-    /// `None` before the first `run` line, and after a damaged one.
-    pub note: Option<RunNote>,
-    first_line: u64,
-    /// What the run did. In a merged ledger that is stated, and the last stint has the records of
-    /// all.
-    pub tally: Tally,
-    pub is_stated: bool,
-    /// What a merged ledger says it has left out.
-    pub repeats: Repeats,
-    pub records: Records,
-    /// The checksum of its first record, which tells apart runs that noted no id.
-    pub first_record: Option<u32>,
-    /// Whether its latest record has no `wall` line after it, as in a merged ledger.
-    pub is_unsaved: bool,
-    /// Whether its records come from a run that failed its own audit. They then do not count.
-    pub is_void: bool,
-}
-
-/// The records of a stint, together.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Records {
-    /// Their units, and those of them that are there more than once.
-    pub units: UnitSet,
-    pub repeated: UnitSet,
-    /// How many counts they hold, with repeats.
-    pub len: u64,
-    /// The sum of those, which is right unless `size`, their sum without signs, passes `i128::MAX`.
-    pub sum: i128,
-    pub size: u128,
-    pub cpu: Duration,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Ledger {
     pub path: PathBuf,
     pub ends: Ends,
-    /// The first has no note: it is what comes before any `run` line.
     pub stints: Vec<Stint>,
-    pub findings: Vec<Finding>,
     pub damage: Damage,
     /// The part of its records' CPU time that is known to have been set-up.
     pub set_up: Duration,
@@ -68,16 +27,6 @@ pub(crate) struct Ledger {
     pub updated: Option<SystemTime>,
     /// Whether a process was writing the file when it was read.
     pub is_locked: bool,
-}
-
-/// The lines that fail their checksum.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Damage {
-    /// The numbers of the first few, and whether each was a header.
-    pub first: Vec<(u64, bool)>,
-    more: u64,
-    /// Whether one may have been a `run` line, which says what was asked.
-    pub hides_question: bool,
 }
 
 /// A pass over some ledgers, which may leave out those that were read before.
@@ -89,85 +38,6 @@ pub(crate) struct Reader<'a> {
 impl<'a> From<Reading<'a>> for Reader<'a> {
     fn from(reading: Reading<'a>) -> Self {
         Self { reading, remembered: None }
-    }
-}
-
-/// A ledger that is being read.
-#[derive(Default)]
-struct Summary {
-    earlier: Vec<Stint>,
-    /// The stint in hand, and its units.
-    stint: Stint,
-    units: Gatherer,
-    findings: Vec<Finding>,
-    damage: Damage,
-    set_up: Duration,
-    updated: Option<SystemTime>,
-}
-
-impl Summary {
-    fn take(&mut self, number: u64, line: Line) {
-        let stint = &mut self.stint;
-        match line {
-            Line::Entry(Entry::Done(record), text) => {
-                stint.records.add(&record);
-                stint.first_record.get_or_insert_with(|| crc32fast::hash(text.as_bytes()));
-                stint.is_unsaved = !stint.is_stated;
-                self.units.add(record.units());
-            }
-            Line::Entry(Entry::Run(note), _) => self.begin_stint(number, Some(note)),
-            Line::Entry(Entry::Wall { time, set_up, guards }, _) => {
-                self.set_up = self.set_up.saturating_add(set_up);
-                stint.tally += Tally { wall: time, guards, ..Tally::default() };
-                if take(&mut stint.is_unsaved) {
-                    let started = stint.note.as_ref().and_then(|note| note.started);
-                    let saved = started.and_then(|time| time.checked_add(stint.tally.wall));
-                    self.updated = self.updated.max(saved);
-                }
-            }
-            Line::Entry(Entry::Tally(tally), _) => {
-                stint.tally = tally;
-                stint.is_stated = true;
-            }
-            Line::Entry(Entry::Repeated(repeats), _) => stint.repeats = repeats,
-            Line::Entry(Entry::Fault(finding), _) => self.findings.push(finding),
-            Line::Damaged { was_header, was_run } => {
-                // A run's note is the first line after a header.
-                let is_first = self.earlier.is_empty() && stint.records.len == 0;
-                if self.damage.first.len() < NAMED_DAMAGE {
-                    self.damage.first.push((number, was_header));
-                } else {
-                    self.damage.more += 1;
-                }
-                if was_run || is_first {
-                    self.damage.hides_question = true;
-                    self.begin_stint(number, None);
-                }
-            }
-        }
-    }
-
-    fn begin_stint(&mut self, first_line: u64, note: Option<RunNote>) {
-        let mut ended =
-            std::mem::replace(&mut self.stint, Stint { note, first_line, ..Stint::default() });
-        let Stint { records, repeats, tally, is_stated, .. } = &mut ended;
-        (records.units, records.repeated) = take(&mut self.units).finish();
-        if !*is_stated {
-            tally.units = records.units.len().saturating_add(repeats.units);
-            tally.cpu = records.cpu.saturating_add(repeats.cpu);
-        }
-        self.earlier.push(ended);
-    }
-}
-
-impl Records {
-    fn add(&mut self, record: &Record) {
-        self.len += record.counts.len() as u64;
-        self.cpu = self.cpu.saturating_add(record.cpu);
-        for &count in &record.counts {
-            self.sum = self.sum.wrapping_add(count);
-            self.size = self.size.saturating_add(count.unsigned_abs());
-        }
     }
 }
 
@@ -193,19 +63,10 @@ impl Ledger {
         let mut summary = Summary::default();
         let ends = scan(path, file, reading, &mut |number, line| summary.take(number, line))?;
         summary.begin_stint(0, None);
-        let Summary { earlier: stints, findings, damage, set_up, updated, .. } = summary;
+        let Summary { stints, damage, set_up, updated, .. } = summary;
         let updated = updated.or_else(|| file.metadata().ok()?.modified().ok());
         let path = path.to_owned();
-        Ok(ends.map(|ends| Self {
-            path,
-            ends,
-            stints,
-            findings,
-            damage,
-            set_up,
-            updated,
-            is_locked: false,
-        }))
+        Ok(ends.map(|ends| Self { path, ends, stints, damage, set_up, updated, is_locked: false }))
     }
 
     pub fn header(&self) -> &Header {
@@ -215,6 +76,10 @@ impl Ledger {
     /// The notes of its runs, in order.
     pub fn runs(&self) -> impl DoubleEndedIterator<Item = &RunNote> {
         self.stints.iter().filter_map(|stint| stint.note.as_ref())
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.stints.iter().flat_map(|stint| &stint.findings)
     }
 
     pub fn latest_run(&self) -> Option<&RunNote> {
@@ -273,29 +138,6 @@ impl Ledger {
             return Err(Error::io(format!("cannot read {}", self.path.display()), cause));
         }
         Ok(())
-    }
-}
-
-/// Voids, in all ledgers of a job, the records of every run that failed its own audit.
-pub(crate) fn void_failed_runs(ledgers: &mut [Ledger]) {
-    let findings = ledgers.iter().flat_map(|ledger| &ledger.findings);
-    let failed: HashSet<u32> = findings.flat_map(|finding| finding.runs.clone()).collect();
-    for ledger in ledgers {
-        // In a merged ledger, the records of several runs follow the last of their notes.
-        let mut has_failed_work = false;
-        for stint in &mut ledger.stints {
-            let has_failed = match &stint.note {
-                Some(note) => note.id.is_some_and(|id| failed.contains(&id)),
-                // Damage may have hidden the id of the very run that a finding names.
-                None => !ledger.findings.is_empty(),
-            };
-            if has_failed {
-                has_failed_work |= take(&mut stint.tally.units) > 0;
-            }
-            if stint.records.len > 0 {
-                stint.is_void = take(&mut has_failed_work);
-            }
-        }
     }
 }
 

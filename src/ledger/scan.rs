@@ -12,6 +12,7 @@ use crate::engine::options::RunOptions;
 use crate::engine::progress::Progress;
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
+use crate::job::shard::{Deal, Shard};
 
 /// No real line comes near this.
 const LONGEST_LINE: usize = 16 << 20;
@@ -71,6 +72,8 @@ impl Drop for Reading<'_> {
 pub(super) enum Line<'a> {
     /// A valid entry, with its text.
     Entry(Entry, &'a str),
+    /// A valid header, with its shard.
+    Header(Shard, Deal),
     Damaged {
         was_header: bool,
         was_run: bool,
@@ -149,10 +152,12 @@ impl Ends {
         } else if Header::is_intact(piece) {
             // Ledgers of one job may be joined with `cat`.
             let own = &self.header;
-            if !Header::parse(piece).is_ok_and(|new| new.job == own.job && new.units == own.units) {
+            let is_own = |new: &Header| new.job == own.job && new.units == own.units;
+            let Some(Header { shard, deal, .. }) = Header::parse(piece).ok().filter(is_own) else {
                 let place = place(path, number);
                 return Err(Error::invalid(format!("{place}: the header of another job")));
-            }
+            };
+            visit(number, Line::Header(shard, deal));
             self.needs_header = false;
             Ok(true)
         } else {

@@ -95,3 +95,18 @@ fn a_ledger_that_is_taken_away_is_not_reported_as_saved() {
         assert!(!finish(child).fails(1, cause).err.contains("saved"));
     }
 }
+
+#[test]
+fn the_records_of_a_failed_run_stay_void_when_its_note_is_lost() {
+    let (shell, resumed) = (Shell::new(), include_str!("../fixtures/22645fe/resumed.ledger"));
+    let lines = Vec::from_iter(resumed.split_inclusive('\n'));
+    shell.write("failed", lines[..9].concat());
+    shell.write("lost", lines[..4].concat() + &lines[5..9].concat());
+    shell.write("copy", lines[..4].concat() + &lines[5..7].concat());
+    for ledgers in ["lost", "copy failed", "copy lost"] {
+        shell.run(&format!("merge {ledgers}")).fails(1, "must be counted again");
+    }
+    assert_eq!(shell.run("count --ledger copy --skip failed").number(), 474);
+    assert_eq!(shell.run("merge copy failed").number(), 474);
+    assert_eq!(shell.run("count --ledger lost").number(), 474);
+}

@@ -2,6 +2,7 @@
 
 #[path = "../common/counts.rs"]
 mod counts;
+mod findings;
 mod surface;
 
 use std::ops::ControlFlow;
