@@ -29,3 +29,9 @@ pub(crate) fn every_other(set: u32) -> u32 {
     let steps = [(1, 0x3333_3333), (2, 0x0F0F_0F0F), (4, 0x00FF_00FF), (8, 0xFFFF)];
     steps.into_iter().fold(set & 0x5555_5555, |set, (shift, mask)| (set | set >> shift) & mask)
 }
+
+/// The sum of some bytes, modulo 256. Any one flipped bit changes it.
+#[inline(always)]
+pub(crate) fn byte_sum(bytes: &[u8]) -> u8 {
+    bytes.iter().fold(0, |sum, &byte| sum.wrapping_add(byte))
+}

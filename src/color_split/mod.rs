@@ -218,6 +218,10 @@ impl Work for ColorSplit {
         join.shared_trees(open.frame(color), pattern, &mut scratch.join, stop).map(drop)
     }
 
+    fn take_memory_faults(scratch: &mut Scratch) -> u64 {
+        std::mem::take(&mut scratch.memory_faults)
+    }
+
     fn blocks<'a>(&'a self, todo: &'a UnitSet) -> Blocks<'a, Scratch> {
         let geometries = self.parts.iter().filter_map(Part::geometry);
         let blocks = geometries.flat_map(move |geometry| geometry.blocks(todo, self.store()));

@@ -50,19 +50,44 @@ impl OpenStrip {
         plan(&self.split, units, self.ready.each_ref().map(Ready::pairs))
     }
 
+    /// A unit whose tables were spoilt in memory is counted again, from new ones. If that keeps
+    /// happening, the worker gives up, and the run ends unfinished.
     pub fn count(
+        &self,
+        mut units: Range<u64>,
+        scratch: &mut Scratch,
+        stop: &Stop,
+        emit: Emit,
+    ) -> Result<(), Stopped> {
+        const TRIES: u32 = 4;
+        let mut tries = 0;
+        while let Some(spoilt) = self.count_until_fault(units.clone(), scratch, stop, emit)? {
+            scratch.memory_faults += 1;
+            tries = if spoilt == units.start { tries + 1 } else { 1 };
+            if tries == TRIES {
+                return Err(Stopped);
+            }
+            units.start = spoilt;
+        }
+        Ok(())
+    }
+
+    /// Returns the first unit whose tables were spoilt, if there is one.
+    fn count_until_fault(
         &self,
         units: Range<u64>,
         scratch: &mut Scratch,
         stop: &Stop,
         emit: Emit,
-    ) -> Result<(), Stopped> {
+    ) -> Result<Option<u64>, Stopped> {
         let crowded = self.split.crowded(self.strip);
         let classes = self.sides.each_ref().map(|side| &side.classes[..]);
         // A fill waits until a table of it is needed.
         let mut waiting = [None; 2];
         for step in self.plan(units) {
             stop.check()?;
+            #[cfg(test)]
+            scratch.sabotage(&self.ready, step.unit);
             waiting = [0, 1].map(|color| step.fills[color].or(waiting[color]));
             let mut is_zero = step.weight == 0;
             // Only the crowded color is likely to come out empty, which spares the other.
@@ -74,8 +99,13 @@ impl OpenStrip {
             }
             let [dark, light] = [0, 1].map(|color| &scratch.tables[color][step.tables[color]]);
             let sum = if is_zero { 0 } else { dot(self.split.isa, dark, light, classes) };
+            let are_intact = || [dark, light].iter().all(|table| table.is_intact(self.split.isa));
+            let is_spoilt = !is_zero && self.split.is_guarded() && !are_intact();
+            if std::mem::take(&mut scratch.join.has_met_fault) || is_spoilt {
+                return Ok(Some(step.unit));
+            }
             emit(step.unit, u128::from(step.weight) * sum);
         }
-        Ok(())
+        Ok(None)
     }
 }

@@ -46,6 +46,11 @@ pub(crate) trait Work: Sync {
         Box::new(std::iter::empty())
     }
 
+    /// How often a worker has found its tables changed in memory, since the last call.
+    fn take_memory_faults(_scratch: &mut Self::Scratch) -> u64 {
+        0
+    }
+
     /// Counts a unit on its own.
     fn count(&self, unit: u64, scratch: &mut Self::Scratch, stop: &Stop) -> Result<u128, Stopped>;
 

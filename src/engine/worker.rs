@@ -30,6 +30,12 @@ impl<'a, W: Work> Worker<'a, W> {
 
     /// Returns the units that a block could not count.
     pub fn run(&mut self, task: &Task<W>) -> Result<Vec<u64>, Stopped> {
+        let leftovers = self.do_task(task);
+        self.outbox.send_memory_faults(W::take_memory_faults(&mut self.scratch));
+        leftovers
+    }
+
+    fn do_task(&mut self, task: &Task<W>) -> Result<Vec<u64>, Stopped> {
         self.stop.check()?;
         match task {
             &Task::SetUp { strip, step, ref shared } => {
@@ -48,9 +54,11 @@ impl<'a, W: Work> Worker<'a, W> {
             // memory.
             &Task::Leftover(unit) => {
                 self.scratch = Default::default();
-                let count = self.work.count(unit, &mut Default::default(), self.stop)?;
+                let own = &mut Default::default();
+                let count = self.work.count(unit, own, self.stop);
+                self.outbox.send_memory_faults(W::take_memory_faults(own));
                 self.outbox.record.first = unit;
-                self.outbox.add(self.work.sign(unit) * count.cast_signed(), true);
+                self.outbox.add(self.work.sign(unit) * count?.cast_signed(), true);
             }
             Task::Block(Step::Plan(block)) => drop(block.plan()),
             Task::Block(Step::Prepare(round)) => round.block.prepare(round.number, self.stop),
@@ -72,9 +80,7 @@ impl<'a, W: Work> Worker<'a, W> {
     /// without units was set-up for the next.
     fn end_round(&mut self, end: RoundEnd, spent: Record) -> Vec<u64> {
         let RoundEnd { counts: units, memory_faults } = end;
-        if memory_faults > 0 {
-            let _ = self.outbox.records.send(Record { memory_faults, ..Record::default() });
-        }
+        self.outbox.send_memory_faults(memory_faults);
         let len = units.len() as u32;
         if len == 0 {
             self.outbox.record.cpu = spent.cpu;
@@ -112,6 +118,12 @@ impl Outbox<'_> {
         if is_last || self.record.counts.len() == REPORT_UNITS || self.sent.elapsed() > REPORT_AFTER
         {
             self.send();
+        }
+    }
+
+    fn send_memory_faults(&self, memory_faults: u64) {
+        if memory_faults > 0 {
+            let _ = self.records.send(Record { memory_faults, ..Record::default() });
         }
     }
 

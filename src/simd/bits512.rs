@@ -12,6 +12,12 @@ pub(crate) struct Bits512(pub [u8; 64]);
 /// A square of 64 by 64 bytes.
 pub(crate) type Tile = [Bits512; 64];
 
+impl Default for Bits512 {
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
 impl Bits512 {
     pub const ZERO: Self = Self([0; 64]);
 
@@ -37,6 +43,12 @@ impl Bits512 {
             self.set_part(part, self.part::<V>(part) & other.part(part));
         }
         self
+    }
+
+    /// Adds each byte to its own, modulo 256.
+    #[inline(always)]
+    pub fn wrapping_add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(own, byte)| *own = own.wrapping_add(byte));
     }
 
     #[inline(always)]

@@ -102,6 +102,25 @@ pub(crate) struct Scratch {
     pub join: join::Buffers,
     search: search::Buffers,
     popcount: popcount::Buffers,
+    /// How often its tables were spoilt by a flipped bit, since the engine last asked.
+    pub memory_faults: u64,
+    /// With the latest unit that it struck.
+    #[cfg(test)]
+    pub saboteur: Option<(Saboteur, u64)>,
+}
+
+#[cfg(test)]
+pub(crate) type Saboteur = fn(&[Ready; 2], &mut Scratch, &mut Rng);
+
+#[cfg(test)]
+impl Scratch {
+    /// Strikes before one unit in three, but not when that is counted again.
+    pub fn sabotage(&mut self, ready: &[Ready; 2], unit: u64) {
+        if let Some((strike, _)) = self.saboteur.filter(|&(_, latest)| unit >= latest + 3) {
+            self.saboteur = Some((strike, unit));
+            strike(ready, self, &mut Rng::with_seed(unit));
+        }
+    }
 }
 
 impl AsMut<popcount::Buffers> for Scratch {

@@ -32,6 +32,12 @@ impl Split {
         Self { n, isa, units, columns }
     }
 
+    /// Whether the join and the search check their memory for flipped bits. Smaller boards end
+    /// within seconds, and their tables are filled so fast that the checks would show.
+    pub fn is_guarded(&self) -> bool {
+        self.n >= 22
+    }
+
     /// The patterns of even rows that a color has in a strip.
     pub fn even_patterns(&self, strip: usize, color: usize) -> Vec<u64> {
         let evens = self.units.strips[strip].evens.iter().flat_map(|&set| self.even_rows(set));

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use bytemuck::cast_slice;
 use itertools::iproduct;
 
+use crate::bits::byte_sum;
 use crate::simd::{Bits512, Has, Isa, Tile, Vector, transpose_bytes_into, vectorised};
 
 /// The cells of a row are handled this many at a time: one per byte of a `Bits512`.
@@ -24,6 +26,8 @@ pub(crate) struct Table {
     batches: usize,
     /// Of the column sets that the rows belong to.
     row_parity: usize,
+    /// For the guard on memory: its bytes add up to all that was written to the planes.
+    written: Bits512,
 }
 
 impl Table {
@@ -33,6 +37,19 @@ impl Table {
         self.height = rows.next_multiple_of(BATCH);
         self.batches = cells_per_row.div_ceil(BATCH);
         self.len = 0;
+        self.written = Bits512::ZERO;
+    }
+
+    /// Whether no bit has flipped since it was reset.
+    pub fn is_intact(&self, isa: Isa) -> bool {
+        let planes = self.digits[..self.len].iter();
+        let sums = planes.map(|plane| vectorised!(isa, |_has| byte_sum(cast_slice(plane))));
+        sums.fold(0, u8::wrapping_add) == byte_sum(&self.written.0)
+    }
+
+    #[cfg(test)]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.digits[..self.len].first_mut().map_or(&mut [], |it| bytemuck::cast_slice_mut(it))
     }
 
     pub fn is_zero(&self) -> bool {
@@ -49,6 +66,7 @@ impl Table {
             self.add_plane();
         }
         self.digits[digit][batch * self.height + row] = *digits;
+        self.written.wrapping_add(digits);
     }
 
     pub fn add_to_cell(&mut self, row: usize, cell: usize, count: u64) {
@@ -68,6 +86,7 @@ impl Table {
             while digit >= self.len {
                 self.add_plane();
             }
+            self.written.wrapping_add(&addend);
             let cells = &mut self.digits[digit][batch * self.height + row];
             for (cell, byte) in cells.0.iter_mut().zip(&mut addend.0) {
                 *cell = cell.wrapping_add(*byte);
@@ -91,6 +110,12 @@ impl Table {
                     let source = at(from, source.into());
                     bytes.copy_within(source..source + len, at(to, row));
                 }
+                // Each row is copied once, so this is what the copies add up to.
+                let mut copied = Bits512::ZERO;
+                let rows = &plane[from / BATCH * self.height..][..reversed.len()];
+                rows.iter().for_each(|row| copied.wrapping_add(row));
+                let copied = byte_sum(&copied.0[from % BATCH..][..len]);
+                self.written.0[0] = self.written.0[0].wrapping_add(copied);
             }
             (from, to) = (from + len, to + len);
         }

@@ -1,4 +1,5 @@
 mod blocks;
+mod guard;
 mod parts;
 mod pinned;
 

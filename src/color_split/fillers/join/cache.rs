@@ -56,4 +56,21 @@ impl Slot {
         }
         Ok(slot.clone())
     }
+
+    /// Drops `spoilt`, unless another worker has done so, to have it built again.
+    pub fn discard(&self, spoilt: &Arc<SharedTrees>) {
+        if let Ok(mut slot) = self.0.lock() {
+            slot.take_if(|trees| Arc::ptr_eq(trees, spoilt));
+        }
+    }
+
+    /// The first leaf, while no worker uses it.
+    #[cfg(test)]
+    pub fn with_leaf(&self, change: impl FnOnce(&mut [u8])) {
+        let mut slot = self.0.lock().unwrap();
+        let leaf = slot.as_mut().and_then(|it| Arc::get_mut(it)?.trees[0].leaves.first_mut());
+        if let Some(leaf) = leaf {
+            change(bytemuck::cast_slice_mut(&mut leaf.clear));
+        }
+    }
 }

@@ -64,6 +64,15 @@ pub(crate) struct Buffers {
     walk: Walk,
     /// The CPU time spent building trees, which samples account for apart.
     pub tree_time: Duration,
+    /// Whether a tree or a list of probes has changed in memory, which spoils the latest tables.
+    pub has_met_fault: bool,
+}
+
+#[cfg(test)]
+impl Buffers {
+    pub fn probes(&mut self) -> &mut [u8] {
+        self.walk.probes.bytes_mut()
+    }
 }
 
 /// What the joins of one color of a strip share.
@@ -100,6 +109,7 @@ impl Join {
         let slot = slot.expect("a strip has a slot for each of its trees");
 
         buffers.walk.probes.limit = self.allowance.kept_probes as usize;
+        buffers.walk.probes.are_guarded = split.is_guarded();
         table.reset(color, sliced.len(), probing.len());
         for (tile, first) in (0..sliced.len()).step_by(tiling.sliced).enumerate() {
             let moments = &sliced.moments[first..sliced.len().min(first + tiling.sliced)];
@@ -118,6 +128,11 @@ impl Join {
                 let cells = (&mut *table, Corner { sliced_group: first, batch });
                 let Buffers { walk, placements, .. } = buffers;
                 vectorised!(split.isa, |has| walk.run(has, tree, probes, placements, cells, stop))?;
+                buffers.has_met_fault |= !vectorised!(split.isa, |has| walk.probes.verify(has));
+            }
+            if !tree.is_intact(split.isa) {
+                buffers.has_met_fault = true;
+                shared_trees.iter().for_each(|spoilt| self.slots[slot].1.discard(spoilt));
             }
         }
         table.reflect(probing.originals(), &sliced.reversed);
@@ -158,8 +173,14 @@ impl Join {
             &mut buffers.placements,
             stop
         ));
+        let tree = if frame.split.is_guarded() { tree?.sealed(frame.split.isa) } else { tree? };
         buffers.tree_time += watch.elapsed();
-        tree
+        Ok(tree)
+    }
+
+    #[cfg(test)]
+    pub fn with_each_leaf(&self, mut change: impl FnMut(&mut [u8])) {
+        self.slots.iter().for_each(|(_, slot)| slot.with_leaf(&mut change));
     }
 
     /// The seconds for a table and for its trees, from a tree of full size and a few probing

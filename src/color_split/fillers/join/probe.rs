@@ -6,7 +6,7 @@ use super::placements::{List, Placements, Wanted};
 use super::tree::Tree;
 use crate::color_split::tables::quarter::{MAX_QUEENS, Quarter};
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Vector, outline};
+use crate::simd::{Has, Vector, outline};
 
 pub(crate) const MAX_PAIRS: usize = MAX_QUEENS / 2;
 
@@ -77,6 +77,18 @@ struct Listed {
     groups: Vec<u16>,
     list: List,
     len: usize,
+    /// For the guard on memory: what [`Self::checksum`] should be.
+    seal: u64,
+}
+
+impl Listed {
+    /// The exclusive or of all that signing reads.
+    #[inline(always)]
+    fn checksum<V: Vector>(&self) -> u64 {
+        let len = self.len.next_multiple_of(V::LANES64);
+        let words = self.list.diagonals[..len].iter().zip(&self.list.tags[..len]);
+        words.fold(0, |sum, (diagonals, tag)| sum ^ diagonals ^ tag)
+    }
 }
 
 /// A worker's latest lists of probes. Nearby units probe with the same rows, slid up or down, and
@@ -87,6 +99,9 @@ pub(crate) struct Probes {
     recent: VecDeque<Listed>,
     /// The bytes that older lists may take.
     pub limit: usize,
+    pub are_guarded: bool,
+    /// The place of the list that was asked for last.
+    latest: Option<usize>,
 }
 
 impl Probes {
@@ -115,20 +130,44 @@ impl Probes {
             let len =
                 placements.generate::<V>(wanted, tag, &fields.end_marks(), &mut list, stop)?;
             let (quarter, groups) = (quarter.clone(), groups.to_vec());
-            self.recent.push_back(Listed { quarter, groups, list, len });
+            let mut listed = Listed { quarter, groups, list, len, seal: 0 };
+            if self.are_guarded {
+                listed.seal = outline!(V, listed.checksum::<V>());
+            }
+            self.recent.push_back(listed);
         }
         let index = found.unwrap_or(self.recent.len() - 1);
-        let Listed { quarter: listed, list, len, .. } = &mut self.recent[index];
+        self.latest = Some(index);
+        let Listed { quarter: listed, list, len, seal, .. } = &mut self.recent[index];
         let slide = listed.top().wrapping_sub(quarter.top()) / 2;
         let windows = [0, 8].map(|bit| (tree.signature[bit] as u32).wrapping_add(slide) % 32);
-        outline!(V, sign::<V>(list, *len, windows));
+        *seal ^= outline!(V, sign::<V>(list, *len, windows));
         Ok(&list.tags[..*len])
+    }
+
+    /// Whether no bit of the latest list has flipped since it was made. If one has, all are dropped.
+    #[inline(always)]
+    pub fn verify<V: Vector>(&mut self, _: Has<V>) -> bool {
+        let Some(latest) = self.latest.take().filter(|_| self.are_guarded) else { return true };
+        let is_intact = self.recent[latest].checksum::<V>() == self.recent[latest].seal;
+        if !is_intact {
+            self.recent.clear();
+        }
+        is_intact
+    }
+
+    #[cfg(test)]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        let latest = self.recent.back_mut();
+        latest.map_or(&mut [], |it| bytemuck::cast_slice_mut(&mut it.list.diagonals[..it.len]))
     }
 }
 
 /// Sets each probe's signature to its eight rising and eight falling diagonals from `windows` on.
+/// Returns the exclusive or of all changes.
 #[inline(always)]
-fn sign<V: Vector>(list: &mut List, len: usize, windows: [u32; 2]) {
+fn sign<V: Vector>(list: &mut List, len: usize, windows: [u32; 2]) -> u64 {
+    let mut changes = V::zero();
     let len = len.next_multiple_of(V::LANES64);
     let diagonals = list.diagonals[..len].chunks_exact(V::LANES64);
     for (diagonals, probes) in diagonals.zip(list.tags[..len].chunks_exact_mut(V::LANES64)) {
@@ -139,6 +178,10 @@ fn sign<V: Vector>(list: &mut List, len: usize, windows: [u32; 2]) {
             let turned = way.shl32(turn) | way.shr32((32 - turn) % 32);
             signed = turned.select(signed, V::splat64(0xFF << (32 + 8 * byte)));
         }
+        changes = changes ^ signed ^ V::load(probes);
         signed.store(probes);
     }
+    let mut lanes = [0_u64; 8];
+    changes.store(&mut lanes);
+    lanes.iter().fold(0, |all, lane| all ^ lane)
 }

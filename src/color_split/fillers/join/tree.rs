@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
+use bytemuck::{Zeroable, cast_slice};
 
 use super::placements::{List, Placements, Wanted};
-use crate::bits::all;
+use crate::bits::{all, byte_sum};
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Bits512, Has, Tile, Vector, outline, transpose_bits};
+use crate::simd::{Bits512, Has, Isa, Tile, Vector, outline, transpose_bits, vectorised};
 
 /// Placements in a leaf: one per bit of a `Bits512`.
 pub(crate) const LANES: usize = 512;
@@ -38,6 +38,14 @@ pub(crate) struct Leaf {
 
 impl Leaf {
     const BLOCK: usize = 32;
+
+    /// For the guard on memory.
+    #[inline(always)]
+    fn sum(&self) -> u8 {
+        let small = [byte_sum(&self.filled.0), byte_sum(&self.twin_blocks.to_le_bytes())];
+        let large = [byte_sum(cast_slice(&self.clear)), byte_sum(cast_slice(&self.group))];
+        byte_sum([small, large].as_flattened())
+    }
 
     /// A block is the lanes that the tally transposes together.
     #[inline(always)]
@@ -69,6 +77,8 @@ pub(crate) struct Tree {
     pub signature: [usize; SIGNATURE_BITS],
     /// How many column groups it holds.
     pub groups: usize,
+    /// The checksum of the tree as it was built, if it is guarded.
+    seal: Option<(u8, u32)>,
 }
 
 struct Builder<'a> {
@@ -111,7 +121,8 @@ impl Tree {
         };
 
         let leaves = Vec::with_capacity(len.div_ceil(LANES));
-        let tree = Self { steps: Vec::new(), leaves, signature, groups: wanted.groups.len() };
+        let tree =
+            Self { steps: Vec::new(), leaves, signature, groups: wanted.groups.len(), seal: None };
         let (lengths, lone) = (std::array::from_fn(length), vec![0; tree.groups]);
         let mut builder = Builder { tree, lengths, stop, lone, paired: List::default() };
         let mut deeper: [List; SIGNATURE_BITS] = Default::default();
@@ -121,6 +132,31 @@ impl Tree {
             builder.add_leaf::<V>(0..left, twins, 0);
         }
         Ok(builder.tree)
+    }
+
+    /// Puts it under the guard on memory.
+    pub fn sealed(self, isa: Isa) -> Self {
+        Self { seal: Some(self.checksum(isa)), ..self }
+    }
+
+    /// Whether no bit has flipped since it was sealed.
+    pub fn is_intact(&self, isa: Isa) -> bool {
+        self.seal.is_none_or(|seal| seal == self.checksum(isa))
+    }
+
+    fn checksum(&self, isa: Isa) -> (u8, u32) {
+        let mut leaves = 0_u8;
+        vectorised!(isa, |_has| for leaf in &self.leaves {
+            leaves = leaves.wrapping_add(leaf.sum());
+        });
+        let mut shape = 0_u32;
+        for &step in &self.steps {
+            shape = shape.wrapping_mul(3).wrapping_add(match step {
+                Step::Branch { depth, bit } => (depth ^ bit << 8 ^ 1 << 16) as u32,
+                Step::Leaf { depth } => depth as u32,
+            });
+        }
+        (leaves, shape)
     }
 }
 
