@@ -27,6 +27,16 @@ pub enum Error {
     #[error("{}: No such file or directory", .0.display())]
     FileNotFound(PathBuf),
 
+    /// Something in a folder that cannot be read. The folder's other work is sound.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Unreadable {
+        /// The board that it is about, if that is known, as a ledger's header names it.
+        board: Option<String>,
+        /// Why.
+        cause: Box<Error>,
+    },
+
     /// This CPU cannot run the kernel of this name.
     #[error("this CPU cannot run the {0} kernel; choose auto")]
     UnsupportedKernel(&'static str),

@@ -57,6 +57,7 @@ pub use family::Family;
 pub use family::batch::Batch;
 pub use family::question::{Answer, Member, Question, Reply, Shape};
 pub use family::queue::Queue;
+pub use family::verdict::{Entry, Need, Objections};
 pub use job::Algorithm;
 pub use job::checks::{Check, CheckOutcome};
 pub use job::published::published_count;
@@ -81,6 +82,11 @@ pub mod internal {
     };
     pub use crate::ledger::disk::{cannot_create, sync_data, sync_folder_of};
     pub use crate::ledger::files::holds_work;
+
+    /// The board that a ledger's header names.
+    pub fn board_of_ledger(path: &std::path::Path) -> crate::Result<crate::Board> {
+        Ok(crate::ledger::files::header_of(path)?.job.board)
+    }
     pub use crate::system::{note_single_arena, rounded_up};
 }
 

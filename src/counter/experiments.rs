@@ -16,7 +16,7 @@ use crate::job::plan::{Plan, with_work};
 use crate::job::results::Run;
 use crate::job::saving::Saving;
 use crate::job::shard::{Deal, Dealer, Shard};
-use crate::ledger::write::expected_bytes;
+use crate::ledger::size::expected_bytes;
 use crate::measure::estimate::{self, Budget, Estimate, Measured, Sampling};
 use crate::measure::replay::{Projection, timeline};
 use crate::system::{self, Stopwatch};

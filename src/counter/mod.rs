@@ -1,5 +1,6 @@
 //! Counting: the builder and its results.
 
+mod assignment;
 pub(crate) mod experiments;
 mod self_audit;
 pub(crate) mod session;
@@ -7,12 +8,10 @@ mod symmetric;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
-
-use itertools::Itertools;
 
 use crate::board::Board;
 use crate::color_split::fillers::Filler;
@@ -29,8 +28,8 @@ use crate::job::request::Request;
 use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
 use crate::ledger::files::holds_no_work;
-use crate::ledger::read::{Ledger, Reader};
-use crate::ledger::remembered::Remembered;
+use crate::ledger::format::Header;
+use crate::ledger::read::{Found, Ledger};
 use crate::ledger::scan::Reading;
 use crate::simd::{Isa, Kernel};
 use crate::system;
@@ -63,8 +62,8 @@ pub struct Counter {
     self_audit: Option<f64>,
     assumed_run: Option<Duration>,
     pub(crate) options: RunOptions,
-    /// The counters of one batch share it.
-    pub(crate) remembered: Option<Arc<Remembered<Ledger>>>,
+    /// What its batch has read already.
+    pub(crate) found: Arc<Found>,
     on_warning: Option<OnWarning>,
 }
 
@@ -91,16 +90,12 @@ impl Counter {
     /// every question of a ledger whose runs differ in that.
     pub fn resume(ledger: impl Into<PathBuf>) -> Result<Self> {
         let (path, options) = (ledger.into(), RunOptions::default());
-        let stored = Ledger::open(&path, &mut Reading::new(&options, 0).into())?;
+        let stored = Ledger::open(&path, &Found::new(), &mut Reading::new(&options, 0))?;
         let stored = stored.ok_or_else(|| Error::invalid(holds_no_work(&path)))?;
-        let is_unique = stored.runs().map(|run| run.is_unique).all_equal_value() == Ok(true);
-        Ok(Self::new(stored.header().job.board.clone()).unique(is_unique).ledger(path))
-    }
-
-    /// For a pass over these ledgers.
-    pub(crate) fn reader<'p>(&self, paths: impl Iterator<Item = &'p Path>) -> Reader<'_> {
-        let reading = Reading::of_files(&self.options, paths);
-        Reader { reading, remembered: self.remembered.as_deref() }
+        let Header { job, shard, .. } = stored.header();
+        let counter = Self::new(job.board.clone()).shard(*shard).ledger(&path);
+        let counter = counter.unique(stored.asked().into_iter().eq([true]));
+        Ok(Self { found: Found::from([(path, stored)]).into(), ..counter })
     }
 
     /// The board that was given.

@@ -1,34 +1,27 @@
-//! One run of a job, from reading its ledgers to its total.
+//! One run of an assignment, from fitting it to the machine to its total.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use super::assignment::{Assignment, Destination};
 use super::self_audit::{self, Recount, SelfAudit};
 use super::{Counter, Outcome};
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
 use crate::engine::runner;
 use crate::engine::stop::Stop;
-use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::evidence::counts::Counts;
-use crate::evidence::coverage::{Coverage, common_deal, common_plan, recorded, void_work};
-use crate::evidence::runs;
 use crate::job::plan::{Plan, with_work};
 use crate::job::results::{Count, Run};
 use crate::job::saving::Saving;
-use crate::job::shard::{self, Deal, Shard};
-use crate::job::{Algorithm, Job, checks};
-use crate::ledger::files::{ledgers_in, read_header};
-use crate::ledger::format::{Finding, Header, RunNote, Skipped, Tally};
-use crate::ledger::read::{Ledger, read_all};
-use crate::ledger::void::findings;
-use crate::ledger::write::{Locked, Writer};
+use crate::job::shard::Shard;
+use crate::job::{Algorithm, checks};
+use crate::ledger::format::{Finding, RunNote, Skipped, Tally};
+use crate::ledger::locked::Locked;
+use crate::ledger::write::Writer;
 use crate::simd::{Isa, Kernel};
 use crate::system::Stopwatch;
-
-/// Planning may run this long past the time limit, so that even the shortest run starts its ledger.
-const PLANNING_GRACE: Duration = Duration::from_millis(500);
 
 /// What a run would do.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,14 +45,15 @@ impl Counter {
     /// Counts the whole board. A result that differs from a confirmed published one is an
     /// [`Error::Mismatch`], and a run that was stopped is an [`Error::Stopped`].
     pub fn count(&self) -> Result<Count> {
-        let shard = match self.shard.filter(|&shard| shard != Shard::WHOLE) {
-            Some(shard) => shard,
-            None => match self.run()? {
-                Outcome::Total(count) => return Ok(count),
-                Outcome::Shard(shard, _) => shard,
-            },
-        };
-        Err(Error::invalid(format!("shard {shard} alone has no total; use `run`, then merge")))
+        if let Some(shard) = self.shard.filter(|&shard| shard != Shard::WHOLE) {
+            return Err(Error::invalid(format!(
+                "shard {shard} alone has no total; use `run`, then merge"
+            )));
+        }
+        match self.clone().shard(Shard::WHOLE).run()? {
+            Outcome::Total(count) => Ok(count),
+            Outcome::Shard(..) => unreachable!("the whole job was asked for"),
+        }
     }
 
     /// As [`Self::count`], but also for one shard of a job.
@@ -70,13 +64,13 @@ impl Counter {
     /// Counts the whole board, and keeps the count of every unit. `stop` ends that too.
     pub(crate) fn count_units(&self, stop: &Stop) -> Result<(Plan, Counts)> {
         let mut session = Session::open(self, None)?;
-        let mut counts = Counts::new(&session.todo)?;
+        let mut counts = Counts::new(&session.task.left)?;
         let (sum, _) = session.work(&mut |record| {
             record.into_iter().for_each(|record| counts.add(record));
             Ok(stop.check()?)
         })?;
         checks::total(&self.board, sum)?;
-        Ok((session.plan, counts))
+        Ok((session.task.plan, counts))
     }
 
     /// Gives the error, if any, that a run would give before it starts. It writes nothing.
@@ -86,15 +80,15 @@ impl Counter {
 
     /// As [`Self::validate`], and says what the run would do. It gives the same warnings, too.
     pub fn preview(&self) -> Result<Preview> {
-        let Session { isa, pool, header, plan, memory, saving, .. } = Session::open(self, None)?;
-        let algorithm = header.job.method.algorithm;
+        let Session { isa, pool, task, memory, saving, .. } = Session::open(self, None)?;
+        let algorithm = task.header.job.method.algorithm;
         let kernel = isa.kernel();
         Ok(Preview {
             algorithm,
             kernel,
             threads: pool.threads,
             memory,
-            fillers: plan.fillers(),
+            fillers: task.plan.fillers(),
             saving: Some(saving),
         })
     }
@@ -106,19 +100,10 @@ pub(super) struct Session<'a> {
     isa: Isa,
     pool: Pool,
     stop: Stop,
-    header: Header,
-    pub plan: Plan,
+    pub task: Assignment,
     memory: u64,
     saving: Saving,
     pub audit: self_audit::Settings,
-    /// The units of its shard, and those that no ledger has.
-    mine: UnitSet,
-    todo: UnitSet,
-    /// The run's own ledger file, if it exists.
-    locked: Option<Locked>,
-    /// Whether the first of `ledgers` is the run's own; the others are to be skipped.
-    resumes: bool,
-    ledgers: Vec<Ledger>,
     began: Instant,
     watch: Stopwatch,
 }
@@ -129,72 +114,13 @@ impl<'a> Session<'a> {
         let (began, watch) = (Instant::now(), Stopwatch::start());
         let (isa, pool) = counter.resolve()?;
         let stop = counter.options.stop();
-        if counter.shard.is_some() && counter.ledger.is_none() {
-            return Err(Error::invalid("a shard needs a ledger to record its part in"));
-        }
-        let warn = |warning: &str| counter.warn(warning);
-        let path = counter.ledger.as_deref();
-        let skipped = || counter.skip.iter().map(|path| &**path);
-        let mut reader = counter.reader(skipped().chain(path));
-        let (locked, own) = match path {
-            Some(path) => Locked::open(path, &mut reader, &warn)?,
-            None => (None, None),
-        };
-        let resumes = own.is_some();
-        let own_shard = own.as_ref().map(|ledger| ledger.header().shard);
-        let mut ledgers = Vec::from_iter(own);
-        ledgers.extend(read_all(skipped(), path, &mut reader, |warning| warn(&warning))?);
-        drop(reader);
-
-        let grace = stop.time_left().map(|left| left.saturating_add(PLANNING_GRACE));
-        let planning = counter.options.stop().after(grace);
-        let shard = counter.shard.or(own_shard).unwrap_or(Shard::WHOLE);
-        let (job, plan) = match ledgers.first() {
-            None => counter.request.plan(&counter.board, isa, &planning)?,
-            Some(first) => {
-                let (path, Header { job, shard, .. }) = (&first.path, first.header());
-                if let Some(what) = counter.request.conflict(&counter.board, job) {
-                    let asked = &counter.board;
-                    let how = "to resume it, name the ledger and no size or board";
-                    let cause = format!(
-                        "this is the ledger of another job ({job}), which differs in its {what} from the one asked for ({asked}); {how}"
-                    );
-                    return Err(Error::in_file(path, cause));
-                } else if resumes && counter.shard.is_some_and(|wanted| wanted != *shard) {
-                    let cause = format!(
-                        "this is the ledger of shard {shard}; give another shard its own file"
-                    );
-                    return Err(Error::in_file(path, cause));
-                }
-                (job.clone(), common_plan(&mut ledgers, isa, &planning)?)
-            }
-        };
-        let (indexes, shards) =
-            several.unwrap_or((shard.index()..shard.index() + 1, shard.count()));
-        let deal = if shards > 1 && plan.has_deals() {
-            deal_for(counter, &job, shard, &ledgers, resumes)?
-        } else {
-            Deal::Rings
-        };
-        let header = Header { job, units: plan.layout().units(), shard, deal };
-        if !resumes && let Some(locked) = &locked {
-            locked.allow(&header)?;
-        }
-        if counter.request.unique {
-            header.job.board.allow_unique()?;
-        }
-        let dealer = plan.dealer(deal);
-        if !resumes
-            && counter.ledger.is_some()
-            && let Some(warning) = shard::unevenness(dealer.blocks(), shards)
-        {
-            warn(&warning);
-        }
-        let mine = dealer.units_of_several(indexes, shards);
-        let todo = mine.without(&recorded(&ledgers));
-        let pool = counter.within_memory(&plan, &todo, pool);
-        let (plan, memory) = counter.fit(plan, counter.room(&todo, pool))?;
-        let saving = Saving::of(&plan, &todo, pool.threads, isa.pace(), began.elapsed());
+        let mut task = Assignment::of(counter, isa, &stop, several)?;
+        let todo = &task.left;
+        let pool = counter.within_memory(&task.plan, todo, pool);
+        let memory;
+        (task.plan, memory) = counter.fit(task.plan, counter.room(todo, pool))?;
+        let plan = &task.plan;
+        let saving = Saving::of(plan, todo, pool.threads, isa.pace(), began.elapsed());
         let audit = self_audit::Settings {
             share: counter.audit_share()?,
             first_after: self_audit::FIRST_AFTER,
@@ -202,24 +128,7 @@ impl<'a> Session<'a> {
             cost: todo.cost(plan.layout()),
             time_limit: counter.options.time_limit,
         };
-        let session = Self {
-            audit,
-            saving,
-            counter,
-            isa,
-            pool,
-            stop,
-            header,
-            plan,
-            memory,
-            mine,
-            todo,
-            locked,
-            resumes,
-            ledgers,
-            began,
-            watch,
-        };
+        let session = Self { counter, isa, pool, stop, task, memory, saving, audit, began, watch };
         session.warn_of_short_limit();
         Ok(session)
     }
@@ -240,18 +149,11 @@ impl<'a> Session<'a> {
 
     pub fn run(mut self) -> Result<Outcome> {
         let counter = self.counter;
-        self.ledgers.iter().flat_map(Ledger::warnings).for_each(|warning| counter.warn(&warning));
-        let coverage = Coverage::of(&self.ledgers, &counter.options)?;
-        let earlier = coverage.sum()?;
-        if let Some(void) = void_work(&self.ledgers, &coverage.units) {
-            counter.warn(&void);
-        }
-        drop(coverage);
         let (sum, run) = self.work(&mut |_| Ok(()))?;
-        if self.header.shard != Shard::WHOLE {
-            return Ok(Outcome::Shard(self.header.shard, run));
+        if self.task.header.shard != Shard::WHOLE {
+            return Ok(Outcome::Shard(self.task.header.shard, run));
         }
-        let count = Count::checked(self.header.job.board, earlier + sum, run)?;
+        let count = Count::checked(self.task.header.job.board, self.task.sum + sum, run)?;
         let count =
             if counter.request.unique { counter.convert(count, &self.stop)? } else { count };
         Ok(Outcome::Total(count))
@@ -265,7 +167,7 @@ impl<'a> Session<'a> {
     ) -> Result<(i128, Run)> {
         let counter = self.counter;
         let mut writer = self.begin_writing()?;
-        let Self { plan, mine, todo, stop, .. } = &*self;
+        let Self { task: Assignment { plan, mine, left: todo, .. }, stop, .. } = &*self;
         let layout = plan.layout();
         let cost = mine.cost(layout).max(f64::MIN_POSITIVE);
         let planning = self.began.elapsed();
@@ -305,7 +207,7 @@ impl<'a> Session<'a> {
             return Err(Error::Stopped);
         }
         reporter.finish();
-        let Tally { wall, cpu, .. } = runs::tally(&self.ledgers);
+        let Tally { wall, cpu, .. } = self.task.spent;
         let run = Run {
             wall: wall.saturating_add(planning + reporter.clock.elapsed()),
             cpu: cpu.saturating_add(
@@ -313,7 +215,7 @@ impl<'a> Session<'a> {
             ),
             busy: totals.busy,
             timeline: totals.timeline,
-            ..Run::new(self.header.job.method, self.isa.kernel(), self.pool.threads)
+            ..Run::new(self.task.header.job.method, self.isa.kernel(), self.pool.threads)
         };
         Ok((totals.sum, run))
     }
@@ -365,37 +267,25 @@ impl<'a> Session<'a> {
         RunNote::here(self.isa.kernel(), self.pool.threads)
     }
 
-    /// `None` if there is no ledger, or nothing to add to it.
     fn begin_writing(&mut self) -> Result<Option<Writer>> {
-        let Some(path) = &self.counter.ledger else { return Ok(None) };
-        let own = &self.ledgers[..usize::from(self.resumes)];
-        let layout = self.plan.layout();
-        let (mine, todo) = (&self.mine, &self.todo);
-        let left_out = mine.without(&recorded(own)).without(todo);
-        let skipped = Skipped {
-            units: left_out.len(),
-            share: left_out.cost(layout) / mine.cost(layout).max(f64::MIN_POSITIVE),
-        };
-        let skipped_before = own.first().map_or(0, |own| own.skipped().units);
-        if skipped_before > skipped.units {
-            self.counter.warn(&format!(
-                "the last run skipped {skipped_before} units that other ledgers hold, so {} will now be counted again; give the same --skip to avoid that",
-                skipped_before - skipped.units
-            ));
-        } else if todo.is_empty() && self.resumes && skipped_before == skipped.units {
+        let (Some(path), Some(destination)) = (&self.counter.ledger, self.task.destination.take())
+        else {
             return Ok(None);
-        }
-        let warn = |warning: &str| self.counter.warn(warning);
-        let locked = self.locked.take().map_or_else(|| Locked::create(path, &warn), Ok)?;
+        };
+        let Destination { locked, ends, skipped, failed } = destination;
+        let Assignment { header, plan, mine, .. } = &self.task;
+        let layout = plan.layout();
+        let share = skipped.cost(layout) / mine.cost(layout).max(f64::MIN_POSITIVE);
         let note = RunNote {
             grain: layout.grain(),
-            skipped,
+            skipped: Skipped { units: skipped.len(), share },
             is_unique: self.counter.request.unique,
-            knows: findings(&self.ledgers).into_iter().flat_map(|it| it.runs.clone()).collect(),
+            knows: failed,
             ..self.note()
         };
-        Writer::begin(locked, own.first(), &self.header, note, self.began.elapsed(), &warn)
-            .map(Some)
+        let warn = |warning: &str| self.counter.warn(warning);
+        let locked = locked.map_or_else(|| Locked::create(path, &warn), Ok)?;
+        Writer::begin(locked, ends.as_ref(), header, note, self.began.elapsed(), &warn).map(Some)
     }
 }
 
@@ -405,33 +295,4 @@ fn rounded(time: Duration) -> String {
         seconds @ ..120 => format!("{seconds}s"),
         seconds => format!("{}m", seconds.div_ceil(60)),
     }
-}
-
-/// How a shard is dealt. If it `resumes`, the first of `ledgers` is its own.
-fn deal_for(
-    counter: &Counter,
-    job: &Job,
-    shard: Shard,
-    ledgers: &[Ledger],
-    resumes: bool,
-) -> Result<Deal> {
-    if resumes {
-        let (path, own) = (&ledgers[0].path, ledgers[0].header().deal);
-        let Some(wanted) = counter.deal.filter(|&wanted| wanted != own) else { return Ok(own) };
-        let cause = format!("this shard was dealt {own}; give one of {wanted} its own file");
-        return Err(Error::in_file(path, cause));
-    }
-    // A shard that is being split has a number of shards that divides the new one.
-    let is_related =
-        |other: &Header| other.job == *job && shard.count().is_multiple_of(other.shard.count());
-    let in_folder = || {
-        let folder = std::path::absolute(counter.ledger.as_ref()?).ok()?.parent()?.to_owned();
-        let headers =
-            ledgers_in(&folder).ok()?.into_iter().flat_map(|path| read_header(&path).ok()?);
-        headers
-            .filter(is_related)
-            .find_map(|other| other.division().filter(|&deal| deal == Deal::Rings))
-    };
-    let skipped = common_deal(ledgers.iter().filter(|ledger| is_related(ledger.header())));
-    Ok(counter.deal.or(skipped).or_else(in_folder).unwrap_or(Deal::Blocks))
 }

@@ -24,7 +24,7 @@ fn counter(n: u32, ledger: &Path) -> Counter {
 fn run(counter: &Counter, saboteur: Option<Saboteur>) -> Result<Outcome> {
     let mut session = Session::open(counter, None)?;
     session.audit.first_after = Duration::ZERO;
-    if let (Plan::ColorSplit(work), Some(saboteur)) = (&session.plan, saboteur) {
+    if let (Plan::ColorSplit(work), Some(saboteur)) = (&session.task.plan, saboteur) {
         work.sabotage(saboteur);
     }
     session.run()

@@ -16,7 +16,7 @@ use crate::job::shard::Deal;
 use crate::ledger::format::MAX_COUNT;
 use crate::ledger::read::Ledger;
 use crate::ledger::scan::place;
-use crate::ledger::void::{self, findings};
+use crate::ledger::void::findings;
 use crate::simd::Isa;
 
 pub(crate) struct Coverage {
@@ -74,14 +74,11 @@ fn dispute<'a>(
 }
 
 /// A path as one word of a command, which no shell expands and no parser takes for an option.
-fn for_shell(path: &Path) -> String {
+pub(crate) fn for_shell(path: &Path) -> String {
     let text = path.to_string_lossy();
     let start = if text.starts_with('-') { "./" } else { "" };
-    if text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
-        format!("{start}{text}")
-    } else {
-        format!("'{start}{}'", text.replace('\'', "'\\''"))
-    }
+    let word = format!("{start}{text}");
+    shlex::try_quote(&word).expect("a path that was opened has no NUL").into_owned()
 }
 
 /// The units that any of the ledgers has a record of.
@@ -115,8 +112,8 @@ pub(crate) fn require_one_job(ledgers: &[Ledger]) -> Result<()> {
     }
 }
 
-/// The plan of the job that all of one or more ledgers must belong to. It marks their void work.
-pub(crate) fn common_plan(ledgers: &mut [Ledger], isa: Isa, stop: &Stop) -> Result<Plan> {
+/// The plan of the job that all of one or more ledgers must belong to.
+pub(crate) fn common_plan(ledgers: &[Ledger], isa: Isa, stop: &Stop) -> Result<Plan> {
     require_one_job(ledgers)?;
     let (path, job) = (&ledgers[0].path, &ledgers[0].header().job);
     let (_, plan) = match Request::default().of_job(job).plan(&job.board, isa, stop) {
@@ -129,10 +126,7 @@ pub(crate) fn common_plan(ledgers: &mut [Ledger], isa: Isa, stop: &Stop) -> Resu
             &odd.path,
             format!("the header says {} units, but the job has {units}", odd.header().units),
         )),
-        None => {
-            void::mark(ledgers, &|shard, deal| plan.dealer(deal).units(shard));
-            Ok(plan)
-        }
+        None => Ok(plan),
     }
 }
 

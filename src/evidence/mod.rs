@@ -11,11 +11,14 @@ pub(crate) mod status;
 
 use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 
 use crate::board::Board;
+use crate::engine::layout::Layout;
 use crate::engine::options::RunOptions;
+use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::evidence::coverage::{Coverage, common_deal, common_plan, void_work};
@@ -25,8 +28,9 @@ use crate::job::results::{Count, Run};
 use crate::job::shard::{Deal, Shard};
 use crate::job::{Algorithm, Job};
 use crate::ledger::format::Tally;
-use crate::ledger::read::{Ledger, read_all};
+use crate::ledger::read::{Found, Ledger, read_all};
 use crate::ledger::scan::Reading;
+use crate::ledger::void;
 use crate::simd::{Isa, Kernel};
 
 /// The ledgers of one job, as they were when they were read. Reading never disturbs a running job.
@@ -48,10 +52,11 @@ use crate::simd::{Isa, Kernel};
 /// # Ok::<(), nqueens::Error>(())
 /// ```
 pub struct Ledgers {
-    pub(crate) job: Job,
     /// There is at least one. Their order follows from their shards and paths.
     pub(crate) ledgers: Vec<Ledger>,
     pub(crate) plan: Plan,
+    /// The units with the costs that its runs had, once a status needs them.
+    costs: OnceLock<Layout>,
     pub(crate) coverage: Coverage,
     warnings: Vec<String>,
     /// Its flag and its callback apply whenever the ledgers are read again.
@@ -79,43 +84,42 @@ pub enum Merged {
 impl Ledgers {
     /// Reads ledgers, which must all belong to one job. Their shards may differ.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        Self::read_with(paths, &RunOptions::default())
-    }
-
-    pub(crate) fn read_with(paths: &[impl AsRef<Path>], options: &RunOptions) -> Result<Self> {
         let (paths, mut warnings) = (paths.iter().map(AsRef::as_ref), Vec::new());
-        let reader = &mut Reading::of_files(options, paths.clone()).into();
-        let ledgers = read_all(paths, None, reader, |text| warnings.push(text))?;
+        let (options, found) = (&RunOptions::default(), &Found::new());
+        let reading = &mut Reading::new(options, 0);
+        let ledgers = read_all(paths, None, found, reading, |text| warnings.push(text))?;
         if ledgers.is_empty() {
             return Err(Error::Invalid(warnings.pop().unwrap_or("no ledger was named".to_owned())));
         }
-        let mut job = Self::of(ledgers, options)?;
+        let mut job = Self::of(ledgers, Isa::new(Kernel::Auto)?, options, &Stop::default())?;
         job.warnings.splice(..0, warnings);
         Ok(job)
     }
 
-    /// From one or more ledgers that have been read.
-    pub(crate) fn of(mut ledgers: Vec<Ledger>, options: &RunOptions) -> Result<Self> {
+    /// Resolves one or more ledgers into what is done, void and left. Nothing else interprets their
+    /// records. `planning` ends the making of the plan.
+    pub(crate) fn of(
+        mut ledgers: Vec<Ledger>,
+        isa: Isa,
+        options: &RunOptions,
+        planning: &Stop,
+    ) -> Result<Self> {
         ledgers.sort_by_cached_key(|ledger| (ledger.header().shard.index(), ledger.path.clone()));
         let options = RunOptions { time_limit: None, ..options.clone() };
-        let plan = common_plan(&mut ledgers, Isa::new(Kernel::Auto)?, &options.stop())?;
-        let latest = ledgers.iter().filter_map(Ledger::latest_run);
-        let plan = plan.costed_as(latest.map(|note| note.grain).max().unwrap_or_default());
+        let plan = common_plan(&ledgers, isa, planning)?;
+        void::mark(&mut ledgers, &|shard, deal| plan.dealer(deal).units(shard));
         let coverage = Coverage::of(&ledgers, &options)?;
         let warnings = ledgers.iter().flat_map(Ledger::warnings).collect();
-        Ok(Self {
-            job: ledgers[0].header().job.clone(),
-            ledgers,
-            plan,
-            coverage,
-            warnings,
-            options,
-        })
+        Ok(Self { ledgers, plan, costs: OnceLock::new(), coverage, warnings, options })
+    }
+
+    pub(crate) fn job(&self) -> &Job {
+        &self.ledgers[0].header().job
     }
 
     /// The board that the job counts.
     pub fn board(&self) -> &Board {
-        &self.job.board
+        &self.job().board
     }
 
     /// The files that were read.
@@ -125,7 +129,7 @@ impl Ledgers {
 
     /// The job's algorithm.
     pub fn algorithm(&self) -> Algorithm {
-        self.job.method.algorithm
+        self.job().method.algorithm
     }
 
     /// A message for each damaged line, whose work is left out.
@@ -160,14 +164,14 @@ impl Ledgers {
             .map(|note| (note.kernel.parse().unwrap_or_default(), note.threads))
             .unwrap_or_default();
         let Tally { wall, cpu, .. } = runs::tally(&self.ledgers);
-        let run = Run { wall, cpu, ..Run::new(self.job.method, kernel, threads) };
+        let run = Run { wall, cpu, ..Run::new(self.job().method, kernel, threads) };
         Count::checked(self.board().clone(), sum, run).map(Merged::Total)
     }
 
     /// How the shards in [`Merged::Gaps`] are dealt, for a job that has more than one way. If the
     /// ledgers differ, it is the way that holds most of their work.
     pub fn deal(&self) -> Option<Deal> {
-        if self.plan.has_deals() { common_deal(self.ledgers.iter()) } else { None }
+        if self.job().has_deals() { common_deal(self.ledgers.iter()) } else { None }
     }
 
     /// Whether its shards were dealt in different ways, so that one of [`Merged::Gaps`] may be a

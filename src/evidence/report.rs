@@ -15,7 +15,7 @@ use crate::engine::record::Record;
 use crate::error::{Error, Result};
 use crate::job::shard::{Deal, Shard};
 use crate::ledger::format::{Entry, Header, Repeats, RunNote};
-use crate::ledger::read::Ledger;
+use crate::ledger::read::{Found, Ledger};
 use crate::ledger::scan::Reading;
 use crate::ledger::void::findings;
 use crate::ledger::write::LINE_UNITS;
@@ -91,7 +91,7 @@ impl Ledgers {
         let failure = |cause| Error::io("cannot write the ledger", cause);
         let mut write = |line: String| out.write_all(line.as_bytes()).map_err(failure);
 
-        let (job, units) = (self.job.clone(), counts.len());
+        let (job, units) = (self.job().clone(), counts.len());
         write(Header { job, units, shard: Shard::WHOLE, deal: Deal::Rings }.line())?;
         for (note, tally) in runs::distinct(&self.ledgers) {
             if let Some(note) = note {
@@ -119,14 +119,14 @@ impl Ledgers {
         let path = path.as_ref();
         let refuse =
             |why: String| Err(Error::in_file(path, format!("this ledger is not replaced: {why}")));
-        let mut reader = Reading::of_files(&self.options, [path].into_iter()).into();
-        let Some(old) = Ledger::open(path, &mut reader)? else {
+        let reading = &mut Reading::of_files(&self.options, [path].into_iter());
+        let Some(old) = Ledger::open(path, &Found::new(), reading)? else {
             return refuse("its job has yet to begin".to_owned());
         };
         let known = findings(&self.ledgers);
         if old.is_locked {
             Err(Error::LedgerLocked(path.to_owned()))
-        } else if old.header().job != self.job {
+        } else if old.header().job != *self.job() {
             refuse(format!("it is of another job ({})", old.header().job))
         } else if let Some((line, _)) = old.damage.first.first() {
             refuse(format!("line {line} is damaged, and may hold other work"))

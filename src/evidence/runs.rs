@@ -120,15 +120,31 @@ pub(super) fn repeats(ledgers: &[Ledger], units: u64) -> Repeats {
 
 /// For each machine whose runs have checked themselves, by name.
 pub(super) fn host_checks(ledgers: &[Ledger]) -> Vec<HostChecks> {
-    let mut hosts = BTreeMap::<String, HostChecks>::new();
-    for (note, Tally { guards, .. }) in distinct(ledgers) {
-        let checks = hosts.entry(note.map(|note| note.host).unwrap_or_default()).or_default();
-        checks.recounted = checks.recounted.saturating_add(guards.recounted);
-        checks.memory_faults = checks.memory_faults.saturating_add(guards.memory_faults);
+    let of_runs = distinct(ledgers).into_iter().map(|(note, Tally { guards, .. })| HostChecks {
+        host: note.map(|note| note.host).unwrap_or_default(),
+        recounted: guards.recounted,
+        memory_faults: guards.memory_faults,
+        wrong: Vec::new(),
+    });
+    let of_findings = findings(ledgers).into_iter().map(|finding| HostChecks {
+        host: finding.host.clone(),
+        wrong: vec![finding.clone()],
+        ..HostChecks::default()
+    });
+    HostChecks::by_host(of_runs.chain(of_findings))
+}
+
+impl HostChecks {
+    /// Adds up those of each machine, as of several jobs, and leaves out any that checked nothing.
+    pub fn by_host(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut hosts = BTreeMap::<String, Self>::new();
+        for Self { host, recounted, wrong, memory_faults } in all {
+            let sum = hosts.entry(host).or_default();
+            sum.recounted = sum.recounted.saturating_add(recounted);
+            sum.memory_faults = sum.memory_faults.saturating_add(memory_faults);
+            sum.wrong.extend(wrong);
+        }
+        hosts.retain(|_, checks| *checks != Self::default());
+        hosts.into_iter().map(|(host, checks)| Self { host, ..checks }).collect()
     }
-    for finding in findings(ledgers) {
-        hosts.entry(finding.host.clone()).or_default().wrong.push(finding.clone());
-    }
-    hosts.retain(|_, checks| *checks != HostChecks::default());
-    hosts.into_iter().map(|(host, checks)| HostChecks { host, ..checks }).collect()
 }

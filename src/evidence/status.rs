@@ -50,7 +50,10 @@ impl Ledgers {
     /// The status of the whole job, and of each ledger's shard. A ledger's own does not depend on
     /// the others.
     pub fn status(&self) -> (Status, Vec<(&Path, Status)>) {
-        let layout = self.plan.layout();
+        let layout = self.costs.get_or_init(|| {
+            let latest = self.ledgers.iter().filter_map(Ledger::latest_run);
+            self.plan.costed_as(latest.map(|note| note.grain).max().unwrap_or_default())
+        });
         let all = UnitSet::all(layout);
         let pace = Pace::of(&self.ledgers, layout);
         let left = all.without(&self.coverage.units);

@@ -9,13 +9,13 @@ use super::method::{Origin, choose_method};
 use super::question::{Member, Question, Reply};
 use super::queue::{Queue, touches_shard};
 use super::{Family, record};
-use crate::board::Board;
 use crate::counter::{Counter, Outcome};
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
+use crate::evidence::Ledgers;
 use crate::job::shard::Shard;
 use crate::ledger::files::refuse_special_file;
-use crate::ledger::remembered::Remembered;
+use crate::ledger::format::board_fields;
 
 /// A family, the options that its members are counted with, and perhaps a folder for their ledgers.
 ///
@@ -43,8 +43,6 @@ pub struct Batch {
     stop: Stop,
     folder: Option<Folder>,
     faults: Vec<Error>,
-    /// By fault: the board that it is about, if that is known.
-    fault_boards: Vec<Option<Board>>,
 }
 
 impl Batch {
@@ -55,16 +53,13 @@ impl Batch {
         for question in &mut family.questions {
             question.method.unique |= options.is_unique();
         }
-        let mut options = options.clone();
-        options.remembered = Some(Arc::new(Remembered::new()));
         Self {
             family,
             origin: Origin::Stated,
             stop: options.options.stop(),
-            options,
+            options: options.clone(),
             folder: None,
             faults: Vec::new(),
-            fault_boards: Vec::new(),
         }
     }
 
@@ -83,10 +78,7 @@ impl Batch {
         queue.own_warnings().iter().for_each(|warning| options.warn(warning));
         if queue.family().questions().is_empty() {
             let cause = "there is no question to resume; name a size or a board";
-            return Err(queue
-                .into_faults()
-                .next()
-                .map_or(Error::in_file(folder, cause), |it| it.0));
+            return Err(queue.faults.into_iter().next().unwrap_or(Error::in_file(folder, cause)));
         }
         batch.with_stored(queue.family())?.with_folder(folder, queue)
     }
@@ -98,7 +90,17 @@ impl Batch {
         let paths = Vec::from_iter(own.chain(&options.skip));
         paths.iter().try_for_each(|path| refuse_special_file(path))?;
         let queue = Queue::read_with(&paths, &batch.options)?;
-        batch.with_stored(queue.family())
+        let mut batch = batch.with_stored(queue.family())?.knowing(queue.jobs);
+        let own = options.ledger.as_ref().and_then(|path| batch.options.found.get(path));
+        batch.options.shard = options.shard.or(own.map(|own| own.header().shard));
+        Ok(batch)
+    }
+
+    /// Keeps the ledgers that have been read, but not their plans.
+    fn knowing(mut self, jobs: Vec<Ledgers>) -> Self {
+        let ledgers = jobs.into_iter().flat_map(|job| job.ledgers);
+        self.options.found = Arc::new(ledgers.map(|it| (it.path.clone(), it)).collect());
+        self
     }
 
     /// Reads a folder, which need not exist yet, with the skipped ledgers.
@@ -133,10 +135,14 @@ impl Batch {
             }
         }
         let touches_shard = touches_shard(&self.family);
-        let faults = queue.into_faults();
-        let (faults, fault_boards) =
-            faults.filter(|(fault, board)| self.is_whole() || touches_shard(fault, board)).unzip();
-        Ok(Self { folder: Some(folder), faults, fault_boards, ..self })
+        let mut faults = queue.faults;
+        faults.retain(|fault| self.is_whole() || touches_shard(fault));
+        Ok(Self { folder: Some(folder), faults, ..self }.knowing(queue.jobs))
+    }
+
+    /// Its folder as it is now, if it has one. Only the ledgers that have changed are read again.
+    pub fn queue(&self) -> Option<Result<Queue>> {
+        self.folder.as_ref().map(|folder| Queue::read_with(&[&folder.path], &self.options))
     }
 
     fn is_whole(&self) -> bool {
@@ -160,7 +166,11 @@ impl Batch {
     pub fn record(&self) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
         if self.origin == Origin::Stated || folder.skipped().next().is_some() {
-            record::add(&folder.path, self.family.questions(), &self.stop)?;
+            record::add(
+                &folder.path,
+                &[&folder.waiting, self.family.questions()].concat(),
+                &self.stop,
+            )?;
         }
         if self.is_whole() { folder.take_in_skipped() } else { Ok(()) }
     }
@@ -196,13 +206,15 @@ impl Batch {
         let mut counter = self.options.clone();
         counter.board = member.board.clone();
         counter.request = choice.to_begin;
+        counter.shard = Some(counter.shard.unwrap_or_default());
         counter.options.time_limit = self.stop.time_left();
         let Some(folder) = &self.folder else { return Ok(counter) };
         // The work in a file that cannot be read is not done again unasked.
-        let fault =
-            self.fault_boards.iter().position(|board| board.as_ref() == Some(&member.board));
-        match fault {
-            Some(index) if self.is_whole() => Err(Error::invalid(self.faults[index].to_string())),
+        let own = Some(board_fields(&member.board));
+        let is_own =
+            |fault: &&Error| matches!(fault, Error::Unreadable { board, .. } if *board == own);
+        match self.faults.iter().find(is_own) {
+            Some(fault) if self.is_whole() => Err(Error::invalid(fault.to_string())),
             _ => folder.place(member, counter, choice.to_join),
         }
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::question::Member;
+use super::question::{Member, Question};
 use super::queue::{Queue, Standing, furthest};
 use crate::board::Board;
 use crate::counter::Counter;
@@ -22,6 +22,8 @@ use crate::ledger::files::{identity, read_header};
 #[derive(Debug)]
 pub(super) struct Folder {
     pub path: PathBuf,
+    /// The questions that its record must take over.
+    pub waiting: Vec<Question>,
     jobs: BTreeMap<Board, Vec<Begun>>,
 }
 
@@ -51,14 +53,11 @@ impl Folder {
                 shard: ledger.header().shard,
                 is_skipped: !skipped.is_empty() && skipped.contains(&identity(&ledger.path)),
             });
-            let begun = Begun {
-                job: job.job.clone(),
-                standing: Standing::of(job),
-                ledgers: ledgers.collect(),
-            };
+            let (standing, ledgers) = (Standing::of(job), ledgers.collect());
+            let begun = Begun { job: job.job().clone(), standing, ledgers };
             jobs.entry(job.board().clone()).or_default().push(begun);
         }
-        Self { path: path.to_owned(), jobs }
+        Self { path: path.to_owned(), waiting: queue.waiting.clone(), jobs }
     }
 
     pub fn has_begun(&self, board: &Board) -> bool {
@@ -102,7 +101,6 @@ impl Folder {
             counter.skip.extend(others.map(|known| known.path.clone()));
             if shard == Shard::WHOLE && matches!(standing, Standing::Finished(_)) {
                 // There is nothing to record.
-                counter.shard = None;
                 return Ok(counter);
             } else if let Some(own) = ledgers.iter().find(|known| is_own(known)) {
                 return Ok(counter.ledger(&own.path));
@@ -130,11 +128,12 @@ impl Folder {
         let name = format!("q{n}-skipped-{:.16x}.ledger", digest.finalize());
         let target = self.path.join(&name);
         if !target.exists() {
-            let draft = self.path.join(format!(".{name}.{}", std::process::id()));
-            let mut copy = File::create(&draft)?;
-            io::copy(&mut File::open(path)?, &mut copy)?;
-            sync_data(&copy, &draft, &|_| {})?;
-            std::fs::rename(&draft, &target)?;
+            // A hidden file is no ledger. A plain one gets the folder's usual permissions.
+            let mut draft =
+                tempfile::Builder::new().make_in(&self.path, |path| File::create_new(path))?;
+            io::copy(&mut File::open(path)?, &mut draft)?;
+            sync_data(draft.as_file(), &target, &|_| {})?;
+            draft.persist(&target)?;
             sync_folder_of(&target);
         }
         Ok(())

@@ -8,6 +8,7 @@ pub(crate) mod question;
 pub(crate) mod queue;
 mod record;
 mod stored;
+pub(crate) mod verdict;
 
 use std::path::Path;
 

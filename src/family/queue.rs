@@ -1,5 +1,5 @@
 //! The one reader of what is stored. It turns paths into the questions, each job's ledgers, and the
-//! faults. Counting, status, merging and audits all start from that, so they find the same.
+//! faults. Counting, status, merging, audits and random draws all start from that, so they find the same.
 //!
 //! A ledger is known by its header, whatever its name, and nothing depends on the order of the
 //! paths.
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::question::Question;
 use super::{Family, stored};
 use crate::board::Board;
 use crate::counter::Counter;
@@ -17,7 +18,10 @@ use crate::evidence::Ledgers;
 use crate::evidence::coverage::require_one_job;
 use crate::job::Method;
 use crate::ledger::files::{holds_no_work, identity, ledgers_in, read_header};
+use crate::ledger::format::board_fields;
 use crate::ledger::read::{Ledger, read_all};
+use crate::ledger::scan::Reading;
+use crate::simd::{Isa, Kernel};
 
 /// The jobs in some folders, as they were when they were read.
 ///
@@ -40,12 +44,12 @@ pub struct Queue {
     family: Family,
     /// By board and method.
     pub(super) jobs: Vec<Ledgers>,
-    faults: Vec<Error>,
-    /// By fault: the board that it is about, if that is known.
-    fault_boards: Vec<Option<Board>>,
+    pub(super) faults: Vec<Error>,
     /// Those that are about no one job come first.
     warnings: Vec<String>,
     own_warnings: usize,
+    /// The questions that only the names of empty files hold.
+    pub(super) waiting: Vec<Question>,
 }
 
 impl Queue {
@@ -64,6 +68,7 @@ impl Queue {
             return Ok(queue);
         }
         Err(match (queue.faults.pop(), paths.iter().find(|path| path.is_dir())) {
+            (Some(Error::Unreadable { cause, .. }), _) => *cause,
             (Some(fault), _) => fault,
             (None, Some(folder)) => {
                 Error::in_file(folder, "there is no ledger with a whole header in this folder")
@@ -77,7 +82,7 @@ impl Queue {
     /// As [`Self::read_with`], but it may find nothing. A file that is named must be readable. One
     /// that is found in a folder is only a fault if it is not, and the rest is still read.
     pub(super) fn gather(paths: &[&Path], counter: &Counter) -> Result<Self> {
-        let options = &counter.options;
+        let Counter { options, found: known, .. } = counter;
         let (folders, files): (Vec<&Path>, Vec<&Path>) =
             paths.iter().partition(|path| path.is_dir());
         let folders = Vec::from_iter(folders.into_iter().sorted().unique_by(|path| identity(path)));
@@ -90,14 +95,15 @@ impl Queue {
 
         let mut queue = Self::default();
         let all_files = files.iter().copied().chain(found.iter().map(PathBuf::as_path));
-        let mut reader = counter.reader(all_files);
+        let mut reading = Reading::of_files(options, all_files);
         let files = files.into_iter().sorted();
-        let mut ledgers = read_all(files, None, &mut reader, |text| queue.warnings.push(text))?;
+        let mut ledgers =
+            read_all(files, None, known, &mut reading, |text| queue.warnings.push(text))?;
         require_one_job(&ledgers)?;
         let named = ledgers.first().map(|ledger| ledger.header().job.board.clone());
         let mut blank = Vec::new();
         for path in found {
-            match Ledger::open(&path, &mut reader) {
+            match Ledger::open(&path, known, &mut reading) {
                 Ok(Some(ledger)) => ledgers.push(ledger),
                 Ok(None) => blank.push(path),
                 Err(fault) => {
@@ -106,7 +112,7 @@ impl Queue {
                 }
             }
         }
-        drop(reader);
+        drop(reading);
         queue.warnings.extend(blank.iter().map(|path| holds_no_work(path)));
 
         let mut jobs = BTreeMap::<(Board, Method), Vec<Ledger>>::new();
@@ -115,30 +121,40 @@ impl Queue {
             jobs.entry((job.board.clone(), job.method)).or_default().push(ledger);
         }
         for ((board, _), ledgers) in jobs {
-            match Ledgers::of(ledgers, options) {
+            match Ledgers::of(
+                ledgers,
+                Isa::new(Kernel::Auto)?,
+                options,
+                &options.stop().after(None),
+            ) {
                 Ok(job) => queue.jobs.push(job),
                 Err(fault) if folders.is_empty() => return Err(fault),
                 Err(fault) => queue.add_fault(fault, Some(board))?,
             }
         }
 
-        let recorded = stored::recorded(&folders, &mut queue.faults);
-        queue.fault_boards.resize(queue.faults.len(), None);
-        queue.family = stored::family(recorded, &queue.jobs, named, &blank, &mut queue.warnings);
+        let mut faults = Vec::new();
+        let recorded = stored::recorded(&folders, &mut faults);
+        queue.faults.extend(faults.into_iter().map(|fault| unreadable(fault, None)));
+        if recorded.is_empty() {
+            queue.waiting = stored::waiting(&blank, &queue.jobs);
+        }
+        let recorded = [recorded, queue.waiting.clone()].concat();
+        queue.family = stored::family(recorded, &queue.jobs, named, &mut queue.warnings);
         queue.own_warnings = queue.warnings.len();
         queue.warnings.extend(queue.jobs.iter().flat_map(Ledgers::warnings).cloned());
         Ok(queue)
     }
 
     fn add_fault(&mut self, fault: Error, board: Option<Board>) -> Result<()> {
-        self.faults.push(match fault {
+        let fault = match fault {
             Error::Stopped => return Err(Error::Stopped),
             Error::Invalid(cause) => Error::Invalid(format!(
                 "{cause}; mend it, or move it out of the folder to have its work done again"
             )),
             other => other,
-        });
-        self.fault_boards.push(board);
+        };
+        self.faults.push(unreadable(fault, board.as_ref()));
         Ok(())
     }
 
@@ -171,8 +187,7 @@ impl Queue {
     /// of every ledger that another shard is writing.
     pub fn faults_of_shard(&self, family: &Family) -> Vec<&Error> {
         let touches = touches_shard(family);
-        let all = self.faults.iter().zip(&self.fault_boards);
-        all.filter(|(fault, board)| touches(fault, board)).map(|(fault, _)| fault).collect()
+        self.faults.iter().filter(|fault| touches(fault)).collect()
     }
 
     /// A message for each damaged line, and for each job that no question asks for.
@@ -184,18 +199,21 @@ impl Queue {
     pub(super) fn own_warnings(&self) -> &[String] {
         &self.warnings[..self.own_warnings]
     }
-
-    pub(super) fn into_faults(self) -> impl Iterator<Item = (Error, Option<Board>)> {
-        self.faults.into_iter().zip(self.fault_boards)
-    }
 }
 
-/// The test of [`Queue::faults_of_shard`], for a fault and its board.
-pub(super) fn touches_shard(family: &Family) -> impl Fn(&Error, &Option<Board>) -> bool + use<> {
-    let boards: HashSet<Board> = family.members().into_iter().map(|member| member.board).collect();
-    move |fault, board| {
-        !matches!(fault, Error::Io { .. })
-            && board.as_ref().is_none_or(|board| boards.contains(board))
+fn unreadable(cause: Error, board: Option<&Board>) -> Error {
+    Error::Unreadable { board: board.map(board_fields), cause: cause.into() }
+}
+
+/// The test of [`Queue::faults_of_shard`].
+pub(super) fn touches_shard(family: &Family) -> impl Fn(&Error) -> bool + use<> {
+    let members = family.members().into_iter();
+    let boards = HashSet::<_>::from_iter(members.map(|member| board_fields(&member.board)));
+    move |fault| match fault {
+        Error::Unreadable { board, cause } if !matches!(**cause, Error::Io { .. }) => {
+            board.as_ref().is_none_or(|board| boards.contains(board))
+        }
+        _ => false,
     }
 }
 

@@ -11,6 +11,7 @@ use super::{Family, record};
 use crate::board::Board;
 use crate::error::Error;
 use crate::evidence::Ledgers;
+use crate::ledger::read::Ledger;
 
 /// The questions in the records of some folders. `faults` gets each line that cannot be read.
 pub(super) fn recorded(folders: &[&Path], faults: &mut Vec<Error>) -> Vec<Question> {
@@ -30,12 +31,11 @@ pub(super) fn recorded(folders: &[&Path], faults: &mut Vec<Error>) -> Vec<Questi
 
 /// The `recorded` questions, and those that the runs of `jobs` were asked. A constrained board may
 /// be part of a table, so its job is a question only if its ledgers were `named`; otherwise it gets
-/// a warning. `blank` are the files that end within their header.
+/// a warning.
 pub(super) fn family(
     mut recorded: Vec<Question>,
     jobs: &[Ledgers],
     named: Option<Board>,
-    blank: &[PathBuf],
     warnings: &mut Vec<String>,
 ) -> Family {
     let members = recorded.iter().flat_map(Question::members);
@@ -57,12 +57,6 @@ pub(super) fn family(
         }
     }
 
-    // Before folders had a record, an empty file stood for a size that was waiting.
-    let sizes: HashSet<u32> = known.iter().chain(&totals).map(|(board, _)| board.size()).collect();
-    let waiting = blank.iter().filter_map(|path| board_in_name(path));
-    totals
-        .extend(waiting.filter(|board| !sizes.contains(&board.size())).map(|board| (board, false)));
-
     for (board, unique) in totals.into_iter().filter(|total| !known.contains(total)) {
         let mut question = Question::new(board, Shape::Total, None);
         question.method.unique = unique;
@@ -73,19 +67,23 @@ pub(super) fn family(
 
 /// For each total that the runs of a job were asked for: whether it is the count up to symmetry.
 ///
-/// Where the ledgers leave that open, a folder's record settles it if the board `is_recorded`.
-/// Otherwise, a run of an early release counts as plain, and one whose note is damaged as both.
+/// A folder's record settles what the ledgers leave open, if the board `is_recorded`.
 fn asked_of(job: &Ledgers, is_recorded: bool) -> BTreeSet<bool> {
-    let runs = job.ledgers.iter().flat_map(|ledger| ledger.runs());
-    // The release that first noted an id was also the first to note what it was asked.
-    let telling = runs.filter(|run| !is_recorded || run.id.is_some());
-    let mut asked: BTreeSet<bool> = telling.map(|run| run.is_unique).collect();
-    if !is_recorded && job.ledgers.iter().any(|ledger| ledger.damage.hides_question) {
-        asked.extend([false, !job.board().is_constrained()]);
-    } else if !is_recorded && asked.is_empty() {
-        asked.insert(false);
+    if is_recorded {
+        // The release that first noted an id was also the first to note what it was asked.
+        let runs = job.ledgers.iter().flat_map(Ledger::runs);
+        return runs.filter(|run| run.id.is_some()).map(|run| run.is_unique).collect();
     }
-    asked
+    let asked = BTreeSet::from_iter(job.ledgers.iter().flat_map(Ledger::asked));
+    if asked.is_empty() { [false].into() } else { asked }
+}
+
+/// The sizes that have a `blank` file, which ends within its header, and no job. Before folders had
+/// a record, that stood for a size that was waiting.
+pub(super) fn waiting(blank: &[PathBuf], jobs: &[Ledgers]) -> Vec<Question> {
+    let boards = blank.iter().filter_map(|path| board_in_name(path)).unique();
+    let boards = boards.filter(|board| jobs.iter().all(|job| job.board().size() != board.size()));
+    boards.map(|board| Question::new(board, Shape::Total, None)).collect()
 }
 
 /// The board of `q12.ledger` or `q12-shard-0-of-2.ledger`.

@@ -19,6 +19,7 @@ mod tests;
 use std::fmt;
 
 use crate::board::{Board, MAX_SIZE, too_large};
+use crate::color_split::Pack;
 use crate::error::{Error, Result};
 use crate::names::named;
 
@@ -94,6 +95,13 @@ impl Job {
         };
         let symmetry = is_wanted && !board.is_constrained();
         Self { board: board.clone(), method: Method { algorithm, split_rows, symmetry } }
+    }
+
+    /// Whether its shards can be dealt in more than one way.
+    pub fn has_deals(&self) -> bool {
+        self.method.algorithm == Algorithm::ColorSplit
+            && !self.board.is_constrained()
+            && self.board.size() >= Pack::LEAST_SIZE
     }
 }
 

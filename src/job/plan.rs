@@ -42,11 +42,6 @@ impl Plan {
         with_work!(self, |work| work.layout())
     }
 
-    /// Whether the job's shards can be dealt in more than one way.
-    pub fn has_deals(&self) -> bool {
-        self.color_split().is_some_and(ColorSplit::has_pack)
-    }
-
     /// Whether more memory would make it much faster.
     pub fn is_cramped(&self) -> bool {
         self.color_split().is_some_and(|work| work.is_cramped)
@@ -68,11 +63,11 @@ impl Plan {
         Dealer { layout: self.layout(), pack }
     }
 
-    /// With the costs of runs that had this grain.
-    pub fn costed_as(self, grain: Grain) -> Self {
+    /// The units with the costs of runs that had this grain.
+    pub fn costed_as(&self, grain: Grain) -> Layout {
         match self.color_split() {
-            Some(work) if grain != Grain::Units => Self::ColorSplit(work.costed_as(grain, None)),
-            _ => self,
+            Some(work) if grain != Grain::Units => work.costed_as(grain, None).layout().clone(),
+            _ => self.layout().clone(),
         }
     }
 

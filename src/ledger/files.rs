@@ -31,6 +31,11 @@ pub(crate) fn read_header(path: &Path) -> Result<Option<Header>> {
     first_line(path, &mut BufReader::new(open(path)?), &mut Vec::new())
 }
 
+/// The header of a ledger that must have one.
+pub(crate) fn header_of(path: &Path) -> Result<Header> {
+    read_header(path)?.ok_or_else(|| Error::invalid(holds_no_work(path)))
+}
+
 /// Whether a file starts as a ledger does.
 fn looks_like_one(path: &Path) -> bool {
     let Ok(file) = open(path) else { return false };

@@ -1,7 +1,7 @@
 //! The lock that a run holds on its ledger, and that a folder's record is written under.
 //!
-//! On Linux it is the lock of `fcntl` that belongs to an open file. That kind holds across the
-//! nodes of a cluster, where `flock` may bind only one node, as on GPFS. Elsewhere it is `flock`.
+//! On Linux it is the lock of `fcntl` that belongs to an open file, which NFS shares between
+//! machines. Elsewhere it is `flock`.
 
 use std::fs::{File, TryLockError};
 
@@ -11,9 +11,6 @@ pub(crate) fn try_lock(file: &File) -> Result<(), TryLockError> {
     {
         use nix::errno::Errno;
         use nix::fcntl::{FcntlArg, fcntl};
-        if has_flock(file) {
-            return Err(TryLockError::WouldBlock);
-        }
         match fcntl(file, FcntlArg::F_OFD_SETLK(&whole_file())) {
             Ok(_) => Ok(()),
             Err(Errno::EAGAIN | Errno::EACCES) => Err(TryLockError::WouldBlock),
@@ -30,17 +27,11 @@ pub(super) fn is_locked(file: &File) -> bool {
     {
         use nix::fcntl::{FcntlArg, fcntl};
         let mut lock = whole_file();
-        let is_answered = fcntl(file, FcntlArg::F_OFD_GETLK(&mut lock)).is_ok();
-        if is_answered && i32::from(lock.l_type) != nix::libc::F_UNLCK {
-            return true;
-        }
+        fcntl(file, FcntlArg::F_OFD_GETLK(&mut lock)).is_ok()
+            && i32::from(lock.l_type) != nix::libc::F_UNLCK
     }
-    has_flock(file)
-}
-
-/// On Linux the two kinds of lock do not see each other, so both are heeded. The test takes a
-/// shared lock for a moment, which a writer that is just starting waits for.
-fn has_flock(file: &File) -> bool {
+    // The test takes a shared lock for a moment, which a writer that is just starting waits for.
+    #[cfg(not(target_os = "linux"))]
     matches!(file.try_lock_shared().map(|()| file.unlock()), Err(TryLockError::WouldBlock))
 }
 

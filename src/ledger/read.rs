@@ -1,6 +1,6 @@
 //! What one ledger holds, summed up by run. The counts themselves stay on disk.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,6 @@ use std::time::{Duration, SystemTime};
 use super::files::{holds_no_work, identity, open};
 use super::format::{Entry, Finding, Header, RunNote, Skipped};
 use super::lock::is_locked;
-use super::remembered::Remembered;
 use super::scan::{Ends, Line, Reading, place, scan};
 use super::stint::{Damage, Records, Stint, Summary};
 use crate::engine::record::Record;
@@ -27,46 +26,59 @@ pub(crate) struct Ledger {
     pub updated: Option<SystemTime>,
     /// Whether a process was writing the file when it was read.
     pub is_locked: bool,
+    /// When the file was last changed before that.
+    modified: Option<SystemTime>,
 }
 
-/// A pass over some ledgers, which may leave out those that were read before.
-pub(crate) struct Reader<'a> {
-    pub reading: Reading<'a>,
-    pub remembered: Option<&'a Remembered<Ledger>>,
-}
-
-impl<'a> From<Reading<'a>> for Reader<'a> {
-    fn from(reading: Reading<'a>) -> Self {
-        Self { reading, remembered: None }
-    }
-}
+/// Ledgers that have been read, by path. One whose file is unchanged need not be read again.
+pub(crate) type Found = HashMap<PathBuf, Ledger>;
 
 impl Ledger {
     /// `None` if the file ends before its header does, as after a crash: it holds no work.
-    pub fn open(path: &Path, reader: &mut Reader) -> Result<Option<Self>> {
+    pub fn open(path: &Path, found: &Found, reading: &mut Reading) -> Result<Option<Self>> {
         let file = open(path)?;
         let is_locked = is_locked(&file);
-        Ok(Self::read(path, &file, reader)?.map(|ledger| Self { is_locked, ..ledger }))
+        Ok(Self::read(path, &file, found, reading)?.map(|ledger| Self { is_locked, ..ledger }))
     }
 
-    pub(super) fn read(path: &Path, file: &File, reader: &mut Reader) -> Result<Option<Self>> {
-        let Reader { reading, remembered } = reader;
-        match remembered {
-            Some(remembered) => {
-                remembered.get_or_read(path, file, || Self::sum_up(path, file, reading))
-            }
-            None => Self::sum_up(path, file, reading),
+    /// As [`Self::open`], for a file that is open.
+    pub fn read(
+        path: &Path,
+        file: &File,
+        found: &Found,
+        reading: &mut Reading,
+    ) -> Result<Option<Self>> {
+        let metadata = file.metadata().map_err(|cause| Error::in_file(path, cause))?;
+        let modified = metadata.modified().ok();
+        let is_current = |old: &&Self| (old.ends.len, old.modified) == (metadata.len(), modified);
+        if let Some(ledger) = found.get(path).filter(is_current) {
+            return Ok(Some(ledger.clone()));
         }
-    }
-
-    fn sum_up(path: &Path, file: &File, reading: &mut Reading) -> Result<Option<Self>> {
         let mut summary = Summary::default();
         let ends = scan(path, file, reading, &mut |number, line| summary.take(number, line))?;
         summary.begin_stint(0, None);
         let Summary { stints, damage, set_up, updated, .. } = summary;
-        let updated = updated.or_else(|| file.metadata().ok()?.modified().ok());
-        let path = path.to_owned();
-        Ok(ends.map(|ends| Self { path, ends, stints, damage, set_up, updated, is_locked: false }))
+        let (path, updated, is_locked) = (path.to_owned(), updated.or(modified), false);
+        Ok(ends.map(|ends| Self {
+            path,
+            ends,
+            stints,
+            damage,
+            set_up,
+            updated,
+            is_locked,
+            modified,
+        }))
+    }
+
+    /// For each total that its runs were asked for: whether that is the count up to symmetry. A run
+    /// of an early release did not say, and counts as plain. One whose note is damaged counts as both.
+    pub fn asked(&self) -> BTreeSet<bool> {
+        let mut asked = BTreeSet::from_iter(self.runs().map(|run| run.is_unique));
+        if self.damage.hides_question {
+            asked.extend([false, !self.header().job.board.is_constrained()]);
+        }
+        asked
     }
 
     pub fn header(&self) -> &Header {
@@ -146,13 +158,14 @@ impl Ledger {
 pub(crate) fn read_all<'a>(
     paths: impl IntoIterator<Item = &'a Path>,
     except: Option<&Path>,
-    reader: &mut Reader,
+    found: &Found,
+    reading: &mut Reading,
     mut warn: impl FnMut(String),
 ) -> Result<Vec<Ledger>> {
     let mut seen: HashSet<PathBuf> = except.map(identity).into_iter().collect();
     let mut ledgers = Vec::new();
     for path in paths.into_iter().filter(|path| seen.insert(identity(path))) {
-        match Ledger::open(path, reader)? {
+        match Ledger::open(path, found, reading)? {
             Some(ledger) => ledgers.push(ledger),
             None => warn(holds_no_work(path)),
         }

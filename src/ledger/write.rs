@@ -1,22 +1,14 @@
 //! Appending to a ledger.
 
-use std::fs::{File, Metadata, TryLockError};
-use std::io::{self, Seek, Write};
-#[cfg(unix)]
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::io::Write;
 use std::time::Duration;
 
-use super::disk::{cannot_create, sync_data, sync_folder_of};
-use super::files::refuse_special_file;
+use super::disk::sync_data;
 use super::format::{Entry, Finding, Guards, Header, RunNote};
-use super::lock::try_lock;
-use super::read::{Ledger, Reader};
-
+use super::locked::Locked;
+use super::scan::Ends;
 use crate::engine::clock::ActiveClock;
-use crate::engine::layout::{Layout, Strip};
 use crate::engine::record::Record;
-use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 
 /// Finished work is saved after an eighth of the run's age, but no sooner than this. A short run
@@ -25,121 +17,6 @@ const SAVE_AFTER: Duration = Duration::from_millis(500);
 
 /// The most units on a line, which is the most that one damaged byte can cost.
 pub(crate) const LINE_UNITS: usize = 512;
-
-const LOCK_TRIES: u32 = 6;
-const LOCK_RETRY: Duration = Duration::from_millis(10);
-
-/// About how large the ledgers of a job get, given its count and the real time of a modelled
-/// second.
-pub(crate) fn expected_bytes(
-    layout: &Layout,
-    todo: &UnitSet,
-    count: f64,
-    pace: f64,
-    threads: usize,
-) -> u64 {
-    /// A record without its counts, and a share of a `wall` line.
-    const LINE_BYTES: f64 = 36.0;
-    const HEAD_BYTES: f64 = 300.0;
-    let lines = |strip: &Strip| {
-        let in_row = strip.grain.saved_together(pace * strip.unit_cost, threads);
-        let in_row = in_row.clamp(1.0, LINE_UNITS as f64);
-        todo.within(strip.units.clone())
-            .map(|units| ((units.end - units.start) as f64 / in_row).ceil())
-            .sum::<f64>()
-    };
-    let units = todo.len() as f64;
-    let lines = layout.strips.iter().map(lines).sum::<f64>();
-    (HEAD_BYTES + lines * LINE_BYTES + units * ((count / units).log10() + 1.0).max(2.0)) as u64
-}
-
-/// A ledger file that no other process is writing.
-pub(crate) struct Locked {
-    path: PathBuf,
-    file: File,
-}
-
-impl Locked {
-    /// Locks and reads the file, if there is one. It writes nothing.
-    pub fn open(
-        path: &Path,
-        reader: &mut Reader,
-        warn: &dyn Fn(&str),
-    ) -> Result<(Option<Self>, Option<Ledger>)> {
-        refuse_special_file(path)?;
-        match File::options().read(true).append(true).open(path) {
-            Ok(file) => {
-                let locked = Self::lock(path, file, warn)?;
-                let ledger = Ledger::read(path, &locked.file, reader)?;
-                Ok((Some(locked), ledger))
-            }
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok((None, None)),
-            Err(cause) => Err(Error::in_file(path, cause)),
-        }
-    }
-
-    pub fn create(path: &Path, warn: &dyn Fn(&str)) -> Result<Self> {
-        let file = File::options().append(true).create(true).open(path);
-        let locked = Self::lock(path, file.map_err(|cause| cannot_create(path, cause))?, warn)?;
-        if locked.file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
-            return Err(Error::in_file(path, "another process has just written this ledger"));
-        }
-        sync_folder_of(path);
-        Ok(locked)
-    }
-
-    /// A file that ends within its header holds no work, and can start again. But if it names
-    /// another board, it was probably given by mistake.
-    pub fn allow(&self, header: &Header) -> Result<()> {
-        let read = |mut file: &File| file.rewind().and_then(|()| io::read_to_string(file));
-        let text = read(&self.file).map_err(|cause| Error::in_file(&self.path, cause))?;
-        let board =
-            text.trim_end_matches('\0').split_inclusive(" algorithm=").next().unwrap_or_default();
-        let cause =
-            "this holds the start of another job's header; delete it if that job is not wanted";
-        if header.line().starts_with(board) {
-            Ok(())
-        } else {
-            Err(Error::in_file(&self.path, cause))
-        }
-    }
-
-    /// Fails if the path no longer names this file, or if that is not `len` bytes long.
-    fn verify(&self, len: u64) -> io::Result<()> {
-        let (own, named) = (self.file.metadata()?, self.path.metadata());
-        #[cfg(unix)]
-        let identity = |file: &Metadata| (MetadataExt::dev(file), MetadataExt::ino(file));
-        #[cfg(not(unix))]
-        let identity = |file: &Metadata| file.len();
-        match named {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                Err(io::Error::other("it was removed or renamed during the run"))
-            }
-            Ok(named) if identity(&named) != identity(&own) || own.len() != len => {
-                Err(io::Error::other("it was replaced or changed during the run"))
-            }
-            named => named.map(drop),
-        }
-    }
-
-    fn lock(path: &Path, file: File, warn: &dyn Fn(&str)) -> Result<Self> {
-        // A reader takes the lock for a moment, to learn whether a run holds it.
-        for tries in 0..LOCK_TRIES {
-            std::thread::sleep(LOCK_RETRY * tries);
-            match try_lock(&file) {
-                Ok(()) => {}
-                Err(TryLockError::WouldBlock) => continue,
-                // Some cluster file systems have no locks.
-                Err(TryLockError::Error(cause)) => {
-                    let name = path.display();
-                    warn(&format!("cannot lock {name} ({cause}); run one process on it at a time"))
-                }
-            }
-            return Ok(Self { path: path.to_owned(), file });
-        }
-        Err(Error::LedgerLocked(path.to_owned()))
-    }
-}
 
 pub(crate) struct Writer {
     locked: Locked,
@@ -160,7 +37,7 @@ impl Writer {
     /// holds so far; without it, the file must hold no more than the start of a header.
     pub fn begin(
         locked: Locked,
-        earlier: Option<&Ledger>,
+        earlier: Option<&Ends>,
         header: &Header,
         mut note: RunNote,
         planning: Duration,
@@ -171,9 +48,9 @@ impl Writer {
             if earlier.is_some() { Ok(()) } else { file.set_len(0) }.and_then(|()| file.metadata());
         let len = len.map_err(|cause| Error::in_file(&locked.path, cause))?.len();
         let start = match earlier {
-            Some(ledger) => {
-                let end = ledger.ends.missing_end.map(|end| format!("{end}\n"));
-                end.into_iter().chain(ledger.ends.needs_header.then(|| header.line())).collect()
+            Some(ends) => {
+                let end = ends.missing_end.map(|end| format!("{end}\n"));
+                end.into_iter().chain(ends.needs_header.then(|| header.line())).collect()
             }
             None => header.line(),
         };

@@ -91,7 +91,7 @@ impl Lister {
             counter.options = self.options.clone();
             return counter.count_units(stop);
         }
-        let job = Ledgers::read_with(&self.ledgers, &self.options)?;
+        let job = Ledgers::read(&self.ledgers)?;
         if *job.board() != self.board {
             let cause = format!("this is the ledger of {}, not of {}", job.board(), self.board);
             return Err(Error::in_file(&self.ledgers[0], cause));

@@ -184,10 +184,9 @@ fn no_output_replaces_a_ledger() {
     shell.write("half", half.clone() + &seal("done 1 1 99"));
     shell.run("merge a -o half").fails(2, "disagree");
     shell.write("half", half);
-    let held = std::fs::File::open(shell.path().join("half")).unwrap();
-    held.lock().unwrap();
+    let held = crate::lock::held(&shell.path().join("half"));
     shell.run("merge a -o half").fails(2, "another process");
-    held.unlock().unwrap();
+    drop(held);
     shell.run("merge a -o half").ok();
     assert_eq!((shell.run("merge half").number(), shell.files().len()), (92, 3));
 }

@@ -48,7 +48,7 @@ fn ledgers_of_format_1_still_open() {
     }
     let shards = "merge shard-0.ledger shard-1.ledger shard-2.ledger";
     shell.run(shards).fails(3, "left: 1/4 3/4\n");
-    shell.run("count 14 --ledger shard-1.ledger").ok();
+    shell.run("count --ledger shard-1.ledger").ok();
     shell.run("count 14 --ledger shard-3.ledger --shard 3/4 --skip shard-0.ledger").ok();
     assert_eq!(shell.run(&format!("{shards} shard-3.ledger")).number(), COUNTS[14]);
 }

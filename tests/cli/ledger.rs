@@ -159,7 +159,8 @@ fn what_the_command_leaves_out_comes_from_the_header() {
     );
     let again = &shell.run("count 15 --ledger l --json --unique").json()[0];
     assert!(again["count"] == "285053" && again["cpu_seconds"].as_f64() > Some(0.0));
-    assert_eq!(shell.run("merge l").number(), COUNTS[15]);
+    let both = format!("# all solutions\n15 {}\n# unique solutions\n15 285053\n", COUNTS[15]);
+    assert_eq!(shell.run("merge l").ok(), both);
 }
 
 #[cfg(unix)]

@@ -13,6 +13,8 @@ mod fixtures;
 mod ledger;
 mod ledger_damage;
 mod list;
+#[path = "../common/lock.rs"]
+mod lock;
 mod parsers;
 mod planning;
 mod questions;

@@ -120,8 +120,7 @@ fn a_folder_outlasts_a_crash_and_an_editor() {
 fn a_wait_for_the_record_ends_with_a_signal_or_the_time_limit() {
     let shell = Shell::new();
     shell.run("count 4 --ledger-dir q").ok();
-    let held = std::fs::File::open(shell.path().join("q/queue.nqueens")).unwrap();
-    held.lock().unwrap();
+    let _held = crate::lock::held(&shell.path().join("q/queue.nqueens"));
     shell.run("count 5 --ledger-dir q --time-limit 100ms").fails(3, "stopped");
     let child = shell.spawn("count 5 --by-square --ledger-dir q --plot map.svg");
     crate::shell::await_until(|| shell.files().len() == 2);

@@ -221,3 +221,27 @@ fn a_command_says_what_it_has_not_done_and_does_nothing_else() {
     }
     assert_eq!(shell.files(), ["q"]);
 }
+
+#[test]
+fn a_finished_ledger_keeps_a_later_question() {
+    for order in [["", "--unique"], ["--unique", ""]] {
+        let shell = Shell::new();
+        order
+            .iter()
+            .for_each(|option| _ = shell.run(&format!("count 10 --ledger f {option}")).ok());
+        let stored = shell.read("f");
+        for command in ["merge f", "count --ledger f"] {
+            assert_eq!(shell.run(command).ok(), BOTH_10);
+        }
+        assert_eq!(shell.read("f"), stored, "a question is noted once");
+    }
+}
+
+#[test]
+fn a_size_asks_for_a_total_which_the_ledger_of_a_shard_cannot_give() {
+    let shell = after(&["count 11 --shard 0/2 --ledger f"]);
+    let refusal = shell.run("count 11 --ledger f").fails(2, "shard 0/2").err;
+    let commands = Vec::from_iter(refusal.split('`').filter_map(|it| it.strip_prefix("nqueens ")));
+    assert_eq!(shell.run(commands[0]).ok(), "");
+    assert_eq!(shell.run(commands[1]).number(), 2680);
+}

@@ -3,6 +3,8 @@
 #[path = "../common/counts.rs"]
 mod counts;
 mod findings;
+#[path = "../common/lock.rs"]
+mod lock;
 mod surface;
 
 use std::ops::ControlFlow;
@@ -327,8 +329,7 @@ fn ledgers_resume_merge_and_audit() {
         matches!(Ledgers::read(&[&path]).unwrap().merge(), Ok(Merged::Gaps(shards)) if shards == [Shard::WHOLE])
     );
     assert!(matches!(counter.clone().split_rows(1).validate(), Err(Error::Invalid(_))));
-    let held = std::fs::File::open(&path).unwrap();
-    held.lock().unwrap();
+    let held = lock::held(&path);
     assert!(matches!(counter.validate(), Err(Error::LedgerLocked(_))));
     drop(held);
     assert!(

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use nqueens::{Audit, Auditor, Ledgers, Verdict};
+use nqueens::{Audit, Auditor, Entry, Ledgers, Need, Verdict};
 use serde_json::json;
 
-use crate::commands::jobs::{self, Entry, Input, Need};
+use crate::commands::jobs::{self, Input};
 use crate::failure::{Failure, Fallible};
 use crate::options::run::{Deadline, Given, Workers};
 use crate::options::values;
@@ -38,14 +38,14 @@ pub struct Args {
 pub fn run(args: Args) -> Fallible {
     let deadline = Deadline::after(args.time_limit);
     let queue = args.input.read(args.workers.quiet)?;
-    let (entries, has_labels) = (jobs::entries(&queue), args.input.has_folder());
-    let mut failures = jobs::verdict(&queue, &entries, Need::Soundness, has_labels);
+    let (entries, has_labels) = (queue.entries(), args.input.has_folder());
+    let mut failures = jobs::failures(&queue.objections(&entries, Need::Soundness), has_labels);
     if queue.jobs().is_empty() {
         failures.push(Failure::Unfinished("there is no ledger to audit".to_owned()));
     }
     let mut jobs_left = queue.jobs().len() as u32;
     for Entry { label, job, .. } in &entries {
-        let Some(job) = job else { continue };
+        let (Some(job), label) = (job, &console::escaped(label)) else { continue };
         // An audit without a set sample uses all the time that it gets.
         let shares = if args.sample.is_none() && args.unit.is_empty() { jobs_left } else { 1 };
         jobs_left -= 1;

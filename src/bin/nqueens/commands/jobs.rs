@@ -1,11 +1,10 @@
-//! What every command on ledgers takes, and the one verdict that they all give on what is stored.
+//! What every command on ledgers takes, and the exit code that the verdict on those comes to.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use nqueens::{Board, Count, Counter, Error, Family, Ledgers, Merged, Queue, Shard};
+use nqueens::{Counter, Entry, Objections, Queue, Shard};
 
 use crate::failure::{Failure, Fallible};
 use crate::output::{console, progress};
@@ -38,126 +37,44 @@ impl Input {
 }
 
 /// From here on, signals stop the command in order.
-pub fn read(paths: &[PathBuf], is_quiet: bool) -> Fallible<Queue> {
+fn read(paths: &[PathBuf], is_quiet: bool) -> Fallible<Queue> {
     let options = Counter::default().cancel_on(signals::stop_flag());
     let read = Queue::read_with(paths, &options.on_reading(progress::of_reading(is_quiet)));
     read.map_err(Failure::if_stopped("stopped while reading the ledgers"))
 }
 
-/// A member of a queue, or a spare job, which answers for none.
-pub struct Entry<'a> {
-    pub label: String,
-    pub board: Board,
-    pub is_member: bool,
-    /// `None` while the member is waiting.
-    pub job: Option<&'a Ledgers>,
-    /// What its ledgers come to.
-    pub merged: Result<Merged, Error>,
-}
-
-impl Entry<'_> {
-    pub fn count(&self) -> Option<&Count> {
-        match &self.merged {
-            Ok(Merged::Total(count)) => Some(count),
-            _ => None,
-        }
-    }
-
-    /// The shards that have work left, if it is sound but unfinished.
-    pub fn gaps(&self) -> Option<&[Shard]> {
-        match &self.merged {
-            Ok(Merged::Gaps(shards)) => Some(shards),
-            _ => None,
-        }
-    }
-
-    /// Says how far it is from a total.
-    fn what_is_left(&self, shards: &[Shard]) -> String {
-        let done = console::percent(self.job.map_or(0.0, |job| job.status().0.done));
-        let mut state = format!("the job is {done} done, so there is no total");
-        if let Some(job) = self.job
-            && job.has_mixed_deals()
-            && let Some(deal) = job.deal()
-        {
-            state += &format!(
-                "; a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these"
-            );
-        }
-        if shards != [Shard::WHOLE] {
-            state += &format!("; shards with work left: {}", ranges(shards));
-        }
-        state
-    }
-}
-
-/// Every member, and then every spare job.
-pub fn entries(queue: &Queue) -> Vec<Entry<'_>> {
-    let (mut entries, mut used) = (Vec::new(), HashSet::new());
-    for member in queue.family().members() {
-        let (job, merged) = match queue.job(&member.board) {
-            Ok(Some(job)) => (Some(job), job.merge()),
-            Ok(None) => (None, Ok(Merged::Gaps(vec![Shard::WHOLE]))),
-            Err(mismatch) => (None, Err(mismatch)),
-        };
-        used.extend(job.map(std::ptr::from_ref));
-        let label = console::escaped(&member.label);
-        entries.push(Entry { label, board: member.board, is_member: true, job, merged });
-    }
-    for job in queue.jobs().iter().filter(|&job| !used.contains(&std::ptr::from_ref(job))) {
-        let (label, board) = (format!("n = {}, spare", job.board().size()), job.board().clone());
-        entries.push(Entry { label, board, is_member: false, job: Some(job), merged: job.merge() });
-    }
-    entries
-}
-
-/// How much a command needs of what is stored, to exit 0.
-#[derive(Clone, Copy)]
-pub enum Need<'a> {
-    /// An answer to every question: `merge`, and `count` of a folder.
-    Answers,
-    /// That nothing is unreadable or wrong: `status` and `audit`.
-    Soundness,
-    /// The same, as far as it touches these questions: `count` of one shard.
-    SoundnessOf(&'a Family),
-}
-
 /// All that keeps a command from exiting 0. With `has_labels`, each failure names its member.
-pub fn verdict(queue: &Queue, entries: &[Entry], need: Need, has_labels: bool) -> Vec<Failure> {
-    let (faults, own_boards) = match need {
-        Need::SoundnessOf(family) => {
-            let boards = HashSet::<_>::from_iter(family.members().into_iter().map(|it| it.board));
-            (queue.faults_of_shard(family), Some(boards))
-        }
-        Need::Answers | Need::Soundness => (queue.faults().iter().collect(), None),
+pub fn failures(objections: &Objections, has_labels: bool) -> Vec<Failure> {
+    let Objections { unreadable, in_doubt, wrong_tables, unfinished, .. } = objections;
+    let about = |entry: &Entry, failure: Failure| {
+        if has_labels { failure.about(&entry.label) } else { failure }
     };
-    let mut failures =
-        Vec::from_iter(faults.iter().map(|fault| Failure::BadInput(fault.to_string())));
+    let unreadable = unreadable.iter().map(|fault| Failure::BadInput(fault.to_string()));
+    let in_doubt =
+        in_doubt.iter().map(|(entry, cause)| about(entry, Failure::Failed(cause.to_string())));
+    let wrong_tables = wrong_tables.iter().map(|cause| Failure::Failed(cause.to_string()));
+    let unfinished = unfinished
+        .iter()
+        .map(|(entry, shards)| about(entry, Failure::Unfinished(what_is_left(entry, shards))));
+    itertools::chain!(unreadable, in_doubt, wrong_tables, unfinished).collect()
+}
 
-    let mut totals = HashMap::new();
-    for entry in entries {
-        if own_boards.as_ref().is_some_and(|own| !own.contains(&entry.board)) {
-            continue;
-        }
-        let label = if has_labels { format!("{}: ", entry.label) } else { String::new() };
-        if let Err(mismatch) = &entry.merged {
-            failures.push(Failure::Failed(format!("{label}{mismatch}")));
-        } else if entry.is_member {
-            totals.extend(entry.count().map(|count| (&entry.board, count.total)));
-            if let (Some(shards), Need::Answers) = (entry.gaps(), need) {
-                failures.push(Failure::Unfinished(label + &entry.what_is_left(shards)));
-            }
-        }
+/// Says how far a member is from a total.
+fn what_is_left(entry: &Entry, shards: &[Shard]) -> String {
+    let done = console::percent(entry.job.map_or(0.0, |job| job.status().0.done));
+    let mut state = format!("the job is {done} done, so there is no total");
+    if let Some(job) = entry.job
+        && job.has_mixed_deals()
+        && let Some(deal) = job.deal()
+    {
+        state += &format!(
+            "; a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these"
+        );
     }
-
-    // The rows of a finished table must add up.
-    for question in queue.family().questions() {
-        let answer =
-            question.answer(|member| totals.get(&member.board).copied().ok_or(None::<Error>));
-        if let Err(Some(mismatch)) = answer {
-            failures.push(mismatch.into());
-        }
+    if shards != [Shard::WHOLE] {
+        state += &format!("; shards with work left: {}", ranges(shards));
     }
-    failures
+    state
 }
 
 /// Fails as the gravest of them, and reports the others.

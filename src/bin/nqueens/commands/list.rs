@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use nqueens::{Board, Counter, Format, Kernel, Lister, MAX_SIZE, Turn};
+use nqueens::{Board, Format, Kernel, Lister, MAX_SIZE, Turn};
 
 use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::board::Constraints;
@@ -138,7 +138,7 @@ impl Args {
     fn board(&self) -> Fallible<Board> {
         let board = match self.ledger.first() {
             Some(ledger) if self.size.is_none() && !self.constraints.are_given() => {
-                Counter::resume(ledger)?.board().clone()
+                nqueens::internal::board_of_ledger(ledger)?
             }
             _ => self.constraints.board(self.size)?,
         };

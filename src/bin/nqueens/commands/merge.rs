@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nqueens::internal::holds_work;
-use nqueens::{Count, Counter, Deal, Ledgers, Question, Shard};
+use nqueens::{Count, Counter, Deal, Entry, Ledgers, Need, Question, Shard};
 use serde_json::{Value, json};
 
-use super::jobs::{self, Entry, Input, Need};
+use super::jobs::{self, Input};
 use crate::failure::{Fallible, bad_input};
 use crate::options::run::{Deadline, Given, Workers};
 use crate::options::values;
@@ -70,16 +70,16 @@ pub fn run(args: Args) -> Fallible {
         printer.note_kind(&family);
     }
 
-    let entries = jobs::entries(&queue);
-    let mut failures = jobs::verdict(&queue, &entries, Need::Answers, args.input.has_folder());
-    let mut totals = HashMap::new();
-    for entry in entries.iter().filter(|entry| entry.is_member) {
-        if let (Some(job), Some(count)) = (entry.job, entry.count()) {
-            totals.insert(&entry.board, (job, count));
-        } else if let (Some(shards), true) = (entry.gaps(), args.input.json) {
-            failures.extend(print_gaps(entry, shards).err());
-        }
+    let entries = queue.entries();
+    let objections = queue.objections(&entries, Need::Answers);
+    let mut failures = jobs::failures(&objections, args.input.has_folder());
+    if args.input.json {
+        let gaps = objections.unfinished.iter();
+        failures.extend(gaps.filter_map(|(entry, shards)| print_gaps(entry, shards).err()));
     }
+    let members = entries.iter().filter(|entry| entry.is_member);
+    let totals = members.filter_map(|entry| Some((&entry.board, entry.job.zip(entry.count())?)));
+    let totals = HashMap::<_, _>::from_iter(totals);
     if let Some(path) = &args.output {
         match output.zip(totals.values().next()) {
             Some((output, (job, _))) => failures.extend(write(job, output).err()),

@@ -4,10 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
-use nqueens::{Ledgers, Shard, Status};
+use nqueens::{Entry, Ledgers, Need, Shard, Status};
 use serde_json::{Value, json};
 
-use crate::commands::jobs::{self, Entry, Input, Need};
+use crate::commands::jobs::{self, Input};
 use crate::failure::Fallible;
 use crate::output::console::{self, Row, brief, percent};
 use crate::output::{checks, json};
@@ -25,8 +25,9 @@ pub struct Args {
 
 pub fn run(Args { input, quiet }: Args) -> Fallible {
     let queue = input.read(quiet)?;
-    let entries = jobs::entries(&queue);
-    let mut failures = jobs::verdict(&queue, &entries, Need::Soundness, input.has_folder());
+    let entries = queue.entries();
+    let mut failures =
+        jobs::failures(&queue.objections(&entries, Need::Soundness), input.has_folder());
     let printed =
         if input.json { print_json(&entries) } else { print_tables(&entries, input.has_folder()) };
     failures.extend(printed.err());
@@ -54,7 +55,8 @@ fn print_tables(entries: &[Entry], has_overview: bool) -> Fallible {
 /// A row for each member and each spare job. The members run one after another.
 fn overview(entries: &[(&Entry, Status)]) -> String {
     let row = |label: &str, state: &str, done: String, statuses: &[&Status]| {
-        let start = vec![("member", label.to_owned()), ("state", state.to_owned()), ("done", done)];
+        let start =
+            vec![("member", console::escaped(label)), ("state", state.to_owned()), ("done", done)];
         [start, times(statuses)].concat()
     };
     let mut rows = Vec::new();

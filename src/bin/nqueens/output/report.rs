@@ -1,6 +1,6 @@
 //! What `merge --report` says of a finished question.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use nqueens::{CheckOutcome, Count, HostChecks, Member, Question, Reply, RunNote, Shape};
 use serde_json::{Value, json};
@@ -53,15 +53,7 @@ impl Report<'_> {
 
     /// Those of all members together.
     fn host_checks(&self) -> Vec<HostChecks> {
-        let mut hosts = BTreeMap::<&str, HostChecks>::new();
-        for checks in self.jobs().flat_map(|job| &job.host_checks) {
-            let all = hosts.entry(&checks.host).or_default();
-            all.host.clone_from(&checks.host);
-            all.recounted = all.recounted.saturating_add(checks.recounted);
-            all.memory_faults = all.memory_faults.saturating_add(checks.memory_faults);
-            all.wrong.extend_from_slice(&checks.wrong);
-        }
-        hosts.into_values().collect()
+        HostChecks::by_host(self.jobs().flat_map(|job| job.host_checks.clone()))
     }
 
     /// What was found of the total, and whether that is in dispute.

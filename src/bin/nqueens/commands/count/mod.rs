@@ -3,11 +3,11 @@
 mod options;
 mod preview;
 
-use nqueens::{Count, Counter, Error, Member, Outcome, Shard};
+use nqueens::{Count, Counter, Error, Member, Need, Outcome, Shard};
 
 pub use self::options::Args;
 use self::options::{Asked, Request};
-use super::jobs::{self, Need};
+use super::jobs;
 use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::run::note_backtracking;
 use crate::output::answers::Printer;
@@ -75,13 +75,15 @@ fn answer(request @ Request { args, batch, asked }: &Request) -> Fallible<Vec<Fa
 
 /// What `merge` would say of the folder now. A shard cares only for faults in its own questions.
 fn verdict_on_folder(Request { args, batch, .. }: &Request) -> Fallible<Vec<Failure>> {
-    let Some(folder) = &args.ledger_dir else { return Ok(Vec::new()) };
-    let queue = jobs::read(std::slice::from_ref(folder), args.workers.quiet)?;
+    let Some((folder, queue)) = args.ledger_dir.as_ref().zip(batch.queue()) else {
+        return Ok(Vec::new());
+    };
+    let queue = queue.map_err(Failure::if_stopped("stopped while reading the ledgers"))?;
     let need = match args.shard.unwrap_or_default() {
         Shard::WHOLE => Need::Answers,
         _ => Need::SoundnessOf(batch.family()),
     };
-    let mut failures = jobs::verdict(&queue, &jobs::entries(&queue), need, true);
+    let mut failures = jobs::failures(&queue.objections(&queue.entries(), need), true);
     if failures.iter().any(|failure| matches!(failure, Failure::Unfinished(_))) {
         let how = "with --ledger-dir and no size, count goes on with them all";
         let state = format!("{} has questions that are not answered yet; {how}", folder.display());

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use nqueens::internal::board_of_ledger;
 use nqueens::{Batch, Counter, Deal, Shard, Turn};
 
 use crate::failure::{Failure, Fallible, bad_input};
@@ -165,7 +166,7 @@ impl Args {
                 // Squares alone do not give a size, but a ledger does.
                 let one_board = |size: Option<u32>| match (size, self.constraints.file(), stored) {
                     (None, None, Some(ledger)) => {
-                        self.constraints.board(Some(Counter::resume(ledger)?.board().size()))
+                        self.constraints.board(Some(board_of_ledger(ledger)?.size()))
                     }
                     _ => self.constraints.board(size),
                 };
