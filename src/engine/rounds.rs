@@ -55,6 +55,8 @@ pub(super) struct Rounds<'a, S> {
     blocks: Blocks<'a, S>,
     /// The latest block to be handed out for planning.
     planned: Option<Arc<dyn Block<S> + 'a>>,
+    /// Whether a worker is still at that.
+    pub is_planning: bool,
     unprepared: VecDeque<Round<'a, S>>,
     /// The oldest is first.
     open: VecDeque<Open<'a, S>>,
@@ -62,7 +64,8 @@ pub(super) struct Rounds<'a, S> {
 
 impl<'a, S> Rounds<'a, S> {
     pub fn new(blocks: Blocks<'a, S>) -> Self {
-        Self { blocks, planned: None, unprepared: VecDeque::new(), open: VecDeque::new() }
+        let (unprepared, open) = Default::default();
+        Self { blocks, planned: None, is_planning: false, unprepared, open }
     }
 
     pub fn is_full(&self, threads: usize) -> bool {
@@ -70,7 +73,7 @@ impl<'a, S> Rounds<'a, S> {
     }
 
     pub fn are_open(&self) -> bool {
-        !self.open.is_empty()
+        !self.open.is_empty() || self.is_planning
     }
 
     /// The latest piece is the likeliest to be in a cache.
@@ -91,7 +94,8 @@ impl<'a, S> Rounds<'a, S> {
     }
 
     fn next_set_up(&mut self) -> Option<Step<'a, S>> {
-        if self.unprepared.is_empty() {
+        // Waiting for a plan here would hold up every worker, since they share these tasks.
+        if self.unprepared.is_empty() && !self.is_planning {
             if let Some(block) = self.planned.take() {
                 for (number, pieces) in block.plan().into_iter().enumerate() {
                     assert!(pieces > 0, "a round ends with its last piece");
@@ -101,6 +105,7 @@ impl<'a, S> Rounds<'a, S> {
             }
             self.planned = self.blocks.next();
             if let Some(block) = &self.planned {
+                self.is_planning = true;
                 return Some(Step::Plan(Arc::clone(block)));
             }
         }
@@ -111,7 +116,9 @@ impl<'a, S> Rounds<'a, S> {
     }
 
     pub fn end(&mut self, step: &Step<'a, S>) {
-        if let Step::Fill(round, piece) = step {
+        if let Step::Plan(_) = step {
+            self.is_planning = false;
+        } else if let Step::Fill(round, piece) = step {
             let open = self.open.iter_mut().find(|open| Arc::ptr_eq(&open.round, round));
             open.expect("a round is open until its last deposit").backlog.push(*piece);
         } else if let Step::Deposit(..) = step {

@@ -98,7 +98,10 @@ impl<'a, W: Work> Tasks<'a, W> {
         let urgent = self.rounds.next_deposit().map(Task::Block);
         let mut task = urgent.or_else(|| self.leftovers.pop().map(Task::Leftover));
         if task.is_none() && !self.rounds.is_full(self.threads) {
-            task = self.rounds.next().map(Task::Block).or_else(|| self.next_of_strips());
+            task = self.rounds.next().map(Task::Block);
+            if task.is_none() && !self.rounds.is_planning {
+                task = self.next_of_strips();
+            }
         }
         if task.is_none() && self.rounds.are_open() { Poll::Pending } else { Poll::Ready(task) }
     }

@@ -141,10 +141,9 @@ fn set_ups<W: Work>(task: &Task<W>) -> (Option<usize>, Option<usize>) {
     match task {
         Task::SetUp { shared, .. } => (None, Some(address(shared))),
         Task::Count { shared, .. } => (Some(address(shared)), None),
-        Task::Block(Step::Plan(block)) => (None, Some(address(block))),
-        Task::Block(Step::Prepare(round)) => (Some(address(&round.block)), Some(address(round))),
+        Task::Block(Step::Prepare(round)) => (None, Some(address(round))),
         Task::Block(Step::Fill(round, _)) => (Some(address(round)), None),
-        Task::Block(Step::Deposit(..)) | Task::Leftover(_) => (None, None),
+        Task::Block(Step::Plan(_) | Step::Deposit(..)) | Task::Leftover(_) => (None, None),
     }
 }
 
