@@ -7,6 +7,7 @@ pub(crate) mod notation;
 pub(crate) mod open;
 mod place;
 pub(crate) mod square;
+pub(crate) mod symmetry;
 #[allow(missing_docs)]
 pub(crate) mod text;
 

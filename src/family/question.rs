@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::board::Board;
 use crate::board::square::Square;
+use crate::board::symmetry::Symmetry;
 use crate::counter::Counter;
 use crate::error::Error;
 use crate::job::published::published_count;
@@ -194,14 +195,8 @@ impl Question {
     /// it.
     fn table(&self) -> Vec<Vec<Square>> {
         let n = self.board.size();
-        let image = |symmetry: u32, Square { row, column }: Square| {
-            let flip =
-                |line: u32, bit: u32| if symmetry >> bit & 1 == 1 { n - 1 - line } else { line };
-            let (row, column) = (flip(row, 0), flip(column, 1));
-            if symmetry < 4 { Square::new(row, column) } else { Square::new(column, row) }
-        };
-        let keeps_board = |&symmetry: &u32| {
-            let image = |square| image(symmetry, square);
+        let keeps_board = |symmetry: &Symmetry| {
+            let image = |square| symmetry.square(n, square);
             Board::constrained(n, self.board.queens().map(image), self.board.blocked().map(image))
                 .is_ok_and(|board| board == self.board)
         };
@@ -210,9 +205,9 @@ impl Question {
             Shape::ByColumn => n.min(1),
             Shape::BySquare => n,
         };
-        let symmetries = Vec::from_iter((0..8).filter(keeps_board));
+        let symmetries = Vec::from_iter(Symmetry::all().filter(keeps_board));
         let first = |square| {
-            symmetries.iter().map(|&symmetry| image(symmetry, square)).fold(square, Ord::min)
+            symmetries.iter().map(|symmetry| symmetry.square(n, square)).fold(square, Ord::min)
         };
         (0..rows)
             .map(|row| (0..n).map(|column| first(Square::new(row, column))).collect())

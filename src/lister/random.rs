@@ -19,6 +19,7 @@ use itertools::Itertools;
 use super::Lister;
 use crate::board::notation::Notation;
 use crate::board::open::Columns;
+use crate::board::symmetry::Symmetry;
 use crate::counter::Counter;
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
@@ -63,8 +64,10 @@ impl Lister {
             let (points, turns): (Vec<u128>, Vec<u8>) = draws.unzip();
             let solutions = self.solutions_at(&points, &line, &plan, &counts, stop)?;
 
-            let images =
-                solutions.iter().zip(turns).map(|(columns, turn)| image(&columns[..n], turn));
+            let images = solutions
+                .iter()
+                .zip(turns)
+                .map(|(columns, turn)| Symmetry(turn).solution(&columns[..n]));
             let is_open = |image: &Columns| {
                 blocked.iter().all(|square| u32::from(image[square.row as usize]) != square.column)
             };
@@ -143,17 +146,4 @@ impl Lister {
         })?;
         if searched < by_unit.len() { Err(Error::Stopped) } else { Ok(solutions) }
     }
-}
-
-/// A solution under one of the eight symmetries, whose three bits each choose a reflection.
-fn image(columns: &[u8], symmetry: u8) -> Columns {
-    let mut image = [0; _];
-    let flip =
-        |line: u8, bit: u8| if symmetry & bit == 0 { line } else { columns.len() as u8 - 1 - line };
-    for (&column, row) in columns.iter().zip(0..) {
-        let (row, column) = (flip(row, 1), flip(column, 2));
-        let (row, column) = if symmetry & 4 == 0 { (row, column) } else { (column, row) };
-        image[usize::from(row)] = column;
-    }
-    image
 }

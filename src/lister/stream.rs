@@ -13,6 +13,7 @@ use crate::backtrack::list::MAX_BATCH;
 use crate::backtrack::turns::list::Tops;
 use crate::board::notation::Notation;
 use crate::board::open::OpenSquares;
+use crate::board::symmetry::is_least_of_class;
 use crate::engine::stop::{Stop, Stopped};
 use crate::error::{Error, Result};
 use crate::simd::Isa;
@@ -120,20 +121,4 @@ impl Lister {
         reporter.finish();
         Ok(listed.into_inner())
     }
-}
-
-/// Whether no rotation or reflection of a solution comes before it.
-fn is_least_of_class(columns: &[u8]) -> bool {
-    let mut rows = [0; 64];
-    let last = (columns.len() as u8).wrapping_sub(1);
-    columns.iter().zip(0..).for_each(|(&column, row)| rows[usize::from(column)] = row);
-    [columns, &rows[..columns.len()]].into_iter().all(|image| {
-        let straight = image.iter().copied();
-        let mirrored = image.iter().map(|&column| last - column);
-        let this = || columns.iter().copied();
-        this().le(straight.clone())
-            && this().le(straight.rev())
-            && this().le(mirrored.clone())
-            && this().le(mirrored.rev())
-    })
 }
