@@ -63,6 +63,11 @@ pub fn cpu_model() -> String {
     brand.unwrap_or(std::env::consts::ARCH).to_owned()
 }
 
+/// The name of this machine.
+pub(crate) fn host_name() -> String {
+    sysinfo::System::host_name().unwrap_or_default()
+}
+
 /// The bytes that some workers could still take.
 pub(crate) struct FreeMemory {
     pub bytes: u64,

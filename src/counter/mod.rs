@@ -103,6 +103,21 @@ impl Counter {
         &self.board
     }
 
+    /// Says for a log what a run would count, and where: the board, shard, host and ledger.
+    pub fn description(&self) -> String {
+        let mut text = self.board.to_string();
+        let shard = self.shard.filter(|&shard| shard != Shard::WHOLE);
+        text.extend(shard.map(|shard| format!(", shard {shard}")));
+        text += &format!(", on {}", system::host_name());
+        text.extend(self.ledger.as_ref().map(|path| format!(", with ledger {}", path.display())));
+        text
+    }
+
+    /// The part of the job that it runs, if that was set.
+    pub fn own_shard(&self) -> Option<Shard> {
+        self.shard
+    }
+
     /// Whether it counts a solution and its rotations and reflections as one.
     pub fn is_unique(&self) -> bool {
         self.request.unique

@@ -76,7 +76,7 @@ impl RunNote {
             commit: option_env!("NQUEENS_COMMIT").map(word),
             kernel: kernel.to_string(),
             threads,
-            host: word(&sysinfo::System::host_name().unwrap_or_default()),
+            host: word(&crate::system::host_name()),
             ..Self::default()
         }
         .begun_anew()

@@ -303,3 +303,25 @@ fn a_large_job_keeps_its_deal_and_merge_names_shards_by_it() {
     assert!(blocks.0 == "blocks" && (700..1000).contains(&blocks.1));
     shell.run("merge old new").exits(3, "--deal rings");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_soft_limit_on_cpu_time_stops_a_run_in_order() {
+    let shell = Shell::new();
+    let ran = finish(shell.script("ulimit -S -t 1; exec \"$0\" count 24 --ledger f"));
+    ran.fails(3, "is saved in f");
+    assert!(shell.read("f").lines().last().unwrap().starts_with("wall "));
+}
+
+#[test]
+fn the_log_of_a_shard_first_says_which_it_is() {
+    let shell = Shell::new();
+    for command in ["count 11 --blocked c3 --shard 1/3 --ledger part", "count --ledger part"] {
+        let log = shell.run(command).exits(0, "is done").err;
+        let host = shell.read("part").split(" host=").nth(1).unwrap().replace(' ', "\n");
+        let first = log.lines().find(|line| !line.starts_with("note: the question")).unwrap();
+        for name in ["size 11", "(c3)", "shard 1/3", host.lines().next().unwrap(), "ledger part"] {
+            assert!(first.contains(name), "{first}");
+        }
+    }
+}

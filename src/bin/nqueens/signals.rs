@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-/// A flag that SIGINT, SIGTERM, SIGHUP and SIGUSR1 set from now on. Signals that were ignored at
+/// A flag that SIGINT, SIGTERM, SIGHUP, SIGUSR1 and SIGXCPU set from now on. Signals that were ignored at
 /// start stay ignored, so that `nohup` works.
 pub fn stop_flag() -> Arc<AtomicBool> {
     static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(catch_signals);
@@ -27,7 +27,7 @@ pub fn caught() -> Option<&'static str> {
 fn catch_signals() -> Arc<AtomicBool> {
     let flag = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGUSR1] {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGUSR1, libc::SIGXCPU] {
         if !is_ignored(signal) {
             let _ = signal_hook::flag::register_usize(signal, Arc::clone(&CAUGHT), signal as usize);
             // If this fails the signal kills, which a ledger also survives.

@@ -21,11 +21,16 @@ pub fn start_clock() {
 }
 
 fn log_line(text: &str) {
-    let Ok(mut held) = HELD.lock() else { return };
-    held.push(format!("{} {text}", console::timestamp(SystemTime::now()).unwrap_or_default()));
+    let line = format!("{} {text}", console::timestamp(SystemTime::now()).unwrap_or_default());
+    HELD.lock().iter_mut().for_each(|held| held.push(line.clone()));
     if BEGAN.elapsed() >= LONG {
-        held.drain(..).for_each(|line| console::note(&line));
+        release_log();
     }
+}
+
+/// Prints the lines that have been held back.
+pub fn release_log() {
+    HELD.lock().iter_mut().flat_map(|held| held.drain(..)).for_each(|line| console::note(&line));
 }
 
 /// Shows a run that lasts more than a moment: as a bar on a terminal, and elsewhere as lines that

@@ -12,7 +12,7 @@ use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::run::note_backtracking;
 use crate::output::answers::Printer;
 use crate::output::console::{self, brief, counted, note};
-use crate::output::progress::ProgressLine;
+use crate::output::progress::{self, ProgressLine};
 use crate::plot::heat_map::HeatMap;
 use crate::signals;
 
@@ -118,7 +118,11 @@ fn count(request: &Request, member: &Member, counter: Counter) -> nqueens::Resul
     let progress_line =
         ProgressLine::new(console::escaped(&member.label), request.args.workers.quiet);
     let counter = counter.on_progress(progress_line.callback());
-    progress_line.log("started");
+    progress_line.log(&format!("started: {}", counter.description()));
+    // A scheduler keeps a log for each shard, however short.
+    if counter.own_shard().is_some_and(|shard| shard != Shard::WHOLE) {
+        progress::release_log();
+    }
     let outcome = match request.args.fixed_by {
         Some(turn) => counter.count_fixed_by(turn).map(Outcome::Total),
         None => counter.run(),
