@@ -61,9 +61,15 @@ impl Counter {
         Session::open(self, None)?.run()
     }
 
-    /// Counts the whole board, and keeps the count of every unit. `stop` ends that too.
-    pub(crate) fn count_units(&self, stop: &Stop) -> Result<(Plan, Counts)> {
+    /// Counts the whole board, and keeps the count of every unit. `stop` ends that too. `planned`
+    /// hears of the plan before the count begins.
+    pub(crate) fn count_units(
+        &self,
+        stop: &Stop,
+        planned: &dyn Fn(&Plan),
+    ) -> Result<(Plan, Counts)> {
         let mut session = Session::open(self, None)?;
+        planned(&session.task.plan);
         let mut counts = Counts::new(&session.task.left)?;
         let (sum, _) = session.work(&mut |record| {
             record.into_iter().for_each(|record| counts.add(record));

@@ -14,9 +14,10 @@ use crate::ledger::read::Ledger;
 use crate::ledger::scan::Reading;
 use crate::ledger::write::LINE_UNITS;
 
-/// Stands for a count that has not come yet, and for one that needs more than 64 bits.
-const MISSING: i64 = i64::MIN;
-const LARGE: i64 = i64::MIN + 1;
+/// Stands for a count that has not come yet, and for one that needs more than 64 bits. The others
+/// are held as their distance from `i64::MIN`, so that memory is touched only when a count comes.
+const MISSING: u64 = 0;
+const LARGE: u64 = 1;
 
 /// The counts of a set of units. A *place* is an index into that set, so it is the same however the
 /// job was sharded or merged.
@@ -24,7 +25,7 @@ pub(crate) struct Counts {
     /// Each range of the set, with the place of its first unit.
     ranges: Vec<(Range<u64>, u64)>,
     /// By place.
-    counts: Vec<i64>,
+    counts: Vec<u64>,
     large: HashMap<u64, i128>,
     /// For each [`LINE_UNITS`] places: the CPU time of their first records.
     pub cpu: Vec<Duration>,
@@ -42,11 +43,10 @@ impl Counts {
             ranges.push((range.clone(), len));
             len += range.end - range.start;
         }
-        let mut counts = Vec::new();
-        counts.try_reserve_exact(len as usize).map_err(|cause| {
-            Error::io(format!("cannot hold the counts of {len} units"), cause.into())
+        let counts = bytemuck::allocation::try_zeroed_vec(len as usize).map_err(|()| {
+            let context = format!("cannot hold the counts of {len} units");
+            Error::io(context, std::io::ErrorKind::OutOfMemory.into())
         })?;
-        counts.resize(len as usize, MISSING);
         let cpu = vec![Duration::ZERO; counts.len().div_ceil(LINE_UNITS)];
         Ok(Self { ranges, counts, large: HashMap::new(), cpu, excess: 0, disputed: None })
     }
@@ -68,7 +68,8 @@ impl Counts {
         for (unit, &count) in record.units().zip(&record.counts) {
             let Some(place) = self.place(unit) else { continue };
             if self.counts[place as usize] == MISSING {
-                let small = i64::try_from(count).ok().filter(|&small| small > LARGE);
+                let small = i64::try_from(count).ok().map(|small| small.abs_diff(i64::MIN));
+                let small = small.filter(|&small| small > LARGE);
                 self.counts[place as usize] = small.unwrap_or(LARGE);
                 if small.is_none() {
                     self.large.insert(place, count);
@@ -91,7 +92,7 @@ impl Counts {
     pub fn at(&self, place: u64) -> i128 {
         match self.counts[place as usize] {
             LARGE => self.large[&place],
-            small => small.into(),
+            small => i128::from(small) + i128::from(i64::MIN),
         }
     }
 

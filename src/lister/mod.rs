@@ -55,7 +55,10 @@ pub struct Lister {
     limit: Option<u64>,
     one_based: bool,
     options: RunOptions,
+    on_cost: Option<OnCost>,
 }
+
+type OnCost = Callback<Arc<dyn Fn(Duration) + Send + Sync>>;
 
 impl Lister {
     /// A lister of every solution of `board`.
@@ -149,9 +152,16 @@ impl Lister {
         self
     }
 
-    /// Makes [`Self::random`] draw from a finished job of the board. Call it once per ledger.
+    /// Makes [`Self::random`] draw from a finished job of the board. Call it once per ledger,
+    /// or with their folder.
     pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
         self.ledgers.push(path.into());
+        self
+    }
+
+    /// Calls `callback` before [`Self::random`] begins its work, with a rough guess at its time.
+    pub fn on_cost(mut self, callback: impl Fn(Duration) + Send + Sync + 'static) -> Self {
+        self.on_cost = Some(Callback(Arc::new(callback)));
         self
     }
 

@@ -123,3 +123,31 @@ fn what_cannot_be_drawn_gets_a_note_or_an_error() {
     shell.write("l", falsify(&shell.read("l")).0);
     shell.run("list --random 5000 --seed 1 --ledger l").fails(1, "the reference counts");
 }
+
+#[test]
+fn a_folder_gives_draws_from_its_one_finished_board() {
+    let shell = Shell::new();
+    let draw = |source: &str| shell.run(&format!("list --random 3 --seed 5 {source}"));
+    shell.run("count 9..10 --ledger-dir q --shard 0/2").ok();
+    draw("--ledger q").fails(2, "no finished board");
+    shell.run("count 9 --ledger-dir q --shard 1/2").ok();
+    assert_eq!(draw("--ledger q").ok(), draw("9").ok());
+    shell.run("count --ledger-dir q").ok();
+    draw("--ledger q").fails(2, "2 finished boards");
+    assert_eq!(shell.run("list 10 --random 3 --seed 5 --ledger q").ok(), draw("10").ok());
+}
+
+#[test]
+fn a_long_draw_says_its_cost_first() {
+    let log = Shell::new().run("list 26 --random 1 --time-limit 1s").fails(3, "stopped").err;
+    assert!(log.contains("may take very roughly") && log.contains(" h\n"), "{log}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_draws_fit_in_little_memory_and_are_the_same() {
+    let (shell, draw) = (Shell::new(), "list 8 --random 1100000 --seed 1 -f columns -t 2");
+    let limited =
+        crate::shell::finish(shell.script(&format!("ulimit -v 100000; exec \"$0\" {draw}")));
+    assert!(limited.ok() == shell.run(draw).ok());
+}

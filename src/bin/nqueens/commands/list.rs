@@ -1,16 +1,18 @@
 //! `nqueens list`
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nqueens::{Board, Format, Kernel, Lister, MAX_SIZE, Turn};
+use itertools::Itertools;
+use nqueens::internal::board_of_ledger;
+use nqueens::{Board, Format, Kernel, Lister, MAX_SIZE, Queue, Turn};
 
 use crate::failure::{Failure, Fallible, bad_input};
-use crate::options::board::Constraints;
+use crate::options::board::{Constraints, NO_BOARD};
 use crate::options::run::{Given, Workers};
 use crate::options::values::{self, choice};
-use crate::output::console::note;
+use crate::output::console::{brief, note};
 use crate::output::file::Output;
 use crate::output::progress::ProgressLine;
 use crate::signals;
@@ -52,7 +54,7 @@ pub struct Args {
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
 
-    /// Draw from the ledgers of a finished job, without counting again
+    /// Draw from the ledgers of a finished job, or their folder, without counting again
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "random")]
     ledger: Vec<PathBuf>,
 
@@ -97,6 +99,7 @@ pub fn run(args: Args) -> Fallible {
         .fold(Lister::new(board), Lister::ledger)
         .given(args.random, Lister::random)
         .given(seed, Lister::seed)
+        .on_cost(note_cost)
         .kernel(args.kernel)
         .unique(args.unique)
         .any(args.any)
@@ -133,14 +136,22 @@ pub fn run(args: Args) -> Fallible {
     Ok(())
 }
 
+fn note_cost(time: Duration) {
+    if time >= Duration::from_secs(30) {
+        note(&format!("note: this draw may take very roughly {}", brief(time.as_secs_f64())));
+    }
+}
+
 impl Args {
     /// A command that names no size or board takes that of its ledger.
     fn board(&self) -> Fallible<Board> {
         let board = match self.ledger.first() {
-            Some(ledger) if self.size.is_none() && !self.constraints.are_given() => {
-                nqueens::internal::board_of_ledger(ledger)?
+            _ if self.size.is_some() || self.constraints.are_given() => {
+                self.constraints.board(self.size)?
             }
-            _ => self.constraints.board(self.size)?,
+            Some(folder) if folder.is_dir() => self.finished_board(folder)?,
+            Some(ledger) => board_of_ledger(ledger)?,
+            None => return bad_input(NO_BOARD),
         };
         if self.random.is_some() && board.size() > MAX_SIZE && !board.is_constrained() {
             return bad_input(format!(
@@ -148,6 +159,20 @@ impl Args {
             ));
         }
         Ok(board)
+    }
+
+    fn finished_board(&self, folder: &Path) -> Fallible<Board> {
+        let queue = Queue::read(&self.ledger)?;
+        let finished = queue.entries().into_iter().filter(|entry| entry.count().is_some());
+        match &Vec::from_iter(finished.map(|entry| entry.board).unique())[..] {
+            [board] => Ok(board.clone()),
+            [] => bad_input(format!("{} has no finished board", folder.display())),
+            boards => bad_input(format!(
+                "{} has {} finished boards; name the size or board to draw from",
+                folder.display(),
+                boards.len()
+            )),
+        }
     }
 }
 
