@@ -1,11 +1,12 @@
 //! How fast runs went, which gives the time that is left.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::runs;
 use crate::engine::layout::Layout;
 use crate::engine::progress::is_settled;
-use crate::ledger::format::Tally;
+use crate::engine::units::UnitSet;
+use crate::ledger::format::{RunNote, Tally};
 use crate::ledger::read::Ledger;
 
 /// How fast some ledgers' runs went.
@@ -54,4 +55,17 @@ impl Pace {
             None
         }
     }
+}
+
+/// How many of the ledgers' runs were going on at a time, on average, while any was. It is at least 1.
+pub(super) fn side_by_side(ledgers: &[Ledger]) -> u32 {
+    // A start is noted to the second, so only from a second later is a run sure to be going on.
+    let span = |(note, tally): (Option<RunNote>, Tally)| {
+        let start = note?.started?.duration_since(UNIX_EPOCH).ok()?.as_millis() as u64;
+        Some(start + 1000..start.saturating_add(tally.wall.as_millis() as u64))
+    };
+    let spans = runs::distinct(ledgers).into_iter().filter_map(span);
+    let spans = Vec::from_iter(spans.filter(|span| !span.is_empty()));
+    let all: f64 = spans.iter().map(|span| (span.end - span.start) as f64).sum();
+    (all / UnitSet::union(spans).len().max(1) as f64).round().max(1.0) as u32
 }

@@ -1,12 +1,14 @@
 //! How far a job has come, and how long it has left.
 
+use std::collections::HashSet;
+use std::iter::repeat_n;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use itertools::Itertools;
 
 use super::Ledgers;
-use super::pace::Pace;
+use super::pace::{Pace, side_by_side};
 use crate::engine::layout::Layout;
 use crate::engine::units::UnitSet;
 use crate::evidence::coverage::recorded;
@@ -35,9 +37,11 @@ pub struct Status {
     pub cpu: Duration,
     /// The CPU time left, at the pace so far, once it has one.
     pub cpu_left: Option<Duration>,
-    /// The wall time left for runs like those so far, with all shards side by side. It is known
-    /// once the pace has settled; until then, `cpu_left` is rough.
+    /// The wall time left for runs like those so far, without pauses. It is known once the pace has
+    /// settled; until then, `cpu_left` is rough.
     pub wall_left: Option<Duration>,
+    /// How many shards that takes to run at a time: as many as have so far, or as are running now.
+    pub shards_at_a_time: u32,
     /// Whether a process holds the lock to write. Where a file system has no locks, it is false.
     pub is_running: bool,
     /// The machine of the latest run. A job has one only if all its ledgers have the same.
@@ -58,27 +62,36 @@ impl Ledgers {
         let pace = Pace::of(&self.ledgers, layout);
         let left = all.without(&self.coverage.units);
 
-        // Shards run side by side, so the job ends with the slowest. One that has no pace of its
-        // own, or has not started, is taken to run as the others do.
-        let mut slowest = Some(Duration::ZERO);
-        let (mut started, mut each) = (Vec::new(), Vec::new());
-        let mut wait_for =
-            |pace: Pace, cost| slowest = slowest.zip(pace.wall(cost)).map(|(a, b)| a.max(b));
+        // A shard that has no pace of its own, or has not started, is taken to run as the others do.
+        let (mut started, mut each, mut waits) = (HashSet::new(), Vec::new(), Vec::new());
+        let mut begun = Vec::new();
         for ledger in &self.ledgers {
             let alone = std::slice::from_ref(ledger);
             let Header { shard, deal, .. } = ledger.header();
             let own = Pace::of(alone, layout);
             let units = self.plan.dealer(*deal).units(*shard);
-            let cost = units.shared_with(&left).cost(layout);
-            wait_for(if own.is_settled { own } else { pace }, cost);
+            // What two ledgers of one shard have left needs counting only once.
+            if started.insert((shard, deal)) {
+                let cost = units.shared_with(&left).cost(layout);
+                waits.push(if own.is_settled { own } else { pace }.wall(cost));
+            }
             let status = status(alone, &units, ledger.skipped(), own, layout);
             each.push((&*ledger.path, Status { shard: *shard, ..status }));
-            started.extend(units.ranges());
+            begun.extend(units.ranges());
         }
-        let unstarted = left.without(&UnitSet::union(started));
-        wait_for(pace, unstarted.cost(layout) / self.owners(&unstarted).len().max(1) as f64);
+        let unstarted = left.without(&UnitSet::union(begun));
+        let shards = self.owners(&unstarted).len();
+        waits.extend(repeat_n(pace.wall(unstarted.cost(layout) / shards.max(1) as f64), shards));
+
+        let running = each.iter().filter(|(_, own)| own.is_running).count() as u32;
+        let shards_at_a_time = running.max(side_by_side(&self.ledgers));
+        // The job ends when the work is shared out, but not before its slowest shard.
+        let wall_left = waits.into_iter().collect::<Option<Vec<_>>>().map(|waits| {
+            let all = waits.iter().copied().fold(Duration::ZERO, Duration::saturating_add);
+            waits.into_iter().fold(all / shards_at_a_time, Duration::max)
+        });
         let job = status(&self.ledgers, &all, Skipped::default(), pace, layout);
-        (Status { wall_left: slowest, ..job }, each)
+        (Status { wall_left, shards_at_a_time, ..job }, each)
     }
 }
 
@@ -110,6 +123,7 @@ fn status(
         cpu,
         cpu_left: pace.cpu(cost_left),
         wall_left: pace.wall(cost_left),
+        shards_at_a_time: 1,
         is_running: ledgers.iter().any(|ledger| ledger.is_locked),
         host: hosts.all_equal_value().ok().flatten(),
         updated: ledgers.iter().filter_map(|ledger| ledger.updated).max(),

@@ -107,7 +107,7 @@ fn members_that_have_not_begun_are_waiting() {
     let states = Vec::from_iter(
         status.lines().map(|line| line.split_whitespace().take(4).collect::<Vec<_>>().join(" ")),
     );
-    assert_eq!(states[1..], ["n = 8 finished", "n = 9 waiting", "n = 24 waiting", "in all 1 of"]);
+    assert_eq!(states[1..], ["n = 9 waiting", "n = 24 waiting", "in all 1 of"]);
 
     // Without the record, an empty ledger is still a job.
     std::fs::remove_file(shell.path().join("runs/queue.nqueens")).unwrap();
@@ -126,7 +126,7 @@ fn one_damaged_file_does_not_hide_the_other_jobs() {
     shell.write("runs/q8.ledger", ledger.replace("n=8", "n=3"));
     assert_eq!(shell.run("merge runs").exits(2, "q8.ledger").out, "7 6\n9 46\n");
     assert_eq!(shell.run("count --ledger-dir runs").exits(2, "q8.ledger").out, "7 6\n9 46\n");
-    assert!(shell.run("status runs").exits(2, "q8.ledger").out.contains("n = 9"));
+    assert!(shell.run("status runs").exits(2, "q8.ledger").out.contains("2 of 3"));
     shell.write("runs/q8.ledger", ledger);
 
     shell.write("runs/queue.nqueens", record.replace("n=9", "n=3"));
@@ -154,9 +154,12 @@ fn a_long_run_logs_what_happened_and_when() {
     assert_eq!(finish(child).code, Some(3));
     let log = shell.read("log");
     let events = Vec::from_iter(log.lines().filter_map(|line| Some(line.split_once("Z ")?.1)));
-    assert!(events[0] == "n = 8: started" && events[1].starts_with("n = 8: finished"), "{log}");
+    assert!(
+        events[0].starts_with("n = 8: started") && events[1].starts_with("n = 8: finished"),
+        "{log}"
+    );
     assert_eq!(
-        [events[2], events[events.len() - 1]],
+        [&events[2][..15], events[events.len() - 1]],
         ["n = 24: started", "n = 24: stopped by SIGTERM"]
     );
 }

@@ -49,10 +49,11 @@ fn estimates_add_up_and_no_number_of_shards_beats_start_up() {
             && lines[3]["total"] == true
     );
     assert!(lines[2]["wall_seconds"].as_f64().unwrap() > cpu(&lines[2]) / 1000.0);
-    assert!(
-        lines[2]["audit_cpu_seconds"].as_f64() > Some(0.0)
-            && lines[2]["unique_cpu_seconds"].as_f64() > Some(0.0)
-    );
+    // The extras grow with the board, and neither costs more than many times its count.
+    for extra in ["audit_cpu_seconds", "unique_cpu_seconds"] {
+        let [small, large] = [0, 2].map(|line| lines[line][extra].as_f64().unwrap());
+        assert!(0.0 < small && small < large && large < 100.0 * cpu(&lines[2]), "{extra}");
+    }
 }
 
 /// The first of the two units of a shard of n = 8, which took 11 s.
@@ -163,4 +164,58 @@ fn the_first_rounds_of_a_block_give_no_time_left() {
     assert!(is_shown(1000, ""));
     assert!(!is_shown(1000, " lanes=128"));
     assert!(is_shown(2100, " lanes=128"));
+}
+
+#[test]
+fn a_family_gets_one_summary_and_lines_only_for_what_is_left() {
+    let shell = Shell::new();
+    shell.run("count 7 --by-square --ledger-dir q").ok();
+    let audit = "recounted 102 of 102 recorded units of 10 jobs (seed 1): none differs\n";
+    assert_eq!(shell.run("audit q --seed 1").ok(), audit);
+    let status = shell.run("status q").ok();
+    assert!(status.lines().count() == 2 && status.contains("10 of 10"), "{status}");
+
+    shell.run("count 8 --by-square --ledger-dir q --shard 0/2").ok();
+    let status = shell.run("status q").ok();
+    assert!(status.contains("10 of 20") && status.contains("n = 8, d5"), "{status}");
+    assert!(!status.contains("n = 7") && !status.contains("whole job"), "{status}");
+    let left = shell.run("merge q").exits(3, "10 members have work left").err;
+    assert!(left.lines().count() == 9 && !left.contains("n = 7"), "{left}");
+
+    shell.run("count 9 --ledger-dir one --shard 0/2").ok();
+    let status = shell.run("status one").ok();
+    assert!(status.contains("whole job") && !status.contains("in all"), "{status}");
+}
+
+#[test]
+fn a_job_that_was_asked_twice_has_one_report() {
+    let shell = Shell::new();
+    shell.run("count 9 --ledger-dir q").ok();
+    shell.run("count 9 --ledger-dir q --unique").ok();
+    let page = shell.run("merge q --report").ok();
+    assert_eq!(page.matches("SHA-256").count(), 1);
+    assert!(["352", "46", "no audit is recorded"].iter().all(|it| page.contains(it)), "{page}");
+}
+
+#[test]
+fn the_time_left_follows_from_how_many_shards_have_run_at_a_time() {
+    // Each of the 8 shards has one unit, and 3 have taken 100 s each.
+    let finished = |index: u32, started: u32| {
+        let job = "n=8 queens=- blocked=- algorithm=backtrack split-rows=1 symmetry=no units=8";
+        let started = format!("2027-01-01T00:{:02}:00Z", started);
+        let lines = [
+            format!("nqueens-ledger 1 {job} shard={index}/8"),
+            format!("run version=0.1.0 kernel=avx2 threads=1 host=h started={started} id={index}"),
+            format!("done {index} 100 1"),
+            "wall 100".to_owned(),
+        ];
+        lines.map(|line| seal(&line)).concat()
+    };
+    for (minutes, at_a_time, left) in [([0, 2, 4], 1, 500.0), ([0, 0, 0], 3, 500.0 / 3.0)] {
+        let shell = Shell::new();
+        (0..).zip(minutes).for_each(|(i, at)| shell.write(&format!("{i}.ledger"), finished(i, at)));
+        let job = &shell.run("status . --json").json()[0];
+        assert!((job["wall_seconds_left"].as_f64().unwrap() - left).abs() < 0.1, "{job}");
+        assert!(shell.run("status .").ok().contains(&format!("assumes {at_a_time} shard")));
+    }
 }

@@ -43,33 +43,69 @@ pub fn run(args: Args) -> Fallible {
     if queue.jobs().is_empty() {
         failures.push(Failure::Unfinished("there is no ledger to audit".to_owned()));
     }
-    let mut jobs_left = queue.jobs().len() as u32;
+    let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    let jobs = queue.jobs().len();
+    let is_family = jobs > 1 && !args.input.json;
+    let (mut jobs_left, mut checked, mut recorded, mut passed) = (jobs as u32, 0, 0, 0);
     for Entry { label, job, .. } in &entries {
         let (Some(job), label) = (job, &console::escaped(label)) else { continue };
         // An audit without a set sample uses all the time that it gets.
         let shares = if args.sample.is_none() && args.unit.is_empty() { jobs_left } else { 1 };
         jobs_left -= 1;
-        if let Err(failure) = args.audit(job, label, deadline.left().map(|left| left / shares)) {
-            failures.push(if has_labels { failure.about(label) } else { failure });
-        }
+        let audit = args.audit(job, label, seed, deadline.left().map(|left| left / shares));
+        let told = audit.and_then(|audit| {
+            (checked, recorded) = (checked + audit.checked, recorded + audit.distinct);
+            passed += usize::from(audit.verdict == Verdict::Passed);
+            if is_family && audit.verdict == Verdict::Passed {
+                Ok(())
+            } else {
+                args.tell(job, label, &audit)
+            }
+        });
+        failures.extend(
+            told.err().map(|failure| if has_labels { failure.about(label) } else { failure }),
+        );
+    }
+    if is_family {
+        let units = format!(
+            "{checked} of {recorded} recorded units of {jobs} jobs{}",
+            args.seed_text(seed)
+        );
+        let verdict =
+            if passed == jobs { "none differs".to_owned() } else { format!("{passed} passed") };
+        failures.extend(console::print(format!("recounted {units}: {verdict}")).err());
     }
     jobs::worst(failures)
 }
 
 impl Args {
-    fn audit(&self, ledgers: &Ledgers, label: &str, time_limit: Option<Duration>) -> Fallible {
+    fn audit(
+        &self,
+        ledgers: &Ledgers,
+        label: &str,
+        seed: u64,
+        time_limit: Option<Duration>,
+    ) -> Fallible<Audit> {
         let progress_line = ProgressLine::new(format!("audit of {label}"), self.workers.quiet);
         let auditor = self.unit.iter().copied().fold(ledgers.auditor(), Auditor::unit);
         let audit = auditor
             .given(self.sample, Auditor::sample)
-            .given(self.seed, Auditor::seed)
+            .seed(seed)
             .given(time_limit, Auditor::time_limit)
             .given(self.workers.threads, Auditor::threads)
             .cancel_on(signals::stop_flag())
             .on_progress(progress_line.callback())
             .audit()?;
-        drop(progress_line);
+        Ok(audit)
+    }
 
+    /// As in ` (seed 7)`, unless the units were named.
+    fn seed_text(&self, seed: u64) -> String {
+        if self.unit.is_empty() { format!(" (seed {seed})") } else { String::new() }
+    }
+
+    /// Prints the audit of one job, and fails unless that has passed.
+    fn tell(&self, ledgers: &Ledgers, label: &str, audit: &Audit) -> Fallible {
         let differences = Vec::from_iter(audit.wrong.iter().map(ToString::to_string));
         let printed = if self.input.json {
             let fields = json!({
@@ -84,7 +120,7 @@ impl Args {
             json::print([json::board(ledgers.board()), fields])
         } else {
             let job = if self.input.has_folder() { format!("{label}: ") } else { String::new() };
-            console::print(job + &self.summary(&audit))
+            console::print(job + &self.summary(audit))
         };
         differences.iter().for_each(|difference| note(difference));
         let unfinished = |cause: &str| Err(Failure::Unfinished(cause.into()));
@@ -106,7 +142,7 @@ impl Args {
         Audit { seed, distinct, checked, units, share, wrong, verdict, .. }: &Audit,
     ) -> String {
         const NAMED: usize = 64;
-        let seed = if self.unit.is_empty() { format!(" (seed {seed})") } else { String::new() };
+        let seed = self.seed_text(*seed);
         let start = format!("recounted {checked} of {distinct} recorded units{seed}");
         if *checked == 0 {
             return format!("{start}: nothing was checked");

@@ -53,10 +53,16 @@ pub fn failures(objections: &Objections, has_labels: bool) -> Vec<Failure> {
     let in_doubt =
         in_doubt.iter().map(|(entry, cause)| about(entry, Failure::Failed(cause.to_string())));
     let wrong_tables = wrong_tables.iter().map(|cause| Failure::Failed(cause.to_string()));
+    // A family can have thousands of members, so the first few stand for all.
+    const NAMED: usize = 8;
+    let summary = (unfinished.len() > 1).then(|| {
+        let more = if unfinished.len() > NAMED { "; `nqueens status` lists them all" } else { "" };
+        Failure::Unfinished(format!("{} members have work left{more}", unfinished.len()))
+    });
+    let unfinished = unfinished.iter().take(NAMED);
     let unfinished = unfinished
-        .iter()
         .map(|(entry, shards)| about(entry, Failure::Unfinished(what_is_left(entry, shards))));
-    itertools::chain!(unreadable, in_doubt, wrong_tables, unfinished).collect()
+    itertools::chain!(unreadable, in_doubt, wrong_tables, unfinished, summary).collect()
 }
 
 /// Says how far a member is from a total.

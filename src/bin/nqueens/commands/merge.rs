@@ -1,11 +1,11 @@
 //! `nqueens merge`
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nqueens::internal::holds_work;
-use nqueens::{Count, Counter, Deal, Entry, Ledgers, Need, Question, Shard};
+use nqueens::{Count, Counter, Deal, Entry, Ledgers, Need, Question, Shape, Shard};
 use serde_json::{Value, json};
 
 use super::jobs::{self, Input};
@@ -89,7 +89,16 @@ pub fn run(args: Args) -> Fallible {
         }
     }
 
-    let has_several = args.input.has_folder() || family.questions().len() > 1;
+    // The page of a unique count gives the plain one too.
+    let unique = family.questions().iter().filter(|question| question.is_unique());
+    let unique = HashSet::<_>::from_iter(unique.map(|question| &question.board));
+    let is_told = |question: &&Question| {
+        let is_plain =
+            question.shape == Shape::Total && question.name.is_none() && !question.is_unique();
+        args.report && !args.input.json && is_plain && unique.contains(&question.board)
+    };
+    let questions = Vec::from_iter(family.questions().iter().filter(|question| !is_told(question)));
+    let has_several = questions.len() > 1;
     let mut answer = |question: &Question| {
         let members = question.members();
         let found = members.iter().map(|member| totals.get(&member.board));
@@ -110,7 +119,7 @@ pub fn run(args: Args) -> Fallible {
         let full = args.report.then(|| report.fields());
         printer.print(question, &reply, json::joined([report.digest(), full.into()]))
     };
-    failures.extend(family.questions().iter().filter_map(|question| answer(question).err()));
+    failures.extend(questions.into_iter().filter_map(|question| answer(question).err()));
     jobs::worst(failures)
 }
 

@@ -1,15 +1,14 @@
 //! `nqueens status`
 
-use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
-use nqueens::{Entry, Ledgers, Need, Shard, Status};
+use nqueens::{Entry, HostChecks, Ledgers, Need, Shard, Status};
 use serde_json::{Value, json};
 
 use crate::commands::jobs::{self, Input};
 use crate::failure::Fallible;
-use crate::output::console::{self, Row, brief, percent};
+use crate::output::console::{self, Row, brief, counted, percent};
 use crate::output::{checks, json};
 
 /// Show how far the ledgers of a job have come, even while it runs
@@ -28,49 +27,58 @@ pub fn run(Args { input, quiet }: Args) -> Fallible {
     let entries = queue.entries();
     let mut failures =
         jobs::failures(&queue.objections(&entries, Need::Soundness), input.has_folder());
-    let printed =
-        if input.json { print_json(&entries) } else { print_tables(&entries, input.has_folder()) };
+    let printed = if input.json { print_json(&entries) } else { print_tables(&entries) };
     failures.extend(printed.err());
     jobs::worst(failures)
 }
 
-fn print_tables(entries: &[Entry], has_overview: bool) -> Fallible {
-    let (mut rows, mut tables) = (Vec::new(), Vec::new());
+/// One job gets a table of its ledgers. Several get an overview, and such a table only where
+/// something is wrong or left.
+fn print_tables(entries: &[Entry]) -> Fallible {
+    let is_family = entries.len() > 1 || entries.iter().any(|entry| entry.job.is_none());
+    let (mut rows, mut parts, mut at_a_time) = (Vec::new(), Vec::new(), None);
     for entry in entries {
         let (status, each) = entry.job.map(Ledgers::status).unwrap_or_default();
-        if let Some(job) = entry.job {
-            let checks = checks::lines(&job.host_checks());
-            // One finished ledger has nothing to add to its row of the overview.
-            let is_told = has_overview && each.len() == 1 && entry.count().is_some();
-            if !is_told || !checks.is_empty() {
-                tables.push([vec![table(entry, job, &status, &each)], checks].concat().join("\n"));
-            }
+        let is_sharded = each.iter().any(|(_, own)| own.shard != Shard::WHOLE);
+        if let Some(job) = entry.job.filter(|_| !is_family || entry.count().is_none()) {
+            let has_sum = is_sharded || each.len() > 1 || each[0].1.units_skipped > 0;
+            let sum = (has_sum && !is_family).then(|| row(entry, "whole job", &status));
+            let each = each.iter().map(|(path, own)| row(entry, &path.to_string_lossy(), own));
+            let table = console::table(each.chain(sum), 1);
+            parts.push(format!("{}, by {}\n{table}", job.board(), job.algorithm()));
+        }
+        if is_sharded && status.wall_left.is_some_and(|left| !left.is_zero()) {
+            at_a_time = at_a_time.max(Some(status.shards_at_a_time));
         }
         rows.push((entry, status));
     }
-    let overview = has_overview.then(|| overview(&rows));
-    console::print(overview.into_iter().chain(tables).join("\n\n"))
+    let jobs = entries.iter().filter_map(|entry| entry.job);
+    let mut lines = checks::lines(&HostChecks::by_host(jobs.flat_map(Ledgers::host_checks)));
+    lines.extend(at_a_time.map(|shards| {
+        let shards = counted(shards, "shard");
+        format!("The wall time left assumes {shards} at a time, as so far, and no pauses.")
+    }));
+    let overview = is_family.then(|| overview(&rows));
+    let tables = overview.into_iter().chain(parts).join("\n\n");
+    console::print(itertools::chain!([tables], lines).join("\n"))
 }
 
-/// A row for each member and each spare job. The members run one after another.
+/// A row for each spare job, and for each member without a total. The members run one after another.
 fn overview(entries: &[(&Entry, Status)]) -> String {
     let row = |label: &str, state: &str, done: String, statuses: &[&Status]| {
-        let start =
-            vec![("member", console::escaped(label)), ("state", state.to_owned()), ("done", done)];
+        let label = console::escaped(label);
+        let start = vec![("member", label), ("state", state.to_owned()), ("done", done)];
         [start, times(statuses)].concat()
     };
-    let mut rows = Vec::new();
-    let mut members = Vec::new();
-    let mut finished = 0;
-    for (entry, status) in entries {
-        rows.push(row(&entry.label, state(entry, status), percent(status.done), &[status]));
-        if entry.is_member {
-            members.push(status);
-        }
-        finished += usize::from(entry.is_member && entry.count().is_some());
-    }
-    rows.push(row("in all", "", format!("{finished} of {}", members.len()), &members));
-    console::table(rows, 2)
+    let is_finished = |entry: &Entry| entry.is_member && entry.count().is_some();
+    let open = entries.iter().filter(|(entry, _)| !is_finished(entry));
+    let rows =
+        open.map(|(entry, own)| row(&entry.label, state(entry, own), percent(own.done), &[own]));
+    let members = entries.iter().filter(|(entry, _)| entry.is_member);
+    let members = Vec::from_iter(members.map(|(_, status)| status));
+    let finished = entries.iter().filter(|(entry, _)| is_finished(entry)).count();
+    let all = row("in all", "", format!("{finished} of {}", members.len()), &members);
+    console::table(rows.chain([all]), 2)
 }
 
 /// The times of them all together.
@@ -133,6 +141,7 @@ fn print_job(entry: &Entry) -> Fallible {
             "wall_seconds": status.wall.as_secs_f64(),
             "cpu_seconds": status.cpu.as_secs_f64(),
             "wall_seconds_left": status.wall_left.map(|left| left.as_secs_f64()),
+            "shards_at_a_time": status.shards_at_a_time,
             "cpu_seconds_left": status.cpu_left.map(|left| left.as_secs_f64()),
             "units_skipped": status.units_skipped,
             "running": status.is_running,
@@ -153,16 +162,6 @@ fn print_job(entry: &Entry) -> Fallible {
         checks,
         json!({ "ledgers": ledgers }),
     ])
-}
-
-fn table(entry: &Entry, ledgers: &Ledgers, job: &Status, each: &[(&Path, Status)]) -> String {
-    let mut rows = Vec::from_iter(
-        each.iter().map(|(path, status)| row(entry, &path.to_string_lossy(), status)),
-    );
-    if each.len() > 1 || each[0].1.shard != Shard::WHOLE || each[0].1.units_skipped > 0 {
-        rows.push(row(entry, "whole job", job));
-    }
-    format!("{}, by {}\n{}", ledgers.board(), ledgers.algorithm(), console::table(rows, 1))
 }
 
 fn row(entry: &Entry, name: &str, status @ &Status { shard, units_skipped, .. }: &Status) -> Row {

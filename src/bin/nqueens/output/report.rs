@@ -126,8 +126,17 @@ impl Report<'_> {
         let first = self.runs().filter_map(|run| run.started).min().and_then(console::timestamp);
         let first = first.map_or(String::new(), |first| format!(", the first started {first}"));
         let [hosts, versions, kernels] = self.origins().map(|names| some_of(names, NAMED, ", "));
+        let by_host = self.host_checks();
+        let recounted = by_host.iter().map(|it| it.recounted).fold(0, u64::saturating_add);
+        let audits = match by_host.iter().map(|it| it.wrong.len()).sum::<usize>() {
+            0 if recounted == 0 => "no audit is recorded".to_owned(),
+            0 => format!("passed: the runs' own audits recounted {}", counted(recounted, "unit")),
+            failed => {
+                format!("{} failed, and that work was counted again", counted(failed, "audit"))
+            }
+        };
         page.extend([
-            ("", "not run here: further recounts of units, which `nqueens audit` makes".to_owned()),
+            ("", format!("{audits}; ledgers do not record what `nqueens audit` recounts")),
             ("CPU time", brief(counts.iter().map(|count| count.run.cpu.as_secs_f64()).sum())),
             ("Runs", format!("{}{first}", self.runs().count())),
             ("Hosts", hosts),
@@ -135,7 +144,7 @@ impl Report<'_> {
             ("Kernels", kernels),
             ("Counted twice", if repeated > 0 { twice } else { "nothing".to_owned() }),
         ]);
-        let mut self_checks = checks::lines(&self.host_checks()).into_iter();
+        let mut self_checks = checks::lines(&by_host).into_iter();
         page.push(("Self-audit", self_checks.next().unwrap_or("no unit was recounted".to_owned())));
         page.extend(self_checks.map(|line| ("", line)));
         if question.shape == Shape::Total {

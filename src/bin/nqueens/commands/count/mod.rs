@@ -84,10 +84,9 @@ fn verdict_on_folder(Request { args, batch, .. }: &Request) -> Fallible<Vec<Fail
         _ => Need::SoundnessOf(batch.family()),
     };
     let mut failures = jobs::failures(&queue.objections(&queue.entries(), need), true);
-    if failures.iter().any(|failure| matches!(failure, Failure::Unfinished(_))) {
+    if let Some(Failure::Unfinished(state)) = failures.last_mut() {
         let how = "with --ledger-dir and no size, count goes on with them all";
-        let state = format!("{} has questions that are not answered yet; {how}", folder.display());
-        failures.push(Failure::Unfinished(state));
+        *state += &format!("; {} has questions that are not answered yet; {how}", folder.display());
     }
     Ok(failures)
 }
