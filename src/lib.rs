@@ -42,6 +42,7 @@ pub use board::{Board, MAX_CONSTRAINED_SIZE, MAX_SIZE};
 #[doc(hidden)]
 pub use color_split::fillers::Filler;
 pub use counter::experiments::Share;
+pub use counter::self_test::Trial;
 pub use counter::session::Preview;
 pub use counter::{Counter, Outcome};
 pub use engine::pool::MAX_THREADS;

@@ -12,6 +12,7 @@ mod cost;
 pub(crate) mod fillers;
 pub(crate) mod fit;
 mod numbering;
+pub(crate) mod pinned;
 mod recount;
 mod sample;
 mod strips;

@@ -24,6 +24,15 @@ use crate::simd::Isa;
 /// Planning may run this long past the time limit, so that even the shortest run starts its ledger.
 const PLANNING_GRACE: Duration = Duration::from_millis(500);
 
+/// Which units of its job a run takes.
+pub(super) enum Portion {
+    /// The counter's shard, or else that of its ledger.
+    Own,
+    /// Some consecutive shards of so many, together.
+    Shards(Range<u32>, u32),
+    Units(UnitSet),
+}
+
 /// Making one writes nothing.
 pub(super) struct Assignment {
     pub header: Header,
@@ -51,13 +60,7 @@ pub(super) struct Destination {
 }
 
 impl Assignment {
-    /// With `several`, it takes those consecutive shards of so many together.
-    pub fn of(
-        counter: &Counter,
-        isa: Isa,
-        stop: &Stop,
-        several: Option<(Range<u32>, u32)>,
-    ) -> Result<Self> {
+    pub fn of(counter: &Counter, isa: Isa, stop: &Stop, portion: Portion) -> Result<Self> {
         let (locked, ledgers, own_path) = read(counter)?;
         let own_header = own_path.map(|_| ledgers[0].header().clone());
         let shard = counter.shard.or(own_header.as_ref().map(|own| own.shard)).unwrap_or_default();
@@ -77,8 +80,7 @@ impl Assignment {
             job.board.allow_unique()?;
         }
 
-        let (indexes, shards) =
-            several.unwrap_or((shard.index()..shard.index() + 1, shard.count()));
+        let shards = if let Portion::Shards(_, shards) = portion { shards } else { shard.count() };
         let deal = match &own_header {
             _ if shards == 1 || !job.has_deals() => Deal::Rings,
             Some(own) => own.deal,
@@ -89,7 +91,11 @@ impl Assignment {
         };
         let header = Header { job, units: plan.layout().units(), shard, deal };
         let dealer = plan.dealer(deal);
-        let mine = dealer.units_of_several(indexes, shards);
+        let mine = match portion {
+            Portion::Own => dealer.units(shard),
+            Portion::Shards(indexes, _) => dealer.units_of_several(indexes, shards),
+            Portion::Units(units) => units,
+        };
         let left = mine.without(&done);
 
         let own = ledgers.iter().find(|ledger| Some(&*ledger.path) == own_path);

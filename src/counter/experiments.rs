@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Counter;
+use super::assignment::Portion;
 use super::self_audit::FIRST_AFTER;
 use super::session::Session;
 use crate::backtrack::turns::Turned;
@@ -135,10 +136,8 @@ impl Counter {
     }
 
     fn time_shards(&self, indexes: std::ops::Range<u32>, of: u32) -> Result<Share> {
-        let plain = Self { ledger: None, shard: None, skip: Vec::new(), ..self.clone() };
-        let (partial_sum, run) =
-            Session::open(&plain.unique(false).self_audit(0.0), Some((indexes, of)))?
-                .work(&mut |_| Ok(()))?;
+        let (counter, portion) = (self.for_trial(), Portion::Shards(indexes, of));
+        let (partial_sum, run) = Session::open(&counter, portion)?.work(&mut |_| Ok(()))?;
         Ok(Share { partial_sum, run })
     }
 
@@ -181,6 +180,12 @@ impl Counter {
         let cpu = planning + spans().map(|span| span.end - span.start).sum::<Duration>();
         let wall = spans().map(|span| span.end).fold(planning, Duration::max);
         Ok(Projection { threads, tasks: spans().count(), cpu, wall, memory, timeline })
+    }
+
+    /// For a run that only shows how counting goes: it stores, converts and audits nothing.
+    pub(super) fn for_trial(&self) -> Self {
+        let plain = Self { ledger: None, shard: None, skip: Vec::new(), ..self.clone() };
+        plain.unique(false).self_audit(0.0)
     }
 
     fn dealer<'a>(&self, plan: &'a Plan) -> Dealer<'a> {

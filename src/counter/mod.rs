@@ -3,6 +3,7 @@
 mod assignment;
 pub(crate) mod experiments;
 mod self_audit;
+pub(crate) mod self_test;
 pub(crate) mod session;
 mod symmetric;
 #[cfg(test)]

@@ -1,9 +1,8 @@
 //! One run of an assignment, from fitting it to the machine to its total.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::assignment::{Assignment, Destination};
+use super::assignment::{Assignment, Destination, Portion};
 use super::self_audit::{self, Recount, SelfAudit};
 use super::{Counter, Outcome};
 use crate::engine::pool::Pool;
@@ -58,7 +57,7 @@ impl Counter {
 
     /// As [`Self::count`], but also for one shard of a job.
     pub fn run(&self) -> Result<Outcome> {
-        Session::open(self, None)?.run()
+        Session::open(self, Portion::Own)?.run()
     }
 
     /// Counts the whole board, and keeps the count of every unit. `stop` ends that too. `planned`
@@ -68,7 +67,7 @@ impl Counter {
         stop: &Stop,
         planned: &dyn Fn(&Plan),
     ) -> Result<(Plan, Counts)> {
-        let mut session = Session::open(self, None)?;
+        let mut session = Session::open(self, Portion::Own)?;
         planned(&session.task.plan);
         let mut counts = Counts::new(&session.task.left)?;
         let (sum, _) = session.work(&mut |record| {
@@ -81,12 +80,12 @@ impl Counter {
 
     /// Gives the error, if any, that a run would give before it starts. It writes nothing.
     pub fn validate(&self) -> Result<()> {
-        Session::open(self, None).map(drop)
+        Session::open(self, Portion::Own).map(drop)
     }
 
     /// As [`Self::validate`], and says what the run would do. It gives the same warnings, too.
     pub fn preview(&self) -> Result<Preview> {
-        let Session { isa, pool, task, memory, saving, .. } = Session::open(self, None)?;
+        let Session { isa, pool, task, memory, saving, .. } = Session::open(self, Portion::Own)?;
         let algorithm = task.header.job.method.algorithm;
         let kernel = isa.kernel();
         Ok(Preview {
@@ -115,12 +114,11 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    /// With `several`, it runs those consecutive shards of so many together.
-    pub fn open(counter: &'a Counter, several: Option<(Range<u32>, u32)>) -> Result<Self> {
+    pub fn open(counter: &'a Counter, portion: Portion) -> Result<Self> {
         let (began, watch) = (Instant::now(), Stopwatch::start());
         let (isa, pool) = counter.resolve()?;
         let stop = counter.options.stop();
-        let mut task = Assignment::of(counter, isa, &stop, several)?;
+        let mut task = Assignment::of(counter, isa, &stop, portion)?;
         let todo = &task.left;
         let pool = counter.within_memory(&task.plan, todo, pool);
         let memory;

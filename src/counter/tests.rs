@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::assignment::Portion;
 use super::session::Session;
 use super::{Counter, Outcome};
 use crate::board::Board;
@@ -22,7 +23,7 @@ fn counter(n: u32, ledger: &Path) -> Counter {
 
 /// A run that audits itself from its start.
 fn run(counter: &Counter, saboteur: Option<Saboteur>) -> Result<Outcome> {
-    let mut session = Session::open(counter, None)?;
+    let mut session = Session::open(counter, Portion::Own)?;
     session.audit.first_after = Duration::ZERO;
     if let (Plan::ColorSplit(work), Some(saboteur)) = (&session.task.plan, saboteur) {
         work.sabotage(saboteur);
@@ -102,4 +103,12 @@ fn every_algorithm_recounts_its_own_units_unless_that_is_turned_off() {
         }
     }
     assert!(matches!(Counter::default().self_audit(1.5).count(), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn the_self_test_names_a_unit_that_differs() {
+    let mut case = Counter::default().cases().unwrap().remove(1);
+    case.pinned[0].1 = &[(6216, 2825), (6217, 4633)];
+    let differences = case.run().unwrap().differences;
+    assert_eq!(differences, ["mismatch: unit 6217 of size 18 came to 4632, but is 4633"]);
 }

@@ -255,3 +255,13 @@ fn the_estimates_of_shards_add_up() {
     };
     assert_eq!(part(0) + part(1), COUNTS[14] as f64);
 }
+
+#[test]
+fn the_self_test_has_a_line_for_every_algorithm_and_filler() {
+    let lines = Shell::new().run("self-test").ok();
+    let methods = ["backtrack", "sparse", "join", "search", "popcount"];
+    assert_eq!(lines.lines().count(), methods.len());
+    for (line, method) in lines.lines().zip(methods) {
+        assert!(line.starts_with("passed") && line.contains(method), "{line}");
+    }
+}

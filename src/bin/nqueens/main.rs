@@ -14,7 +14,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 use itertools::Itertools;
 
-use self::commands::{audit, check, count, estimate, list, merge, scale, status};
+use self::commands::{audit, check, count, estimate, list, merge, scale, self_test, status};
 use self::failure::{Failure, Fallible};
 use self::output::{console, progress};
 
@@ -27,7 +27,7 @@ use self::output::{console, progress};
     after_help = "\
 Examples:
   nqueens count 16                        Count the solutions
-  nqueens count 0..18                     Self-test against the published counts
+  nqueens self-test                       Check this machine before a long run
   nqueens count 8 --queens b4,d5          Count those that keep two queens
   nqueens count 8 --by-square             Count those with a queen on each square
   nqueens list 8 --limit 1                Show the first solution
@@ -47,6 +47,7 @@ enum Cli {
     Merge(merge::Args),
     Audit(audit::Args),
     Scale(scale::Args),
+    SelfTest(self_test::Args),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -84,6 +85,7 @@ fn run(cli: Cli) -> Fallible {
         Cli::Merge(args) => merge::run(args),
         Cli::Audit(args) => audit::run(args),
         Cli::Scale(args) => scale::run(args),
+        Cli::SelfTest(args) => self_test::run(args),
         Cli::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "nqueens", &mut script);

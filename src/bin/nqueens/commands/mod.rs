@@ -8,4 +8,5 @@ mod jobs;
 pub mod list;
 pub mod merge;
 pub mod scale;
+pub mod self_test;
 pub mod status;
