@@ -44,7 +44,7 @@ fn main() -> Result<()> {
             counter(22, Algorithm::ColorSplit)?.count_share(1, 400)
         })?;
     }
-    for n in [8, 16, 18, 19] {
+    for n in [16, 18, 19] {
         measure(&format!("count {n}"), || nqueens::count(n))?;
     }
     measure("list 14", || Lister::new(Board::new(14)?).write(Format::Columns, std::io::sink()))

@@ -69,6 +69,10 @@ pub enum Error {
     #[error("stopped before the end")]
     Stopped,
 
+    /// One of several boards reached the time limit that each has. The others go on.
+    #[error("not finished within the time limit for each board")]
+    TimedOut,
+
     /// Two results that must be equal differ, so neither can be trusted.
     #[error("{0}")]
     Mismatch(String),

@@ -80,6 +80,10 @@ pub(crate) struct FreeMemory {
 }
 
 impl FreeMemory {
+    /// For work that is too small to ask.
+    pub const UNKNOWN: Self =
+        Self { bytes: u64::MAX, fair_share: u64::MAX, in_limits: u64::MAX, limit: None };
+
     pub fn for_workers(threads: usize) -> Self {
         let mut system = sysinfo::System::new();
         system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());

@@ -12,8 +12,8 @@ use search::{COUNTING, Search};
 use state::{Row, State};
 
 use crate::bits::{all, ones};
-use crate::board::Board;
 use crate::board::open::{Columns, OpenSquares};
+use crate::board::{Board, MAX_SIZE};
 use crate::engine::layout::Layout;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::work::{Countable, Sample, Work};
@@ -57,6 +57,14 @@ pub(crate) fn cost(open: &OpenSquares) -> f64 {
     NODE_COST * nodes / f64::from(walks)
 }
 
+/// The modelled seconds of a search of a board that is so small, or has so many queens, that one
+/// thread ends it within moments. It takes no time to find out.
+pub(crate) fn tiny_cost(board: &Board) -> Option<f64> {
+    let rows = (board.size() as i32).saturating_sub(board.queens().count() as i32);
+    // The empty board of size 8 has some 2,000 partial placements.
+    (rows <= 13 && board.size() <= MAX_SIZE).then(|| NODE_COST * 2000.0 * 4.5_f64.powi(rows - 8))
+}
+
 impl Backtrack {
     /// Without `split_rows`, it splits deep enough to feed many threads and keep units short.
     pub fn new(board: &Board, split_rows: Option<u32>, mirror: bool, isa: Isa) -> Result<Self> {
@@ -98,8 +106,9 @@ impl Backtrack {
             (plan.subtrees, plan.depth) = (deeper, plan.depth + 1);
         }
         let units = plan.subtrees.len() as u64;
-        let unit_cost =
-            1e-6 + cost(&plan.open) / if mirror { 2.0 } else { 1.0 } / units.max(1) as f64;
+        // A lone unit is not weighed against any other, so sampling its cost would be wasted.
+        let cost = tiny_cost(board).filter(|_| units == 1).unwrap_or_else(|| cost(&plan.open));
+        let unit_cost = 1e-6 + cost / if mirror { 2.0 } else { 1.0 } / units.max(1) as f64;
         plan.layout = Layout::of_subtrees(units, unit_cost);
         Ok(plan)
     }
@@ -159,9 +168,12 @@ impl Work for Backtrack {
 
     fn count(&self, unit: u64, search: &mut Self::Scratch, stop: &Stop) -> Result<u128, Stopped> {
         let (state, rows) = (self.subtrees[unit as usize], &self.rows[self.depth..]);
-        if self.mirror && self.depth > 0 && self.is_symmetric(state) {
-            // The middle column of the first row is halved on the second.
-            return Ok(2 * search.count(self.isa, rows, state, self.unmirrored(state), stop)?);
+        if self.mirror && self.is_symmetric(state) && !rows.is_empty() {
+            // The left half of the next row stands for the right one too, and the middle for itself.
+            let [left, middle] = [all(self.n / 2), (self.n % 2) << (self.n / 2)];
+            let mut count = |first| search.count(self.isa, rows, state, first, stop);
+            return Ok(2 * count(left)?
+                + if state.columns == 0 && middle != 0 { count(middle)? } else { 0 });
         }
         Ok(self.weight(state) * search.count(self.isa, rows, state, !0, stop)?)
     }

@@ -74,18 +74,16 @@ impl Notation {
         [before, between, after]: [&str; 3],
         queen: impl Fn(Square) -> String,
     ) -> Self {
-        let piece = |row: u32, column: usize| {
-            let start = if row == 0 { [separator, before].concat() } else { between.to_owned() };
-            let text = start
-                + &queen(Square::new(row, column as u32))
-                + if row + 1 == n { after } else { "" };
-            let mut padded = [0; LONG];
-            padded[..text.len()].copy_from_slice(text.as_bytes());
-            (padded, text.len() as u8)
-        };
-        let pieces: Vec<[_; 64]> = (0..n)
-            .map(|row| std::array::from_fn(|column| piece(row, column.min(n as usize - 1))))
-            .collect();
+        let mut pieces = bytemuck::zeroed_vec::<[([u8; LONG], u8); 64]>(n as usize);
+        for (row, column) in itertools::iproduct!(0..n, 0..n) {
+            let start = if row == 0 { [separator, before] } else { [between, ""] };
+            let end = if row + 1 == n { after } else { "" };
+            let (text, len) = &mut pieces[row as usize][column as usize];
+            for part in [start[0], start[1], &queen(Square::new(row, column)), end] {
+                text[usize::from(*len)..][..part.len()].copy_from_slice(part.as_bytes());
+                *len += part.len() as u8;
+            }
+        }
         let empty =
             if n == 0 { [separator, before, after].concat().into_bytes() } else { Vec::new() };
         let len = empty.len()

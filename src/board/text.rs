@@ -78,7 +78,7 @@ pub fn has_word(text: &str) -> bool {
 
 /// All of a file that is [`decoded`], with any line ends as newlines.
 pub fn whole_text(file: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    decoded(file).read_to_end(&mut bytes)?;
+    let mut bytes = Vec::with_capacity(1 << 10);
+    decoded(io::BufReader::new(file)).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }

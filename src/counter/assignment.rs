@@ -10,9 +10,10 @@ use crate::engine::units::UnitSet;
 use crate::error::{Error, Result};
 use crate::evidence::coverage::{common_deal, for_shell, recorded, void_work};
 use crate::evidence::{Ledgers, runs};
-use crate::job::Job;
 use crate::job::plan::Plan;
+use crate::job::request::Request;
 use crate::job::shard::{self, Deal, Shard};
+use crate::job::{Algorithm, Job};
 use crate::ledger::files::{ledgers_in, read_header};
 use crate::ledger::format::{Header, Tally};
 use crate::ledger::locked::Locked;
@@ -28,6 +29,8 @@ const PLANNING_GRACE: Duration = Duration::from_millis(500);
 pub(super) enum Portion {
     /// The counter's shard, or else that of its ledger.
     Own,
+    /// All, as one unit, since only their sum is wanted and the board is tiny.
+    Tiny,
     /// Some consecutive shards of so many, together.
     Shards(Range<u32>, u32),
     Units(UnitSet),
@@ -64,10 +67,19 @@ impl Assignment {
         let (locked, ledgers, own_path) = read(counter)?;
         let own_header = own_path.map(|_| ledgers[0].header().clone());
         let shard = counter.shard.or(own_header.as_ref().map(|own| own.shard)).unwrap_or_default();
-        let grace = stop.time_left().map(|left| left.saturating_add(PLANNING_GRACE));
-        let planning = counter.options.stop().after(grace);
+        let grace = if counter.ledger.is_some() { PLANNING_GRACE } else { Duration::ZERO };
+        let limit = stop.time_left().map(|left| left.saturating_add(grace));
+        let planning = counter.options.stop().after(limit);
         let (job, plan, ledgers, done, sum) = if ledgers.is_empty() {
-            let (job, plan) = counter.request.plan(&counter.board, isa, &planning)?;
+            let request = match portion {
+                Portion::Tiny => Request {
+                    algorithm: Algorithm::Backtrack,
+                    split_rows: Some(0),
+                    ..counter.request
+                },
+                _ => counter.request,
+            };
+            let (job, plan) = request.plan(&counter.board, isa, &planning)?;
             (job, plan, ledgers, UnitSet::default(), 0)
         } else {
             let stored = Ledgers::of(ledgers, isa, &counter.options, &planning)?;
@@ -92,7 +104,7 @@ impl Assignment {
         let header = Header { job, units: plan.layout().units(), shard, deal };
         let dealer = plan.dealer(deal);
         let mine = match portion {
-            Portion::Own => dealer.units(shard),
+            Portion::Own | Portion::Tiny => dealer.units(shard),
             Portion::Shards(indexes, _) => dealer.units_of_several(indexes, shards),
             Portion::Units(units) => units,
         };

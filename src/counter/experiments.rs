@@ -56,7 +56,7 @@ impl Counter {
         let (job, mut plan) =
             self.request.plan(&self.board, isa, &self.options.stop().after(None))?;
         let todo = self.dealer(&plan).units(shard);
-        let assumed = self.within_memory(&plan, &todo, assumed);
+        let assumed = Pool { threads: self.room_for(&plan, &todo, assumed).threads, ..assumed };
         let pool = assumed.at_most(system::cpus() as u64);
         let here = Room { time_limit: self.assumed_run, ..self.room(&todo, pool) };
         let room = self.assume(here, assumed.threads);

@@ -1,6 +1,7 @@
 //! Counting: the builder and its results.
 
 mod assignment;
+pub(crate) mod each;
 pub(crate) mod experiments;
 mod self_audit;
 pub(crate) mod self_test;
@@ -17,7 +18,7 @@ use std::time::Duration;
 use crate::board::Board;
 use crate::color_split::fillers::Filler;
 use crate::engine::options::{Callback, RunOptions};
-use crate::engine::pool::Pool;
+use crate::engine::pool::{self, Pool};
 use crate::engine::progress::Progress;
 use crate::engine::schedule::Schedule;
 use crate::engine::units::UnitSet;
@@ -62,6 +63,7 @@ pub struct Counter {
     pub(crate) skip: Vec<PathBuf>,
     self_audit: Option<f64>,
     assumed_run: Option<Duration>,
+    limit_per_board: Option<Duration>,
     pub(crate) options: RunOptions,
     /// What its batch has read already.
     pub(crate) found: Arc<Found>,
@@ -125,7 +127,7 @@ impl Counter {
     }
 
     /// How many worker threads to use, in a pool of their own. The default is one for each CPU that
-    /// the process may use.
+    /// the process may use. Work that is too small to share runs on the calling thread.
     pub fn threads(mut self, threads: usize) -> Self {
         self.options.threads = Some(threads);
         self
@@ -134,6 +136,13 @@ impl Counter {
     /// Stops the work after this long.
     pub fn time_limit(mut self, limit: Duration) -> Self {
         self.options.time_limit = Some(limit);
+        self
+    }
+
+    /// Gives up on a board after this long, in [`Self::count_each`] or a [`Batch`](crate::Batch),
+    /// and goes on with the next.
+    pub fn time_limit_per_board(mut self, limit: Duration) -> Self {
+        self.limit_per_board = Some(limit);
         self
     }
 
@@ -290,14 +299,24 @@ impl Counter {
 
     /// The kernel and the workers.
     fn resolve(&self) -> Result<(Isa, Pool)> {
-        let pool = self.options.pool()?;
-        Ok((Isa::new(self.kernel)?, Pool { pin: self.pin, schedule: self.schedule, ..pool }))
+        Ok((Isa::new(self.kernel)?, self.tuned(self.options.pool()?)))
+    }
+
+    fn is_experiment(&self) -> bool {
+        self.timeline || self.tuned(Pool::caller()).is_experiment()
+    }
+
+    fn tuned(&self, pool: Pool) -> Pool {
+        Pool { pin: self.pin, schedule: self.schedule, ..pool }
     }
 
     /// What a run of `todo` may use on this machine.
     fn room<'a>(&self, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
         // No more workers start than there are units.
-        let free = system::FreeMemory::for_workers(pool.at_most(todo.len()).threads);
+        self.room_in(system::FreeMemory::for_workers(pool.at_most(todo.len()).threads), todo, pool)
+    }
+
+    fn room_in<'a>(&self, free: system::FreeMemory, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
         Room {
             todo,
             threads: pool.threads,
@@ -308,23 +327,29 @@ impl Counter {
         }
     }
 
-    /// The pool, with fewer threads if nobody chose their number and the memory holds no more.
-    fn within_memory(&self, plan: &Plan, todo: &UnitSet, pool: Pool) -> Pool {
-        let fits = |&threads: &usize| {
-            plan.least_bytes(todo, threads) <= self.room(todo, Pool { threads, ..pool }).bytes
+    /// As [`Self::room`], with fewer threads if nobody chose their number and the memory holds no
+    /// more. Small work fits anywhere, and would be done by the time that the system had answered.
+    fn room_for<'a>(&self, plan: &Plan, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
+        let room = |threads| match (Pool { threads, ..pool }) {
+            pool if pool.is_caller || pool::is_small(todo.cost(plan.layout())) => {
+                self.room_in(system::FreeMemory::UNKNOWN, todo, pool)
+            }
+            pool => self.room(todo, pool),
         };
-        if self.options.threads.is_some() || fits(&pool.threads) {
-            return pool;
+        let fits = |room: &Room| plan.least_bytes(todo, room.threads) <= room.bytes;
+        let all = room(pool.threads);
+        if self.options.threads.is_some() || fits(&all) {
+            return all;
         }
         // If not even one thread fits, the error should say what one needs.
-        let threads = Vec::from_iter(1..pool.threads).partition_point(fits);
+        let threads = Vec::from_iter(1..pool.threads).partition_point(|&it| fits(&room(it)));
         if threads > 0 {
             let cpus = pool.threads;
             self.warn(&format!(
                 "the memory is enough for only {threads} of {cpus} threads, so no more are used"
             ));
         }
-        Pool { threads: threads.max(1), ..pool }
+        room(threads.max(1))
     }
 
     /// The plan for a run in this room, and its expected peak of memory.

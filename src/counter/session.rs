@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::assignment::{Assignment, Destination, Portion};
 use super::self_audit::{self, Recount, SelfAudit};
 use super::{Counter, Outcome};
+use crate::backtrack;
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
 use crate::engine::runner;
@@ -49,7 +50,8 @@ impl Counter {
                 "shard {shard} alone has no total; use `run`, then merge"
             )));
         }
-        match self.clone().shard(Shard::WHOLE).run()? {
+        let whole = self.ledger.is_some().then(|| self.clone().shard(Shard::WHOLE));
+        match whole.as_ref().unwrap_or(self).run()? {
             Outcome::Total(count) => Ok(count),
             Outcome::Shard(..) => unreachable!("the whole job was asked for"),
         }
@@ -57,7 +59,15 @@ impl Counter {
 
     /// As [`Self::count`], but also for one shard of a job.
     pub fn run(&self) -> Result<Outcome> {
-        Session::open(self, Portion::Own)?.run()
+        Session::open(self, self.portion())?.run()
+    }
+
+    /// A tiny board is not worth a plan, unless its units or its threads are asked for.
+    pub(super) fn portion(&self) -> Portion {
+        let is_plain = self.request.is_open() && self.ledger.is_none() && self.skip.is_empty();
+        let is_tiny =
+            is_plain && !self.is_experiment() && backtrack::tiny_cost(&self.board).is_some();
+        if is_tiny { Portion::Tiny } else { Portion::Own }
     }
 
     /// Counts the whole board, and keeps the count of every unit. `stop` ends that too. `planned`
@@ -80,12 +90,12 @@ impl Counter {
 
     /// Gives the error, if any, that a run would give before it starts. It writes nothing.
     pub fn validate(&self) -> Result<()> {
-        Session::open(self, Portion::Own).map(drop)
+        Session::open(self, self.portion()).map(drop)
     }
 
     /// As [`Self::validate`], and says what the run would do. It gives the same warnings, too.
     pub fn preview(&self) -> Result<Preview> {
-        let Session { isa, pool, task, memory, saving, .. } = Session::open(self, Portion::Own)?;
+        let Session { isa, pool, task, memory, saving, .. } = Session::open(self, self.portion())?;
         let algorithm = task.header.job.method.algorithm;
         let kernel = isa.kernel();
         Ok(Preview {
@@ -116,13 +126,18 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn open(counter: &'a Counter, portion: Portion) -> Result<Self> {
         let (began, watch) = (Instant::now(), Stopwatch::start());
-        let (isa, pool) = counter.resolve()?;
+        let (isa, pool) = match portion {
+            Portion::Tiny => (Isa::new(counter.kernel)?, counter.options.small_pool()?),
+            _ => counter.resolve()?,
+        };
         let stop = counter.options.stop();
+        let stop = if pool.is_caller { stop.unwatched(Duration::MAX) } else { stop };
         let mut task = Assignment::of(counter, isa, &stop, portion)?;
         let todo = &task.left;
-        let pool = counter.within_memory(&task.plan, todo, pool);
+        let room = counter.room_for(&task.plan, todo, pool);
+        let pool = Pool { threads: room.threads, ..pool };
         let memory;
-        (task.plan, memory) = counter.fit(task.plan, counter.room(todo, pool))?;
+        (task.plan, memory) = counter.fit(task.plan, room)?;
         let plan = &task.plan;
         let saving = Saving::of(plan, todo, pool.threads, isa.pace(), began.elapsed());
         let audit = self_audit::Settings {

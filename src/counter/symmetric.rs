@@ -3,6 +3,7 @@
 
 use super::Counter;
 use super::session::Preview;
+use crate::backtrack;
 use crate::backtrack::turns::{Turn, Turned};
 use crate::engine::runner;
 use crate::engine::stop::Stop;
@@ -55,7 +56,8 @@ impl Counter {
 
     fn count_turned(&self, turn: Turn, stop: &Stop) -> Result<Count> {
         let (board, n) = (self.board.clone(), self.board.size());
-        let pool = self.options.pool()?;
+        let is_tiny = backtrack::tiny_cost(&board).is_some();
+        let pool = if is_tiny { self.options.small_pool()? } else { self.options.pool()? };
         let mut reporter = self.options.reporter(0.0);
         let work = Turned::new(n, turn);
         let (layout, units) = (work.layout(), UnitSet::all(work.layout()));

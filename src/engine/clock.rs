@@ -1,7 +1,7 @@
 //! Wall time without pauses.
 
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 /// The watcher looks many times a second, so a longer gap means that the process was suspended.
@@ -11,11 +11,13 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// Counts the time in which a run was running, leaving out Ctrl-Z and a laptop's sleep.
 ///
 /// A thread of its own watches it. The owner could not tell a pause from its wait for a slow disk
-/// or callback, during which the workers run on.
+/// or callback, during which the workers run on. That thread starts only once the run has lasted a
+/// moment, so that a small one does without.
 pub(crate) struct ActiveClock {
     looks: Arc<Mutex<Looks>>,
+    began: Instant,
     /// The watcher ends when this is dropped.
-    _running: Sender<()>,
+    running: OnceLock<Sender<()>>,
 }
 
 struct Looks {
@@ -41,19 +43,29 @@ impl ActiveClock {
     pub fn start(elapsed: Duration) -> Self {
         let latest = (Instant::now(), SystemTime::now());
         let looks = Arc::new(Mutex::new(Looks { elapsed, has_paused: false, latest }));
-        let watched = Arc::clone(&looks);
-        let (running, ended) = channel();
-        // If no thread can start, the pool is about to say so.
+        Self { looks, running: OnceLock::new(), began: latest.0 }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        let (elapsed, now) = {
+            let looks = look(&self.looks);
+            (looks.elapsed, looks.latest.0)
+        };
+        if now - self.began > LOOK_EVERY / 2 {
+            self.running.get_or_init(|| self.watch());
+        }
+        elapsed
+    }
+
+    fn watch(&self) -> Sender<()> {
+        let (watched, (running, ended)) = (Arc::clone(&self.looks), channel());
+        // Without a watcher, a long wait of the owner's is only taken for a pause.
         let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
             while ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
                 drop(look(&watched));
             }
         });
-        Self { looks, _running: running }
-    }
-
-    pub fn elapsed(&self) -> Duration {
-        look(&self.looks).elapsed
+        running
     }
 
     /// Whether there was a pause since the last call.
@@ -69,6 +81,8 @@ mod tests {
     #[test]
     fn a_pause_is_seen_and_left_out_while_the_owner_is_busy() {
         let (mut clock, pause) = (ActiveClock::start(Duration::ZERO), 30 * PAUSE);
+        std::thread::sleep(LOOK_EVERY);
+        clock.elapsed();
         clock.looks.lock().unwrap().latest.0 -= pause;
         let is_seen = (0..1000).any(|_| {
             std::thread::sleep(LOOK_EVERY);

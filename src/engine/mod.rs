@@ -1,5 +1,6 @@
 //! Runs numbered units of any algorithm on a pool of workers. It knows nothing of queens.
 
+pub(crate) mod ahead;
 pub(crate) mod clock;
 pub(crate) mod grain;
 pub(crate) mod layout;

@@ -24,6 +24,8 @@ impl<F> fmt::Debug for Callback<F> {
 pub(crate) struct RunOptions {
     pub threads: Option<usize>,
     pub time_limit: Option<Duration>,
+    /// Whether all work stays on the calling thread, which is one of several that run side by side.
+    pub is_alone: bool,
     pub cancel: Option<Arc<AtomicBool>>,
     pub on_progress: Option<Callback<Arc<OnProgress>>>,
     /// Hears how far a pass over ledgers has come.
@@ -32,7 +34,12 @@ pub(crate) struct RunOptions {
 
 impl RunOptions {
     pub fn pool(&self) -> Result<Pool> {
-        Pool::new(self.threads)
+        if self.is_alone { self.small_pool() } else { Pool::new(self.threads) }
+    }
+
+    /// For work that is sure to be small. It does not even ask how many CPUs there are.
+    pub fn small_pool(&self) -> Result<Pool> {
+        Pool::new(self.threads.or(Some(1))).map(|pool| Pool { is_caller: true, ..pool })
     }
 
     /// The time limit runs from now.

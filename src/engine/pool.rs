@@ -1,4 +1,4 @@
-//! The worker threads of one call, on rayon threads of their own.
+//! The workers of one call: rayon threads of its own or, for small work, the calling thread.
 
 use std::io;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
@@ -24,9 +24,17 @@ const TICK: Duration = Duration::from_millis(50);
 /// and stop. Our workers never steal, so they may as well be in several.
 const THREADS_PER_POOL: usize = 32;
 
+/// Whether work of this modelled cost is too small to share: it would be done by the time that
+/// threads had started.
+pub(crate) fn is_small(cost: f64) -> bool {
+    cost < 400e-6
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pool {
     pub threads: usize,
+    /// Whether its one worker is the calling thread.
+    pub is_caller: bool,
     pub pin: bool,
     pub schedule: Schedule,
     /// Asks for a timeline that starts then.
@@ -55,32 +63,54 @@ impl Pool {
         }
     }
 
+    /// The calling thread alone.
+    pub fn caller() -> Self {
+        Self { threads: 1, is_caller: true, ..Self::default() }
+    }
+
+    /// Whether the threads themselves are the subject, so that they must start however small the
+    /// work is.
+    pub fn is_experiment(self) -> bool {
+        self.pin || self.schedule != Schedule::Dynamic || self.timeline_from.is_some()
+    }
+
     /// With no more workers than there are `tasks`.
     pub fn at_most(self, tasks: u64) -> Self {
         Self { threads: tasks.clamp(1, self.threads as u64) as usize, ..self }
     }
 
-    /// With no more workers than there are units and, past a few hundred, than pay for their start.
+    /// With no more workers than there are units and, past the first few, than pay for their start.
     pub fn for_work(self, layout: &Layout, units: &UnitSet) -> Self {
-        const WORTH_A_THREAD: f64 = 1e-3;
-        self.at_most(units.len().min(((units.cost(layout) / WORTH_A_THREAD) as u64).max(256)))
+        const WORTH_A_THREAD: f64 = 250e-6;
+        let few = if self.is_experiment() { 256 } else { 8 };
+        self.at_most(units.len().min(((units.cost(layout) / WORTH_A_THREAD) as u64).max(few)))
     }
 
     /// Runs `worker` on every thread, with its number. Meanwhile the calling thread gives `watch`
     /// each message that they send, and `None` when there has been none for a moment. `stop` is
     /// raised at its deadline, or on an error from `watch`. Returns whether the threads were
-    /// pinned.
+    /// pinned. If the calling thread is the worker, `watch` gets the messages afterwards.
     pub fn run<M: Send>(
         self,
         stop: &Stop,
         worker: &(dyn Fn(usize, &Sender<M>) + Sync),
         watch: &mut dyn FnMut(Option<M>) -> Result<()>,
     ) -> Result<bool> {
+        let (sender, messages) = channel();
+        if self.is_caller {
+            if stop.check_clock().is_err() {
+                stop.raise();
+            }
+            worker(0, &sender);
+            return messages
+                .try_iter()
+                .try_for_each(|message| watch(Some(message)))
+                .map(|()| false);
+        }
         let (pools, is_pinned) = self.start()?;
         // Workers wait here until all have been sent off, so as not to crowd out the thread that
         // does it.
         let gate = RwLock::new(());
-        let (sender, messages) = channel();
         let closed = gate.write();
         let gated = |number, sender: &Sender<M>| {
             let _guard = StopOnPanic(stop);
@@ -123,16 +153,20 @@ impl Pool {
         self.run(stop, &worker, watch)
     }
 
+    pub(super) fn build(self, builder: ThreadPoolBuilder) -> Result<ThreadPool> {
+        builder.build().map_err(|cause| {
+            let limits = "`ulimit -v`, `ulimit -u` or a cgroup's pids.max";
+            let context = format!("cannot start {} threads within {limits}", self.threads);
+            Error::io(context, io::Error::other(cause))
+        })
+    }
+
     fn start(self) -> Result<(Vec<ThreadPool>, bool)> {
         let pinner = self.pin.then(system::pinner).flatten();
         let (mut pools, mut is_pinned) = (Vec::new(), pinner.is_some());
         for first in (0..self.threads).step_by(THREADS_PER_POOL) {
             let threads = THREADS_PER_POOL.min(self.threads - first);
-            let pool = ThreadPoolBuilder::new().num_threads(threads).build().map_err(|cause| {
-                let limits = "`ulimit -v`, `ulimit -u` or a cgroup's pids.max";
-                let context = format!("cannot start {} threads within {limits}", self.threads);
-                Error::io(context, io::Error::other(cause))
-            })?;
+            let pool = self.build(ThreadPoolBuilder::new().num_threads(threads))?;
             if let Some(pin) = &pinner {
                 is_pinned &= !pool.broadcast(|thread| pin(first + thread.index())).contains(&false);
             }

@@ -93,6 +93,8 @@ impl<'a> Reporter<'a> {
     /// Notes the share that is done.
     pub fn reach(&mut self, done: f64) {
         self.done = done;
+        // This also has the clock watched, before a callback can keep this thread waiting.
+        self.clock.elapsed();
         if self.began.elapsed() - self.shown >= Duration::from_millis(100) {
             self.show();
         }

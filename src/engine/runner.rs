@@ -6,7 +6,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use super::grain::Grain;
-use super::pool::Pool;
+use super::pool::{self, Pool};
 use super::record::Record;
 use super::schedule::Span;
 use super::stop::{Stop, Stopped};
@@ -31,7 +31,13 @@ pub(crate) struct Totals {
     pub timeline: Vec<Vec<Span>>,
 }
 
+/// How long the calling thread stays at work that was modelled to be small.
+const PATIENCE: Duration = Duration::from_millis(5);
+
 /// Runs the units `todo`. `watch` gets each record, and `None` now and then.
+///
+/// Small work begins on the calling thread. A model can be far too low, so if that takes a while
+/// after all, the workers get the rest.
 pub(crate) fn run<W: Work>(
     work: &W,
     todo: &UnitSet,
@@ -39,7 +45,33 @@ pub(crate) fn run<W: Work>(
     stop: &Stop,
     watch: &mut dyn FnMut(Option<Record>) -> Result<()>,
 ) -> Result<Totals> {
-    let started = pool.for_work(work.layout(), todo);
+    let layout = work.layout();
+    let is_small = pool::is_small(todo.cost(layout)) && layout.grain() == Grain::Units;
+    if !is_small || pool.is_caller || pool.is_experiment() {
+        return run_on(work, todo, pool, stop, watch);
+    }
+    let (caller, mut done) = (Pool { is_caller: true, ..pool }, Vec::new());
+    let first = run_on(work, todo, caller, &stop.unwatched(PATIENCE), &mut |record| {
+        done.extend(record.as_ref().map(Record::units));
+        watch(record)
+    })?;
+    if first.is_finished || stop.check_clock().is_err() {
+        return Ok(first);
+    }
+    let mut rest = run_on(work, &todo.without(&UnitSet::union(done)), pool, stop, watch)?;
+    rest.sum += first.sum;
+    rest.busy[0] += first.busy[0];
+    Ok(rest)
+}
+
+fn run_on<W: Work>(
+    work: &W,
+    todo: &UnitSet,
+    pool: Pool,
+    stop: &Stop,
+    watch: &mut dyn FnMut(Option<Record>) -> Result<()>,
+) -> Result<Totals> {
+    let started = if pool.is_caller { Pool::caller() } else { pool.for_work(work.layout(), todo) };
     let common = Source::new(Tasks::new(work, todo, started.threads));
     let logs = Mutex::new((vec![Duration::ZERO; pool.threads], vec![Vec::new(); pool.threads]));
     let (mut sum, mut finished) = (0, 0);

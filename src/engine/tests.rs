@@ -98,3 +98,29 @@ fn totals_pass_64_bits_and_a_stopped_run_is_not_finished() {
     assert!(totals.is_finished && totals.sum == 1000 * i128::from(u64::MAX));
     assert!(!run(100_000).is_finished);
 }
+
+/// Units that are modelled to be quick, and are not. Each counts 1 on the calling thread, and 1000
+/// on any other.
+struct Underrated(Layout, std::thread::ThreadId);
+
+impl Work for Underrated {
+    type Shared = ();
+    type Scratch = ();
+
+    fn layout(&self) -> &Layout {
+        &self.0
+    }
+
+    fn count(&self, _: u64, (): &mut (), stop: &Stop) -> Result<u128, Stopped> {
+        std::thread::sleep(std::time::Duration::from_micros(200));
+        (0..64).try_for_each(|_| stop.check())?;
+        Ok(if std::thread::current().id() == self.1 { 1 } else { 1000 })
+    }
+}
+
+#[test]
+fn small_work_that_proves_long_goes_on_with_the_workers() {
+    let work = Underrated(Layout::uniform(200, 1e-9), std::thread::current().id());
+    let counts = crate::testing::run_counts(&work, &UnitSet::all(&work.0), 2);
+    assert!(counts.is_sorted() && counts[199] == 1000, "{counts:?}");
+}

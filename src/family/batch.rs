@@ -1,4 +1,4 @@
-//! Running a family: its members one after another, each with all the threads.
+//! Running a family: its small members side by side, and the others in turn on all threads.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,10 +9,12 @@ use super::method::{Origin, choose_method};
 use super::question::{Member, Question, Reply};
 use super::queue::{Queue, touches_shard};
 use super::{Family, record};
+use crate::counter::each::Row;
 use crate::counter::{Counter, Outcome};
-use crate::engine::stop::Stop;
+use crate::engine::ahead::Ahead;
 use crate::error::{Error, Result};
 use crate::evidence::Ledgers;
+use crate::job::results::Count;
 use crate::job::shard::Shard;
 use crate::ledger::files::refuse_special_file;
 use crate::ledger::format::board_fields;
@@ -39,8 +41,7 @@ use crate::ledger::format::board_fields;
 pub struct Batch {
     family: Family,
     origin: Origin,
-    options: Counter,
-    stop: Stop,
+    row: Row,
     folder: Option<Folder>,
     faults: Vec<Error>,
 }
@@ -56,8 +57,7 @@ impl Batch {
         Self {
             family,
             origin: Origin::Stated,
-            stop: options.options.stop(),
-            options: options.clone(),
+            row: Row::new(options),
             folder: None,
             faults: Vec::new(),
         }
@@ -89,17 +89,17 @@ impl Batch {
         let own = options.ledger.iter().filter(|path| path.exists() || options.skip.is_empty());
         let paths = Vec::from_iter(own.chain(&options.skip));
         paths.iter().try_for_each(|path| refuse_special_file(path))?;
-        let queue = Queue::read_with(&paths, &batch.options)?;
+        let queue = Queue::read_with(&paths, &batch.row.options)?;
         let mut batch = batch.with_stored(queue.family())?.knowing(queue.jobs);
-        let own = options.ledger.as_ref().and_then(|path| batch.options.found.get(path));
-        batch.options.shard = options.shard.or(own.map(|own| own.header().shard));
+        let own = options.ledger.as_ref().and_then(|path| batch.row.options.found.get(path));
+        batch.row.options.shard = options.shard.or(own.map(|own| own.header().shard));
         Ok(batch)
     }
 
     /// Keeps the ledgers that have been read, but not their plans.
     fn knowing(mut self, jobs: Vec<Ledgers>) -> Self {
         let ledgers = jobs.into_iter().flat_map(|job| job.ledgers);
-        self.options.found = Arc::new(ledgers.map(|it| (it.path.clone(), it)).collect());
+        self.row.options.found = Arc::new(ledgers.map(|it| (it.path.clone(), it)).collect());
         self
     }
 
@@ -108,23 +108,23 @@ impl Batch {
         if folder.exists() && !folder.is_dir() {
             return Err(Error::in_file(folder, "not a folder"));
         }
-        self.options.skip.iter().try_for_each(|path| refuse_special_file(path))?;
-        let skipped = self.options.skip.iter().map(PathBuf::as_path);
+        self.row.options.skip.iter().try_for_each(|path| refuse_special_file(path))?;
+        let skipped = self.row.options.skip.iter().map(PathBuf::as_path);
         let paths = Vec::from_iter(skipped.chain(folder.exists().then_some(folder)));
-        Queue::gather(&paths, &self.options)
+        Queue::gather(&paths, &self.row.options)
     }
 
     fn with_stored(self, family: &Family) -> Result<Self> {
         let family = family.clone();
-        let family = if self.options.is_unique() { family.made_unique()? } else { family };
+        let family = if self.row.options.is_unique() { family.made_unique()? } else { family };
         Ok(Self { family, origin: Origin::Stored, ..self })
     }
 
     fn with_folder(self, path: &Path, queue: Queue) -> Result<Self> {
-        let folder = Folder::of(path, &queue, &self.options.skip);
+        let folder = Folder::of(path, &queue, &self.row.options.skip);
         if let Some((job, path)) = folder.skipped().next() {
             let is_served = |member: &Member| {
-                let choice = choose_method(self.origin, member.method, self.options.request);
+                let choice = choose_method(self.origin, member.method, self.row.options.request);
                 choice.to_join.conflict(&member.board, job).is_none()
             };
             if !self.family.members().iter().any(is_served) {
@@ -142,11 +142,11 @@ impl Batch {
 
     /// Its folder as it is now, if it has one. Only the ledgers that have changed are read again.
     pub fn queue(&self) -> Option<Result<Queue>> {
-        self.folder.as_ref().map(|folder| Queue::read_with(&[&folder.path], &self.options))
+        self.folder.as_ref().map(|folder| Queue::read_with(&[&folder.path], &self.row.options))
     }
 
     fn is_whole(&self) -> bool {
-        self.options.shard.is_none_or(|shard| shard == Shard::WHOLE)
+        self.row.options.shard.is_none_or(|shard| shard == Shard::WHOLE)
     }
 
     /// Its questions.
@@ -169,7 +169,7 @@ impl Batch {
             record::add(
                 &folder.path,
                 &[&folder.waiting, self.family.questions()].concat(),
-                &self.stop,
+                self.row.stop(),
             )?;
         }
         if self.is_whole() { folder.take_in_skipped() } else { Ok(()) }
@@ -179,19 +179,52 @@ impl Batch {
     /// which it may add callbacks.
     pub fn run(
         &self,
+        count: impl FnMut(&Member, Counter) -> Result<Outcome>,
+    ) -> impl Iterator<Item = (&Question, Result<Option<Reply>>)> {
+        self.answer(std::iter::empty(), count)
+    }
+
+    /// As [`Self::run`], and much faster for small members without a ledger. It counts those side
+    /// by side, so `count` gets only the others.
+    pub fn run_side_by_side(
+        &self,
+        count: impl FnMut(&Member, Counter) -> Result<Outcome>,
+    ) -> impl Iterator<Item = (&Question, Result<Option<Reply>>)> {
+        let questions = if self.folder.is_none() { self.family.questions() } else { &[] };
+        let members = questions.iter().flat_map(Question::members);
+        let row = Arc::new(self.row.clone());
+        let counters = members.map(move |member| (self.counter(&member).ok(), Arc::clone(&row)));
+        let attempt =
+            |(counter, row): (Option<Counter>, Arc<Row>)| row.begin(counter?).count_if_small().ok();
+        self.answer(Ahead::new(counters, self.row.options.options.threads, attempt), count)
+    }
+
+    /// `counted` has, for each member of each question, its result if that is there already.
+    fn answer(
+        &self,
+        mut counted: impl Iterator<Item = Option<Result<Count>>>,
         mut count: impl FnMut(&Member, Counter) -> Result<Outcome>,
     ) -> impl Iterator<Item = (&Question, Result<Option<Reply>>)> {
         let mut is_first = true;
+        let mut outcome = move |member: &Member, counted: Option<Result<Count>>| {
+            // Quick boards would otherwise go on past the limit.
+            let has_begun = self.folder.as_ref().is_some_and(|it| it.has_begun(&member.board));
+            let is_new = !std::mem::take(&mut is_first) && !has_begun;
+            match counted {
+                Some(counted) => counted.map(Outcome::Total),
+                None if is_new && self.row.stop().time_left() == Some(Duration::ZERO) => {
+                    Err(Error::Stopped)
+                }
+                None => count(member, self.counter(member)?),
+            }
+        };
         let mut answer = move |question: &Question| {
-            question.allow()?;
             let (members, mut counts) = (question.members(), Vec::new());
-            for member in &members {
-                // Quick boards would otherwise go on past the limit.
-                let has_begun = self.folder.as_ref().is_some_and(|it| it.has_begun(&member.board));
-                let is_new = !std::mem::take(&mut is_first) && !has_begun;
-                if is_new && self.stop.time_left() == Some(Duration::ZERO) {
-                    return Err(Error::Stopped);
-                } else if let Outcome::Total(total) = count(member, self.counter(member)?)? {
+            let counted = Vec::from_iter(members.iter().map(|_| counted.next().flatten()));
+            question.allow()?;
+            for (member, counted) in members.iter().zip(counted) {
+                let outcome = outcome(member, counted).map_err(|error| self.row.explain(error));
+                if let Outcome::Total(total) = outcome? {
                     counts.push(total);
                 }
             }
@@ -202,12 +235,10 @@ impl Batch {
 
     /// A member's counter, with its ledger and the time that is left.
     pub fn counter(&self, member: &Member) -> Result<Counter> {
-        let choice = choose_method(self.origin, member.method, self.options.request);
-        let mut counter = self.options.clone();
-        counter.board = member.board.clone();
+        let choice = choose_method(self.origin, member.method, self.row.options.request);
+        let mut counter = self.row.counter(member.board.clone());
         counter.request = choice.to_begin;
         counter.shard = Some(counter.shard.unwrap_or_default());
-        counter.options.time_limit = self.stop.time_left();
         let Some(folder) = &self.folder else { return Ok(counter) };
         // The work in a file that cannot be read is not done again unasked.
         let own = Some(board_fields(&member.board));

@@ -1,5 +1,7 @@
 //! What a caller asks of a job, and the choice of the rest.
 
+use std::cell::LazyCell;
+
 use super::plan::Plan;
 use super::{Algorithm, Job, Method};
 use crate::backtrack::{self, Backtrack};
@@ -38,8 +40,12 @@ impl Request {
 
     /// With the method of `other`, if it leaves its own wholly open.
     pub fn or(self, other: Self) -> Self {
-        let is_open = Self { unique: false, ..self } == Self::default();
-        if is_open { Self { unique: self.unique, ..other } } else { self }
+        if self.is_open() { Self { unique: self.unique, ..other } } else { self }
+    }
+
+    /// Whether it says nothing of the method.
+    pub fn is_open(self) -> bool {
+        Self { unique: false, ..self } == Self::default()
     }
 
     /// The algorithm that the size and the options leave, or `Auto` if costs must decide.
@@ -57,7 +63,7 @@ impl Request {
 
     /// Its choices depend on no kernel or clock, so all the machines of a job make the same ones.
     pub fn plan(&self, board: &Board, isa: Isa, stop: &Stop) -> Result<(Job, Plan)> {
-        let open = OpenSquares::of(board);
+        let open = LazyCell::new(|| OpenSquares::of(board));
         self.algorithm.allow(board)?;
         let job =
             |algorithm, depth| Job::new(board, algorithm, depth, self.symmetry != Some(false));

@@ -1,6 +1,6 @@
 //! Solutions as an iterator.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::sync::mpsc::{IntoIter, sync_channel};
@@ -37,23 +37,40 @@ impl Lister {
     /// # Ok::<(), nqueens::Error>(())
     /// ```
     pub fn iter(&self) -> Solutions {
-        let lister = self.clone();
         let stop = Arc::new(self.options.stop());
-        let n = self.board.size() as usize;
         let (sender, batches) = sync_channel(1);
-        let (workers_stop, failures) = (Arc::clone(&stop), sender.clone());
-        let list = move || {
-            let ended =
-                lister.stream(&Notation::raw(n as u32), &workers_stop, &mut |records, len| {
-                    let batch = (0..len as usize).map(|i| Solution(&records[i * n..][..n]).into());
-                    sender.send(Ok(batch.collect())).map_or(Break(()), Continue)
-                });
-            let _ = ended.map_err(|error| sender.send(Err(error)));
+        let thread = if self.is_small() && self.random.is_none() {
+            // It is made here and now, as one batch.
+            let mut all = Vec::new();
+            let ended = self.in_batches(&stop, &mut |batch| {
+                all.extend(batch);
+                Continue(())
+            });
+            let _ = sender.send(ended.map(|_| all));
+            None
+        } else {
+            let (lister, stop, failures) = (self.clone(), Arc::clone(&stop), sender.clone());
+            let list = move || {
+                let send = &mut |batch| sender.send(Ok(batch)).map_or(Break(()), Continue);
+                let _ = lister.in_batches(&stop, send).map_err(|error| sender.send(Err(error)));
+            };
+            let thread = std::thread::Builder::new().spawn(list);
+            thread
+                .map_err(|cause| failures.send(Err(Error::io("cannot start a thread", cause))))
+                .ok()
         };
-        let thread = std::thread::Builder::new().spawn(list);
-        let thread =
-            thread.map_err(|cause| failures.send(Err(Error::io("cannot start a thread", cause))));
-        Solutions { items: batches.into_iter().flatten_ok(), thread: thread.ok(), stop }
+        Solutions { items: batches.into_iter().flatten_ok(), thread, stop }
+    }
+
+    fn in_batches(
+        &self,
+        stop: &Stop,
+        take: &mut (dyn FnMut(Batch) -> ControlFlow<()> + Send),
+    ) -> Result<u64> {
+        let n = self.board.size() as usize;
+        self.stream(&Notation::raw(n as u32), stop, &mut |records, len| {
+            take((0..len as usize).map(|i| Solution(&records[i * n..][..n]).into()).collect())
+        })
     }
 }
 

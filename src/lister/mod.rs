@@ -11,15 +11,17 @@ mod stream;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use self::solution::Solution;
+use crate::backtrack;
 use crate::backtrack::turns::Turn;
 use crate::board::Board;
 use crate::board::notation::{Format, Notation};
 use crate::engine::options::{Callback, RunOptions};
+use crate::engine::pool::{self, Pool};
 use crate::engine::progress::Progress;
 use crate::error::{Error, Result};
 use crate::job::published;
@@ -165,6 +167,19 @@ impl Lister {
         self
     }
 
+    /// Whether the list is too small to share. A solution takes longer to list than to count.
+    fn is_small(&self) -> bool {
+        backtrack::tiny_cost(&self.board).is_some_and(|cost| pool::is_small(3.0 * cost))
+    }
+
+    fn pool(&self) -> Result<Pool> {
+        if self.is_small() {
+            Ok(self.options.small_pool()?.at_most(1))
+        } else {
+            self.options.pool()
+        }
+    }
+
     /// Fails if the options do not go together.
     fn allow(&self) -> Result<()> {
         let is_symmetric = self.unique || self.fixed_by.is_some();
@@ -186,7 +201,7 @@ impl Lister {
     }
 
     /// Calls `visit` with each solution in order until it breaks, and returns the number of calls.
-    /// The calls come from worker threads, one at a time.
+    /// The calls come one at a time, and from worker threads unless the list is small.
     pub fn for_each(
         &self,
         mut visit: impl FnMut(Solution) -> ControlFlow<()> + Send,
@@ -224,14 +239,18 @@ impl Lister {
     pub fn boards(&self) -> Result<Vec<Vec<String>>> {
         let n = u64::from(self.board.size());
         let limit = self.limit.unwrap_or(u64::MAX);
-        let available = system::FreeMemory::for_workers(system::cpus()).bytes / 2;
+        // A list of this size fits anywhere, and is done by the time that the system has answered.
+        const MODEST: u64 = 4 << 20;
+        let available = LazyLock::new(|| system::FreeMemory::for_workers(system::cpus()).bytes / 2);
         // A vector of strings, each with the allocator's overhead, in a vector that has doubled.
         let bytes = |boards: u64| {
             boards.saturating_mul(64 + n * (24 + (n + 8).next_multiple_of(16).max(32)))
         };
         self.allow()?;
         let allow = |boards| match bytes(boards) {
-            needed if needed > available => Err(Error::Memory { needed, available, limit: None }),
+            needed if needed > MODEST && needed > *available => {
+                Err(Error::Memory { needed, available: *available, limit: None })
+            }
             _ => Ok(boards as usize),
         };
         if let Some(draws) = self.random {
@@ -246,12 +265,13 @@ impl Lister {
             allow(known.unwrap_or(u128::MAX).min(limit.into()) as u64)?;
         }
         // Solutions are gathered in their compact form, which is cheap to give up on.
-        let mut columns = Vec::new();
-        let most = (available / bytes(1)).saturating_add(1).min(limit);
-        let boards = allow(self.clone().limit(most).for_each(|solution| {
+        let (mut columns, mut boards) = (Vec::new(), 0);
+        self.for_each(|solution| {
             columns.extend_from_slice(solution.0);
-            ControlFlow::Continue(())
-        })?)?;
+            boards += 1;
+            if allow(boards).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        let boards = allow(boards)?;
         Ok((0..boards).map(|i| Solution(&columns[i * n as usize..][..n as usize]).grid()).collect())
     }
 }

@@ -22,7 +22,7 @@ use crate::board::notation::Notation;
 use crate::board::open::Columns;
 use crate::board::symmetry::Symmetry;
 use crate::counter::Counter;
-use crate::engine::options::Callback;
+use crate::engine::options::{Callback, RunOptions};
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
 use crate::evidence::Ledgers;
@@ -53,7 +53,7 @@ impl Lister {
         sink: &mut dyn FnMut(&[u8], u64) -> ControlFlow<()>,
     ) -> Result<u64> {
         let mut counter = Counter::new(self.board.clone()).kernel(self.kernel);
-        counter.options = self.options.clone();
+        counter.options = RunOptions { is_alone: self.is_small(), ..self.options.clone() };
         if self.ledgers.is_empty() {
             let (plan, counts) = counter.count_units(stop, &|plan| self.tell_cost(plan, wanted))?;
             return self.draw_from(&plan, &counts, wanted, notation, stop, sink);
@@ -77,7 +77,7 @@ impl Lister {
     /// Tells the caller the modelled wall time of so many draws, with the count if one is needed.
     fn tell_cost(&self, plan: &Plan, draws: u64) {
         let (Some(Callback(tell)), Ok(isa), Ok(pool)) =
-            (&self.on_cost, Isa::new(self.kernel), self.options.pool())
+            (&self.on_cost, Isa::new(self.kernel), self.pool())
         else {
             return;
         };
@@ -181,7 +181,7 @@ impl Lister {
 
         let (mut solutions, mut searched) = (vec![[0; _]; points.len()], 0);
         let mut reporter = self.options.reporter(0.0);
-        let pool = self.options.pool()?.at_most(by_unit.len() as u64);
+        let pool = self.pool()?.at_most(by_unit.len() as u64);
         pool.map(0..by_unit.len(), stop, search, &mut |result| {
             if let Some((group, unit, recounted, found)) = result {
                 let recorded = counts.at(unit);

@@ -14,9 +14,9 @@ impl Solution<'_> {
 
     /// The board as one string of `.` and `Q` per row.
     pub fn grid(self) -> Vec<String> {
-        let row = |queen| {
-            (0..self.0.len() as u32).map(|column| if column == queen { 'Q' } else { '.' }).collect()
-        };
+        // Every row is a stretch of this.
+        const LINE: &str = "...............................................................Q...............................................................";
+        let row = |queen: u32| LINE[63 - queen as usize..][..self.0.len()].to_owned();
         self.columns().map(row).collect()
     }
 }

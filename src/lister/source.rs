@@ -36,15 +36,20 @@ pub(super) struct Listing<'a> {
 }
 
 impl Source {
-    pub fn new(board: &Board, open: &OpenSquares, is_unique: bool, isa: Isa) -> Self {
-        if board.size() > MAX_SIZE
-            || board.is_constrained() && sparse::cost(open) < backtrack::cost(open)
-        {
+    pub fn new(
+        board: &Board,
+        open: &OpenSquares,
+        is_unique: bool,
+        is_small: bool,
+        isa: Isa,
+    ) -> Self {
+        let may_be_sparse = board.is_constrained() && !is_small;
+        if board.size() > MAX_SIZE || may_be_sparse && sparse::cost(open) < backtrack::cost(open) {
             return Self::Sparse(Walk::new(open, isa));
         }
         // The least of a class starts in the left half, or its mirror image would be less.
         let first_row = if is_unique { all(open.size().div_ceil(2)) } else { !0 };
-        Self::Subtrees(Subtrees::new(open, first_row), board.is_constrained().then(Search::default))
+        Self::Subtrees(Subtrees::new(open, first_row), may_be_sparse.then(Search::default))
     }
 
     /// The next batch, of a size in proportion to `len`; `None` at the end.

@@ -36,7 +36,7 @@ impl Lister {
         sink: &mut (dyn FnMut(&[u8], u64) -> ControlFlow<()> + Send),
     ) -> Result<u64> {
         let isa = Isa::new(self.kernel)?;
-        let pool = self.options.pool()?;
+        let pool = self.pool()?;
         self.allow()?;
         let limit = self.limit.unwrap_or(u64::MAX).min(if self.any { 1 } else { u64::MAX });
         if limit == 0 {
@@ -49,7 +49,8 @@ impl Lister {
             };
         }
         let open = OpenSquares::of(&self.board);
-        if self.any && self.fixed_by.is_none() {
+        // Of a small board, the first solution comes as soon as any.
+        if self.any && self.fixed_by.is_none() && (!pool.is_caller || self.seed.is_some()) {
             let Some(columns) = self.find_any(&open, isa, pool, stop)? else { return Ok(0) };
             let mut record = Vec::new();
             notation.append(&columns[..open.size() as usize], &mut record);
@@ -57,10 +58,10 @@ impl Lister {
             return Ok(1);
         }
         // Workers beyond the CPUs only wait for their turn.
-        let pool = pool.at_most(4 * system::cpus() as u64);
+        let pool = if pool.is_caller { pool } else { pool.at_most(4 * system::cpus() as u64) };
         let source = match self.fixed_by {
             Some(turn) => Source::Turned(Tops::new(open.size(), turn)),
-            None => Source::new(&self.board, &open, self.unique, isa),
+            None => Source::new(&self.board, &open, self.unique, pool.is_caller, isa),
         };
         let source = Mutex::new((0, source));
         let (listed, mut has_enough) = (AtomicU64::new(0), false);
@@ -75,7 +76,10 @@ impl Lister {
         let chunk_bytes = (BUFFER_BYTES / (2 * (WINDOW + 1) * pool.threads)).min(2 << 20);
 
         let work = || -> Result<(), Stopped> {
-            let (mut listing, mut batch_len) = (Listing { open: &open, isa, solver: None }, 1);
+            let (mut listing, mut batch_len) = (
+                Listing { open: &open, isa, solver: None },
+                if pool.is_caller && limit > 1 { MAX_BATCH } else { 1 },
+            );
             loop {
                 let (task, batch) = {
                     let (tasks, source) = &mut *source.lock().map_err(|_| Stopped)?;

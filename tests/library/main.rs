@@ -5,6 +5,7 @@ mod counts;
 mod findings;
 #[path = "../common/lock.rs"]
 mod lock;
+mod small;
 mod surface;
 
 use std::ops::ControlFlow;

@@ -74,7 +74,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match &error {
-            Error::Stopped => Self::Unfinished(error.to_string()),
+            Error::Stopped | Error::TimedOut => Self::Unfinished(error.to_string()),
             Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => {
                 Self::ClosedPipe
             }
