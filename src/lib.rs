@@ -10,7 +10,7 @@
 //! squares. A [`Family`] asks for several counts, such as a table by square, and a [`Batch`] runs
 //! it. [`Ledgers`] and [`Queue`] read what long counts have stored.
 //!
-//! Every call runs on a thread pool of its own, so calls from several threads at once are fine, and
+//! A call runs on a thread pool of its own, or on the calling thread if its work is small. So calls from several threads at once are fine, and
 //! rayon's global pool is left alone. The library never prints or exits.
 
 mod backtrack;
@@ -81,6 +81,7 @@ pub mod internal {
     pub use crate::board::text::{
         Cell, HAS_NUL, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
     };
+    pub use crate::family::text_of;
     pub use crate::ledger::disk::{cannot_create, sync_data, sync_folder_of};
     pub use crate::ledger::files::holds_work;
 

@@ -113,7 +113,7 @@ impl Family {
 }
 
 /// A path as text. Bytes that are not UTF-8 are escaped, so that no two names become one.
-fn text_of(path: &Path) -> String {
+pub fn text_of(path: &Path) -> String {
     let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
     chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }

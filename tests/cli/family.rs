@@ -154,14 +154,9 @@ fn a_long_run_logs_what_happened_and_when() {
     assert_eq!(finish(child).code, Some(3));
     let log = shell.read("log");
     let events = Vec::from_iter(log.lines().filter_map(|line| Some(line.split_once("Z ")?.1)));
-    assert!(
-        events[0].starts_with("n = 8: started") && events[1].starts_with("n = 8: finished"),
-        "{log}"
-    );
-    assert_eq!(
-        [&events[2][..15], events[events.len() - 1]],
-        ["n = 24: started", "n = 24: stopped by SIGTERM"]
-    );
+    // A member that is soon done adds nothing to the log.
+    assert!(events[0].starts_with("n = 24: started"), "{log}");
+    assert_eq!(events[events.len() - 1], "n = 24: stopped by SIGTERM");
 }
 
 #[test]

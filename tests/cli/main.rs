@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod batch;
 mod board_file;
 mod check;
 mod count;

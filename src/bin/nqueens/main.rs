@@ -16,7 +16,7 @@ use itertools::Itertools;
 
 use self::commands::{audit, check, count, estimate, list, merge, scale, self_test, status};
 use self::failure::{Failure, Fallible};
-use self::output::{console, progress};
+use self::output::console;
 
 /// Count and list the ways to place n non-attacking queens on an n by n board
 #[derive(Parser)]
@@ -55,7 +55,6 @@ enum Cli {
 }
 
 fn main() -> ExitCode {
-    progress::start_clock();
     signals::survive_file_size_limit();
     spare_address_space();
     match Cli::try_parse().map_or_else(explain, run) {

@@ -69,11 +69,15 @@ const NOISE: &str =
 
 pub fn run(args: Args) -> Fallible {
     let sizes = values::numbers(&args.sizes);
-    let family =
-        args.families.family(&sizes, &args.constraints, |size| args.constraints.board(size))?;
-    if family.questions().len() < args.families.boards.len() {
-        return bad_input("not all of the boards could be read");
-    }
+    let family = if args.families.boards.is_empty() {
+        args.families.family(&sizes, &args.constraints, |size| args.constraints.board(size))?
+    } else {
+        match args.families.of_boards(&sizes, false)? {
+            (_, 1..) => return bad_input("not all of the boards could be read"),
+            (family, _) if family.questions().is_empty() => return bad_input("there is no board"),
+            (family, _) => family,
+        }
+    };
     let questions = family.questions();
     if let Some(option) = args.method.steering_option(&questions[0].board) {
         note_backtracking(option);

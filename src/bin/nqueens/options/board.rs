@@ -58,7 +58,8 @@ impl Constraints {
     pub fn board(&self, size: Option<u32>) -> Fallible<Board> {
         let start = match (&self.board, size) {
             (Some(path), _) => {
-                let (board, name) = read_board(path, size)?;
+                let (mut file, name) = open_input(path)?;
+                let board = parse_board(&mut file, &name, size)?;
                 let none =
                     (!board.is_constrained()).then_some(" with 0 queens and 0 blocked squares");
                 note(&format!("note: read {name}: {board}{}", none.unwrap_or_default()));
@@ -81,13 +82,10 @@ impl Constraints {
     }
 }
 
-/// Also returns the file's name for messages.
-pub fn read_board(path: &Path, size: Option<u32>) -> Fallible<(Board, String)> {
-    let (file, name) = open_input(path)?;
-    match Board::read(file, size, |warning| warn(&format!("{name}: {warning}"))) {
-        Ok(board) => Ok((board, name)),
-        Err(cause) => bad_input(format!("{name}: {cause}")),
-    }
+/// `name` is the file's, for messages.
+pub fn parse_board(file: &mut dyn Read, name: &str, size: Option<u32>) -> Fallible<Board> {
+    Board::read(file, size, |warning| warn(&format!("{name}: {warning}")))
+        .or_else(|cause| bad_input(format!("{name}: {cause}")))
 }
 
 fn names(lists: &[String]) -> impl Iterator<Item = &str> {

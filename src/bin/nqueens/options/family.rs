@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use nqueens::{Board, Family, Shape};
 
-use super::board::{self, Constraints};
+use super::board::Constraints;
+use super::boards::{self, Source};
 use crate::failure::{Fallible, bad_input};
 use crate::output::console;
 
@@ -17,7 +18,7 @@ pub struct Families {
     /// Print n lines of n numbers: the solutions with a queen on each square
     #[arg(long, conflicts_with = "boards")]
     by_square: bool,
-    /// Count each of these board files
+    /// Count each of these board files, and each line of JSON in a .jsonl file or on stdin (-)
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["board", "queens", "blocked"])]
     pub boards: Vec<PathBuf>,
 }
@@ -27,30 +28,56 @@ impl Families {
         self.by_column || self.by_square || !self.boards.is_empty()
     }
 
-    /// The family that the options ask for. It reports each of `--boards` that is bad, and leaves
-    /// it out. `one_board` gives the board if there is at most one size.
+    /// The size that all of `--boards` must have, if one was given.
+    pub fn size_of_boards(sizes: &[u32]) -> Fallible<Option<u32>> {
+        match sizes {
+            [_, _, ..] => bad_input("a board file has one size, not several"),
+            _ => Ok(sizes.first().copied()),
+        }
+    }
+
+    /// The family of `--boards`, and how many bad ones it has reported and left out. A family that
+    /// `is_stored` can have only files, which a folder's record knows by their paths.
+    pub fn of_boards(&self, sizes: &[u32], is_stored: bool) -> Fallible<(Family, usize)> {
+        let (size, mut all, mut bad) = (Self::size_of_boards(sizes)?, Vec::new(), 0);
+        for path in &self.boards {
+            let is_read = boards::read(path, size, &mut |board| match board {
+                Ok((Source::Line { .. }, _)) if is_stored => false,
+                Ok(board) => {
+                    all.push(board);
+                    true
+                }
+                Err(failure) => {
+                    console::report(&failure);
+                    bad += 1;
+                    true
+                }
+            });
+            if !is_read {
+                return bad_input(
+                    "--ledger-dir knows a board by its file, so it cannot keep JSON Lines; to resume those, count the lines whose ids the output lacks",
+                );
+            }
+        }
+        let add = |family: Family, (source, board)| match source {
+            Source::File(path) => family.with_file(path, board),
+            line => family.with_named(line.name(), board),
+        };
+        Ok((all.into_iter().fold(Family::default(), add), bad))
+    }
+
+    /// The family that the other options ask for. `one_board` gives the board if there is at most
+    /// one size.
     pub fn family(
         &self,
         sizes: &[u32],
         constraints: &Constraints,
         one_board: impl FnOnce(Option<u32>) -> Fallible<Board>,
     ) -> Fallible<Family> {
-        let boards = match sizes {
-            [_, _, ..] if constraints.file().is_some() || !self.boards.is_empty() => {
-                return bad_input("a board file has one size, not several");
-            }
-            _ if !self.boards.is_empty() => {
-                let mut family = Family::default();
-                for path in &self.boards {
-                    match board::read_board(path, sizes.first().copied()) {
-                        Ok((board, _)) => family = family.with_file(path, board),
-                        Err(failure) => _ = console::report(&failure),
-                    }
-                }
-                return Ok(family);
-            }
-            [] | [_] => vec![one_board(sizes.first().copied())?],
-            _ => sizes.iter().map(|&n| constraints.board(Some(n))).collect::<Fallible<_>>()?,
+        let boards = if sizes.len() <= 1 || constraints.file().is_some() {
+            vec![one_board(Self::size_of_boards(sizes)?)?]
+        } else {
+            sizes.iter().map(|&n| constraints.board(Some(n))).collect::<Fallible<_>>()?
         };
         let shape = match (self.by_column, self.by_square) {
             (true, _) => Shape::ByColumn,

@@ -45,6 +45,9 @@ pub fn note_checks(count: &Count) {
 
 /// On one line.
 pub fn escaped(text: &str) -> String {
+    if !text.contains(char::is_control) {
+        return text.to_owned();
+    }
     text.chars()
         .map(|c| if c.is_control() { c.escape_default().collect() } else { c.to_string() })
         .collect()

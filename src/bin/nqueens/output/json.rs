@@ -8,7 +8,8 @@ use crate::failure::Fallible;
 
 /// One object with the fields of all, in order. A null has none.
 pub fn joined(objects: impl IntoIterator<Item = Value>) -> Value {
-    objects.into_iter().filter_map(|object| object.as_object().cloned()).flatten().collect()
+    let fields = |object| if let Value::Object(fields) = object { Some(fields) } else { None };
+    objects.into_iter().filter_map(fields).flatten().collect()
 }
 
 /// Prints them as one object on one line.

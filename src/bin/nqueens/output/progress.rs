@@ -2,10 +2,11 @@
 //! until the run has proved to be long, so that a short one stays silent.
 
 use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use nqueens::Progress;
 
 use super::console::{self, brief, percent};
@@ -13,25 +14,8 @@ use super::console::{self, brief, percent};
 /// A run is long once it is this old.
 const LONG: Duration = Duration::from_secs(5);
 
-static BEGAN: LazyLock<Instant> = LazyLock::new(Instant::now);
-static HELD: Mutex<Vec<String>> = Mutex::new(Vec::new());
-
-pub fn start_clock() {
-    LazyLock::force(&BEGAN);
-}
-
-fn log_line(text: &str) {
-    let line = format!("{} {text}", console::timestamp(SystemTime::now()).unwrap_or_default());
-    HELD.lock().iter_mut().for_each(|held| held.push(line.clone()));
-    if BEGAN.elapsed() >= LONG {
-        release_log();
-    }
-}
-
-/// Prints the lines that have been held back.
-pub fn release_log() {
-    HELD.lock().iter_mut().flat_map(|held| held.drain(..)).for_each(|line| console::note(&line));
-}
+/// A batch and its member may each have a bar.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// Shows a run that lasts more than a moment: as a bar on a terminal, and elsewhere as lines that
 /// come ever more rarely. Dropping it clears the bar.
@@ -43,6 +27,9 @@ struct Shown {
     bar: Option<ProgressBar>,
     /// Nothing is shown before the run is this old.
     due: Duration,
+    began: Instant,
+    /// The lines of the log that wait for the run to prove long.
+    held: Vec<String>,
 }
 
 impl ProgressLine {
@@ -55,12 +42,17 @@ impl ProgressLine {
 
     /// Logs what has become of the run, if it is shown as lines.
     pub fn log(&self, event: &str) {
-        if let Ok(state) = self.0.lock()
+        if let Ok(mut state) = self.0.lock()
             && !state.is_terminal
             && state.due < Duration::MAX
         {
-            log_line(&format!("{}: {event}", state.label));
+            state.log(event);
         }
+    }
+
+    /// Prints the lines that have been held back.
+    pub fn release_log(&self) {
+        self.0.lock().iter_mut().for_each(|state| state.release_log());
     }
 
     /// Takes the bar off the screen for good.
@@ -76,6 +68,48 @@ impl ProgressLine {
         move |progress| {
             if let Ok(mut state) = state.lock() {
                 state.show(progress);
+            }
+        }
+    }
+}
+
+/// Shows how many boards or questions of a batch are done. Where the results go to the screen, they
+/// show that themselves.
+pub struct BatchLine {
+    line: ProgressLine,
+    done: Arc<AtomicUsize>,
+    expected: Option<usize>,
+}
+
+impl BatchLine {
+    pub fn new(expected: Option<usize>, quiet: bool) -> Self {
+        Self { line: ProgressLine::new("batch", quiet), done: Arc::default(), expected }
+    }
+
+    pub fn advance(&self) {
+        let done = self.done.fetch_add(1, Relaxed) + 1;
+        if let Ok(mut state) = self.line.0.lock()
+            && state.began.elapsed() >= state.due
+        {
+            if state.is_terminal && io::stdout().is_terminal() {
+                state.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+            } else {
+                state.show_batch(done, self.expected, None);
+            }
+        }
+    }
+
+    /// For the progress of the board in hand.
+    pub fn callback(&self) -> impl Fn(Progress) + Send + Sync + use<> {
+        let (state, done, expected) =
+            (Arc::clone(&self.line.0), Arc::clone(&self.done), self.expected);
+        move |next| {
+            if let Ok(mut state) = state.lock() {
+                state.show_batch(
+                    done.load(Relaxed),
+                    expected,
+                    Some(next).filter(|it| it.done < 1.0),
+                );
             }
         }
     }
@@ -104,36 +138,67 @@ impl Shown {
             (_, true) => ProgressLine::BAR_AFTER,
             (_, false) => LONG,
         };
-        Self { label, is_terminal, bar: None, due }
+        Self { label, is_terminal, bar: None, due, began: Instant::now(), held: Vec::new() }
     }
 
-    fn show(&mut self, Progress { done, elapsed, remaining, rough_remaining, .. }: Progress) {
-        if elapsed < self.due {
-            return;
+    fn log(&mut self, event: &str) {
+        let now = console::timestamp(SystemTime::now()).unwrap_or_default();
+        self.held.push(format!("{now} {}: {event}", self.label));
+        if self.began.elapsed() >= LONG {
+            self.release_log();
         }
-        let left = match (remaining, rough_remaining) {
-            (Some(left), _) => format!(", about {} left", brief(left.as_secs_f64().ceil())),
-            (None, Some(left)) => {
-                format!(", very roughly {} left", brief(left.as_secs_f64().ceil()))
-            }
-            (None, None) => String::new(),
-        };
-        let text = format!("{} done{left}", percent(done));
+    }
+
+    fn release_log(&mut self) {
+        self.held.drain(..).for_each(|line| console::note(&line));
+    }
+
+    fn show(&mut self, progress: Progress) {
+        if progress.elapsed >= self.due {
+            self.draw(progress.done, words(progress), progress.elapsed);
+        }
+    }
+
+    fn show_batch(&mut self, done: usize, expected: Option<usize>, next: Option<Progress>) {
+        let elapsed = self.began.elapsed();
+        if elapsed >= self.due {
+            // A file may hold more boards than one.
+            let expected = expected.filter(|&expected| expected >= done);
+            let mut text = format!(
+                "{done}{} done",
+                expected.map_or(String::new(), |all| format!(" of {all}"))
+            );
+            text.extend(next.map(|next| format!("; the next is {}", words(next))));
+            self.draw(expected.map_or(0.0, |all| done as f64 / all as f64), text, elapsed);
+        }
+    }
+
+    fn draw(&mut self, done: f64, text: String, elapsed: Duration) {
         if self.is_terminal {
             let bar = self.bar.get_or_insert_with(|| {
                 let style = ProgressStyle::with_template("{prefix} [{bar:30}] {msg}")
                     .unwrap_or_else(|_| ProgressStyle::default_bar());
-                ProgressBar::new(1000)
+                BARS.add(ProgressBar::new(1000))
                     .with_style(style.progress_chars("=> "))
                     .with_prefix(self.label.clone())
             });
             bar.set_message(text);
             bar.set_position((1000.0 * done) as u64);
         } else if done < 1.0 {
-            log_line(&format!("{}: {text}", self.label));
+            self.log(&text);
+            self.release_log();
             self.due = elapsed + elapsed.min(ProgressLine::LINE_AT_LEAST_EVERY);
         }
     }
+}
+
+fn words(Progress { done, remaining, rough_remaining, .. }: Progress) -> String {
+    let left = match (remaining, rough_remaining) {
+        (Some(left), _) => format!(", about {} left", brief(left.as_secs_f64().ceil())),
+        (None, Some(left)) => format!(", very roughly {} left", brief(left.as_secs_f64().ceil())),
+        (None, None) => String::new(),
+    };
+    format!("{} done{left}", percent(done))
 }
 
 impl Drop for ProgressLine {

@@ -1,7 +1,9 @@
-//! `nqueens count`: its options make a request, which is either previewed or run.
+//! `nqueens count`: its options make a request, which is either previewed or run. Boards
+//! that nothing is stored for go by as a stream.
 
 mod options;
 mod preview;
+mod stream;
 
 use nqueens::{Count, Counter, Error, Member, Need, Outcome, Shard};
 
@@ -12,23 +14,52 @@ use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::run::note_backtracking;
 use crate::output::answers::Printer;
 use crate::output::console::{self, brief, counted, note};
-use crate::output::progress::{self, ProgressLine};
+use crate::output::progress::{BatchLine, ProgressLine};
 use crate::plot::heat_map::HeatMap;
 use crate::signals;
 
 pub fn run(args: Args) -> Fallible {
-    let request = args.request()?;
-    let mut failures = if args.dry_run { preview::run(&request)? } else { answer(&request)? };
-    if let unread @ 1.. = request.unread() {
-        failures
-            .push(Failure::BadInput(format!("{} could not be counted", counted(unread, "board"))));
+    if args.is_stream() {
+        return jobs::worst(stream::run(&args)?.failures());
     }
-    jobs::worst(failures)
+    let request = args.request()?;
+    let mut shortfall = Shortfall { bad: request.unread, unfinished: 0 };
+    let failures =
+        if args.dry_run { preview::run(&request)? } else { answer(&request, &mut shortfall)? };
+    jobs::worst(failures.into_iter().chain(shortfall.failures()).collect())
+}
+
+/// How many boards of a batch got no count. They may be too many to keep.
+#[derive(Default)]
+struct Shortfall {
+    bad: usize,
+    unfinished: usize,
+}
+
+impl Shortfall {
+    fn report(&mut self, failure: &Failure) {
+        console::report(failure);
+        match failure {
+            Failure::Unfinished(_) => self.unfinished += 1,
+            _ => self.bad += 1,
+        }
+    }
+
+    fn failures(&self) -> Vec<Failure> {
+        let text =
+            |boards, what| (boards > 0).then(|| format!("{} {what}", counted(boards, "board")));
+        let unfinished = text(self.unfinished, "ran out of time").map(Failure::Unfinished);
+        let bad = text(self.bad, "could not be counted").map(Failure::BadInput);
+        unfinished.into_iter().chain(bad).collect()
+    }
 }
 
 /// Answers the questions in turn, and returns all that went wrong. A board file or a stored
 /// question that is bad does not keep the others from being answered.
-fn answer(request @ Request { args, batch, asked }: &Request) -> Fallible<Vec<Failure>> {
+fn answer(
+    request @ Request { args, batch, asked, .. }: &Request,
+    shortfall: &mut Shortfall,
+) -> Fallible<Vec<Failure>> {
     validate(request)?;
     if let Some(folder) = &args.ledger_dir {
         std::fs::create_dir_all(folder)
@@ -44,8 +75,28 @@ fn answer(request @ Request { args, batch, asked }: &Request) -> Fallible<Vec<Fa
         printer.note_kind(batch.family());
     }
 
-    let mut failures = Vec::new();
-    for (question, reply) in batch.run(|member, counter| count(request, member, counter)) {
+    let members = request.is_family().then(|| batch.family().questions().len());
+    let progress = BatchLine::new(members, args.workers.quiet || members.is_none_or(|it| it < 2));
+    let (mut failures, mut is_first, mut shard) = (Vec::new(), true, None);
+    let count = |member: &Member, counter| {
+        let outcome = count(request, member, counter, std::mem::take(&mut is_first))?;
+        if let Outcome::Shard(own, _) = outcome {
+            shard = Some(own);
+        }
+        Ok(outcome)
+    };
+    let replies: Box<dyn Iterator<Item = _>> = match args.fixed_by {
+        Some(_) => Box::new(batch.run(count)),
+        None => Box::new(batch.run_side_by_side(count)),
+    };
+    for (question, reply) in replies {
+        progress.advance();
+        if let Err(late @ Error::TimedOut) = reply {
+            let name = question.name.clone().unwrap_or(question.board.to_string());
+            shortfall.report(&Failure::from(late).about(&name));
+            continue;
+        }
+        reply.iter().flatten().flat_map(|reply| &reply.counts).for_each(console::note_checks);
         let printed =
             reply.map_err(Failure::if_stopped(how_to_resume(request))).and_then(|reply| {
                 let Some(reply) = reply else { return Ok(()) };
@@ -68,6 +119,10 @@ fn answer(request @ Request { args, batch, asked }: &Request) -> Fallible<Vec<Fa
                 return Err(failure);
             }
         }
+    }
+    drop(progress);
+    if let Some(shard) = shard.filter(|_| failures.is_empty() && shortfall.unfinished == 0) {
+        note(&format!("shard {shard} is done; `nqueens merge` on all the ledgers gives the total"));
     }
     failures.extend(verdict_on_folder(request)?);
     Ok(failures)
@@ -113,14 +168,19 @@ fn validate(request @ Request { args, batch, .. }: &Request) -> Fallible {
     Ok(())
 }
 
-fn count(request: &Request, member: &Member, counter: Counter) -> nqueens::Result<Outcome> {
+fn count(
+    request: &Request,
+    member: &Member,
+    counter: Counter,
+    is_first: bool,
+) -> nqueens::Result<Outcome> {
     let progress_line =
         ProgressLine::new(console::escaped(&member.label), request.args.workers.quiet);
     let counter = counter.on_progress(progress_line.callback());
     progress_line.log(&format!("started: {}", counter.description()));
     // A scheduler keeps a log for each shard, however short.
-    if counter.own_shard().is_some_and(|shard| shard != Shard::WHOLE) {
-        progress::release_log();
+    if is_first && counter.own_shard().is_some_and(|shard| shard != Shard::WHOLE) {
+        progress_line.release_log();
     }
     let outcome = match request.args.fixed_by {
         Some(turn) => counter.count_fixed_by(turn).map(Outcome::Total),
@@ -136,18 +196,6 @@ fn count(request: &Request, member: &Member, counter: Counter) -> nqueens::Resul
         }
         Err(error) => format!("failed: {error}"),
     });
-    drop(progress_line);
-    match &outcome {
-        Ok(Outcome::Total(count)) => console::note_checks(count),
-        Ok(Outcome::Shard(shard, _)) => {
-            let of =
-                if request.is_bare() { String::new() } else { format!(" of {}", member.label) };
-            note(&format!(
-                "shard {shard}{of} is done; `nqueens merge` on all the ledgers gives the total"
-            ));
-        }
-        _ => {}
-    }
     outcome
 }
 

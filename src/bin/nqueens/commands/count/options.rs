@@ -24,6 +24,7 @@ Examples:
   nqueens count 12 --unique
   nqueens count 20 --blocked c3,f6
   nqueens count --boards *.param        One \"count file\" line per board
+  nqueens count --boards boards.jsonl --json --time-limit-per-board 1s
   nqueens count 8..10 --by-column
   nqueens count 10 --by-square --plot squares.svg
   nqueens count 25 --ledger q25.ledger --time-limit 12h
@@ -34,7 +35,7 @@ pub struct Args {
     /// Board sizes from 0 to 32 (64 with constraints), or ranges such as 8..12, which include both
     /// ends
     #[arg(value_name = "SIZE", value_parser = values::sizes, value_delimiter = ',', allow_negative_numbers = true)]
-    sizes: Vec<Span<u32>>,
+    pub(super) sizes: Vec<Span<u32>>,
     /// Count a solution and its rotations and reflections as one
     #[arg(long, conflicts_with = "Families")]
     unique: bool,
@@ -50,7 +51,10 @@ pub struct Args {
     #[command(flatten)]
     constraints: Constraints,
     #[command(flatten)]
-    families: Families,
+    pub(super) families: Families,
+    /// Give a board up after this long, go on with the next, and exit with 3 in the end
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Families")]
+    time_limit_per_board: Option<Duration>,
     /// Draw the table of --by-square as a heat map in this SVG file
     #[arg(long, value_name = "FILE", conflicts_with = "shard", help_heading = "Families")]
     pub(super) plot: Option<PathBuf>,
@@ -64,7 +68,7 @@ pub struct Args {
     pub(super) ledger_dir: Option<PathBuf>,
     /// Stop after this long in all, such as 30s, 90m or 12h, and exit with 3
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Long runs")]
-    time_limit: Option<Duration>,
+    pub(super) time_limit: Option<Duration>,
     /// Run only part I of K, counting from 0; needs --ledger or --ledger-dir
     #[arg(long, value_name = "I/K", help_heading = "Long runs")]
     pub(super) shard: Option<Shard>,
@@ -85,6 +89,8 @@ pub struct Request<'a> {
     pub args: &'a Args,
     pub batch: Batch,
     pub asked: Asked,
+    /// How many of `--boards` could not be read.
+    pub unread: usize,
 }
 
 /// How a command has put its questions.
@@ -125,14 +131,16 @@ impl Request<'_> {
         let files = self.args.families.boards.iter().map(PathBuf::as_path);
         files.chain(self.args.constraints.file()).collect()
     }
-
-    /// How many of `--boards` could not be read.
-    pub fn unread(&self) -> usize {
-        self.args.families.boards.len().saturating_sub(self.batch.family().questions().len())
-    }
 }
 
 impl Args {
+    /// Whether it asks only for the counts of `--boards`, which then need not all be held at once.
+    pub fn is_stream(&self) -> bool {
+        let is_stored = self.ledger.is_some() || self.ledger_dir.is_some() || !self.skip.is_empty();
+        let wants_more = self.dry_run || self.shard.is_some() || self.plot.is_some();
+        !self.families.boards.is_empty() && !is_stored && !wants_more
+    }
+
     /// A command that names a size or a board states the whole question. One that names none takes
     /// all questions from what is stored.
     pub fn request(&self) -> Fallible<Request<'_>> {
@@ -159,6 +167,7 @@ impl Args {
             );
         }
 
+        let mut unread = 0;
         let batch = match (asked, &self.ledger_dir) {
             (Asked::ByFolder, Some(folder)) => Batch::resume(folder, &self.options()),
             (Asked::ByLedgers, _) => Batch::resume_ledgers(&self.options()),
@@ -171,24 +180,30 @@ impl Args {
                     _ => self.constraints.board(size),
                 };
                 // A board may be awaited on stdin, and that wait must end with a plain Ctrl-C.
-                let family = self.families.family(&sizes, &self.constraints, one_board)?;
+                let family;
+                (family, unread) = if self.families.boards.is_empty() {
+                    (self.families.family(&sizes, &self.constraints, one_board)?, 0)
+                } else {
+                    self.families.of_boards(&sizes, folder.is_some())?
+                };
                 let options = self.options();
                 let batch = Batch::new(family.with_method_of(&options), &options);
                 folder.iter().try_fold(batch, Batch::in_folder)
             }
         };
         let batch = batch.map_err(Failure::if_stopped("stopped before the count began"))?;
-        Ok(Request { args: self, batch, asked })
+        Ok(Request { args: self, batch, asked, unread })
     }
 
     /// What every member is counted with. From here on, signals stop the run in order.
-    fn options(&self) -> Counter {
+    pub fn options(&self) -> Counter {
         let counter = self.skip.iter().fold(Counter::default(), Counter::skip);
         self.method
             .apply(counter)
             .given(self.workers.threads, Counter::threads)
             .unique(self.unique)
             .given(self.time_limit, Counter::time_limit)
+            .given(self.time_limit_per_board, Counter::time_limit_per_board)
             .given(self.shard, Counter::shard)
             .given(self.deal, Counter::deal)
             .given(self.ledger.as_ref(), Counter::ledger)

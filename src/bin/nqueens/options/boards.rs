@@ -1,0 +1,167 @@
+//! The boards of `--boards`, one after another: from board files, and from JSON Lines.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use nqueens::internal::decoded;
+use nqueens::{Board, Square};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::board::{open_input, parse_board};
+use crate::failure::{Failure, Fallible};
+
+/// No board needs a longer line.
+const LONGEST_LINE: u64 = 1 << 20;
+
+/// Where a board is from.
+pub enum Source {
+    File(PathBuf),
+    /// `file` is as messages name it.
+    Line {
+        file: String,
+        number: u64,
+        id: Option<Box<RawValue>>,
+    },
+}
+
+impl Source {
+    /// For messages.
+    pub fn place(&self) -> String {
+        match self {
+            Self::File(path) => nqueens::internal::text_of(path),
+            Self::Line { file, number, .. } => format!("{file} line {number}"),
+        }
+    }
+
+    /// What stands beside its count: its id, if it has one.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Line { id: Some(id), .. } => {
+                serde_json::from_str(id.get()).unwrap_or_else(|_| id.get().to_owned())
+            }
+            _ => self.place(),
+        }
+    }
+}
+
+/// A line of JSON. A field that we do not know could be a misspelt constraint, so only those that
+/// `count --json` prints may stand beside the board.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object")]
+struct Line {
+    n: Option<u32>,
+    queens: Option<Vec<String>>,
+    blocked: Option<Vec<String>>,
+    id: Option<Box<RawValue>>,
+    #[serde(default)]
+    unique: bool,
+    #[serde(default, rename = "count")]
+    _count: IgnoredAny,
+    #[serde(default, rename = "complete")]
+    _complete: IgnoredAny,
+    #[serde(default, rename = "file")]
+    _file: IgnoredAny,
+    #[serde(default, rename = "line")]
+    _line: IgnoredAny,
+    #[serde(default, rename = "algorithm")]
+    _algorithm: IgnoredAny,
+    #[serde(default, rename = "kernel")]
+    _kernel: IgnoredAny,
+    #[serde(default, rename = "split_rows")]
+    _split_rows: IgnoredAny,
+    #[serde(default, rename = "threads")]
+    _threads: IgnoredAny,
+    #[serde(default, rename = "wall_seconds")]
+    _wall_seconds: IgnoredAny,
+    #[serde(default, rename = "cpu_seconds")]
+    _cpu_seconds: IgnoredAny,
+}
+
+impl Line {
+    fn board(&self, size: Option<u32>) -> Result<Board, Box<dyn std::error::Error>> {
+        let n = self.n.or(size).ok_or("the size is missing; give it as \"n\"")?;
+        if let Some(size) = size.filter(|&size| size != n) {
+            return Err(format!("the board has size {n}, but {size} was asked for").into());
+        } else if self.unique {
+            return Err("unique solutions are for sizes, not for a batch of boards".into());
+        }
+        let queens = self.queens.iter().flatten().map(|name| Square::from_name(name, n));
+        let blocked = self.blocked.iter().flatten().map(|line| Square::from_line(line, n));
+        let queens = queens.collect::<Result<Vec<_>, _>>()?;
+        Ok(Board::constrained(n, queens, blocked.collect::<Result<Vec<_>, _>>()?.concat())?)
+    }
+}
+
+/// Gives `take` each board of a file, or why it cannot be read, until that returns false.
+pub fn read(
+    path: &Path,
+    size: Option<u32>,
+    take: &mut dyn FnMut(Fallible<(Source, Board)>) -> bool,
+) -> bool {
+    let (file, name) = match open_input(path) {
+        Ok(input) => input,
+        Err(failure) => return take(Err(failure)),
+    };
+    let of_file =
+        |file: &mut dyn Read| Ok((Source::File(path.to_owned()), parse_board(file, &name, size)?));
+    let is_jsonl = path
+        .extension()
+        .is_some_and(|end| ["jsonl", "ndjson"].iter().any(|it| end.eq_ignore_ascii_case(it)));
+    if !is_jsonl && path != "-" {
+        return take(of_file(&mut { file }));
+    }
+    let (mut text, mut line) = (BufReader::new(decoded(file)), Vec::new());
+    // Stdin has no name, so its first line that is not blank tells its form.
+    let (mut is_jsonl, mut blank) = (is_jsonl, Vec::new());
+    for number in 1.. {
+        line.clear();
+        if let Err(cause) = next_line(&mut text, &mut line) {
+            return take(Err(Failure::BadInput(format!("{name} line {number}: {cause}"))));
+        }
+        is_jsonl |= line.trim_ascii_start().starts_with(b"{");
+        if !is_jsonl
+            && (line.is_empty()
+                || !line.trim_ascii().is_empty()
+                || blank.len() as u64 > LONGEST_LINE)
+        {
+            return take(of_file(&mut blank.chain(&line[..]).chain(text)));
+        } else if !is_jsonl {
+            blank.extend(&line);
+        } else if line.is_empty() {
+            break;
+        } else if !line.trim_ascii().is_empty() && !take(parse(&line, &name, number, size)) {
+            return false;
+        }
+    }
+    true
+}
+
+/// Keeps only the start of a line that is too long.
+fn next_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> std::io::Result<()> {
+    if text.take(LONGEST_LINE).read_until(b'\n', line)? as u64 == LONGEST_LINE
+        && !line.ends_with(b"\n")
+    {
+        text.skip_until(b'\n')?;
+    }
+    Ok(())
+}
+
+fn parse(text: &[u8], file: &str, number: u64, size: Option<u32>) -> Fallible<(Source, Board)> {
+    const SHAPE: &str = r#"a line is as {"n": 8, "queens": ["b4"], "blocked": ["c3"], "id": 1}"#;
+    let bad = |cause: String| Failure::BadInput(format!("{file} line {number}: {cause}"));
+    if text.len() as u64 >= LONGEST_LINE {
+        return Err(bad("the line is over 1 MB, which no board is".to_owned()));
+    } else if !text.trim_ascii_start().starts_with(b"{") {
+        return Err(bad(format!("this is no JSON object; {SHAPE}")));
+    }
+    let line: Line = serde_json::from_slice(text.trim_ascii_end()).map_err(|error| {
+        // Its own words go on to list every field, and to count lines from this one.
+        let words = error.to_string();
+        let cause = words.split(", expected one of").flat_map(|it| it.split(" at line ")).next();
+        bad(format!("{} at column {}; {SHAPE}", cause.unwrap_or_default(), error.column()))
+    })?;
+    let board = line.board(size).map_err(|cause| bad(cause.to_string()))?;
+    Ok((Source::Line { file: file.to_owned(), number, id: line.id }, board))
+}
