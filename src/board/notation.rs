@@ -18,9 +18,11 @@ pub enum Format {
     Columns,
     /// `b4 d3 a2 c1`.
     Algebraic,
+    /// `1,3,0,2`, with no header.
+    Csv,
 }
 
-named!(Format, "format": Grid "grid", Leetcode "leetcode", Jsonl "jsonl", Columns "columns", Algebraic "algebraic");
+named!(Format, "format": Grid "grid", Leetcode "leetcode", Jsonl "jsonl", Columns "columns", Algebraic "algebraic", Csv "csv");
 
 /// A piece is copied as a fixed number of bytes, which takes a few instructions: as `SHORT` if all
 /// pieces fit in that, and otherwise as `LONG`.
@@ -53,11 +55,14 @@ impl Notation {
             Format::Leetcode => (["[", ",", "]\n"], ["[", ",", "]"]),
             Format::Jsonl => ([""; 3], ["[", ",", "]\n"]),
             Format::Columns | Format::Algebraic => ([""; 3], ["", " ", "\n"]),
+            Format::Csv => ([""; 3], ["", ",", "\n"]),
         };
         Self::build(n, solutions, queens, |queen| match format {
             Format::Grid => picture(queen.column) + "\n",
             Format::Leetcode => format!("\"{}\"", picture(queen.column)),
-            Format::Jsonl | Format::Columns => (queen.column + u32::from(one_based)).to_string(),
+            Format::Jsonl | Format::Columns | Format::Csv => {
+                (queen.column + u32::from(one_based)).to_string()
+            }
             Format::Algebraic => queen.name(n),
         })
     }

@@ -180,3 +180,23 @@ fn solutions_that_a_turn_fixes_are_those_of_the_whole_list_in_its_order() {
     shell.run("list 33 --fixed-by half-turn").fails(2, "up to n = 32");
     shell.run("list 8 --fixed-by half-turn --blocked a1").fails(2, "blocked squares");
 }
+
+#[test]
+fn the_ending_of_the_output_gives_the_format_unless_one_is_named() {
+    let shell = Shell::new();
+    for (options, start) in [
+        ("a.csv", "1,3,0,2\n2,0,3,1\n"),
+        ("a.CSV --base 1", "2,4,1,3\n"),
+        ("a.json", "[[\".Q..\","),
+        ("a.jsonl", "[1,3,0,2]\n"),
+        ("a.txt", ".Q..\n"),
+        ("b.csv --format columns", "1 3 0 2\n"),
+    ] {
+        let name = options.split(' ').next().unwrap();
+        shell.run(&format!("list 4 -o {options}")).ok();
+        assert!(shell.read(name).starts_with(start), "{options}");
+        assert_eq!(shell.run(&format!("check {name} --all")).number(), 2);
+    }
+    shell.run("list 4 -o a.npy").fails(2, "cannot be written as .npy");
+    assert!(!shell.files().iter().any(|name| name.contains("npy")));
+}

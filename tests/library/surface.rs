@@ -22,7 +22,7 @@ fn choices_go_by_their_names_and_values_cross_threads() {
     }
     assert_eq!(names(Algorithm::ALL), "auto color-split backtrack sparse");
     assert_eq!(names(Kernel::ALL), "auto portable avx2 avx512 neon");
-    assert_eq!(names(Format::ALL), "grid leetcode jsonl columns algebraic");
+    assert_eq!(names(Format::ALL), "grid leetcode jsonl columns algebraic csv");
     assert_eq!(names(Turn::ALL), "half-turn quarter-turn");
 
     fn value<T: Clone + Debug + Send + Sync + 'static>() {}

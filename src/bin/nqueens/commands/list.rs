@@ -13,7 +13,7 @@ use crate::options::board::{Constraints, NO_BOARD};
 use crate::options::run::{Given, Workers};
 use crate::options::values::{self, choice};
 use crate::output::console::{brief, note};
-use crate::output::file::Output;
+use crate::output::file::{self, Output};
 use crate::output::progress::ProgressLine;
 use crate::signals;
 
@@ -28,15 +28,15 @@ Examples:
   nqueens list 64 --any
   nqueens list 20 --random 5 --seed 1
   nqueens list --random 5 --ledger q26.ledger
-  nqueens list 14 --format columns -o 14.txt")]
+  nqueens list 14 -o 14.csv")]
 pub struct Args {
     /// The board's size, from 0 to 64
     #[arg(value_parser = values::size, allow_negative_numbers = true)]
     size: Option<u32>,
-    /// How to write each solution
-    #[arg(short, long, default_value = "grid", value_parser = choice(Format::ALL, Format::name))]
-    format: Format,
-    /// The number of the first column, in the columns and jsonl formats
+    /// How to write each solution [default: as the ending of --output says, or grid]
+    #[arg(short, long, value_parser = choice(Format::ALL, Format::name))]
+    format: Option<Format>,
+    /// The number of the first column, in the columns, csv and jsonl formats
     #[arg(long, value_name = "0|1", default_value = "0", value_parser = clap::value_parser!(u8).range(0..=1))]
     base: u8,
     /// Stop after K solutions
@@ -80,7 +80,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Fallible {
-    let board = args.board()?;
+    let (format, board) = (args.format()?, args.board()?);
     let seed = match (args.seed, args.random) {
         (None, Some(_)) => {
             let seed = fastrand::u32(..).into();
@@ -116,7 +116,7 @@ pub fn run(args: Args) -> Fallible {
             let line = ProgressLine::new(&name, args.workers.quiet);
             let out = BesideBar { out: output.file(), line: (!is_draft).then_some(&line) };
             let lister = lister.given(is_draft.then(signals::stop_flag), Lister::cancel_on);
-            let written = lister.on_progress(line.callback()).write(args.format, out);
+            let written = lister.on_progress(line.callback()).write(format, out);
             let state = if is_draft { "was not written" } else { "has only part of the list" };
             let written =
                 written.map_err(Failure::if_stopped(format!("stopped; {name} {state}")))?;
@@ -126,7 +126,7 @@ pub fn run(args: Args) -> Fallible {
             let is_quiet = args.workers.quiet || !io::stderr().is_terminal();
             let line = ProgressLine::new("searching", is_quiet);
             let out = BesideBar { out: io::stdout(), line: Some(&line) };
-            let written = lister.on_progress(line.callback()).write(args.format, out);
+            let written = lister.on_progress(line.callback()).write(format, out);
             written.map_err(Failure::if_stopped("stopped before the end of the list"))?
         }
     };
@@ -143,6 +143,28 @@ fn note_cost(time: Duration) {
 }
 
 impl Args {
+    /// The ending of a file's name is a promise to whoever opens it.
+    fn format(&self) -> Fallible<Format> {
+        const OTHER: [&str; 22] = [
+            "npy", "npz", "parquet", "arrow", "feather", "pkl", "pickle", "pt", "h5", "hdf5",
+            "mat", "rds", "sqlite", "db", "bin", "tsv", "xml", "yaml", "yml", "toml", "html",
+            "fen",
+        ];
+        let end = self.output.as_deref().map(file::ending).unwrap_or_default();
+        Ok(match (self.format, &*end) {
+            (Some(format), _) => format,
+            (None, "csv") => Format::Csv,
+            (None, "json") => Format::Leetcode,
+            (None, "jsonl" | "ndjson") => Format::Jsonl,
+            (None, end) if OTHER.contains(&end) => {
+                return bad_input(format!(
+                    "a list cannot be written as .{end}; name the file .csv, .json, .jsonl or .txt, or give --format"
+                ));
+            }
+            (None, _) => Format::Grid,
+        })
+    }
+
     /// A command that names no size or board takes that of its ledger.
     fn board(&self) -> Fallible<Board> {
         let board = match self.ledger.first() {

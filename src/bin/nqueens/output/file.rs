@@ -139,7 +139,7 @@ fn not_replaced<T>(path: &Path, what: &str) -> Fallible<T> {
     bad_input(format!("{} is {what}, so it is not replaced; choose another name", path.display()))
 }
 
-fn ending(path: &Path) -> String {
+pub fn ending(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
