@@ -15,7 +15,10 @@ fn an_experiment_gives_a_table_a_csv_and_a_plot() {
     {
         assert!(table.contains(part), "{table}");
     }
-    let csv = shell.read("runs.csv");
+    let all = shell.read("runs.csv");
+    assert_eq!(column(&all, "projection"), [vec!["false"; 12], vec!["true"; 2]].concat());
+    assert_eq!(column(&all, "threads")[12..], ["16"; 2]);
+    let csv: String = all.split_inclusive('\n').take(13).collect();
     assert_eq!(column(&csv, "threads"), ["1", "2", "999"].repeat(4));
     assert_eq!(column(&csv, "repeat"), [["1"; 6], ["2"; 6]].concat());
     assert_eq!(column(&csv, "split_rows"), ["1", "1", "1", "2", "2", "2"].repeat(2));
@@ -196,4 +199,22 @@ fn pictures_carry_the_warnings() {
 fn a_run_without_tasks_was_not_kept_waiting() {
     let ran = Shell::new().run("scale 2 -t 2").exits(0, "too short to time");
     assert!(!ran.err.contains("the machine is busy"), "{}", ran.err);
+}
+
+#[test]
+fn the_csv_has_the_speed_ups_of_the_table() {
+    let shell = Shell::new();
+    let table = shell.run("scale 14 -t 2 --repeat 3 --project 8 --csv runs.csv").ok();
+    let numbers = |name| {
+        column(&shell.read("runs.csv"), name).into_iter().map(|it| it.parse::<f64>().unwrap())
+    };
+    let rows =
+        Vec::from_iter(numbers("threads").zip(numbers("speedup")).zip(numbers("efficiency")));
+    for threads in [1.0, 2.0, 8.0] {
+        let mut own = Vec::from_iter(rows.iter().filter(|row| row.0.0 == threads));
+        own.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let ((_, speed_up), efficiency) = own[own.len() / 2];
+        let shown = [format!(" {speed_up:.2} "), format!(" {:.1}% ", 100.0 * efficiency)];
+        assert!(table.lines().any(|line| shown.iter().all(|it| line.contains(it))), "{table}");
+    }
 }

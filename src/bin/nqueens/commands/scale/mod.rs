@@ -76,7 +76,7 @@ pub struct Args {
     /// Also project these thread counts, by replaying timed tasks
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::thread_counts, conflicts_with = "weak")]
     project: Vec<Span<usize>>,
-    /// Write one row per run to this file
+    /// Write one row per run and projection to this file
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     /// Draw seconds, speed-up and efficiency in this SVG file
@@ -101,19 +101,21 @@ pub fn run(args: Args) -> Fallible {
     }
     let [csv, plot, timeline] = args.outputs()?;
     let has_files = csv.is_some() || plot.is_some() || timeline.is_some();
-    let records = Records { csv, has_header: false, is_json: args.json, has_files };
+    let draft = args.csv.as_deref().filter(|_| csv.as_ref().is_some_and(Output::is_draft));
+    let mut records = Records::new(csv, args.json, has_files);
 
     let mut series = Vec::new();
-    let measured = args.measure(counters, records, &mut series);
+    let measured = args.measure(counters, &mut records, &mut series);
     series.retain(|series| series.timings.contains_key(&1));
     if series.is_empty() || !matches!(measured, Ok(()) | Err(Failure::Unfinished(_))) {
         return measured;
     }
+    let restated = draft.map_or(Ok(()), |path| records.restate(Output::open(path, &[])?, &series));
     let plotted = plot.map_or(Ok(()), |plot| plot.publish_svg(plot::draw(&series)));
     let drawn = timeline.map_or(Ok(()), |timeline| timeline.publish_svg(timeline::draw(&series)));
     let printed = if args.json { Ok(()) } else { console::print(table::render(&series)) };
     stats::doubts(&series).iter().for_each(|doubt| console::warn(doubt));
-    plotted.and(drawn).and(measured).and(printed)
+    restated.and(plotted).and(drawn).and(measured).and(printed)
 }
 
 impl Args {
@@ -193,7 +195,7 @@ impl Args {
     fn measure(
         &self,
         asked: Vec<(Method, Counter)>,
-        mut records: Records,
+        records: &mut Records,
         all: &mut Vec<Series>,
     ) -> Fallible {
         let &Self { weak, shard, repeat: repeats, .. } = self;
@@ -236,7 +238,13 @@ impl Args {
                     let (measured, peak) = peak::during(|| run(counter, threads, &label));
                     let measured = measured?;
                     let timing = series.add_run(&measured.run, peak);
-                    records.add_run(series.method, &measured, timing, repeat)?;
+                    records.add_run(
+                        series.method,
+                        &measured,
+                        timing,
+                        series.speed_up(timing),
+                        repeat,
+                    )?;
                 }
             }
         }

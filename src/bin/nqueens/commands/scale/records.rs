@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use nqueens::Run;
 use serde_json::{Value, json};
 
-use super::stats::{Method, Summary, Timing};
+use super::stats::{Method, Series, Summary, Timing};
 use crate::failure::{Failure, Fallible};
 use crate::output::file::Output;
 use crate::output::json::{self, optional};
@@ -14,11 +14,13 @@ static CPU_MODEL: LazyLock<String> = LazyLock::new(nqueens::cpu_model);
 
 pub struct Records {
     /// It replaces an earlier file with the first row, so that one outlasts a false start.
-    pub csv: Option<Output>,
-    pub has_header: bool,
-    pub is_json: bool,
+    csv: Option<Output>,
+    columns: Vec<String>,
+    /// The rows so far, each with its series and its timing.
+    rows: Vec<(Method, Timing, Value)>,
+    is_json: bool,
     /// Whether the experiment is still wanted once stdout is closed.
-    pub has_files: bool,
+    has_files: bool,
 }
 
 /// A timed run.
@@ -43,12 +45,39 @@ fn balance(method: Method, timing: Timing) -> Value {
     json!({ "schedule": method.schedule.name(), "imbalance": timing.imbalance, "idle": timing.idle })
 }
 
+fn gain(speed_up: f64, Timing { threads, tasks, .. }: Timing) -> Value {
+    json!({ "speedup": speed_up, "efficiency": speed_up / threads as f64, "projection": tasks.is_some() })
+}
+
 impl Records {
+    pub fn new(csv: Option<Output>, is_json: bool, has_files: bool) -> Self {
+        Self { csv, columns: Vec::new(), rows: Vec::new(), is_json, has_files }
+    }
+
+    /// Writes the CSV anew, with every speed-up against all runs on one thread, as in the table.
+    pub fn restate(mut self, csv: Output, all: &[Series]) -> Fallible {
+        (self.csv, self.columns) = (Some(csv), Vec::new());
+        let restated =
+            std::mem::take(&mut self.rows).into_iter().filter_map(|(method, timing, row)| {
+                let series = all.iter().find(|series| series.method == method)?;
+                Some(json::joined([row, gain(series.speed_up(timing), timing)]))
+            });
+        self.write(&Vec::from_iter(restated))
+    }
+
+    fn add_row(&mut self, method: Method, timing: Timing, row: Value) -> Fallible {
+        self.write(std::slice::from_ref(&row))?;
+        self.rows.extend(self.csv.is_some().then_some((method, timing, row)));
+        Ok(())
+    }
+
+    /// `speed_up` is against the runs on one thread so far.
     pub fn add_run(
         &mut self,
         method: Method,
         measured: &Measured,
         timing: Timing,
+        speed_up: f64,
         repeat: u32,
     ) -> Fallible {
         let Measured { result, run, share } = measured;
@@ -73,43 +102,60 @@ impl Records {
         };
         let count = (!is_partial).then(|| result.to_string());
         let end = json!({ "cpu_model": *CPU_MODEL, "peak_memory_bytes": timing.memory });
-        self.write(&json::joined([row(Some(count.clone().unwrap_or_default())), end]))?;
+        let gain = gain(speed_up, timing);
+        self.add_row(
+            method,
+            timing,
+            json::joined([row(Some(count.clone().unwrap_or_default())), end, gain.clone()]),
+        )?;
         let more = json!({
-            "projection": false,
             "worker_busy_seconds": Value::from_iter(run.busy.iter().map(|busy| busy.as_secs_f64())),
             "peak_memory_bytes": timing.memory,
         });
-        self.print([row(count), more])
+        self.print([row(count), gain, more])
     }
 
-    /// Projections are no runs, so the CSV leaves them out.
     pub fn add_projection(
-        &self,
+        &mut self,
         method: Method,
         Summary { usual, speed_up, .. }: Summary,
     ) -> Fallible {
         let shard = optional("shard", method.shard.map(|shard| shard.to_string()));
         let own = json!({
             "threads": usual.threads,
-            "projection": true,
             "tasks": usual.tasks,
             "wall_seconds": usual.wall,
-            "speedup": speed_up[0],
-            "efficiency": speed_up[0] / usual.threads as f64,
             "memory_bytes": usual.memory,
         });
-        self.print([series(method), shard, own, balance(method, usual)])
+        let row = json::joined([
+            series(method),
+            shard,
+            own,
+            gain(speed_up[0], usual),
+            balance(method, usual),
+        ]);
+        self.add_row(
+            method,
+            usual,
+            json::joined([row.clone(), json!({ "cpu_model": *CPU_MODEL })]),
+        )?;
+        self.print([row])
     }
 
-    fn write(&mut self, row: &Value) -> Fallible {
-        let (Some(output), Value::Object(row)) = (&mut self.csv, row) else { return Ok(()) };
-        let cell = |value: &Value| match value {
-            Value::Number(number) => number.to_string(),
-            text => text.as_str().unwrap_or_default().to_owned(),
+    /// The first row, which is a run, gives the columns.
+    fn write(&mut self, rows: &[Value]) -> Fallible {
+        let (Some(output), Some(Value::Object(first))) = (&mut self.csv, rows.first()) else {
+            return Ok(());
         };
-        let header =
-            (!std::mem::replace(&mut self.has_header, true)).then(|| row.keys().cloned().collect());
-        let mut lines = header.into_iter().chain([Vec::from_iter(row.values().map(cell))]);
+        let cell = |value: &Value| match value {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            value => value.to_string(),
+        };
+        let header = self.columns.is_empty().then(|| Vec::from_iter(first.keys().cloned()));
+        self.columns.extend(header.iter().flatten().cloned());
+        let cells = |row: &Value| self.columns.iter().map(|name| cell(&row[name])).collect();
+        let mut lines = header.into_iter().chain(rows.iter().map(cells));
         let mut csv = csv::Writer::from_writer(output.file());
         let written =
             lines.try_for_each(|line| csv.write_record(line)).and_then(|()| Ok(csv.flush()?));

@@ -124,6 +124,11 @@ impl Series {
         spread(self.timings[&1].iter().map(|timing| timing.wall))[0]
     }
 
+    /// Of one run, against the runs on one thread so far.
+    pub fn speed_up(&self, timing: Timing) -> f64 {
+        self.summary(&[timing]).speed_up[0]
+    }
+
     pub fn scaling(&self) -> &'static str {
         if self.is_weak { "weak scaling" } else { "strong scaling" }
     }
