@@ -27,6 +27,19 @@ struct Title {
 }
 
 pub(super) fn parse(text: &str, size: Option<u32>, warn: &mut dyn FnMut(&str)) -> Result<Board> {
+    let is_bits = |line: &str| {
+        let symbols =
+            line.chars().filter(|&c| !is_padding(c) && !is_delimiter(c) && !"[]".contains(c));
+        symbols.clone().count() > 1 && symbols.clone().all(|c| matches!(c, '0' | '1'))
+    };
+    if let [(first, _), _, ..] =
+        Vec::from_iter(text.lines().enumerate().filter(|(_, it)| is_bits(it)).take(2))[..]
+    {
+        let cause = format!(
+            "in a matrix of 0 and 1, a 1 could mean a queen, or a blocked or an open square; use {SYMBOLS}"
+        );
+        return Err(at_line(first + 1, cause));
+    }
     let (rows, title) = parse_rows(text)?;
     let Some(first) = rows.first() else {
         return Err(Error::invalid(format!(

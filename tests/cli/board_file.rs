@@ -180,3 +180,10 @@ fn a_shut_line_is_named_with_the_symbols_that_block() {
         assert_eq!(shell.pipe(text, "count --board -").exits(0, cause).number(), 0);
     }
 }
+
+#[test]
+fn a_matrix_of_bits_is_refused_since_it_could_mean_three_things() {
+    for text in ["0 1 0\n0 0 0\n0 0 0\n", "Puzzle\n0,1,0\n0,0,0\n0,0,0\n", "[[0 1]\n [0 0]]\n"] {
+        Shell::new().pipe(text, "count --board -").fails(2, "a 1 could mean a queen");
+    }
+}

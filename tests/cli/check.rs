@@ -140,7 +140,7 @@ fn whatever_is_in_doubt_gets_no_verdict() {
         ("Columns: 1 2 3 4\nSolution: 2 4 1 3\n", "the labels differ"),
         ("SAT\n-1 2 -3 -4 -5 -6 -7 8 9 -10 -11 -12 -13 -14 15 -16 0\n", "SAT solver"),
         ("Answer: 1\nq(1,2) q(2,4) q(3,1) q(4,3)\nSATISFIABLE\n", "line 2"),
-        ("[Q_1 = 2, Q_2 = 4, Q_3 = 1, Q_4 = 3]\n", "cannot read"),
+        ("[Q_1 = 2, Q_2 = 4, Q_3 = 1, Q_4 = 3]\n", "line 1 is like a board"),
         ("1  2 4 1 3\n2  3 1 4 2\n", "line 1: this could be a serial number"),
         (". X . .\n. . . X\nX . . .\n. . X .\n", "has no queen"),
         ("0 1 0 0\n0 0 0 1\n", "2 of its 4 rows"),
@@ -157,16 +157,16 @@ fn whatever_is_in_doubt_gets_no_verdict() {
         ("0 2 4 1 3\n5 2 4 1 3\n", "line 2: this counts from 1"),
         ("[2 4 1 3\n 3 1 4 2]\n", "several solutions"),
         ("Solution 1: oops\nSolution 2: 2 4 1 3\n", "line 1 is like"),
-        ("2 4 1 3\n2 4 one 3\n", "line 2: cannot read"),
-        ("2 4 1 3\nSolution 2: 3 1 ?? 2\n", "line 2: cannot read"),
-        ("2 4 1 3\nSolution 2 3 1 4 2\n", "line 2: cannot read"),
+        ("2 4 1 3\n2 4 one 3\n", "line 2 is like a board"),
+        ("2 4 1 3\nSolution 2: 3 1 ?? 2\n", "line 2 is like a board"),
+        ("2 4 1 3\nSolution 2 3 1 4 2\n", "line 2 is like a board"),
         ("2 4 1 3\nSolution 2 .Q..\n", "line 2: cannot read"),
         ("2413\n31x42\n", "line 2"),
         ("Solution 1: 15863724\nSolution 2: 1683x425\n", "line 2"),
         ("Solution 1: 15863724\nSolution 2: 168", "line 2"),
         ("15863724\n12345678 bad\n", "line 2"),
         (".Q..\n...Q\n----------\nQ...\n..Q.\n", "2 of its 4 rows"),
-        ("2 4 1 3\nKilled\n", "line 2: cannot read"),
+        ("2 4 1 3\nKilled\n", "line 2 is like a board"),
         ("2 4 1 3\n0\n3 1 4 2\n", "one entry stands alone on line 2"),
         ("2 4 1 3\n1\n3 1 4 2\n", "closing total"),
     ] {
@@ -293,7 +293,8 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
         "# Solution 1\n1 3 0 2\n# Solution 2\n",
         "1 3 0 2\nTraceback (most recent call last):\n",
         "1 3 0 2\nIndexError: list index out of range\n",
-        "1 3 0 2\ntime (s): 4\n",
+        "1 3 0 2\nSegmentation fault (core dumped)\n",
+        "1 3 0 2\n2 0 Terminated by signal\n",
         "0100\n0001\n1000\n0010\n\n0001\n",
         "1 3 0 2\n2 0 3 1\n02\n",
         "[1,3,0,2]\n[]\n",
@@ -355,4 +356,62 @@ fn the_longest_lines_need_little_memory() {
     // The even columns and then the odd ones solve this size.
     let columns = (1..1_000_000).step_by(2).chain((0..1_000_000).step_by(2));
     assert_eq!(check(columns.map(|column| format!("{column} ")).collect()).number(), 1);
+}
+
+#[test]
+fn ordinary_headings_and_totals_are_text_around_boards_of_every_form() {
+    let shell = Shell::new();
+    let text = [
+        "6-Queens",
+        "row1,row2,row3,row4,row5,row6",
+        "q_0;q_1;q_2;q_3;q_4;q_5",
+        "Total solutions for N=6: 4",
+        "Found 4 solution(s)",
+        "[INFO] Solving the 6 x 6 board (backtracking), 2027-01-02 12:00:07",
+        "time (s): 0.04",
+        "Solutions: 4 (1 unique)",
+    ];
+    for format in ["columns", "csv", "grid", "algebraic", "jsonl", "leetcode"] {
+        let list = shell.run(&format!("list 6 -f {format}")).ok();
+        for line in text {
+            let ran = shell.pipe(format!("{line}\n{list}\nAnd {line}\n"), "check --all");
+            assert_eq!(ran.out, "4\n", "{format}, {line}: {}", ran.err);
+        }
+    }
+}
+
+#[test]
+fn text_that_is_refused_can_be_made_a_comment_as_the_message_says() {
+    let shell = Shell::new();
+    for line in ["Killed", "Depth 2 3", "Valid: true", "Halfway\n2 0 3 1"] {
+        shell.pipe(format!("1 3 0 2\n{line}\n"), "check").fails(2, "put `# ` in front");
+        shell.pipe(format!("1 3 0 2\n# {line}\n"), "check").ok();
+    }
+}
+
+#[test]
+fn matrices_are_read_as_numpy_saves_them_but_not_with_other_tokens() {
+    let (shell, flat) = (Shell::new(), "0 1 0 0 0 0 0 1 1 0 0 0 0 0 1 0\n");
+    for [empty, queen] in
+        [["0.000000000000000000e+00", "1.000000000000000000e+00"], ["0E+00", "1E+00"]]
+    {
+        let entries = flat.split_whitespace().map(|bit| if bit == "1" { queen } else { empty });
+        assert_eq!(shell.pipe(Vec::from_iter(entries).join(" "), "check").number(), 1);
+    }
+    let tokens = flat.replace('1', "2").replace('0', "1");
+    shell.pipe(tokens, "check --all --size 4").fails(2, "0 for empty and 1 for a queen");
+}
+
+#[test]
+fn an_empty_list_is_right_only_if_its_board_has_no_solution() {
+    let shell = Shell::new();
+    for board in ["--size 6", "--size 0", "--size 1000", "--size 4 --queens b4"] {
+        shell.pipe("[]", &format!("check {board}")).exits(1, "the list is empty, but");
+    }
+    for board in ["--size 3", "--size 4 --queens a4"] {
+        assert_eq!(shell.pipe("[]", &format!("check {board}")).number(), 0);
+        assert_eq!(shell.pipe("", &format!("check --all {board}")).number(), 0);
+    }
+    shell.pipe("", "check --all --size 4").fails(2, "no board");
+    shell.pipe("Killed\n", "check --all --size 3").fails(2, "failure");
 }

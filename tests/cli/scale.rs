@@ -113,12 +113,13 @@ fn schedules_and_sizes_are_series_and_identical_ones_run_once() {
     let csv = shell.read("runs.csv");
     let is_short = |seconds: &String| seconds.parse::<f64>().unwrap() < 0.05;
     assert!(ran.err.contains("under 50 ms") || !column(&csv, "wall_seconds").iter().all(is_short));
-    assert!(csv.starts_with("n,algorithm,kernel,split_rows,threads,wall_seconds,cpu_seconds,repeat,count,schedule,imbalance,idle,cpu_model,peak_memory_bytes\n"));
+    assert!(csv.starts_with("n,algorithm,kernel,split_rows,threads,wall_seconds,cpu_seconds,repeat,count,schedule,imbalance,idle,cpu_model,peak_memory_bytes,speedup,efficiency,projection\n"));
+    assert_eq!(column(&csv, "projection")[18..], ["true"; 6]);
     assert_eq!(
-        column(&csv, "schedule"),
+        column(&csv, "schedule")[..18],
         [["static"; 3], ["cyclic"; 3], ["dynamic"; 3]].concat().repeat(2)
     );
-    assert_eq!(column(&csv, "count"), [["724"; 9], ["2680"; 9]].concat());
+    assert_eq!(column(&csv, "count")[..18], [["724"; 9], ["2680"; 9]].concat());
     assert_eq!(shell.read("workers.svg").matches("64 workers, PROJECTED").count(), 6);
 }
 

@@ -10,8 +10,13 @@ use super::text::entries;
 pub const FORMS: &str =
     "a list of columns, squares or pairs, a grid of . and Q or of 0 and 1, or FEN";
 
+pub const HINT: &str = "if it is text, put `# ` in front";
+
 pub fn unreadable(text: &str) -> String {
-    format!("cannot read {:?}; expected {FORMS}", String::from_iter(text.trim().chars().take(60)))
+    let start = String::from_iter(text.trim().chars().take(60));
+    let hint =
+        if start.contains(char::is_alphabetic) { format!("; {HINT}") } else { String::new() };
+    format!("cannot read {start:?}; expected {FORMS}{hint}")
 }
 
 #[derive(Default)]
@@ -57,6 +62,47 @@ impl Boards {
         })
     }
 
+    /// Whether a line such as `2413.` is a solution with a full stop, and not a serial number.
+    pub fn is_closed_solution(&self, text: &str) -> bool {
+        let Some(digits) = text.strip_suffix('.') else { return false };
+        let could_be = matches!(self.form, None | Some(Form::Digits)) && digits.len() > 3;
+        (could_be || self.stated_size == Some(1))
+            && digits.bytes().all(|byte| byte.is_ascii_digit())
+            && forms::read(digits, None).and_then(|mut all| all.pop()).is_some_and(Listed::solves)
+    }
+
+    /// Takes a row that is the first of the grid in hand with its queen moved, and says whether it
+    /// was one. Nearly all rows are, and they need no other reading.
+    pub fn take_like_first(&mut self, text: &str) -> Result<bool, String> {
+        let Some((open, first)) = &mut self.open else { return Ok(false) };
+        let symbols = match open.form {
+            Form::Grid => [b'.', b'Q'],
+            Form::Matrix => [b'0', b'1'],
+            _ => return Ok(false),
+        };
+        let (mut cells, mut queens, mut column) = (0, 0, 0);
+        for (usual, own) in first.bytes().zip(text.bytes()) {
+            if symbols.contains(&usual) && symbols.contains(&own) {
+                (queens, column) =
+                    if own == symbols[1] { (queens + 1, cells) } else { (queens, column) };
+                cells += 1;
+            } else if usual != own || !matches!(own, b' ' | b',' | b'|') {
+                return Ok(false);
+            }
+        }
+        if first.len() != text.len() || cells != open.size || queens != 1 {
+            return Ok(false);
+        }
+        open.queens.push((open.rows as i64, column as i64));
+        open.rows += 1;
+        self.end_if_whole().map(|()| true)
+    }
+
+    fn end_if_whole(&mut self) -> Result<(), String> {
+        let whole = self.open.take_if(|(open, _)| open.rows == open.size);
+        whole.map_or(Ok(()), |(whole, _)| self.emit(whole))
+    }
+
     pub fn take_row(&mut self, text: &str, is_bracketed: bool) -> Result<(), String> {
         for part in forms::read(text, self.form).ok_or_else(|| unreadable(text))? {
             let first = *self.form.get_or_insert(part.form);
@@ -85,9 +131,7 @@ impl Boards {
             let above = if part.form == Form::Pairs { 0 } else { open.rows as i64 };
             open.queens.extend(part.queens.iter().map(|&(row, column)| (above + row, column)));
             open.rows += part.rows;
-            if let Some((whole, _)) = self.open.take_if(|(open, _)| open.rows == open.size) {
-                self.emit(whole)?;
-            }
+            self.end_if_whole()?;
         }
         Ok(())
     }

@@ -18,11 +18,16 @@ pub fn is_wrapper(entry: &str) -> bool {
 }
 
 /// Also as numpy and Python write the entries of a matrix.
-fn number(entry: &str) -> Option<i64> {
+pub fn number(entry: &str) -> Option<i64> {
     match entry {
         "True" | "true" => Some(1),
         "False" | "false" => Some(0),
-        _ => entry.strip_suffix(".0").or(entry.strip_suffix('.')).unwrap_or(entry).parse().ok(),
+        _ => entry.parse().ok().or_else(|| {
+            let is_whole = |real: &f64| real.fract() == 0.0 && real.abs() < 1e15;
+            // In `2e4` and `.0`, a letter or a point could be damage.
+            let has_form = entry.find('.').is_some_and(|at| at > 0) || entry.contains("+0");
+            entry.parse().ok().filter(|real| has_form && is_whole(real)).map(|real| real as i64)
+        }),
     }
 }
 
@@ -98,7 +103,7 @@ fn grid(form: Form, is_queen: impl Iterator<Item = bool> + Clone, size: usize) -
 }
 
 /// A square's file and rank, as in `b4`.
-fn square(entry: &str) -> Option<(i64, i64)> {
+pub fn square(entry: &str) -> Option<(i64, i64)> {
     let (file, rank) = entry.split_at(entry.bytes().take_while(u8::is_ascii_alphabetic).count());
     if !(1..=5).contains(&file.len()) || rank.starts_with('+') {
         return None;

@@ -3,9 +3,8 @@
 
 use std::collections::HashMap;
 
-use super::boards::Boards;
-use super::rules::Form;
-use super::text::{entries, label};
+use super::boards::{Boards, HINT};
+use super::prose::is_like_board;
 
 /// So much text above the first board is kept, in bytes.
 const MOST_ABOVE: usize = 16 << 20;
@@ -87,7 +86,7 @@ impl Margins {
         self.check_size(boards)?;
         if let Some(trailer) = self.trailer {
             return Err(format!(
-                "a board follows line {trailer}, which is text unlike any above the first board"
+                "a board follows line {trailer}, which is text unlike any above the first board; {HINT}"
             ));
         }
         if let Some((number, line)) = self.number.take() {
@@ -123,49 +122,15 @@ impl Margins {
     }
 }
 
-/// Fails if text could be a board of this input, or what damage has left of one.
 fn refuse_board(Text { line, text, .. }: &Text, boards: &Boards) -> Result<(), String> {
-    let (own_label, rest) =
-        label(text).map_or((None, text.as_str()), |(label, rest)| (Some(label), rest));
-    let rest = Vec::from_iter(entries(rest));
-    let size = boards.least_size as u64;
-
-    // `2 O 3` is a list of columns with letters for some digits.
-    let is_column =
-        |entry: &str| entry.parse::<u64>().is_ok_and(|column| column <= boards.size as u64);
-    let is_like_one = |entry: &str| is_column(entry) || entry.chars().count() == 1;
-    let has_columns = rest.iter().filter(|entry| is_column(entry)).count() >= 2
-        && is_like_one(rest[0])
-        && 2 * rest.iter().filter(|entry| is_like_one(entry)).count() >= rest.len();
-
-    // `Second: 1111` has a string of digits that is at most one too short.
-    let digits = |entry: &str| entry.bytes().filter(u8::is_ascii_digit).count() as u64;
-    let has_digits =
-        boards.form == Some(Form::Digits) && entries(text).any(|entry| digits(entry) + 1 >= size);
-
-    // Where boards stand behind words, so may what is left of one: `Second: 2` and `Second: lost`.
-    // The size and the total are fair to print, but not behind the label of a board.
-    let is_fair = |entry: &str| [size, boards.count].iter().any(|fair| entry == fair.to_string());
-    let is_plain =
-        |entry: &str| entry.chars().all(char::is_alphabetic) || entry.parse::<u64>().is_ok();
-    let has_remains = match (own_label, &boards.first_label) {
-        (Some(own), Some(first)) if own == *first => !rest.is_empty() || *line < boards.first_line,
-        (Some(_), Some(first)) if first != "#" => {
-            matches!(rest[..], [one] if is_plain(one) && !is_fair(one))
-        }
-        _ => false,
-    };
-
-    if boards.count > 0 && (has_columns || has_digits || has_remains) {
-        return Err(format!(
-            "line {line} is like a board, but is no solution that can be read: {text:.60?}; if it is text, put `# ` in front"
-        ));
+    if is_like_board(text, *line < boards.first_line, boards) {
+        return Err(format!("line {line} is like a board or a failure: {text:.60?}; {HINT}"));
     }
     Ok(())
 }
 
 fn no_board_after(line: u64) -> String {
-    format!("line {line} is like a board's label or heading, but no board follows it")
+    format!("line {line} is like a board's label or heading, but no board follows it; {HINT}")
 }
 
 fn stands_alone(number: u64, line: u64) -> String {

@@ -5,6 +5,7 @@ mod boards;
 mod forms;
 mod lines;
 mod margins;
+mod prose;
 mod reader;
 mod rules;
 mod tally;
@@ -93,7 +94,10 @@ pub fn run(args: Args) -> Fallible {
     if lines > 0 {
         note(&format!("note: skipped {}: {first:?}", counted(lines, "line")));
     }
-    let missing = tally.completeness()?;
+    let missing = match tally.completeness()? {
+        None if read == 0 => tally.refute_empty_list()?,
+        missing => missing,
+    };
     let printed = console::print(tally.valid);
     let wrong = read - tally.valid;
     let what = if args.distinct || args.all { "not valid or repeated" } else { "not valid" };

@@ -8,10 +8,10 @@ use super::boards::{Boards, FORMS, unreadable};
 use super::forms::{self, is_wrapper};
 use super::lines::{End, LONGEST};
 use super::margins::{Margins, Text};
+use super::prose::is_worded;
 use super::rules::{Form, Listed};
-use super::text::{entries, is_comment, is_rule, label, without_full_stop, wording};
+use super::text::{BRACKETS, entries, is_comment, is_rule, label, without_full_stop, wording};
 
-const BRACKETS: [char; 6] = ['[', '(', '{', ']', ')', '}'];
 #[derive(Default)]
 pub struct Reader {
     pub boards: Boards,
@@ -36,6 +36,10 @@ impl Reader {
     pub fn take_line(&mut self, line: u64, text: &str, end: End) -> Result<(), String> {
         self.boards.line = line;
         self.boards.may_be_cut = end == End::Input && !text.contains(BRACKETS);
+        if self.depth == 0 && end == End::Newline && self.boards.take_like_first(text)? {
+            self.rules.1 = 0;
+            return Ok(());
+        }
         let body = match self.depth {
             _ if text.contains('\0') => return Err(HAS_NUL.to_owned()),
             0 => self.body(text)?,
@@ -93,22 +97,17 @@ impl Reader {
             return self.margins.take_number(number, line).map(|()| None);
         }
 
-        let label = if self.is_digit_solution(text) { None } else { label(text) };
-        let rest = label.as_ref().map_or(text, |&(_, rest)| rest);
-        let is_label = label.is_some() && entries(rest).next().is_none();
-        // One letter may be what is left of a square, and a row of a grid has no other letters than
-        // these.
-        let has_word =
-            text.len() > 1 && text.contains(|c: char| c.is_alphabetic() && !"QqXx".contains(c));
-        let wording = match &label {
-            Some((label, _)) if is_label => Some(label.clone()),
-            _ if has_word && !self.is_digit_solution(rest) => wording(text),
-            _ => None,
-        };
-        if wording.is_some() || label.is_some() {
+        let label = label(text).filter(|_| !self.boards.is_closed_solution(text));
+        let (name, rest) =
+            label.as_ref().map_or((None, text), |(name, rest)| (Some(&**name), *rest));
+        let is_label = name.is_some() && entries(rest).next().is_none();
+        let is_text = is_label || is_worded(text, name, rest, &self.boards);
+        if is_text || label.is_some() {
             self.boards.end()?;
         }
-        if let Some(wording) = wording {
+        if is_text {
+            let wording = name.filter(|_| is_label).map(str::to_owned).or_else(|| wording(text));
+            let wording = wording.unwrap_or_else(|| text.replace(char::is_numeric, ""));
             let text = Text { line, text: text.to_owned(), wording };
             return self.margins.take_text(text, is_label, &self.boards).map(|()| None);
         }
@@ -119,31 +118,19 @@ impl Reader {
         Ok(Some(body))
     }
 
-    /// By its shape, `Solution: 2413` is text as `Nodes: 1234` is. Only a solution is taken for a
-    /// board.
-    fn is_digit_solution(&self, text: &str) -> bool {
-        let text = text.trim_matches(is_padding).trim_end_matches('.');
-        let could_be = matches!(self.boards.form, None | Some(Form::Digits)) && text.len() > 3
-            || self.boards.stated_size == Some(1);
-        could_be
-            && text.bytes().all(|byte| byte.is_ascii_digit())
-            && forms::read(text, None)
-                .and_then(|mut boards| boards.pop())
-                .is_some_and(Listed::solves)
-    }
-
-    /// The number that a line holds alone, unless its digits are the columns of a board or a row of
-    /// one.
+    /// The number that a line holds alone, unless its digits are a board or a row of one. So `92` may
+    /// be a total, `0100` never is, and `2413` is one only among boards of another form.
     fn lone_number(&self, text: &str) -> Option<u64> {
         let Boards { form, size, stated_size, .. } = self.boards;
         let is_digits = text.bytes().all(|byte| byte.is_ascii_digit());
         let is_board = match form {
+            // The one solution of size 1 comes first, and then perhaps the total.
             _ if stated_size == Some(1) => self.boards.count == 0,
             _ if text.starts_with('0') => text.len() > 1,
             Some(Form::Digits) => text.len() > 3,
             Some(Form::Matrix) => text.len() == size || self.boards.open.is_some(),
             Some(_) => false,
-            // The first board has no others to be compared with, so it must hold each column once.
+            // With no board to go by, it must be each column once, a row of bits, or of the size given.
             None => {
                 let digits = Vec::from_iter(text.bytes().sorted());
                 let is_order = digits.windows(2).all(|two| two[1] == two[0] + 1)
@@ -218,6 +205,7 @@ impl Reader {
             (0, None) if self.margins.has_number() => Err(
                 "there is no board: a lone number is one only with --size 1, and [] says that there is no solution".into(),
             ),
+            (0, None) if self.boards.tally.wants_nothing() => Ok(()),
             (0, None) => Err(format!("there is no board; expected {FORMS}, or [] for no solution")),
             (1.., Some(line)) => {
                 Err(format!("the empty list of line {line} stands among solutions"))

@@ -90,6 +90,9 @@ pub fn doubt(
         Form::Columns if numbers.iter().filter(|&&number| number < 0).unique().count() > 1 => {
             "these are signed literals, as in a SAT solver's model, which is not read; print the queens' columns".into()
         }
+        Form::Columns if size >= 16 && size.isqrt().pow(2) == size && numbers.iter().unique().count() == 2 => {
+            "this looks like a matrix on one line, which is read only with 0 for empty and 1 for a queen".into()
+        }
         Form::Columns if size > 4 && is_numbered() => {
             "this could be a serial number and a solution; put a colon after a serial number".into()
         }

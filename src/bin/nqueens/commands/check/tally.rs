@@ -80,6 +80,36 @@ impl Tally {
         self.wanted.size
     }
 
+    /// Whether all solutions are asked for, and there are none.
+    pub fn wants_nothing(&self) -> bool {
+        let has_none = |board: Board| self.total(&board).is_ok_and(|total| total == Some(0));
+        self.wanted.is_complete && self.stated_board().is_some_and(has_none)
+    }
+
+    fn stated_board(&self) -> Option<Board> {
+        let (&n, (puzzle, ..)) = self.sizes.get_key_value(&self.wanted.size?)?;
+        puzzle.clone().or(Board::constrained(n as u32, [], []).ok())
+    }
+
+    /// An empty list claims that there is no solution. If a stated board has one, this says so.
+    pub fn refute_empty_list(&self) -> Fallible<Option<String>> {
+        let Some(n) = self.wanted.size else { return Ok(None) };
+        let has_solution = match self.stated_board().filter(Board::is_constrained) {
+            None => !matches!(n, 2 | 3),
+            Some(board) => match Lister::new(board.clone()).any(true).time_limit(PATIENCE).boards()
+            {
+                Err(Error::Stopped) => {
+                    return bad_input(format!(
+                        "cannot tell in a minute whether {board} has a solution"
+                    ));
+                }
+                found => !found?.is_empty(),
+            },
+        };
+        Ok(has_solution
+            .then(|| format!("the list is empty, but this board of size {n} has a solution")))
+    }
+
     fn begin_size(&mut self, size: usize, puzzle: Option<Board>) -> Result<(), String> {
         let class = if self.wanted.is_unique { 8 } else { 1 };
         let is_vast =

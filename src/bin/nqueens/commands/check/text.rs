@@ -6,10 +6,12 @@ use nqueens::internal::{Cell, is_delimiter, is_frame, is_padding};
 /// What programs print in place of a value. They are no words.
 const BLANKS: [&str; 7] = ["none", "null", "nil", "nan", "undefined", "true", "false"];
 /// Nor are those that end in one of these.
-const FAILURES: [&str; 5] = ["error", "exception", "failed", "killed", "aborted"];
+const FAILURES: [&str; 8] =
+    ["error", "exception", "failed", "killed", "aborted", "traceback", "panicked", "dumped"];
+pub const BRACKETS: [char; 6] = ['[', '(', '{', ']', ')', '}'];
 const RULES: [char; 6] = ['-', '_', '=', '*', '#', '~'];
 /// No text is longer, in bytes.
-const LONGEST: usize = 1000;
+pub const LONGEST_TEXT: usize = 1000;
 
 pub fn entries(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.split(|c| is_padding(c) || is_delimiter(c)).filter(|entry| !entry.is_empty())
@@ -28,7 +30,9 @@ pub fn is_comment(text: &str) -> bool {
     let rest = text.trim_start_matches(['#', '%']);
     let is_marked = text.starts_with('%') || text != rest && !rest.starts_with(|c| !is_padding(c));
     let mut words = rest.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1);
-    is_marked && (rest.is_empty() || words.any(|word| is_word(&word.to_lowercase())))
+    is_marked
+        && (rest.is_empty()
+            || words.any(|word| word.chars().any(|c| Cell::from_symbol(c).is_none())))
 }
 
 /// As in `3`, `#3`, `1/2`, `0.5s`, `8x8` and `8-queens`.
@@ -43,15 +47,20 @@ fn is_word(token: &str) -> bool {
     token.starts_with(char::is_alphabetic)
         && token.chars().all(|c| c.is_alphabetic() || "-_/.".contains(c))
         && (token.len() == 1 || token.chars().any(|c| Cell::from_symbol(c).is_none()))
-        && !BLANKS.contains(&token)
-        && !FAILURES.iter().any(|end| token.ends_with(end))
+        && !reports_failure(token)
+}
+
+pub fn reports_failure(text: &str) -> bool {
+    let is_failure =
+        |word: &str| BLANKS.contains(&word) || FAILURES.iter().any(|end| word.ends_with(end));
+    text.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_failure)
 }
 
 /// If this is words and numbers, with a word between any two numbers: its words, and `#` for each
 /// number.
 pub fn wording(text: &str) -> Option<String> {
     let mut spaced = String::new();
-    for c in Some(text).filter(|text| text.len() <= LONGEST)?.to_lowercase().chars() {
+    for c in Some(text).filter(|text| text.len() <= LONGEST_TEXT)?.to_lowercase().chars() {
         let is_mark = !c.is_ascii() && !c.is_alphanumeric() && Cell::from_symbol(c).is_none();
         // Some scripts leave no blank around a number.
         let is_apart = |a: char, b: char| a.is_ascii_digit() && !b.is_ascii() && b != 'µ';
