@@ -62,7 +62,7 @@ run_shard() {
     before=$(records "$folder"/$own)
     trap 'signal=${signal:-USR1}; [[ -z $pid ]] || kill -USR1 "$pid" 2>/dev/null || true' USR1
     trap 'signal=TERM; [[ -z $pid ]] || kill -TERM "$pid" 2>/dev/null || true' TERM
-    echo "shard $index/$shards: count ${count[*]}" >&2
+    echo "shard $index/$shards on $(uname -n), with ${place[*]}: count ${count[*]}" >&2
     "$NQUEENS" count "${count[@]}" --shard "$index/$shards" "${place[@]}" &
     pid=$!
     [[ -z $signal ]] || kill "-$signal" "$pid"
@@ -72,7 +72,9 @@ run_shard() {
 
     if [[ $code == 3 && $signal == USR1 ]]; then
         # shellcheck disable=SC2086
-        if (($(records "$folder"/$own) > ${before:-0})); then
+        if [[ $(scontrol show job "${SLURM_ARRAY_JOB_ID}_$index") == *' Requeue=0 '* ]]; then
+            echo "shard $index/$shards may not be requeued; submit the same line again to resume it" >&2
+        elif (($(records "$folder"/$own) > ${before:-0})); then
             echo "requeueing shard $index/$shards" >&2
             scontrol requeue "${SLURM_ARRAY_JOB_ID}_$index"
         else
@@ -115,6 +117,26 @@ last_task() {
     echo "$last"
 }
 
+# What reaches the merge: who pays for it, where and how long it may run, and where its words go.
+# Each long option comes with its letter and its environment variable, if it has them.
+merge_options=(account:A:ACCOUNT partition:p:PARTITION qos:q:QOS reservation::RESERVATION clusters:M:CLUSTERS
+    wckey::WCKEY constraint:C:CONSTRAINT exclude:x: time:t:TIMELIMIT hold:H: chdir:D: export::EXPORT propagate::
+    container::CONTAINER job-name:J:JOB_NAME comment:: output:o:OUTPUT error:e:ERROR open-mode::OPEN_MODE mail-type:: mail-user::)
+
+# Whether an option, in any spelling that sbatch takes, or a variable is one of those.
+is_for_merge() {
+    local entry long letter variable name=${1%%=*}
+    for entry in "${merge_options[@]}"; do
+        IFS=: read -r long letter variable <<<"$entry"
+        case $1 in
+        --*) [[ --$long != "$name"* ]] || return 0 ;;
+        -*) [[ -z $letter || $1 != -$letter* ]] || return 0 ;;
+        *) [[ $1 != "SBATCH_$variable" ]] || return 0 ;;
+        esac
+    done
+    return 1
+}
+
 # Sorts the options for sbatch into `tasks`, `for_shards` and `for_merge`, and notes what a shard gets.
 sort_sbatch_options() {
     local option value given
@@ -137,10 +159,10 @@ sort_sbatch_options() {
         --cpus-per-task* | -c*) cpus=$given ;;
         --mem | --mem=*) per_node=$given per_cpu='' ;;
         --mem-per-cpu*) per_cpu=$given per_node='' ;;
-        --mem-per-* | --mincpus* | --cpus-per-* | --exclusive* | --signal*) ;;
-        --ntasks* | -n* | --nodes* | -N* | --sockets-per-* | --cores-per-* | --threads-per-*) ;;
-        *) for_merge+=("$option" ${value[@]+"${value[@]}"}) ;;
+        # It would keep sbatch from printing the id that the merge waits for.
+        --qu | --qui* | -Q) continue ;;
         esac
+        ! is_for_merge "$option" || for_merge+=("$option" ${value[@]+"${value[@]}"})
         for_shards+=("$option" ${value[@]+"${value[@]}"})
     done
 }
@@ -154,6 +176,7 @@ submit() {
     local kind=single always=(--propagate=NONE --open-mode=append)
     local for_shards=(--job-name=nqueens "${always[@]}" --signal=B:USR1@120 --output="${folder//%/%%}/shard-%a.log")
     local for_merge=(--job-name=nqueens-merge "${always[@]}" --output="${folder//%/%%}/merge.log")
+    [[ -n ${SBATCH_NO_REQUEUE+set} ]] || for_shards+=(--requeue)
     shift 2
     while [[ $# -gt 0 && $1 != -- ]]; do
         [[ $1 != --unique ]] || unique=(--unique)
@@ -181,16 +204,18 @@ submit() {
     dry_run "${cpus:-1}" $(($(mebibytes "$per_node") + ${cpus:-1} * $(mebibytes "$per_cpu"))) "${count[@]}"
 
     # The jobs run this same file, which sbatch copies.
-    local submit_array=(sbatch --parsable "${for_shards[@]}" --array="$tasks" --requeue
+    local submit_array=(sbatch --parsable "${for_shards[@]}" --array="$tasks"
         "$0" --as-shard "$PWD" "$command" "$here" "$folder" "$shards" "$kind" "${count[@]}")
     # A test submits nothing, so there is no job for a merge to follow.
     ! has '^--test' "$@" || exec "${submit_array[@]}"
     mkdir -p "$folder"
     array=$("${submit_array[@]}")
     array=${array%%;*}
-    merge=$(env -u SBATCH_ARRAY_INX -u SBATCH_MEM_PER_NODE -u SBATCH_MEM_PER_CPU -u SBATCH_EXCLUSIVE \
-        sbatch --parsable "${for_merge[@]}" \
-        --dependency="afterany:$array" \
+    local variable
+    for variable in "${!SBATCH_@}"; do
+        is_for_merge "$variable" || unset "$variable"
+    done
+    merge=$([[ -n $array ]] && sbatch --parsable "${for_merge[@]}" --dependency="afterany:$array" \
         "$0" --as-merge "$PWD" "$command" "$here" "$folder" "$kind" ${unique[@]+"${unique[@]}"}) || {
         echo "$array"
         echo "error: the shards are queued as job $array, but their merge was refused;" \
