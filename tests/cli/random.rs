@@ -151,3 +151,19 @@ fn many_draws_fit_in_little_memory_and_are_the_same() {
         crate::shell::finish(shell.script(&format!("ulimit -v 100000; exec \"$0\" {draw}")));
     assert!(limited.ok() == shell.run(draw).ok());
 }
+
+/// People publish seeds, so these must never change.
+#[test]
+fn a_seed_gives_what_it_gave_in_earlier_releases() {
+    let shell = Shell::new();
+    for (options, drawn) in [
+        ("8 --random 2 --seed 1", "4 0 3 5 7 1 6 2\n4 6 0 2 7 5 3 1\n"),
+        ("16 --random 1 --seed 2", "7 5 13 8 1 14 6 2 0 12 4 9 11 15 10 3\n"),
+        ("10 --blocked c3,f6 --random 1 --seed 3", "5 7 2 6 3 9 0 8 4 1\n"),
+        ("12 --any --seed 4", "10 6 1 9 7 3 0 2 8 5 11 4\n"),
+    ] {
+        assert_eq!(shell.run(&format!("list {options} -f columns")).ok(), drawn);
+    }
+    shell.run("count 10 --ledger ten").ok();
+    assert!(shell.run("audit ten --seed 5 --sample 4").ok().ends_with(": 8 21 25 34\n"));
+}
