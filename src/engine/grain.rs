@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+/// How many times their modelled time the first rounds of a run may take. They fill the store, have
+/// hasty covers, and may be a block's heaviest. This is the most that an Ice Lake Xeon has shown.
+pub(crate) const FIRST_ROUNDS: f64 = 2.5;
+
 /// A run has the greatest grain of its strips.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Grain {

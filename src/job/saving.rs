@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::plan::Plan;
-use crate::engine::grain::Grain;
+use crate::engine::grain::{FIRST_ROUNDS, Grain};
 use crate::engine::layout::Strip;
 use crate::engine::units::UnitSet;
 
@@ -52,6 +52,8 @@ fn until_first_unit(strip: &Strip, threads: usize) -> f64 {
         Grain::Units => {
             strip.steps.div_ceil(threads) as f64 * strip.step_cost + 2.0 * strip.unit_cost
         }
-        Grain::Blocks { laps } => 2.0 * laps as f64 * strip.unit_cost / threads as f64,
+        Grain::Blocks { laps } => {
+            FIRST_ROUNDS * 2.0 * laps as f64 * strip.unit_cost / threads as f64
+        }
     }
 }

@@ -49,3 +49,17 @@ fn all_numbers_of_shards_above_the_advised_one_get_the_advice() {
     assert!(!dry_run(most).err.contains("uneven"));
     dry_run(most + 1).exits(0, &format!("use up to {most},"));
 }
+
+#[test]
+fn a_run_that_is_stopped_at_its_first_save_keeps_those_units() {
+    let (shell, job) = (Shell::new(), "count 26 --shard 600/900 --ledger l -t 1");
+    let promised =
+        shell.run(&format!("{job} --dry-run --json")).json()[0]["first_save_seconds"].as_f64();
+    assert!(promised.is_some_and(|seconds| seconds > 1.0));
+    #[cfg(unix)]
+    {
+        shell.stop_at(job, "l", "\ndone ").fails(3, "is saved");
+        let status = &shell.run("status l --json").json()[0];
+        assert!(status["units_done"].as_u64() > Some(0) && status["complete"] == false, "{status}");
+    }
+}

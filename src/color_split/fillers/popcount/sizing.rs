@@ -7,7 +7,7 @@ use super::store::SHELF;
 use crate::color_split::numbering::laps::{Lap, cut};
 use crate::color_split::strips::Split;
 use crate::color_split::strips::size::TableSize;
-use crate::engine::grain::Grain;
+use crate::engine::grain::{FIRST_ROUNDS, Grain};
 use crate::engine::units::UnitSet;
 use crate::engine::work::Room;
 use crate::simd::Isa;
@@ -44,9 +44,8 @@ impl Limits {
 
     /// With ample memory.
     pub fn of_time(room: Room) -> Self {
-        let round = room
-            .time_limit
-            .map_or(LONGEST_ROUND, |limit| LONGEST_ROUND.min(limit / ROUNDS_IN_LIMIT));
+        let share = |limit: Duration| (limit / ROUNDS_IN_LIMIT).div_f64(FIRST_ROUNDS);
+        let round = room.time_limit.map_or(LONGEST_ROUND, |limit| LONGEST_ROUND.min(share(limit)));
         let round = round.as_secs_f64() * room.threads as f64;
         Self { laps: usize::MAX, store: u64::MAX, worker: u64::MAX, round }
     }
