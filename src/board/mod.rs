@@ -45,7 +45,18 @@ pub struct Board {
 impl Board {
     /// An empty board, of a size from 0 to [`MAX_SIZE`].
     pub fn new(n: u32) -> Result<Self> {
-        if n > MAX_SIZE { Err(too_large(n)) } else { Ok(Self { n, ..Self::default() }) }
+        match n {
+            ..=MAX_SIZE => Ok(Self { n, ..Self::default() }),
+            _ => Err(Error::invalid(format!(
+                "size {n} is too large for `Board::new`, which takes 0 to {MAX_SIZE}; `Board::constrained` takes up to {MAX_CONSTRAINED_SIZE}, for a list or with placed queens or blocked squares"
+            ))),
+        }
+    }
+
+    /// As [`Self::new`], with an error in words that suit a command.
+    #[doc(hidden)]
+    pub fn countable(n: u32) -> Result<Self> {
+        Self::new(n).map_err(|_| too_large(n))
     }
 
     /// A board with placed queens and blocked squares. Its size may run to

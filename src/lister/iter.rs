@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 use itertools::{FlattenOk, Itertools};
 
 use super::Lister;
-use super::solution::{OwnedSolution, Solution};
+use super::solution::OwnedSolution;
 use crate::board::notation::Notation;
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
@@ -67,9 +67,8 @@ impl Lister {
         stop: &Stop,
         take: &mut (dyn FnMut(Batch) -> ControlFlow<()> + Send),
     ) -> Result<u64> {
-        let n = self.board.size() as usize;
-        self.stream(&Notation::raw(n as u32), stop, &mut |records, len| {
-            take((0..len as usize).map(|i| Solution(&records[i * n..][..n]).into()).collect())
+        self.stream(&Notation::raw(self.board.size()), stop, &mut |records, len| {
+            take((0..len as usize).map(|i| self.solution(records, i).into()).collect())
         })
     }
 }

@@ -125,7 +125,7 @@ impl Lister {
         self
     }
 
-    /// Makes [`Self::write`] number columns from 1, in the formats that number them.
+    /// Numbers columns from 1: in [`Solution::columns`], and in the formats that number them.
     pub fn one_based(mut self, one_based: bool) -> Self {
         self.one_based = one_based;
         self
@@ -167,6 +167,12 @@ impl Lister {
         self
     }
 
+    /// One of some records in the raw notation.
+    fn solution<'a>(&self, records: &'a [u8], index: usize) -> Solution<'a> {
+        let n = self.board.size() as usize;
+        Solution { columns: &records[index * n..][..n], base: self.one_based.into() }
+    }
+
     /// Whether the list is too small to share. A solution takes longer to list than to count.
     fn is_small(&self) -> bool {
         backtrack::tiny_cost(&self.board).is_some_and(|cost| pool::is_small(3.0 * cost))
@@ -206,11 +212,11 @@ impl Lister {
         &self,
         mut visit: impl FnMut(Solution) -> ControlFlow<()> + Send,
     ) -> Result<u64> {
-        let (n, mut calls) = (self.board.size() as usize, 0);
-        self.stream(&Notation::raw(n as u32), &self.options.stop(), &mut |records, solutions| {
+        let (n, mut calls) = (self.board.size(), 0);
+        self.stream(&Notation::raw(n), &self.options.stop(), &mut |records, solutions| {
             (0..solutions as usize).try_for_each(|i| {
                 calls += 1;
-                visit(Solution(&records[i * n..][..n]))
+                visit(self.solution(records, i))
             })
         })?;
         Ok(calls)
@@ -267,12 +273,12 @@ impl Lister {
         // Solutions are gathered in their compact form, which is cheap to give up on.
         let (mut columns, mut boards) = (Vec::new(), 0);
         self.for_each(|solution| {
-            columns.extend_from_slice(solution.0);
+            columns.extend_from_slice(solution.columns);
             boards += 1;
             if allow(boards).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         let boards = allow(boards)?;
-        Ok((0..boards).map(|i| Solution(&columns[i * n as usize..][..n as usize]).grid()).collect())
+        Ok((0..boards).map(|i| self.solution(&columns, i).grid()).collect())
     }
 }
 

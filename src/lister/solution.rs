@@ -4,42 +4,54 @@ use std::fmt;
 
 /// One way to place the queens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Solution<'a>(pub(super) &'a [u8]);
+pub struct Solution<'a> {
+    pub(super) columns: &'a [u8],
+    /// The number of the first column.
+    pub(super) base: u8,
+}
 
 impl Solution<'_> {
-    /// The column of each row's queen, from the top row. Columns count from 0.
+    /// The column of each row's queen, from the top row. Columns count from 0, unless the list is
+    /// [`one_based`](crate::Lister::one_based).
     pub fn columns(self) -> impl ExactSizeIterator<Item = u32> {
-        self.0.iter().map(|&column| column.into())
+        self.columns.iter().map(move |&column| (column + self.base).into())
     }
 
     /// The board as one string of `.` and `Q` per row.
     pub fn grid(self) -> Vec<String> {
         // Every row is a stretch of this.
         const LINE: &str = "...............................................................Q...............................................................";
-        let row = |queen: u32| LINE[63 - queen as usize..][..self.0.len()].to_owned();
-        self.columns().map(row).collect()
+        let row = |&queen: &u8| LINE[63 - usize::from(queen)..][..self.columns.len()].to_owned();
+        self.columns.iter().map(row).collect()
     }
 }
 
 /// A [`Solution`] that can be kept.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct OwnedSolution(Box<[u8]>);
+pub struct OwnedSolution {
+    columns: Box<[u8]>,
+    base: u8,
+}
 
 impl OwnedSolution {
+    fn borrowed(&self) -> Solution<'_> {
+        Solution { columns: &self.columns, base: self.base }
+    }
+
     /// As [`Solution::columns`].
     pub fn columns(&self) -> impl ExactSizeIterator<Item = u32> {
-        self.0.iter().map(|&column| column.into())
+        self.borrowed().columns()
     }
 
     /// As [`Solution::grid`].
     pub fn grid(&self) -> Vec<String> {
-        Solution(&self.0).grid()
+        self.borrowed().grid()
     }
 }
 
 impl From<Solution<'_>> for OwnedSolution {
     fn from(solution: Solution) -> Self {
-        Self(solution.0.into())
+        Self { columns: solution.columns.into(), base: solution.base }
     }
 }
 
@@ -53,6 +65,6 @@ impl fmt::Display for Solution<'_> {
 /// As for a [`Solution`].
 impl fmt::Display for OwnedSolution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Solution(&self.0).fmt(f)
+        self.borrowed().fmt(f)
     }
 }

@@ -71,3 +71,24 @@ fn errors_carry_their_figures_and_sources() -> Result<()> {
     assert!(full.source().is_some() && matches!(full, Error::Io { .. }));
     Ok(())
 }
+
+#[test]
+fn every_form_of_a_list_numbers_its_columns_alike() -> Result<()> {
+    for (one_based, first) in [(false, [1, 3, 0, 2]), (true, [2, 4, 1, 3])] {
+        let lister = Lister::new(Board::new(4)?).one_based(one_based).limit(1);
+        let owned = lister.iter().next().unwrap()?;
+        assert!(owned.columns().eq(first) && owned.grid()[0] == ".Q..");
+        lister.for_each(|solution| {
+            assert!(solution.columns().eq(first));
+            std::ops::ControlFlow::Continue(())
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_size_too_large_for_an_empty_board_names_the_way_to_one() {
+    assert!(
+        Board::new(40).unwrap_err().to_string().contains("`Board::constrained` takes up to 64")
+    );
+}

@@ -87,7 +87,7 @@ impl Families {
         // A table's members have a queen, so nothing else would refuse an empty board that is too
         // large.
         for board in boards.iter().filter(|board| !board.is_constrained()) {
-            Board::new(board.size())?;
+            Board::countable(board.size())?;
         }
         Ok(boards.into_iter().fold(Family::default(), |family, board| family.with(board, shape)))
     }

@@ -164,7 +164,7 @@ impl Args {
     /// One that has been checked.
     fn counter(&self, method: Method) -> Fallible<Counter> {
         static WARNED: Once = Once::new();
-        let counter = Counter::new(Board::new(method.n)?)
+        let counter = Counter::new(Board::countable(method.n)?)
             .algorithm(method.algorithm)
             .kernel(method.kernel)
             .symmetry(method.symmetry)
