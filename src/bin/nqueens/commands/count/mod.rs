@@ -3,17 +3,19 @@
 
 mod options;
 mod preview;
+mod shortfall;
 mod stream;
 
 use nqueens::{Count, Counter, Error, Member, Need, Outcome, Shard};
 
 pub use self::options::Args;
 use self::options::{Asked, Request};
+use self::shortfall::Shortfall;
 use super::jobs;
 use crate::failure::{Failure, Fallible, bad_input};
 use crate::options::run::note_backtracking;
 use crate::output::answers::Printer;
-use crate::output::console::{self, brief, counted, note};
+use crate::output::console::{self, brief, note};
 use crate::output::progress::{BatchLine, ProgressLine};
 use crate::plot::heat_map::HeatMap;
 use crate::signals;
@@ -27,31 +29,6 @@ pub fn run(args: Args) -> Fallible {
     let failures =
         if args.dry_run { preview::run(&request)? } else { answer(&request, &mut shortfall)? };
     jobs::worst(failures.into_iter().chain(shortfall.failures()).collect())
-}
-
-/// How many boards of a batch got no count. They may be too many to keep.
-#[derive(Default)]
-struct Shortfall {
-    bad: usize,
-    unfinished: usize,
-}
-
-impl Shortfall {
-    fn report(&mut self, failure: &Failure) {
-        console::report(failure);
-        match failure {
-            Failure::Unfinished(_) => self.unfinished += 1,
-            _ => self.bad += 1,
-        }
-    }
-
-    fn failures(&self) -> Vec<Failure> {
-        let text =
-            |boards, what| (boards > 0).then(|| format!("{} {what}", counted(boards, "board")));
-        let unfinished = text(self.unfinished, "ran out of time").map(Failure::Unfinished);
-        let bad = text(self.bad, "could not be counted").map(Failure::BadInput);
-        unfinished.into_iter().chain(bad).collect()
-    }
 }
 
 /// Answers the questions in turn, and returns all that went wrong. A board file or a stored

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use nqueens::{Board, Count, Counter, Error};
 use serde_json::json;
 
-use super::Shortfall;
 use super::options::Args;
+use super::shortfall::Shortfall;
 use crate::failure::{Failure, Fallible};
 use crate::options::boards::{self, Source};
 use crate::options::family::Families;
