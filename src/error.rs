@@ -41,6 +41,14 @@ pub enum Error {
     #[error("this CPU cannot run the {0} kernel; choose auto")]
     UnsupportedKernel(&'static str),
 
+    /// A GPU was asked for, and there is none to use. The text names the likely causes.
+    #[error("{0}")]
+    NoGpu(String),
+
+    /// The GPU stopped working. What had been finished is sound, and is saved if there is a ledger.
+    #[error("{0}")]
+    GpuFailed(String),
+
     /// The work does not fit in the memory allowed, even in its smallest pieces.
     #[error("this needs about {} of memory, but {} is available{}",
         rounded_up(*needed),

@@ -62,10 +62,11 @@ pub use family::verdict::{Entry, Need, Objections};
 pub use job::Algorithm;
 pub use job::checks::{Check, CheckOutcome};
 pub use job::published::published_count;
-pub use job::results::{Count, Run};
+pub use job::results::{Count, GpuUse, Run};
 pub use job::saving::Saving;
 pub use job::shard::{Deal, Shard};
-pub use ledger::format::{Finding, RunNote};
+pub use ledger::finding::Finding;
+pub use ledger::format::RunNote;
 pub use lister::Lister;
 pub use lister::iter::Solutions;
 pub use lister::solution::{OwnedSolution, Solution};
@@ -81,6 +82,7 @@ pub mod internal {
     pub use crate::board::text::{
         Cell, HAS_NUL, decoded, fields, has_bars, is_delimiter, is_frame, is_padding,
     };
+    pub use crate::counter::gpu::GPU_IS_IDLE;
     pub use crate::family::text_of;
     pub use crate::ledger::disk::{cannot_create, sync_data, sync_folder_of};
     pub use crate::ledger::files::holds_work;

@@ -233,6 +233,7 @@ impl Countable for Backtrack {
         let watch = Stopwatch::start();
         let count = self.weight(state)
             * search.count(self.isa, &self.rows[descended.end..], part, !0, stop)?;
-        Ok(Sample { count: ways * count as f64, seconds: ways * watch.elapsed().as_secs_f64() })
+        let seconds = watch.elapsed().as_secs_f64();
+        Ok(Sample { count: count as f64, seconds, ..Sample::default() }.times(ways))
     }
 }

@@ -27,6 +27,7 @@ use std::sync::{Arc, OnceLock};
 use self::cost::memory;
 use self::cost::model::Model;
 use self::fillers::join::Allowance;
+use self::fillers::popcount::gpu::Helper;
 use self::fillers::popcount::{Geometry, Store};
 use self::fillers::{Ready, Scratch};
 pub(crate) use self::numbering::laps::Pack;
@@ -38,7 +39,7 @@ use crate::board::Board;
 use crate::engine::layout::{Layout, Strip};
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
-use crate::engine::work::{Blocks, Emit, Work};
+use crate::engine::work::{Blocks, Emit, Helpers, Work};
 use crate::reference::picks::{Picks, Recountable};
 use crate::simd::Isa;
 
@@ -60,6 +61,8 @@ pub(crate) struct ColorSplit {
     /// Made for the first block.
     store: OnceLock<Store>,
     pack: Arc<OnceLock<Pack>>,
+    /// The card that fills pieces beside the workers.
+    pub helper: Option<Arc<Helper>>,
 }
 
 /// A strip of one term.
@@ -125,6 +128,7 @@ impl ColorSplit {
             is_cramped: false,
             store: OnceLock::new(),
             pack: Arc::default(),
+            helper: None,
         }
     }
 
@@ -217,6 +221,14 @@ impl Work for ColorSplit {
         let Some((open, (color, pattern))) = open.zip(step) else { return Ok(()) };
         let Ready::Join(join) = &open.ready[color] else { return Ok(()) };
         join.shared_trees(open.frame(color), pattern, &mut scratch.join, stop).map(drop)
+    }
+
+    fn helpers(&self) -> Helpers {
+        self.helper.as_ref().map(|helper| helper.feeders()).unwrap_or_default()
+    }
+
+    fn equip_helper(&self, scratch: &mut Scratch) {
+        self.helper.iter().for_each(|helper| scratch.as_mut().feed(helper));
     }
 
     fn take_memory_faults(scratch: &mut Scratch) -> u64 {

@@ -53,7 +53,7 @@ impl Countable for ColorSplit {
         let part = self.part_of(unit);
         let strip = &self.layout.strips[self.layout.strip_of(unit)];
         let (Some(open), Some(model)) = (self.open(part), part.model) else {
-            return Ok(Sample { count: 0.0, seconds: strip.unit_cost });
+            return Ok(Sample { count: 0.0, seconds: strip.unit_cost, ..Sample::default() });
         };
         // The task that the unit would have in a long run.
         let ring = self.layout.chain;
@@ -64,7 +64,7 @@ impl Countable for ColorSplit {
             (1.0 - self.allowance.trees.limit as f64 / shared_bytes(model).max(1) as f64).max(0.0);
         let len = (task.end - task.start) as f64;
         let geometry = part.geometry();
-        let (mut count, mut spent) = (0.0, 0.0);
+        let (mut count, mut spent, mut helped) = (0.0, 0.0, [0.0; 2]);
         if geometry.is_none() && len * strip.unit_cost <= seconds {
             let watch = Stopwatch::start();
             let earlier_trees = scratch.join.tree_time;
@@ -87,7 +87,9 @@ impl Countable for ColorSplit {
             }
             // Those are slow for their size, so the time comes from a part of each real table.
             if let Some(geometry) = geometry {
-                spent = popcount::sample(geometry, &self.todo, unit, random, scratch, stop)?;
+                let helper = self.helper.as_deref();
+                Sample { seconds: spent, helped, .. } =
+                    popcount::sample(geometry, &self.todo, unit, helper, random, scratch, stop)?;
             } else {
                 let step = open.plan(task.clone())[(unit - task.start) as usize];
                 for (color, fill) in (0..2).filter_map(|color| Some((color, step.fills[color]?))) {
@@ -99,6 +101,6 @@ impl Countable for ColorSplit {
         }
         let sharing = self.todo.len_within(strip.units.clone()).max(1) as f64;
         let seconds = spent + strip.steps as f64 * strip.step_cost / sharing;
-        Ok(Sample { count: self.sign(unit) as f64 * count, seconds })
+        Ok(Sample { count: self.sign(unit) as f64 * count, seconds, helped })
     }
 }

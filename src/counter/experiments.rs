@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::Counter;
 use super::assignment::Portion;
 use super::self_audit::FIRST_AFTER;
 use super::session::Session;
+use super::{Counter, gpu};
 use crate::backtrack::turns::Turned;
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
@@ -74,15 +74,27 @@ impl Counter {
             }
         }
         let (plan, least_memory) = least(plan, room);
-        let (plan, memory) = self.fit(plan, room)?;
+        let (plan, memory) =
+            self.fit_with_gpu(plan, room, isa, &self.options.stop().after(None))?;
         let (planning, layout) = (began.elapsed(), plan.layout());
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
         let sampling =
             Sampling { budget, began, seed, pool, pace: isa.pace(), options: &self.options };
-        let Measured { cpu, count, samples, sum } =
-            with_work!(&plan, |work| sampling.measure(work, &todo))?;
+        let measured = with_work!(&plan, |work| sampling.measure(work, &todo));
+        plan.helper().map_or(Ok(()), gpu::heed)?;
+        let Measured { cpu, count, samples, sum } = measured?;
         let (counting, counting_error) = cpu;
-        let is_audited = counting / assumed.threads as f64 > FIRST_AFTER.as_secs_f64();
+        // The card takes only pieces, so it saves no more than the time of those.
+        let helped = |part: usize| samples.iter().map(|(_, it)| it.helped[part]).sum::<f64>();
+        let filling = helped(0) / samples.len().max(1) as f64;
+        let mut gpu = plan.helper().map(gpu::use_of);
+        gpu.iter_mut().filter(|_| filling > 0.0).for_each(|gpu| gpu.cores = helped(0) / helped(1));
+        let threads = assumed.threads as f64;
+        let cores = gpu.as_ref().map_or(threads, |gpu| {
+            (threads + gpu.cores).min(threads * counting / (counting - filling).max(1e-9))
+        });
+        let at_once = cores.round().max(threads) as usize;
+        let is_audited = counting / cores > FIRST_AFTER.as_secs_f64();
         let with_audit = 1.0 + if is_audited { audit_share } else { 0.0 };
         let [cpu_seconds, cpu_seconds_standard_error] =
             [counting, counting_error].map(|it| with_audit * it);
@@ -94,19 +106,20 @@ impl Counter {
         }
         let pace = counting / todo.cost(layout).max(f64::MIN_POSITIVE);
         let dealer = self.dealer(&plan);
-        let least_wall_seconds =
-            planning.as_secs_f64() + pace * dealer.longest(&todo, assumed.threads);
+        let least_wall_seconds = planning.as_secs_f64() + pace * dealer.longest(&todo, at_once);
         let recount_costs = with_work!(&plan, |work| estimate::recount_costs(work, &samples, pace));
         Ok(Estimate {
             algorithm: job.method.algorithm,
             kernel: isa.kernel(),
+            gpu,
+            cores,
             threads: assumed.threads,
             fillers: plan.fillers(),
             blocks: dealer.blocks(),
             cpu_seconds,
             cpu_seconds_standard_error,
             cpu_model: system::cpu_model(),
-            wall_seconds: (cpu_seconds / assumed.threads as f64).max(least_wall_seconds),
+            wall_seconds: (cpu_seconds / cores).max(least_wall_seconds),
             memory,
             least_memory,
             ledger_bytes: expected_bytes(layout, &todo, count, pace, assumed.threads),
@@ -114,7 +127,7 @@ impl Counter {
             standard_error,
             samples: sum.is_none().then_some(samples.len()),
             least_wall_seconds,
-            saving: Saving::of(&plan, &todo, assumed.threads, pace, planning),
+            saving: Saving::of(&plan, &todo, at_once, pace, planning),
             audit_cpu_seconds: draw::default_cost(layout.units(), recount_costs),
             unique_cpu_seconds: (!job.board.is_constrained())
                 .then(|| Turned::seconds(job.board.size(), seed)),

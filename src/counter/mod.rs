@@ -3,6 +3,7 @@
 mod assignment;
 pub(crate) mod each;
 pub(crate) mod experiments;
+pub(crate) mod gpu;
 mod self_audit;
 pub(crate) mod self_test;
 pub(crate) mod session;
@@ -52,6 +53,9 @@ pub struct Counter {
     pub(crate) request: Request,
     kernel: Kernel,
     filler: Option<Filler>,
+    gpu: Option<Arc<gpu::Choice>>,
+    /// Whether the GPU gets every piece, and each is checked.
+    is_gpu_on_trial: bool,
     memory: Option<u64>,
     pin: bool,
     schedule: Schedule,
@@ -324,6 +328,7 @@ impl Counter {
             fair_bytes: self.memory.map_or(free.fair_share, |bytes| bytes.min(free.in_limits)),
             time_limit: self.options.time_limit,
             has_one_queue: self.schedule == Schedule::Dynamic,
+            more_cores: 0.0,
         }
     }
 

@@ -27,7 +27,8 @@ const CANDIDATES: usize = 256;
 pub(super) struct Settings {
     pub share: f64,
     pub first_after: Duration,
-    /// The run's workers, the modelled seconds of all its units, and its time limit.
+    /// The run's workers with the cores that its GPU is worth, the modelled seconds of all its
+    /// units, and its time limit.
     pub threads: usize,
     pub cost: f64,
     pub time_limit: Option<Duration>,
@@ -115,6 +116,11 @@ impl<'scope, 'env> SelfAudit<'scope, 'env> {
                 candidates.truncate(CANDIDATES);
             }
         }
+    }
+
+    /// Notes work that took no CPU time, as the CPU time that it would have taken.
+    pub fn earn(&mut self, worth: Duration) {
+        self.counted += worth.as_secs_f64();
     }
 
     /// A recount that has ended, if there is one.

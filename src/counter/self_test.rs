@@ -26,6 +26,8 @@ pub struct Trial {
     pub method: String,
     /// The kernel that ran.
     pub kernel: Kernel,
+    /// The GPU that filled every piece, if one did.
+    pub gpu: Option<String>,
     /// The least and the greatest size that it counted.
     pub sizes: RangeInclusive<u32>,
     /// How many pinned units it counted, beside one whole board.
@@ -49,8 +51,8 @@ pub(super) struct Case {
 
 impl Counter {
     /// Counts a whole board and some pinned units of larger ones, with every algorithm and filler
-    /// in turn. That takes about ten seconds. Of the options, the kernel, threads, memory and flag
-    /// apply.
+    /// in turn. That takes some seconds. Of the options, the kernel, GPU, threads, memory
+    /// and flag apply.
     pub fn self_test(&self) -> Result<impl Iterator<Item = Result<Trial>>> {
         Ok(self.cases()?.into_iter().map(|case| case.run()))
     }
@@ -61,7 +63,12 @@ impl Counter {
             let request = Request { algorithm, split_rows, ..Request::default() };
             let name =
                 [Some(algorithm.name()), filler.map(Filler::name)].iter().flatten().join(", ");
-            Case { name, counter: Self { request, filler, ..self.for_trial() }, whole, pinned }
+            Case {
+                name,
+                counter: Self { request, filler, gpu: None, ..self.for_trial() },
+                whole,
+                pinned,
+            }
         };
         let narrow = |sizes: &[u32]| -> Result<Vec<Pinned>> {
             let wanted = NARROW.iter().filter(|(n, _)| sizes.contains(n));
@@ -75,7 +82,7 @@ impl Counter {
         let single = [vec![constrained], narrow(&[21, 22, 23, 24, 26])?].concat();
         let backtracked: Pinned = (Board::new(20)?, &[(5439, 344_030), (5442, 514_906)]);
         let searched: Pinned = (Board::new(18)?, &[(6216, 2825), (22223, 30177)]);
-        Ok(vec![
+        let mut cases = vec![
             case(Algorithm::Backtrack, None, 16, vec![backtracked]),
             case(Algorithm::Sparse, None, 13, vec![searched]),
             case(Algorithm::ColorSplit, Some(Filler::Join), 19, single.clone()),
@@ -86,7 +93,19 @@ impl Counter {
                 19,
                 narrow(&[21, 22, 23, 24, 25, 26, 28, 30])?,
             ),
-        ])
+        ];
+        if let Some(choice) = &self.gpu {
+            // A software driver would take hours over the large sizes.
+            let gpu = choice.find()?;
+            let (whole, sizes) =
+                if gpu.is_software() { (15, &[21][..]) } else { (19, &[22, 24, 26, 28, 30][..]) };
+            let mut case =
+                case(Algorithm::ColorSplit, Some(Filler::Popcount), whole, narrow(sizes)?);
+            case.name = "color-split, GPU".to_owned();
+            (case.counter.gpu, case.counter.is_gpu_on_trial) = (self.gpu.clone(), true);
+            cases.push(case);
+        }
+        Ok(cases)
     }
 }
 
@@ -117,6 +136,7 @@ impl Case {
         Ok(Trial {
             method: self.name.clone(),
             kernel: self.counter.resolve()?.0.kernel(),
+            gpu: self.counter.gpu.as_ref().map(|it| it.find().map(|gpu| gpu.name())).transpose()?,
             sizes: self.whole..=largest,
             units: self.pinned.iter().map(|(_, pins)| pins.len()).sum(),
             wall: began.elapsed(),

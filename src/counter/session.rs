@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::assignment::{Assignment, Destination, Portion};
 use super::self_audit::{self, Recount, SelfAudit};
-use super::{Counter, Outcome};
+use super::{Counter, Outcome, gpu};
 use crate::backtrack;
+use crate::color_split::fillers::popcount::gpu::{Trouble, Usage};
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
 use crate::engine::runner;
@@ -13,11 +14,12 @@ use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
 use crate::evidence::counts::Counts;
 use crate::job::plan::{Plan, with_work};
-use crate::job::results::{Count, Run};
+use crate::job::results::{Count, GpuUse, Run};
 use crate::job::saving::Saving;
 use crate::job::shard::Shard;
 use crate::job::{Algorithm, checks};
-use crate::ledger::format::{Finding, RunNote, Skipped, Tally};
+use crate::ledger::finding::Finding;
+use crate::ledger::format::{RunNote, Skipped, Tally};
 use crate::ledger::locked::Locked;
 use crate::ledger::write::Writer;
 use crate::simd::{Isa, Kernel};
@@ -31,6 +33,8 @@ pub struct Preview {
     pub algorithm: Algorithm,
     /// The kernel, likewise.
     pub kernel: Kernel,
+    /// The GPU that would work beside it, with the speed that it showed on one small piece.
+    pub gpu: Option<GpuUse>,
     /// The number of worker threads.
     pub threads: usize,
     /// Peak memory in bytes, from a model that errs on the high side.
@@ -101,6 +105,7 @@ impl Counter {
         Ok(Preview {
             algorithm,
             kernel,
+            gpu: task.plan.helper().map(gpu::use_of),
             threads: pool.threads,
             memory,
             fillers: task.plan.fillers(),
@@ -137,13 +142,15 @@ impl<'a> Session<'a> {
         let room = counter.room_for(&task.plan, todo, pool);
         let pool = Pool { threads: room.threads, ..pool };
         let memory;
-        (task.plan, memory) = counter.fit(task.plan, room)?;
+        (task.plan, memory) =
+            counter.fit_with_gpu(task.plan, room, isa, &counter.options.stop().after(None))?;
         let plan = &task.plan;
-        let saving = Saving::of(plan, todo, pool.threads, isa.pace(), began.elapsed());
+        let cores = pool.threads + plan.helper().map_or(0, |it| it.compared().cores() as usize);
+        let saving = Saving::of(plan, todo, cores, isa.pace(), began.elapsed());
         let audit = self_audit::Settings {
             share: counter.audit_share()?,
             first_after: self_audit::FIRST_AFTER,
-            threads: pool.threads,
+            threads: cores,
             cost: todo.cost(plan.layout()),
             time_limit: counter.options.time_limit,
         };
@@ -193,12 +200,16 @@ impl<'a> Session<'a> {
         let mut reporter = counter.options.reporter(1.0 - todo.cost(layout) / cost);
         reporter.grain = layout.grain();
         let pool = Pool { timeline_from: counter.timeline.then_some(self.began), ..self.pool };
-        let mut has_advanced = false;
+        let (mut has_advanced, mut gpu_busy) = (false, Duration::ZERO);
         let audit_stop = Stop::default();
         let (totals, audit_cpu) = std::thread::scope(|scope| {
             let mut audit = SelfAudit::new(self.audit, plan, scope, &audit_stop, counter.seed);
             let watch = &mut |record: Option<Record>| {
                 let record = self.heed_memory_faults(record, &mut writer);
+                let usage = self.take_gpu_usage(&mut writer);
+                gpu_busy += usage.busy;
+                audit.earn(usage.worth);
+                reporter.gpu_cores = plan.helper().map(|helper| helper.compared().cores());
                 reporter.add(record.as_ref(), layout, cost);
                 also(record.as_ref())?;
                 has_advanced |= record.is_some();
@@ -212,7 +223,10 @@ impl<'a> Session<'a> {
             self.heed_recounts(&mut audit, &mut writer)?;
             Ok::<_, Error>((totals, audit.spent))
         })?;
+        gpu_busy += self.take_gpu_usage(&mut writer).busy;
+        self.heed_gpu_difference(&mut writer)?;
         writer.as_mut().map_or(Ok(()), Writer::save)?;
+        plan.helper().map_or(Ok(()), gpu::heed)?;
         if self.pool.pin && !totals.is_pinned {
             counter.warn("the threads could not be pinned on this system");
         }
@@ -227,7 +241,9 @@ impl<'a> Session<'a> {
         }
         reporter.finish();
         let Tally { wall, cpu, .. } = self.task.spent;
+        let busy = Some(gpu_busy.div_duration_f64(reporter.clock.elapsed()).min(1.0));
         let run = Run {
+            gpu: plan.helper().map(|helper| GpuUse { busy, ..gpu::use_of(helper) }),
             wall: wall.saturating_add(planning + reporter.clock.elapsed()),
             cpu: cpu.saturating_add(
                 self.watch.elapsed() + audit_cpu + totals.busy.iter().sum::<Duration>(),
@@ -263,27 +279,55 @@ impl<'a> Session<'a> {
                 writer.guards.recounted += 1;
             }
             if recorded != recounted {
-                let RunNote { host, kernel, .. } = self.note();
-                let finding = Finding { host, kernel, unit, recorded, recounted, runs: Vec::new() };
-                let kept = match writer.as_mut().map(|writer| writer.fail(&finding)) {
-                    None => String::new(),
-                    Some(Ok(())) => {
-                        "; its ledger notes that, and resuming it redoes this run's work".into()
-                    }
-                    Some(Err(cause)) => {
-                        format!("; do not use its ledger, which cannot note that: {cause}")
-                    }
-                };
-                return Err(Error::Mismatch(format!(
-                    "mismatch: {finding}; count again, best on another machine or with another --kernel{kept}"
-                )));
+                return Err(self.fail(writer, unit, [recorded, recounted], false));
             }
         }
         Ok(())
     }
 
+    /// What the GPU has done since the last call, which the ledger notes too.
+    fn take_gpu_usage(&self, writer: &mut Option<Writer>) -> Usage {
+        let usage = self.task.plan.helper().map(|helper| helper.take_usage()).unwrap_or_default();
+        writer.iter_mut().for_each(|writer| writer.guards.gpu += usage);
+        usage
+    }
+
+    fn heed_gpu_difference(&self, writer: &mut Option<Writer>) -> Result<()> {
+        match self.task.plan.helper().and_then(|helper| helper.trouble()) {
+            Some(Trouble::Difference { unit, on_card, on_core }) => {
+                Err(self.fail(writer, unit, [on_card, on_core].map(i128::from), true))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Voids the run's work, since two counts of a unit or of a cell differ.
+    fn fail(
+        &self,
+        writer: &mut Option<Writer>,
+        unit: u64,
+        [recorded, recounted]: [i128; 2],
+        is_cell: bool,
+    ) -> Error {
+        let RunNote { host, kernel, gpu, .. } = self.note();
+        let how = if gpu.is_some() { "without this GPU" } else { "with another --kernel" };
+        let finding =
+            Finding { host, kernel, gpu, is_cell, unit, recorded, recounted, runs: Vec::new() };
+        let kept = match writer.as_mut().map(|writer| writer.fail(&finding)) {
+            None => String::new(),
+            Some(Ok(())) => {
+                "; its ledger notes that, and resuming it redoes this run's work".into()
+            }
+            Some(Err(cause)) => format!("; do not use its ledger, which cannot note that: {cause}"),
+        };
+        Error::Mismatch(format!(
+            "mismatch: {finding}; count again, best on another machine or {how}{kept}"
+        ))
+    }
+
     fn note(&self) -> RunNote {
-        RunNote::here(self.isa.kernel(), self.pool.threads)
+        let gpu = self.task.plan.helper().map(|helper| helper.gpu.name());
+        RunNote::here(self.isa.kernel(), gpu, self.pool.threads)
     }
 
     fn begin_writing(&mut self) -> Result<Option<Writer>> {

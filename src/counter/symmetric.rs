@@ -47,6 +47,7 @@ impl Counter {
         Ok(Preview {
             algorithm: Algorithm::Backtrack,
             kernel: Kernel::Portable,
+            gpu: None,
             threads,
             memory: base_bytes(threads) + Turned::new(self.board.size(), turn).bytes(),
             fillers: Vec::new(),

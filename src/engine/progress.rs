@@ -20,6 +20,8 @@ pub struct Progress {
     /// The same from the first finished work on. Until the pace has settled, it can be several
     /// times off.
     pub rough_remaining: Option<Duration>,
+    /// How many cores the run's GPU has proved to be worth, if it has one.
+    pub gpu_cores: Option<f64>,
 }
 
 impl Progress {
@@ -27,7 +29,7 @@ impl Progress {
     pub(crate) fn at_even_pace(done: f64, elapsed: Duration) -> Self {
         let remaining =
             Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - done) / done).ok();
-        Self { done, elapsed, remaining, rough_remaining: remaining }
+        Self { done, elapsed, remaining, rough_remaining: remaining, gpu_cores: None }
     }
 }
 
@@ -49,6 +51,7 @@ pub(crate) struct Reporter<'a> {
     done_before: f64,
     pub done: f64,
     pub grain: Grain,
+    pub gpu_cores: Option<f64>,
     records: Option<Records>,
 }
 
@@ -74,6 +77,7 @@ impl<'a> Reporter<'a> {
             done_before: done,
             done,
             grain: Grain::Units,
+            gpu_cores: None,
             records: None,
         }
     }
@@ -122,7 +126,8 @@ impl<'a> Reporter<'a> {
         let is_settled = is_settled(gained / (1.0 - self.done_before), units, self.grain, time);
         let rough_remaining = Duration::try_from_secs_f64(spent * (1.0 - done) / gained).ok();
         let remaining = if is_settled { rough_remaining } else { None };
-        callback(Progress { done, elapsed: self.began.elapsed(), remaining, rough_remaining });
+        let (elapsed, gpu_cores) = (self.began.elapsed(), self.gpu_cores);
+        callback(Progress { done, elapsed, remaining, rough_remaining, gpu_cores });
         self.shown = self.began.elapsed();
     }
 }

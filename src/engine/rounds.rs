@@ -82,13 +82,13 @@ impl<'a, S> Rounds<'a, S> {
         Some(Step::Deposit(Arc::clone(&oldest.round), oldest.backlog.pop()?))
     }
 
-    /// Any other step.
-    pub fn next(&mut self) -> Option<Step<'a, S>> {
-        if self.open.iter().filter(|open| !open.unfilled.is_empty()).count() < LEAD
-            && let Some(step) = self.next_set_up()
-        {
-            return Some(step);
-        }
+    /// A plan or a preparation, if one is due.
+    pub fn next_ahead(&mut self) -> Option<Step<'a, S>> {
+        let ready = self.open.iter().filter(|open| !open.unfilled.is_empty()).count();
+        if ready < LEAD { self.next_set_up() } else { None }
+    }
+
+    pub fn next_fill(&mut self) -> Option<Step<'a, S>> {
         let open = self.open.iter_mut().find(|open| !open.unfilled.is_empty())?;
         Some(Step::Fill(Arc::clone(&open.round), open.unfilled.next()?))
     }

@@ -72,14 +72,19 @@ fn run_on<W: Work>(
     watch: &mut dyn FnMut(Option<Record>) -> Result<()>,
 ) -> Result<Totals> {
     let started = if pool.is_caller { Pool::caller() } else { pool.for_work(work.layout(), todo) };
-    let common = Source::new(Tasks::new(work, todo, started.threads));
-    let logs = Mutex::new((vec![Duration::ZERO; pool.threads], vec![Vec::new(); pool.threads]));
+    let helpers = work.helpers();
+    let common = Source::new(Tasks::with_helpers(work, todo, started.threads, helpers));
+    let all = pool.threads + helpers.count;
+    let logs = Mutex::new((vec![Duration::ZERO; all], vec![Vec::new(); all]));
     let (mut sum, mut finished) = (0, 0);
     let worker = |number: usize, records: &Sender<Record>| {
         let busy = Stopwatch::start();
         let share = pool.schedule.share(todo, number, started.threads);
         assert!(share.is_none() || work.layout().grain() == Grain::Units, "blocks need one queue");
         let mut worker = Worker::new(work, records, stop);
+        if number >= started.threads {
+            worker.make_helper();
+        }
         let began = pool.timeline_from;
         let spans = match &share {
             Some(share) => Source::new(Tasks::new(work, share, 1)).drain(&mut worker, stop, began),
@@ -92,7 +97,8 @@ fn run_on<W: Work>(
             timeline[number] = spans;
         }
     };
-    let is_pinned = started.run(stop, &worker, &mut |record| {
+    let with_helpers = Pool { threads: started.threads + helpers.count, ..started };
+    let is_pinned = with_helpers.run(stop, &worker, &mut |record| {
         let record = record.filter(|record| !record.counts.is_empty() || record.memory_faults > 0);
         if let Some(Record { counts, .. }) = &record {
             sum += counts.iter().sum::<i128>();
@@ -120,7 +126,7 @@ impl<'a, W: Work> Source<'a, W> {
     fn drain(&self, worker: &mut Worker<W>, stop: &Stop, began: Option<Instant>) -> Vec<Span> {
         let mut spans = Vec::new();
         let now = || began.map(|began| began.elapsed());
-        while let Ok(Some(task)) = self.next(stop)
+        while let Ok(Some(task)) = self.next(worker.is_helper, stop)
             && let (start, Ok(leftovers)) = (now(), worker.run(&task))
         {
             let is_set_up = task.is_set_up();
@@ -135,10 +141,11 @@ impl<'a, W: Work> Source<'a, W> {
         spans
     }
 
-    fn next(&self, stop: &Stop) -> Result<Option<Task<'a, W>>, Stopped> {
+    fn next(&self, is_helper: bool, stop: &Stop) -> Result<Option<Task<'a, W>>, Stopped> {
         let mut tasks = self.tasks.lock().map_err(|_| Stopped)?;
         loop {
-            if let Poll::Ready(task) = tasks.poll() {
+            let polled = if is_helper { tasks.poll_for_helper() } else { tasks.poll() };
+            if let Poll::Ready(task) = polled {
                 return Ok(task);
             }
             stop.check()?;

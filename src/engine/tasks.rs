@@ -1,6 +1,6 @@
 //! The order in which workers are given their tasks.
 //!
-//! Blocks go first. Then come the other strips, those with heavy units first, and tasks shrink as
+//! Blocks go first, unless helpers are at those. Then come the other strips, those with heavy units first, and tasks shrink as
 //! the work runs out, so that all workers end together. A strip's set-up is handed out early enough
 //! to be ready when its turn comes. The sequence reads no clock, which lets a projection replay it.
 
@@ -13,7 +13,7 @@ use super::grain::Grain;
 use super::layout::Layout;
 use super::rounds::{Rounds, Step};
 use super::units::UnitSet;
-use super::work::Work;
+use super::work::{Helpers, Work};
 
 /// A task is at most this share of what is left per thread: the model can be several times off.
 const SHARE_OF_REST: f64 = 1.0 / 8.0;
@@ -66,7 +66,9 @@ fn due_strips(layout: &Layout, todo: &UnitSet) -> (Vec<usize>, f64) {
 pub(crate) struct Tasks<'a, W: Work> {
     work: &'a W,
     todo: &'a UnitSet,
+    /// With the helpers.
     threads: usize,
+    helpers: Helpers,
     rounds: Rounds<'a, W::Scratch>,
     leftovers: Vec<u64>,
     /// The strips that run in units. The next is last.
@@ -79,11 +81,16 @@ pub(crate) struct Tasks<'a, W: Work> {
 
 impl<'a, W: Work> Tasks<'a, W> {
     pub fn new(work: &'a W, todo: &'a UnitSet, threads: usize) -> Self {
+        Self::with_helpers(work, todo, threads, Helpers::default())
+    }
+
+    pub fn with_helpers(work: &'a W, todo: &'a UnitSet, threads: usize, helpers: Helpers) -> Self {
         let (waiting, cost) = due_strips(work.layout(), todo);
         Self {
             work,
             todo,
-            threads,
+            threads: threads + helpers.count,
+            helpers,
             rounds: Rounds::new(work.blocks(todo)),
             leftovers: Vec::new(),
             waiting,
@@ -93,17 +100,42 @@ impl<'a, W: Work> Tasks<'a, W> {
         }
     }
 
-    /// The next task. While it is pending, only the end of another can bring one.
+    /// A worker's next task. While it is pending, only the end of another can bring one.
     pub fn poll(&mut self) -> Poll<Option<Task<'a, W>>> {
         let urgent = self.rounds.next_deposit().map(Task::Block);
-        let mut task = urgent.or_else(|| self.leftovers.pop().map(Task::Leftover));
-        if task.is_none() && !self.rounds.is_full(self.threads) {
-            task = self.rounds.next().map(Task::Block);
-            if task.is_none() && !self.rounds.is_planning {
-                task = self.next_of_strips();
-            }
-        }
+        let task = urgent.or_else(|| self.leftovers.pop().map(Task::Leftover));
+        let task = task.or_else(|| self.next_unless_full());
+        self.or_pending(task)
+    }
+
+    /// Likewise a helper's. It deposits only if it cannot fill, since its device would wait.
+    pub fn poll_for_helper(&mut self) -> Poll<Option<Task<'a, W>>> {
+        let Self { rounds, threads, .. } = self;
+        let step =
+            (!rounds.is_full(*threads)).then(|| rounds.next_ahead().or_else(|| rounds.next_fill()));
+        let task = step.flatten().or_else(|| rounds.next_deposit()).map(Task::Block);
+        self.or_pending(task)
+    }
+
+    fn or_pending(&self, task: Option<Task<'a, W>>) -> Poll<Option<Task<'a, W>>> {
         if task.is_none() && self.rounds.are_open() { Poll::Pending } else { Poll::Ready(task) }
+    }
+
+    fn next_unless_full(&mut self) -> Option<Task<'a, W>> {
+        if self.rounds.is_full(self.threads) {
+            return None;
+        } else if let Some(step) = self.rounds.next_ahead() {
+            return Some(Task::Block(step));
+        }
+        // Helpers cannot take the other strips, so they would be idle if those came last.
+        if self.helpers.count > 0
+            && let Some(task) = self.next_of_strips()
+        {
+            return Some(task);
+        }
+        let fill = if self.helpers.take_all { None } else { self.rounds.next_fill() };
+        fill.map(Task::Block)
+            .or_else(|| if self.rounds.is_planning { None } else { self.next_of_strips() })
     }
 
     /// Notes the end of a task, and the units that it has left to be counted again.

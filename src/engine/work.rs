@@ -13,6 +13,27 @@ use crate::engine::stop::{Stop, Stopped};
 pub(crate) struct Sample {
     pub count: f64,
     pub seconds: f64,
+    /// The part of those seconds that helpers could take on, and how long their device needs for it.
+    pub helped: [f64; 2],
+}
+
+impl Sample {
+    pub fn times(self, factor: f64) -> Self {
+        let Self { count, seconds, helped } = self;
+        Self {
+            count: factor * count,
+            seconds: factor * seconds,
+            helped: helped.map(|it| factor * it),
+        }
+    }
+}
+
+/// Threads beside the workers that take only the steps of blocks, and have a device fill the pieces.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Helpers {
+    pub count: usize,
+    /// Whether the workers leave every piece to them.
+    pub take_all: bool,
 }
 
 /// A count, cut into units that any thread may run in any order.
@@ -45,6 +66,13 @@ pub(crate) trait Work: Sync {
     fn blocks<'a>(&'a self, _todo: &'a UnitSet) -> Blocks<'a, Self::Scratch> {
         Box::new(std::iter::empty())
     }
+
+    fn helpers(&self) -> Helpers {
+        Helpers::default()
+    }
+
+    /// Makes a scratch that of a helper.
+    fn equip_helper(&self, _scratch: &mut Self::Scratch) {}
 
     /// How often a worker has found its tables changed in memory, since the last call.
     fn take_memory_faults(_scratch: &mut Self::Scratch) -> u64 {
@@ -112,6 +140,8 @@ pub(crate) struct Room<'a> {
     pub time_limit: Option<Duration>,
     /// Whether the workers draw on one queue, as blocks require.
     pub has_one_queue: bool,
+    /// How many cores its helpers' device is worth.
+    pub more_cores: f64,
 }
 
 /// Takes a unit and its count, with its symmetry weight but not its sign.

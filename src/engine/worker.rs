@@ -19,13 +19,19 @@ pub(crate) struct Worker<'a, W: Work> {
     stop: &'a Stop,
     scratch: W::Scratch,
     outbox: Outbox<'a>,
+    pub is_helper: bool,
 }
 
 impl<'a, W: Work> Worker<'a, W> {
     pub fn new(work: &'a W, records: &'a Sender<Record>, stop: &'a Stop) -> Self {
         let (watch, sent) = (Stopwatch::start(), Instant::now());
         let outbox = Outbox { records, record: Record::default(), sent, watch };
-        Self { work, stop, scratch: Default::default(), outbox }
+        Self { work, stop, scratch: Default::default(), outbox, is_helper: false }
+    }
+
+    pub fn make_helper(&mut self) {
+        self.work.equip_helper(&mut self.scratch);
+        self.is_helper = true;
     }
 
     /// Returns the units that a block could not count.
@@ -44,7 +50,7 @@ impl<'a, W: Work> Worker<'a, W> {
                 self.outbox.record.set_up += watch.elapsed();
             }
             Task::Count { units, shared } => {
-                let Self { work, stop, scratch, outbox } = self;
+                let Self { work, stop, scratch, outbox, .. } = self;
                 outbox.record.first = units.start;
                 work.count_all(units.clone(), shared, scratch, stop, &mut |unit, count| {
                     outbox.add(work.sign(unit) * count.cast_signed(), unit + 1 == units.end)

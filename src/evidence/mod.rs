@@ -74,6 +74,7 @@ impl fmt::Debug for Ledgers {
 /// What ledgers add up to.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "a merge makes only one")]
 pub enum Merged {
     /// Every unit is covered.
     Total(Count),
@@ -164,7 +165,8 @@ impl Ledgers {
             .map(|note| (note.kernel.parse().unwrap_or_default(), note.threads))
             .unwrap_or_default();
         let Tally { wall, cpu, .. } = runs::tally(&self.ledgers);
-        let run = Run { wall, cpu, ..Run::new(self.job().method, kernel, threads) };
+        let gpu = runs::gpu_use(&self.ledgers);
+        let run = Run { wall, cpu, gpu, ..Run::new(self.job().method, kernel, threads) };
         Count::checked(self.board().clone(), sum, run).map(Merged::Total)
     }
 

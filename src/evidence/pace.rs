@@ -2,6 +2,8 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
+use itertools::Itertools;
+
 use super::runs;
 use crate::engine::layout::Layout;
 use crate::engine::progress::is_settled;
@@ -20,9 +22,24 @@ pub(super) struct Pace {
 }
 
 impl Pace {
+    /// A ledger that has gone on with a GPU, or without one, has the pace of the runs since then.
     pub fn of(ledgers: &[Ledger], layout: &Layout) -> Self {
+        let has_gpu = |note: &RunNote| note.gpu.is_some();
+        if !ledgers.iter().flat_map(Ledger::runs).any(has_gpu) {
+            return Self::of_all(ledgers, layout);
+        }
+        let mut ledgers = ledgers.to_vec();
+        for ledger in ledgers.iter_mut().filter(|it| !it.runs().map(has_gpu).all_equal()) {
+            let latest = ledger.latest_run().map(has_gpu);
+            ledger.stints.retain(|stint| stint.note.as_ref().map(has_gpu) == latest);
+            ledger.set_up = Duration::ZERO;
+        }
+        Self::of_all(&ledgers, layout)
+    }
+
+    fn of_all(ledgers: &[Ledger], layout: &Layout) -> Self {
         let records = || ledgers.iter().flat_map(Ledger::records);
-        let Tally { wall, cpu, units, .. } = runs::tally(ledgers);
+        let Tally { wall, cpu, units, guards } = runs::tally(ledgers);
         let cost: f64 = records().map(|records| records.units.cost(layout)).sum();
         // Every run repeats its set-up, which then serves far more units than a short one finishes.
         let counting =
@@ -31,7 +48,9 @@ impl Pace {
             ledgers.iter().fold(counting, |cpu, ledger| cpu.saturating_sub(ledger.set_up));
         // A run that was killed early has recorded work but no wall time.
         let threads = ledgers.iter().filter_map(Ledger::latest_run).map(|note| note.threads).max();
-        let wall_per_cpu = wall.div_duration_f64(cpu).max(1.0 / threads.unwrap_or(1).max(1) as f64);
+        let least =
+            if guards.gpu.busy.is_zero() { 1.0 / threads.unwrap_or(1).max(1) as f64 } else { 0.0 };
+        let wall_per_cpu = wall.div_duration_f64(cpu).max(least);
         let shares = ledgers.iter().map(|ledger| 1.0 / f64::from(ledger.header().shard.count()));
         let own_cost = layout.cost(0..layout.units()) * shares.sum::<f64>();
         let is_settled = is_settled(cost / own_cost, units, layout.grain(), wall.min(counting));

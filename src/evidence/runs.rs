@@ -12,8 +12,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
+use crate::color_split::fillers::popcount::gpu::Usage;
 use crate::engine::units::{Gatherer, UnitSet};
-use crate::ledger::format::{Finding, Repeats, RunNote, Skipped, Tally, brief};
+use crate::job::results::GpuUse;
+use crate::ledger::finding::Finding;
+use crate::ledger::format::{Repeats, RunNote, Skipped, Tally, brief};
 use crate::ledger::read::Ledger;
 use crate::ledger::stint::{Kind, Stint};
 use crate::ledger::void::findings;
@@ -30,6 +33,8 @@ pub struct HostChecks {
     pub wrong: Vec<Finding>,
     /// How many tables changed in its memory. The units that needed them were counted again.
     pub memory_faults: u64,
+    /// How many of its GPUs' pieces the CPU filled again, and found to be right.
+    pub pieces_checked: u64,
 }
 
 /// Each run with an id, and the most that any of the ledgers holds of it.
@@ -69,6 +74,21 @@ pub(crate) fn distinct(ledgers: &[Ledger]) -> Vec<(Option<RunNote>, Tally)> {
         }
     }
     runs
+}
+
+/// The GPU of the latest run that had one, with what all such runs got from theirs.
+pub(super) fn gpu_use(ledgers: &[Ledger]) -> Option<GpuUse> {
+    let (mut all, mut latest) = (Tally::default(), None);
+    for (note, tally) in distinct(ledgers) {
+        if let Some(RunNote { gpu: Some(name), started, .. }) = note {
+            all += tally;
+            latest = latest.max(Some((started, name)));
+        }
+    }
+    let Usage { busy, worth, .. } = all.guards.gpu;
+    let (_, name) = latest.filter(|_| !busy.is_zero())?;
+    let share = busy.div_duration_f64(all.wall).min(1.0);
+    Some(GpuUse { name, cores: worth.div_duration_f64(busy), busy: Some(share) })
 }
 
 /// All of those together.
@@ -124,6 +144,7 @@ pub(super) fn host_checks(ledgers: &[Ledger]) -> Vec<HostChecks> {
         host: note.map(|note| note.host).unwrap_or_default(),
         recounted: guards.recounted,
         memory_faults: guards.memory_faults,
+        pieces_checked: guards.gpu.checked,
         wrong: Vec::new(),
     });
     let of_findings = findings(ledgers).into_iter().map(|finding| HostChecks {
@@ -138,10 +159,11 @@ impl HostChecks {
     /// Adds up those of each machine, as of several jobs, and leaves out any that checked nothing.
     pub fn by_host(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut hosts = BTreeMap::<String, Self>::new();
-        for Self { host, recounted, wrong, memory_faults } in all {
+        for Self { host, recounted, wrong, memory_faults, pieces_checked } in all {
             let sum = hosts.entry(host).or_default();
             sum.recounted = sum.recounted.saturating_add(recounted);
             sum.memory_faults = sum.memory_faults.saturating_add(memory_faults);
+            sum.pieces_checked = sum.pieces_checked.saturating_add(pieces_checked);
             sum.wrong.extend(wrong);
         }
         hosts.retain(|_, checks| *checks != Self::default());

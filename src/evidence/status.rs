@@ -13,6 +13,7 @@ use crate::engine::layout::Layout;
 use crate::engine::units::UnitSet;
 use crate::evidence::coverage::recorded;
 use crate::evidence::runs;
+use crate::job::results::GpuUse;
 use crate::job::shard::Shard;
 use crate::ledger::format::{Header, Skipped, Tally};
 use crate::ledger::read::Ledger;
@@ -46,6 +47,8 @@ pub struct Status {
     pub is_running: bool,
     /// The machine of the latest run. A job has one only if all its ledgers have the same.
     pub host: Option<String>,
+    /// The GPU of the latest run that had one. Its work is no part of the CPU times.
+    pub gpu: Option<GpuUse>,
     /// When work was last saved.
     pub updated: Option<SystemTime>,
 }
@@ -126,6 +129,7 @@ fn status(
         shards_at_a_time: 1,
         is_running: ledgers.iter().any(|ledger| ledger.is_locked),
         host: hosts.all_equal_value().ok().flatten(),
+        gpu: runs::gpu_use(ledgers),
         updated: ledgers.iter().filter_map(|ledger| ledger.updated).max(),
     }
 }

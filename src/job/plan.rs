@@ -5,6 +5,7 @@ use crate::backtrack::Backtrack;
 use crate::board::Board;
 use crate::color_split::ColorSplit;
 use crate::color_split::fillers::Filler;
+use crate::color_split::fillers::popcount::gpu::Helper;
 use crate::engine::grain::Grain;
 use crate::engine::layout::Layout;
 use crate::engine::pool::Pool;
@@ -45,6 +46,11 @@ impl Plan {
     /// Whether more memory would make it much faster.
     pub fn is_cramped(&self) -> bool {
         self.color_split().is_some_and(|work| work.is_cramped)
+    }
+
+    /// The card that fills pieces beside the workers, if there is one.
+    pub fn helper(&self) -> Option<&Helper> {
+        self.color_split()?.helper.as_deref()
     }
 
     /// Only the color split has fillers and blocks, and adapts to its room.

@@ -44,6 +44,8 @@ pub struct Run {
     pub algorithm: Algorithm,
     /// The kernel that ran.
     pub kernel: Kernel,
+    /// The GPU that worked beside it, if one did.
+    pub gpu: Option<GpuUse>,
     /// The number of worker threads.
     pub threads: usize,
     /// The depth of the subtrees of backtracking or of the sparse search.
@@ -58,6 +60,18 @@ pub struct Run {
     pub timeline: Vec<Vec<Span>>,
 }
 
+/// A GPU that works beside the cores.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GpuUse {
+    /// The card and its driver.
+    pub name: String,
+    /// How many of this machine's cores fill the same pieces in the same time.
+    pub cores: f64,
+    /// The share of the wall time in which it has been at work, once it has run.
+    pub busy: Option<f64>,
+}
+
 impl Run {
     /// Before it has taken any time.
     pub(crate) fn new(method: Method, kernel: Kernel, threads: usize) -> Self {
@@ -65,6 +79,7 @@ impl Run {
         Self {
             algorithm,
             kernel,
+            gpu: None,
             threads,
             split_rows,
             wall: Duration::ZERO,

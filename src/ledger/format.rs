@@ -1,13 +1,15 @@
 //! The lines of a ledger. `docs/ledger.md` is the specification.
 
 use std::collections::HashMap;
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use itertools::Itertools;
 
+use super::finding::Finding;
 use crate::board::Board;
 use crate::board::square::Square;
+use crate::color_split::fillers::popcount::gpu::Usage;
 use crate::engine::grain::Grain;
 use crate::engine::record::Record;
 use crate::job::shard::{Deal, Shard};
@@ -43,6 +45,8 @@ pub struct RunNote {
     pub commit: Option<String>,
     /// The name of the kernel, which may be one that this release does not have.
     pub kernel: String,
+    /// The card and the driver, if it used a GPU.
+    pub gpu: Option<String>,
     /// The number of worker threads.
     pub threads: usize,
     /// The name of the machine.
@@ -68,10 +72,20 @@ pub(crate) struct Skipped {
     pub share: f64,
 }
 
+/// A field is one word, so the blanks of a card's name are written as `_`.
+fn gpu_field(name: &Option<String>) -> String {
+    name.as_ref().map_or(String::new(), |name| format!(" gpu={}", name.replace(' ', "_")))
+}
+
+fn gpu_name(word: &str) -> String {
+    word.replace('_', " ")
+}
+
 impl RunNote {
-    pub(crate) fn here(kernel: Kernel, threads: usize) -> Self {
+    pub(crate) fn here(kernel: Kernel, gpu: Option<String>, threads: usize) -> Self {
         let word = |text: &str| text.replace(|c: char| !c.is_ascii_graphic(), "_");
         Self {
+            gpu: gpu.map(|name| gpu_name(&word(&name))),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             commit: option_env!("NQUEENS_COMMIT").map(word),
             kernel: kernel.to_string(),
@@ -95,6 +109,7 @@ impl RunNote {
             started.filter(|&time| time >= UNIX_EPOCH).map(humantime::format_rfc3339_seconds);
         text.extend(started.map(|time| format!(" started={time}")));
         text.extend(commit.as_ref().map(|commit| format!(" commit={commit}")));
+        text += &gpu_field(&self.gpu);
         if *units > 0 {
             text += &format!(" skipped={units} skipped-share={share:.6}");
         }
@@ -124,6 +139,7 @@ impl RunNote {
         Some(Self {
             version: text("version").unwrap_or_default(),
             commit: text("commit"),
+            gpu: text("gpu").as_deref().map(gpu_name),
             kernel: text("kernel")?,
             threads: text("threads")?.parse().ok()?,
             host: text("host").unwrap_or_default(),
@@ -147,12 +163,14 @@ pub(crate) struct Guards {
     pub recounted: u64,
     /// How many of its tables changed in memory. Their units were counted again.
     pub memory_faults: u64,
+    pub gpu: Usage,
 }
 
 impl std::ops::AddAssign for Guards {
     fn add_assign(&mut self, other: Self) {
         self.recounted = self.recounted.saturating_add(other.recounted);
         self.memory_faults = self.memory_faults.saturating_add(other.memory_faults);
+        self.gpu += other.gpu;
     }
 }
 
@@ -183,35 +201,6 @@ pub(crate) struct Repeats {
     /// How many units were counted on more than one host, and with more than one kernel.
     pub other_host: u64,
     pub other_kernel: u64,
-}
-
-/// A unit that a run recounted as it went, and found to be wrong. Nothing that this run recorded
-/// counts.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Finding {
-    /// The machine of the run.
-    pub host: String,
-    /// The name of its kernel.
-    pub kernel: String,
-    /// The unit's number.
-    pub unit: u64,
-    /// What the run had counted.
-    pub recorded: i128,
-    /// What the audit's method counted.
-    pub recounted: i128,
-    /// The ids of the run, which takes a new one after each pause.
-    pub(crate) runs: Vec<u32>,
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { host, kernel, unit, recorded, recounted, .. } = self;
-        write!(
-            f,
-            "a run on {host} with the {kernel} kernel counted unit {unit} as {recorded}, but its audit counts {recounted}"
-        )
-    }
 }
 
 /// A line after the header.
@@ -367,10 +356,21 @@ impl Entry {
                 }
                 line + &guards.fields()
             }
-            Self::Fault(Finding { host, kernel, unit, recorded, recounted, runs }) => {
+            Self::Fault(Finding {
+                host,
+                kernel,
+                gpu,
+                is_cell,
+                unit,
+                recorded,
+                recounted,
+                runs,
+            }) => {
+                let gpu = gpu_field(gpu);
+                let of = if *is_cell { " of=cell" } else { "" };
                 let runs = id_list(runs);
                 format!(
-                    "fault runs={runs} host={host} kernel={kernel} unit={unit} recorded={recorded} recounted={recounted}"
+                    "fault runs={runs} host={host} kernel={kernel} unit={unit} recorded={recorded} recounted={recounted}{gpu}{of}"
                 )
             }
             // Three entries start with `wall`. Their fields tell them apart.
@@ -408,6 +408,8 @@ impl Entry {
                 Some(Self::Fault(Finding {
                     host: text("host")?,
                     kernel: text("kernel")?,
+                    gpu: text("gpu").as_deref().map(gpu_name),
+                    is_cell: settings.get("of") == Some(&"cell"),
                     unit: text("unit")?.parse().ok()?,
                     recorded: text("recorded")?.parse().ok()?,
                     recounted: text("recounted")?.parse().ok()?,
@@ -424,7 +426,9 @@ impl Entry {
         let [recounted, memory_faults, other_host, other_kernel] =
             ["recounted", "memory-faults", "other-host", "other-kernel"]
                 .map(|name| number(name).unwrap_or(0));
-        let guards = Guards { recounted, memory_faults };
+        let checked = number("gpu-checked").unwrap_or(0);
+        let gpu = Usage { busy: time("gpu-busy"), worth: time("gpu-worth"), checked };
+        let guards = Guards { recounted, memory_faults, gpu };
         if let Some(units) = number("repeated") {
             Self::Repeated(Repeats { units, cpu: time("repeated-cpu"), other_host, other_kernel })
         } else if let Some(units) = number("recorded") {
@@ -437,7 +441,14 @@ impl Entry {
 
 impl Guards {
     fn fields(self) -> String {
-        unless_zero([("recounted", self.recounted), ("memory-faults", self.memory_faults)])
+        let mut fields =
+            unless_zero([("recounted", self.recounted), ("memory-faults", self.memory_faults)]);
+        if self.gpu != Usage::default() {
+            let ([busy, worth], checked) =
+                ([self.gpu.busy, self.gpu.worth].map(brief), self.gpu.checked);
+            fields += &format!(" gpu-busy={busy} gpu-worth={worth} gpu-checked={checked}");
+        }
+        fields
     }
 }
 

@@ -2,12 +2,13 @@
 //! spread over machines and be audited.
 //!
 //! `format` knows single lines, `scan` goes through the lines of a file, `stint` sums them up by
-//! run, and `read` holds the result. `void` says which records a failed audit takes away. `write`
+//! run, and `read` holds the result. `void` says which records a `finding` takes away. `write`
 //! appends to a file that is `locked`, by the system's `lock`. `files` finds ledgers, `disk` makes
 //! writes last, and `size` foresees how large they get.
 
 pub(crate) mod disk;
 pub(crate) mod files;
+pub(crate) mod finding;
 pub(crate) mod format;
 pub(crate) mod lock;
 pub(crate) mod locked;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::files::{holds_no_work, identity, open};
-use super::format::{Entry, Finding, Header, RunNote, Skipped};
+use super::finding::Finding;
+use super::format::{Entry, Header, RunNote, Skipped};
 use super::lock::is_locked;
 use super::scan::{Ends, Line, Reading, place, scan};
 use super::stint::{Damage, Records, Stint, Summary};

@@ -69,6 +69,7 @@ impl Drop for Reading<'_> {
 }
 
 /// A line that matters to the reader.
+#[allow(clippy::large_enum_variant, reason = "nearly every line is an entry")]
 pub(super) enum Line<'a> {
     /// A valid entry, with its text.
     Entry(Entry, &'a str),

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::mem::{replace, take};
 use std::time::{Duration, SystemTime};
 
-use super::format::{Entry, Finding, Repeats, RunNote, Tally};
+use super::finding::Finding;
+use super::format::{Entry, Repeats, RunNote, Tally};
 use super::scan::Line;
 use crate::engine::record::Record;
 use crate::engine::units::{Gatherer, UnitSet};

@@ -7,7 +7,8 @@
 
 use std::collections::BTreeSet;
 
-use super::format::{Finding, RunNote};
+use super::finding::Finding;
+use super::format::RunNote;
 use super::read::Ledger;
 use super::stint::{Kind, Stint};
 use crate::engine::units::UnitSet;

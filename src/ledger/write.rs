@@ -4,7 +4,8 @@ use std::io::Write;
 use std::time::Duration;
 
 use super::disk::sync_data;
-use super::format::{Entry, Finding, Guards, Header, RunNote};
+use super::finding::Finding;
+use super::format::{Entry, Guards, Header, RunNote};
 use super::locked::Locked;
 use super::scan::Ends;
 use crate::engine::clock::ActiveClock;

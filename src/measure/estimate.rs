@@ -18,6 +18,7 @@ use crate::engine::units::UnitSet;
 use crate::engine::work::{Countable, Sample};
 use crate::error::{Error, Result};
 use crate::job::Algorithm;
+use crate::job::results::GpuUse;
 use crate::job::saving::Saving;
 use crate::job::shard;
 use crate::simd::Kernel;
@@ -59,6 +60,11 @@ pub struct Estimate {
     pub algorithm: Algorithm,
     /// The kernel that was timed.
     pub kernel: Kernel,
+    /// The GPU that was timed beside it. `wall_seconds` allows for it, and `cpu_seconds` is still the
+    /// time of the cores alone.
+    pub gpu: Option<GpuUse>,
+    /// How many cores the threads and the GPU come to.
+    pub(crate) cores: f64,
     /// The threads that `wall_seconds` and `memory` assume, each with a core of its own.
     pub threads: usize,
     /// The fillers that the color split would use, each with its share of the modelled time, the
@@ -99,7 +105,7 @@ pub struct Estimate {
 impl Estimate {
     /// The wall time of this many shards that run at once, each on [`Self::threads`].
     pub fn wall_seconds_in_shards(&self, shards: u32) -> f64 {
-        (self.cpu_seconds / self.threads as f64 / f64::from(shards)).max(self.least_wall_seconds)
+        (self.cpu_seconds / self.cores / f64::from(shards)).max(self.least_wall_seconds)
     }
 
     /// A warning, if this many shards would be very uneven.
@@ -143,8 +149,10 @@ impl Sampling<'_> {
             let of_time = self.began.elapsed().div_duration_f64(self.budget.time());
             reporter.reach(of_time.min(samples as f64 / MIN_SAMPLES as f64).min(0.999));
         };
-        // A count that is likely to fit in half of the budget is simply run.
-        if 4.0 * todo.cost(work.layout()) <= self.left().as_secs_f64() * self.pool.threads as f64 {
+        // A count that is likely to fit in half of the budget is simply run, unless a device is to be
+        // timed beside the cores.
+        let time = self.left().as_secs_f64() * self.pool.threads as f64;
+        if 4.0 * todo.cost(work.layout()) <= time && work.helpers().count == 0 {
             let stop = self.options.stop().after(Some(self.left() / 2));
             let totals = runner::run(work, todo, self.pool, &stop, &mut |_| {
                 tick(MIN_SAMPLES);
@@ -195,8 +203,10 @@ impl Sampling<'_> {
             let point = start.wrapping_add(number.wrapping_mul(0x9E37_79B9_7F4A_7C15));
             let (unit, chance) = sampler.draw(point as f64 / u64::MAX as f64);
             let random = &mut Rng::with_seed(point);
-            let Sample { count, seconds } = work.sample(unit, seconds, random, scratch, stop)?;
-            Ok((number, (unit, Sample { count: count / chance, seconds: seconds / chance })))
+            Ok((
+                number,
+                (unit, work.sample(unit, seconds, random, scratch, stop)?.times(1.0 / chance)),
+            ))
         };
         let (mut samples, began, left) = (HashMap::new(), Instant::now(), self.left());
         self.pool.map(0..MAX_SAMPLES, stop, take, &mut |sample| {

@@ -170,7 +170,11 @@ impl Countable for Sparse {
                 match search.whole.start(&open).go_on(self.isa, &mut found, stop) {
                     Ok(()) => {
                         let seconds = ways * watch.elapsed().as_secs_f64();
-                        return Ok(Sample { count: ways * found.count as f64, seconds });
+                        return Ok(Sample {
+                            count: ways * found.count as f64,
+                            seconds,
+                            ..Sample::default()
+                        });
                     }
                     Err(Ended::Stopped) => return Err(Stopped),
                     Err(Ended::OutOfBranches | Ended::EnoughSolutions) => {}

@@ -39,7 +39,15 @@ fn unplanned(n: u32, isa: Isa) -> Split {
 }
 
 fn room(todo: &UnitSet, threads: usize, bytes: u64) -> Room<'_> {
-    Room { todo, threads, bytes, fair_bytes: bytes, time_limit: None, has_one_queue: true }
+    Room {
+        todo,
+        threads,
+        bytes,
+        fair_bytes: bytes,
+        time_limit: None,
+        has_one_queue: true,
+        more_cores: 0.0,
+    }
 }
 
 /// Holds the units `todo` to the reference with each kernel and filler, and returns their total.

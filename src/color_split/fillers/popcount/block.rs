@@ -12,6 +12,7 @@ use super::cover::{Prices, cover};
 use super::deposit::{Deposit, Deposited, Products, Routing};
 use super::fill::{Filling, Lists, Stems, lists};
 use super::form::Totals;
+use super::gpu::Helper;
 use super::guard::{StoreGuard, sums_by_pass};
 use super::pieces::{Piece, pieces};
 use super::rounds::{LapToDo, Round, rounds};
@@ -27,15 +28,23 @@ use crate::color_split::tables::columns::ColumnSets;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
 use crate::engine::work::{self, RoundEnd};
+use crate::simd::vectorised;
 
 /// A worker's buffers.
 #[derive(Default)]
 pub(crate) struct Buffers {
     lists: Option<Box<dyn Lists>>,
     /// The memory of the latest piece that it deposited.
-    totals: Vec<Totals>,
+    pub(super) totals: Vec<Totals>,
     /// The store of its samples.
     pub(super) stand_in: Option<Arc<Store>>,
+}
+
+impl Buffers {
+    /// Makes its worker a feeder of a card.
+    pub fn feed(&mut self, helper: &Arc<Helper>) {
+        self.lists = Some(helper.lists());
+    }
 }
 
 /// What the blocks of a strip share. Its arrays are by color, and are filled when first needed.
@@ -135,6 +144,12 @@ impl Block<'_> {
         self.planned().iter().map(|(round, _)| round)
     }
 
+    pub(super) fn filling(&self, round: usize, piece: usize, stop: &Stop) -> Filling<'_> {
+        let (piece, window) = self.geometry.piece(self.planned()[round].0.color, piece);
+        let (stems, part) = (&self.prepared(round, stop).0, self.geometry.size.part);
+        Filling { stems, piece, window, part, unit: self.laps[0].units[0].start }
+    }
+
     fn prepared(&self, round: usize, stop: &Stop) -> &(Stems, Routing) {
         self.prepared_after(round, round, stop)
     }
@@ -191,14 +206,11 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
         let [evens, odds] = geometry.frame(*color).sides;
         self.store.claim(evens.len() * odds.len(), self.laps.len(), stop)?;
         let Buffers { lists: own, totals, .. } = scratch.as_mut();
-        let (shape, window) = geometry.piece(*color, piece);
-        let stems = &self.prepared(round, stop).0;
-        let part = geometry.size.part;
-        let filling = Filling { stems, piece: shape, window, part };
+        let filling = self.filling(round, piece, stop);
         own.get_or_insert_with(|| lists(geometry.split.isa)).fill(filling, totals, stop)?;
         #[cfg(test)]
         self.sabotage(Fault::Kernel, totals);
-        let sums = sums_by_pass(totals, window.cells.len());
+        let sums = sums_by_pass(totals, filling.window.cells.len());
         #[cfg(test)]
         [Fault::Waiting, Fault::Store].into_iter().for_each(|fault| self.sabotage(fault, totals));
         state.filled.lock().expect(UNPOISONED).insert(piece, Filled { totals: take(totals), sums });
@@ -208,14 +220,14 @@ impl<S: AsMut<Buffers>> work::Block<S> for Block<'_> {
     fn deposit(&self, round: usize, piece: usize, scratch: &mut S) {
         let (Round { color, .. }, state) = &self.planned()[round];
         let geometry = &self.geometry;
-        let Buffers { lists: own, totals, .. } = scratch.as_mut();
+        let totals = &mut scratch.as_mut().totals;
         let filled = state.filled.lock().expect(UNPOISONED).remove(&piece).expect("it was filled");
         *totals = filled.totals;
         let frame = geometry.frame(*color);
         let (piece, window) = geometry.piece(*color, piece);
         let (_, routing) = state.prepared.get().expect("it was filled");
         let deposit = Deposit { frame, piece, window, routing, totals, sums: &filled.sums };
-        let new = own.get_or_insert_with(|| lists(geometry.split.isa)).deposit(deposit, self.store);
+        let new = vectorised!(geometry.split.isa, |_has| deposit.multiply(self.store));
         state.deposited.lock().expect(UNPOISONED).add(new);
     }
 

@@ -11,11 +11,9 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use super::cover::{PASS, PASS_ROWS, Stem};
-use super::deposit::{Deposit, Deposited};
 use super::form::{Form, Passes, Totals, placement};
 use super::lists::Level;
 use super::pieces::Piece;
-use super::store::Store;
 use super::vectors::Vectors;
 use super::window::Window;
 use crate::bits::ones;
@@ -25,11 +23,11 @@ use crate::simd::{Isa, outline, reserve_in_huge_pages, vectorised};
 /// A round's stems, ready to run.
 pub(super) struct Stems {
     outer_rows: Vec<u32>,
-    column_parity: u32,
+    pub column_parity: u32,
     /// Each stem's rows, and its passes.
-    stems: Vec<(Vec<u32>, Range<usize>)>,
+    pub stems: Vec<(Vec<u32>, Range<usize>)>,
     /// By pass: the last two rows of its tables.
-    passes: Vec<Vec<[u32; 2]>>,
+    pub passes: Vec<Vec<[u32; 2]>>,
     /// By pass and place in it: the inner rows of its table, or none.
     pub tables: Vec<u64>,
 }
@@ -58,7 +56,7 @@ impl Stems {
         Self { outer_rows, column_parity, stems, passes, tables }
     }
 
-    fn outer_placements(&self, piece: &Piece) -> Vec<u64> {
+    pub fn outer_placements(&self, piece: &Piece) -> Vec<u64> {
         let squares =
             |&row: &u32| piece.outer_columns.iter().map(|&column| placement(row, column)).collect();
         let rows = Vec::from_iter(self.outer_rows.iter().map(squares));
@@ -77,15 +75,18 @@ fn place(rows: &[Vec<u64>], columns: u32, used: u64, out: &mut Vec<u64>) {
 }
 
 /// A piece to fill.
+#[derive(Clone, Copy)]
 pub(super) struct Filling<'a> {
     pub stems: &'a Stems,
     pub piece: &'a Piece,
     pub window: &'a Window,
     /// The most outer placements to take at once.
     pub part: usize,
+    /// A unit of its block, for a finding to name.
+    pub unit: u64,
 }
 
-/// A worker's lists, in the form that suits its kernel.
+/// A worker's lists, in the form that suits its kernel, or on a card.
 pub(super) trait Lists: Send {
     /// The piece's totals are by pass and cell.
     fn fill(
@@ -94,9 +95,6 @@ pub(super) trait Lists: Send {
         totals: &mut Vec<Totals>,
         stop: &Stop,
     ) -> Result<(), Stopped>;
-
-    /// Multiplies a piece's cells by the stored ones, and stores those that are needed again.
-    fn deposit(&self, deposit: Deposit, store: &Store) -> Deposited;
 }
 
 pub(super) fn lists(isa: Isa) -> Box<dyn Lists> {
@@ -121,7 +119,7 @@ impl<F: Form> Lists for Levels<F> {
         totals: &mut Vec<Totals>,
         stop: &Stop,
     ) -> Result<(), Stopped> {
-        let Filling { stems, piece, window, part } = filling;
+        let Filling { stems, piece, window, part, .. } = filling;
         totals.clear();
         reserve_in_huge_pages(totals, stems.passes.len() * window.cells.len());
         totals.resize(stems.passes.len() * window.cells.len(), [0; PASS]);
@@ -134,10 +132,6 @@ impl<F: Form> Lists for Levels<F> {
             self.levels[0].set(&outer[outer.len() * i / parts..outer.len() * (i + 1) / parts]);
             self.add(stems, &passes, window, totals, stop)
         })
-    }
-
-    fn deposit(&self, deposit: Deposit, store: &Store) -> Deposited {
-        outline!(F::Register, deposit.multiply(store))
     }
 }
 

@@ -41,6 +41,7 @@
 //! | `pieces`, `window` | Cut a round into pieces, and number the column sets of a window |
 //! | `fill`, `lists` | Fill one piece |
 //! | `form`, `vectors`, `planes` | The inner loops: their interface, the general form, and that for VBMI2 |
+//! | `gpu/` | Fills pieces on a graphics card |
 //! | `deposit`, `store` | Multiply a piece's totals by the stored tables |
 //! | `guard`, `sabotage` | Notice bits that flip in memory, and flip some for tests |
 //! | `cost`, `sizing`, `sample` | Modelled time and memory, the size of blocks, and timing for estimates |
@@ -51,6 +52,7 @@ mod cover;
 mod deposit;
 mod fill;
 mod form;
+pub(crate) mod gpu;
 mod guard;
 mod lists;
 mod pieces;

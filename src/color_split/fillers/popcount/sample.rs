@@ -3,26 +3,28 @@
 use fastrand::Rng;
 
 use super::block::{Block, Buffers, Geometry};
+use super::gpu::{Comparison, Helper};
 use super::pieces::spread;
 use super::rounds::Round;
 use super::store::Store;
 use crate::engine::stop::{Stop, Stopped};
 use crate::engine::units::UnitSet;
-use crate::engine::work::Block as _;
+use crate::engine::work::{Block as _, Sample};
 use crate::system::Stopwatch;
 
 /// Far more than a cache holds, and far less than a real store.
 const STORE_BYTES: u64 = 64 << 20;
 
-/// A unit's share of the time of its block.
+/// A unit's share of the time of its block. With a `helper`, the piece is also filled on its card.
 pub(crate) fn sample(
     geometry: Geometry,
     todo: &UnitSet,
     unit: u64,
+    helper: Option<&Helper>,
     random: &mut Rng,
     buffers: &mut impl AsMut<Buffers>,
     stop: &Stop,
-) -> Result<f64, Stopped> {
+) -> Result<Sample, Stopped> {
     let stand_in = &mut buffers.as_mut().stand_in;
     let store = stand_in.get_or_insert_with(|| Store::stand_in(STORE_BYTES).into()).clone();
     let block = geometry.blocks(todo, &store).into_iter().find(|block| block.has(unit));
@@ -31,15 +33,17 @@ pub(crate) fn sample(
     let units = block.rounds().flat_map(|round| &round.visits).map(|visit| visit.units.len());
     let units = units.sum::<usize>() as f64;
     let planning = watch.elapsed().as_secs_f64();
-    Ok((planning + seconds(&block, random, buffers, stop)?) / units)
+    let whole = of_block(&block, helper, random, buffers, stop)?;
+    Ok(Sample { seconds: planning + whole.seconds, ..whole }.times(1.0 / units))
 }
 
-fn seconds(
+fn of_block(
     block: &Block,
+    helper: Option<&Helper>,
     random: &mut Rng,
     buffers: &mut impl AsMut<Buffers>,
     stop: &Stop,
-) -> Result<f64, Stopped> {
+) -> Result<Sample, Stopped> {
     // Heavy rounds and pieces are drawn more often, and stand for fewer.
     let (geometry, n) = (&block.geometry, block.geometry.split.n);
     let spreads = Vec::from_iter(block.rounds().map(|Round { color, outer_rows, visits }| {
@@ -69,8 +73,14 @@ fn seconds(
     block.prepared_after(round, 0, stop);
     let preparing = watch.lap().as_secs_f64();
     block.fill(round, piece, buffers, stop)?;
+    let filling = watch.lap().as_secs_f64();
     block.deposit(round, piece, buffers);
-    Ok(rounds * (preparing + pieces * watch.elapsed().as_secs_f64()))
+    let seconds = rounds * (preparing + pieces * (filling + watch.elapsed().as_secs_f64()));
+    let time = |helper: &Helper| {
+        helper.time(block.filling(round, piece, stop), &buffers.as_mut().totals, filling, stop)
+    };
+    let Comparison { on_core, on_card } = helper.map(time).transpose()?.unwrap_or_default();
+    Ok(Sample { count: 0.0, seconds, helped: [on_core, on_card].map(|it| rounds * pieces * it) })
 }
 
 /// An index in proportion to its weight, and one over its chance.

@@ -46,7 +46,7 @@ impl Limits {
     pub fn of_time(room: Room) -> Self {
         let share = |limit: Duration| (limit / ROUNDS_IN_LIMIT).div_f64(FIRST_ROUNDS);
         let round = room.time_limit.map_or(LONGEST_ROUND, |limit| LONGEST_ROUND.min(share(limit)));
-        let round = round.as_secs_f64() * room.threads as f64;
+        let round = round.as_secs_f64() * (room.threads as f64 + room.more_cores);
         Self { laps: usize::MAX, store: u64::MAX, worker: u64::MAX, round }
     }
 }

@@ -66,6 +66,9 @@ pub(super) struct Window {
     bounds: Vec<[usize; 2]>,
     /// By cell and view: the number of its set of inner columns in a table, or [`NO_CELL`].
     pub cells: Vec<[u16; 2 * MAX_EXTRA + 2]>,
+    /// What a card keeps of it.
+    #[cfg(feature = "gpu")]
+    pub on_card: std::sync::OnceLock<Box<dyn std::any::Any + Send + Sync>>,
 }
 
 impl Window {
@@ -100,8 +103,15 @@ impl Window {
         let stem_size = by_size.len() - 3;
         let levels = by_size[1..=stem_size].iter().map(|sets| numbers.parents(sets)).collect();
 
-        let mut window =
-            Self { levels, free: Vec::new(), pairs: Vec::new(), bounds: vec![[0, 0]], cells };
+        let mut window = Self {
+            levels,
+            free: Vec::new(),
+            pairs: Vec::new(),
+            bounds: vec![[0, 0]],
+            cells,
+            #[cfg(feature = "gpu")]
+            on_card: Default::default(),
+        };
         for &set in &by_size[stem_size] {
             window.add_endings(set, columns & !set, &numbers);
         }
