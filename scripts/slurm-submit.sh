@@ -245,6 +245,8 @@ dry_run() {
         return
     fi
     [[ $said != *'"error":"unsupported-kernel"'* && $said != *'"error":"ledger-locked"'* ]] || return 0
+    # They may have a GPU, too. Whether this build can use one is known here.
+    [[ $said != *'"error":"no-gpu"'* || $said == *'--features gpu'* ]] || return 0
     grep -v '^{' <<<"$said" | awk 'NF && !seen[$0]++' >&2 || true
     ((code == 0)) || exit 2
 }

@@ -11,6 +11,7 @@ mod counts;
 mod evidence;
 mod family;
 mod fixtures;
+mod gpu;
 mod ledger;
 mod ledger_damage;
 mod list;

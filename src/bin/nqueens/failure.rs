@@ -78,7 +78,9 @@ impl From<Error> for Failure {
             Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => {
                 Self::ClosedPipe
             }
-            Error::Io { .. } | Error::Mismatch(_) => Self::Failed(error.to_string()),
+            Error::Io { .. } | Error::Mismatch(_) | Error::GpuFailed(_) => {
+                Self::Failed(error.to_string())
+            }
             _ => Self::BadInput(error.to_string()),
         }
     }

@@ -16,7 +16,7 @@ use crate::options::run::{Given, Method, Workers, note_backtracking};
 use crate::options::values::{self, Span};
 use crate::output::console::{self, brief, counted};
 use crate::output::progress::ProgressLine;
-use crate::output::{json, saving};
+use crate::output::{gpu, json, saving};
 use crate::signals;
 
 /// Estimate the time, memory and result of a count from a sample of it
@@ -193,6 +193,7 @@ impl Args {
             cost(estimate),
             rest,
             saving::fields(estimate.saving),
+            gpu::fields(&estimate.gpu),
         ])
     }
 
@@ -214,7 +215,8 @@ impl Args {
         let fillers = console::fillers(&estimate.fillers);
         let per_shard = self.per_shard();
         let [most, least] = [estimate.memory, estimate.least_memory].map(rounded_up);
-        let threads = counted(estimate.threads, "thread");
+        let beside = if estimate.gpu.is_some() { " and the GPU" } else { "" };
+        let threads = counted(estimate.threads, "thread") + beside;
         let audit = brief(estimate.audit_cpu_seconds);
         let mut page = vec![
             ("Board", self.shard.map_or(board.to_string(), |at| format!("{board}, shard {at}"))),
@@ -228,6 +230,9 @@ impl Args {
             ("Count", count(estimate)),
             ("Audit", format!("about {audit} of CPU time for the default sample")),
         ];
+        if let Some(used) = &estimate.gpu {
+            page.insert(3, ("GPU", gpu::phrase(used) + "; the CPU time is that of cores alone"));
+        }
         if let Some(unique) = estimate.unique_cpu_seconds.map(brief) {
             page.push(("Unique", format!("about {unique} of CPU time more, for --unique")));
         }
@@ -255,7 +260,8 @@ impl Args {
                 ("count", count(estimate)),
                 ("fillers", console::fillers(&estimate.fillers)),
             ];
-            [cost(&member.label, estimate), more].concat()
+            let gpu = Vec::from_iter(estimate.gpu.as_ref().map(|it| ("GPU", gpu::worth(it.cores))));
+            [cost(&member.label, estimate), more, gpu].concat()
         };
         let rows = all.iter().map(row).chain([cost("total", &total(all))]);
         format!(

@@ -4,12 +4,12 @@ use nqueens::{Counter, Kernel, Trial};
 
 use super::jobs;
 use crate::failure::{Failure, Fallible};
-use crate::options::run::Given;
+use crate::options::run::{Given, Gpu};
 use crate::options::values::{choice, threads};
 use crate::output::console::{self, brief, counted};
 use crate::signals;
 
-/// Check every algorithm on this machine against known counts, in about ten seconds
+/// Check every algorithm on this machine against known counts, in some seconds
 #[derive(clap::Args)]
 pub struct Args {
     /// The instruction set; auto picks the best that this CPU has
@@ -18,10 +18,14 @@ pub struct Args {
     /// Worker threads [default: one per available CPU]
     #[arg(short, long, value_name = "T", value_parser = threads, allow_negative_numbers = true)]
     threads: Option<usize>,
+    #[command(flatten)]
+    gpu: Gpu,
 }
 
 pub fn run(args: Args) -> Fallible {
-    let counter = Counter::default()
+    let counter = args
+        .gpu
+        .apply(Counter::default())
         .kernel(args.kernel)
         .given(args.threads, Counter::threads)
         .cancel_on(signals::stop_flag())
@@ -42,9 +46,10 @@ pub fn run(args: Args) -> Fallible {
     jobs::worst(failures)
 }
 
-fn line(Trial { method, kernel, sizes, units, wall, differences, .. }: &Trial) -> String {
+fn line(Trial { method, kernel, gpu, sizes, units, wall, differences, .. }: &Trial) -> String {
     let verdict = if differences.is_empty() { "passed" } else { "FAILED" };
     let (units, time) = (counted(units, "pinned unit"), brief(wall.as_secs_f64()));
+    let kernel = gpu.as_deref().unwrap_or(kernel.name());
     let (whole, largest) = (sizes.start(), sizes.end());
     format!(
         "{verdict}  {method:<21}  {kernel}: all of n = {whole}, and {units} up to n = {largest}, in {time}"

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::commands::jobs::{self, Input};
 use crate::failure::Fallible;
 use crate::output::console::{self, Row, brief, counted, percent};
-use crate::output::{checks, json};
+use crate::output::{checks, gpu, json};
 
 /// Show how far the ledgers of a job have come, even while it runs
 #[derive(clap::Args)]
@@ -54,6 +54,11 @@ fn print_tables(entries: &[Entry]) -> Fallible {
     }
     let jobs = entries.iter().filter_map(|entry| entry.job);
     let mut lines = checks::lines(&HostChecks::by_host(jobs.flat_map(Ledgers::host_checks)));
+    let latest =
+        rows.iter().filter(|(_, own)| own.gpu.is_some()).max_by_key(|(_, own)| own.updated);
+    lines.extend(
+        latest.and_then(|(_, own)| Some(format!("GPU {}", gpu::phrase(own.gpu.as_ref()?)))),
+    );
     lines.extend(at_a_time.map(|shards| {
         let shards = counted(shards, "shard");
         format!("The wall time left assumes {shards} at a time, as so far, and no pauses.")
@@ -160,6 +165,7 @@ fn print_job(entry: &Entry) -> Fallible {
         algorithm,
         fields(job),
         checks,
+        gpu::fields(&job.gpu),
         json!({ "ledgers": ledgers }),
     ])
 }

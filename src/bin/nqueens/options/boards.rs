@@ -69,6 +69,8 @@ struct Line {
     _algorithm: IgnoredAny,
     #[serde(default, rename = "kernel")]
     _kernel: IgnoredAny,
+    #[serde(default, rename = "gpu")]
+    _gpu: IgnoredAny,
     #[serde(default, rename = "split_rows")]
     _split_rows: IgnoredAny,
     #[serde(default, rename = "threads")]

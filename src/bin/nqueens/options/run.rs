@@ -28,7 +28,25 @@ pub struct Workers {
 }
 
 #[derive(clap::Args)]
+pub struct Gpu {
+    /// Have the GPU work beside the threads; with several, name one by its PCI address or its name
+    #[arg(long, value_name = "CARD", num_args = 0..=1, require_equals = true)]
+    gpu: Option<Option<String>>,
+}
+
+impl Gpu {
+    pub fn apply(&self, counter: Counter) -> Counter {
+        match &self.gpu {
+            None => counter,
+            Some(None) => counter.gpu(),
+            Some(Some(name)) => counter.gpu_named(name),
+        }
+    }
+}
+
+#[derive(clap::Args)]
 #[command(next_help_heading = "Method")]
+#[group(args = ["algorithm", "kernel", "filler", "split_rows", "no_symmetry", "memory", "self_audit", "gpu"])]
 pub struct Method {
     /// How to count; auto picks the fastest for the board
     #[arg(long, default_value = "auto", value_parser = choice(Algorithm::ALL, Algorithm::name))]
@@ -53,12 +71,15 @@ pub struct Method {
     /// [default: 1%]
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     self_audit: Option<f64>,
+    #[command(flatten)]
+    gpu: Gpu,
 }
 
 impl Method {
     /// The counter with those of the options that were given.
     pub fn apply(&self, counter: Counter) -> Counter {
-        counter
+        self.gpu
+            .apply(counter)
             .kernel(self.kernel)
             .algorithm(self.algorithm)
             .given(self.filler, Counter::filler)

@@ -2,9 +2,11 @@
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
+use std::sync::Once;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use itertools::Itertools;
+use nqueens::internal::GPU_IS_IDLE;
 use nqueens::{CheckOutcome, Count};
 
 use crate::failure::{Failure, Fallible};
@@ -20,7 +22,13 @@ pub fn note(line: &str) {
 }
 
 pub fn warn(warning: &str) {
-    note(&format!("warning: {warning}"));
+    static IS_TOLD: Once = Once::new();
+    // A batch may have thousands of boards that a GPU does not help with.
+    if warning == GPU_IS_IDLE {
+        IS_TOLD.call_once(|| note(&format!("note: {warning}")));
+    } else {
+        note(&format!("warning: {warning}"));
+    }
 }
 
 /// Says why something failed, and returns the exit code for it.

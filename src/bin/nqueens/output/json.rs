@@ -3,7 +3,7 @@
 use nqueens::{Board, Count, Square};
 use serde_json::{Value, json};
 
-use super::console;
+use super::{console, gpu};
 use crate::failure::Fallible;
 
 /// One object with the fields of all, in order. A null has none.
@@ -43,5 +43,6 @@ pub fn count(count @ Count { run, .. }: &Count) -> Value {
         "wall_seconds": run.wall.as_secs_f64(),
         "cpu_seconds": run.cpu.as_secs_f64(),
     });
-    joined([own, board(&count.board), optional("fixed_by", count.fixed_by.map(|turn| turn.name()))])
+    let fixed_by = optional("fixed_by", count.fixed_by.map(|turn| turn.name()));
+    joined([own, board(&count.board), fixed_by, gpu::fields(&run.gpu)])
 }

@@ -4,6 +4,7 @@ pub mod answers;
 pub mod checks;
 pub mod console;
 pub mod file;
+pub mod gpu;
 pub mod json;
 mod permissions;
 pub mod progress;

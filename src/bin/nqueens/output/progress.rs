@@ -10,6 +10,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use nqueens::Progress;
 
 use super::console::{self, brief, percent};
+use super::gpu;
 
 /// A run is long once it is this old.
 const LONG: Duration = Duration::from_secs(5);
@@ -192,13 +193,15 @@ impl Shown {
     }
 }
 
-fn words(Progress { done, remaining, rough_remaining, .. }: Progress) -> String {
+fn words(Progress { done, remaining, rough_remaining, gpu_cores, .. }: Progress) -> String {
     let left = match (remaining, rough_remaining) {
         (Some(left), _) => format!(", about {} left", brief(left.as_secs_f64().ceil())),
         (None, Some(left)) => format!(", very roughly {} left", brief(left.as_secs_f64().ceil())),
         (None, None) => String::new(),
     };
-    format!("{} done{left}", percent(done))
+    let gpu =
+        gpu_cores.map_or(String::new(), |cores| format!("; the GPU is {}", gpu::worth(cores)));
+    format!("{} done{left}{gpu}", percent(done))
 }
 
 impl Drop for ProgressLine {

@@ -37,6 +37,10 @@ impl Report<'_> {
         [each(|run| run.host.clone()), each(version), each(|run| run.kernel.clone())]
     }
 
+    fn gpus(&self) -> BTreeSet<&str> {
+        self.runs().filter_map(|run| run.gpu.as_deref()).collect()
+    }
+
     /// How many units there are, how many were counted again, and the CPU seconds of those.
     fn units(&self) -> (u64, u64, f64) {
         let repeated = self.jobs().map(|job| job.repeated_units).fold(0, u64::saturating_add);
@@ -90,6 +94,7 @@ impl Report<'_> {
             "hosts": hosts,
             "versions": versions,
             "kernels": kernels,
+            "gpus": self.gpus(),
         });
         json::joined([fields, checks::fields(&self.host_checks())])
     }
@@ -144,6 +149,15 @@ impl Report<'_> {
             ("Kernels", kernels),
             ("Counted twice", if repeated > 0 { twice } else { "nothing".to_owned() }),
         ]);
+        if !self.gpus().is_empty() {
+            let pieces = by_host.iter().map(|it| it.pieces_checked).fold(0, u64::saturating_add);
+            let (names, pieces) = (some_of(self.gpus(), NAMED, "; "), counted(pieces, "piece"));
+            page.push(("GPUs", names));
+            page.push((
+                "",
+                format!("counted on a GPU and checked on a CPU: {pieces} filled again"),
+            ));
+        }
         let mut self_checks = checks::lines(&by_host).into_iter();
         page.push(("Self-audit", self_checks.next().unwrap_or("no unit was recounted".to_owned())));
         page.extend(self_checks.map(|line| ("", line)));

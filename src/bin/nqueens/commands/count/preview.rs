@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::options::Request;
 use crate::failure::{Failure, Fallible};
 use crate::output::console::{self, counted};
-use crate::output::{json, saving};
+use crate::output::{gpu, json, saving};
 
 /// Prints a line for each member, up to the first that could not run. Returns the faults of the
 /// folder.
@@ -39,11 +39,16 @@ fn fields(preview: &nqueens::Result<Preview>) -> Value {
                 "memory_bytes": preview.memory,
                 "fillers": Value::from_iter(preview.fillers.clone()),
             });
-            json::joined([fields, preview.saving.map(saving::fields).into()])
+            json::joined([
+                fields,
+                preview.saving.map(saving::fields).into(),
+                gpu::fields(&preview.gpu),
+            ])
         }
         Err(Error::Memory { needed, .. }) => json!({ "error": "memory", "memory_bytes": needed }),
         Err(Error::LedgerLocked(_)) => json!({ "error": "ledger-locked" }),
         Err(Error::UnsupportedKernel(_)) => json!({ "error": "unsupported-kernel" }),
+        Err(Error::NoGpu(_)) => json!({ "error": "no-gpu" }),
         Err(_) => json!({ "error": "other" }),
     }
 }
@@ -54,7 +59,11 @@ fn line(member: &Member, preview: &Preview) -> String {
     let fillers = console::fillers(&preview.fillers);
     let threads = counted(preview.threads, "thread");
     let memory = rounded_up(preview.memory);
-    let line = format!("{label}: {algorithm}{fillers}, {kernel} kernel, {threads}, up to {memory}");
+    let mut line =
+        format!("{label}: {algorithm}{fillers}, {kernel} kernel, {threads}, up to {memory}");
+    line.extend(
+        preview.gpu.as_ref().map(|it| format!("; GPU {} on a small piece", gpu::phrase(it))),
+    );
     match preview.saving {
         // A count that saves within a second needs no such planning.
         Some(times) if times.first_save.as_secs() > 0 => {
