@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::assignment::Portion;
 use super::self_audit::FIRST_AFTER;
 use super::session::Session;
-use super::{Counter, gpu};
+use super::{Counter, card};
 use crate::backtrack::turns::Turned;
 use crate::engine::pool::Pool;
 use crate::engine::record::Record;
@@ -81,13 +81,13 @@ impl Counter {
         let sampling =
             Sampling { budget, began, seed, pool, pace: isa.pace(), options: &self.options };
         let measured = with_work!(&plan, |work| sampling.measure(work, &todo));
-        plan.helper().map_or(Ok(()), gpu::heed)?;
+        plan.helper().map_or(Ok(()), card::heed)?;
         let Measured { cpu, count, samples, sum } = measured?;
         let (counting, counting_error) = cpu;
         // The card takes only pieces, so it saves no more than the time of those.
         let helped = |part: usize| samples.iter().map(|(_, it)| it.helped[part]).sum::<f64>();
         let filling = helped(0) / samples.len().max(1) as f64;
-        let mut gpu = plan.helper().map(gpu::use_of);
+        let mut gpu = plan.helper().map(card::use_of);
         gpu.iter_mut().filter(|_| filling > 0.0).for_each(|gpu| gpu.cores = helped(0) / helped(1));
         let threads = assumed.threads as f64;
         let cores = gpu.as_ref().map_or(threads, |gpu| {

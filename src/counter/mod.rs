@@ -1,6 +1,7 @@
 //! Counting: the builder and its results.
 
 mod assignment;
+mod card;
 pub(crate) mod each;
 pub(crate) mod experiments;
 pub(crate) mod gpu;
@@ -53,7 +54,7 @@ pub struct Counter {
     pub(crate) request: Request,
     kernel: Kernel,
     filler: Option<Filler>,
-    gpu: Option<Arc<gpu::Choice>>,
+    gpu: Option<Arc<card::Choice>>,
     /// Whether the GPU gets every piece, and each is checked.
     is_gpu_on_trial: bool,
     memory: Option<u64>,

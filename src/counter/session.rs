@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::assignment::{Assignment, Destination, Portion};
 use super::self_audit::{self, Recount, SelfAudit};
-use super::{Counter, Outcome, gpu};
+use super::{Counter, Outcome, card};
 use crate::backtrack;
 use crate::color_split::fillers::popcount::gpu::{Trouble, Usage};
 use crate::engine::pool::Pool;
@@ -105,7 +105,7 @@ impl Counter {
         Ok(Preview {
             algorithm,
             kernel,
-            gpu: task.plan.helper().map(gpu::use_of),
+            gpu: task.plan.helper().map(card::use_of),
             threads: pool.threads,
             memory,
             fillers: task.plan.fillers(),
@@ -226,7 +226,7 @@ impl<'a> Session<'a> {
         gpu_busy += self.take_gpu_usage(&mut writer).busy;
         self.heed_gpu_difference(&mut writer)?;
         writer.as_mut().map_or(Ok(()), Writer::save)?;
-        plan.helper().map_or(Ok(()), gpu::heed)?;
+        plan.helper().map_or(Ok(()), card::heed)?;
         if self.pool.pin && !totals.is_pinned {
             counter.warn("the threads could not be pinned on this system");
         }
@@ -243,7 +243,7 @@ impl<'a> Session<'a> {
         let Tally { wall, cpu, .. } = self.task.spent;
         let busy = Some(gpu_busy.div_duration_f64(reporter.clock.elapsed()).min(1.0));
         let run = Run {
-            gpu: plan.helper().map(|helper| GpuUse { busy, ..gpu::use_of(helper) }),
+            gpu: plan.helper().map(|helper| GpuUse { busy, ..card::use_of(helper) }),
             wall: wall.saturating_add(planning + reporter.clock.elapsed()),
             cpu: cpu.saturating_add(
                 self.watch.elapsed() + audit_cpu + totals.busy.iter().sum::<Duration>(),

@@ -1,111 +1,26 @@
-//! Giving a run its GPU: finding the card, trying it on a known answer, and making room for it.
+//! Giving a run its GPU, and making room for that.
 
 #[cfg(all(test, feature = "gpu"))]
 mod tests;
 
-use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::Arc;
 
 use super::Counter;
-use crate::board::Board;
-use crate::color_split::ColorSplit;
-use crate::color_split::fillers::Filler;
-use crate::color_split::fillers::popcount::gpu::{self, Comparison, Gpu, Helper, Trouble};
+use super::card::Choice;
+use crate::color_split::fillers::popcount::gpu::Helper;
 use crate::engine::grain::Grain;
 use crate::engine::stop::Stop;
-use crate::engine::work::{Countable, Room, Work};
-use crate::error::{Error, Result};
+use crate::engine::work::Room;
+use crate::error::Result;
 use crate::job::plan::Plan;
-use crate::job::results::GpuUse;
 use crate::simd::Isa;
 
 /// The warning for work that has no blocks.
 pub const GPU_IS_IDLE: &str = "a GPU helps only with empty boards from about n = 24, by the color split, so the CPU counts this alone";
 
-/// The card that was asked for. Clones of a counter share it, so a batch finds and tries it once.
-#[derive(Default)]
-pub(super) struct Choice {
-    name: Option<String>,
-    /// The card, and how it fared in its trial.
-    found: Mutex<Option<(Gpu, Option<Comparison>)>>,
-}
-
-impl fmt::Debug for Choice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.name.fmt(f)
-    }
-}
-
-impl Choice {
-    #[cfg(all(test, feature = "gpu"))]
-    pub fn of(gpu: Gpu, tried: Option<Comparison>) -> Self {
-        Self { name: None, found: Some((gpu, tried)).into() }
-    }
-
-    pub fn find(&self) -> Result<Gpu> {
-        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let (gpu, tried) = found
-            .take()
-            .map_or_else(|| Ok::<_, Error>((gpu::find(self.name.as_deref())?, None)), Ok)?;
-        Ok(found.insert((gpu, tried)).0.clone())
-    }
-
-    /// The card, once it has passed its trial.
-    fn tried(&self, isa: Isa, stop: &Stop) -> Result<(Gpu, Comparison)> {
-        let gpu = self.find()?;
-        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let tried = match found.as_ref().and_then(|(_, tried)| *tried) {
-            Some(tried) => tried,
-            None => trial(&gpu, isa, stop)?,
-        };
-        *found = Some((gpu.clone(), Some(tried)));
-        Ok((gpu, tried))
-    }
-}
-
-/// Has the card fill a piece whose totals the CPU has made. It is always the same piece, of n = 26,
-/// and is long enough to show whether the card is worth a core. One that runs out of time is worth none.
-fn trial(gpu: &Gpu, isa: Isa, stop: &Stop) -> Result<Comparison> {
-    const PATIENCE: Duration = Duration::from_secs(60);
-    // A software driver would take minutes over that.
-    let n = if gpu.is_software() { 15 } else { 26 };
-    let mut work = ColorSplit::new(&Board::new(n)?, isa, stop)?
-        .costed_as(Grain::Blocks { laps: 128 }, Some(Filler::Popcount));
-    let heaviest = work.layout().strips.iter().max_by(|a, b| a.unit_cost.total_cmp(&b.unit_cost));
-    let unit = heaviest.expect("the board has strips").units.start;
-    let helper = Arc::new(Helper::new(gpu.clone(), isa, Comparison::default(), true));
-    work.helper = Some(Arc::clone(&helper));
-    let (random, limit) = (&mut fastrand::Rng::with_seed(0), stop.unwatched(PATIENCE));
-    let _ = work.sample(unit, 0.0, random, &mut Default::default(), &limit);
-    heed(&helper)?;
-    stop.check()?;
-    Ok(helper.compared())
-}
-
-/// Fails if the card has had trouble.
-pub(super) fn heed(helper: &Helper) -> Result<()> {
-    let name = || helper.gpu.name();
-    match helper.trouble() {
-        None => Ok(()),
-        Some(Trouble::Failure(cause)) => {
-            Err(Error::GpuFailed(format!("the GPU {} failed: {cause}", name())))
-        }
-        Some(Trouble::Difference { on_card, on_core, .. }) => Err(Error::Mismatch(format!(
-            "mismatch: the GPU {} gives {on_card} for a cell, but the CPU gives {on_core}; do not count with it",
-            name()
-        ))),
-    }
-}
-
-/// What is known of the card so far.
-pub(super) fn use_of(helper: &Helper) -> GpuUse {
-    GpuUse { name: helper.gpu.name(), cores: helper.compared().cores(), busy: None }
-}
-
 impl Counter {
     /// Has the only real GPU work beside the threads, wherever that helps. It needs the `gpu`
-    /// feature. Without that, or with no card or several, a run is an [`Error::NoGpu`].
+    /// feature. Without that, or with no card or several, a run is an [`Error::NoGpu`](crate::Error::NoGpu).
     pub fn gpu(mut self) -> Self {
         self.gpu = Some(Arc::default());
         self
@@ -114,7 +29,7 @@ impl Counter {
     /// As [`Self::gpu`], for the card with this PCI address, or with this in its name. Only a name
     /// chooses a software driver.
     pub fn gpu_named(mut self, name: impl Into<String>) -> Self {
-        self.gpu = Some(Arc::new(Choice { name: Some(name.into()), found: Mutex::default() }));
+        self.gpu = Some(Arc::new(Choice::named(name.into())));
         self
     }
 

@@ -1,9 +1,15 @@
 //! Real runs with a card, and faults that are injected into it. No doubtful unit may be kept.
 
+use std::fmt;
 use std::path::Path;
 
 use super::*;
+use crate::board::Board;
+use crate::color_split::fillers::Filler;
+use crate::color_split::fillers::popcount::gpu::Comparison;
 use crate::color_split::fillers::popcount::gpu::tests::{Fault, card};
+use crate::counter::card::trial;
+use crate::error::Error;
 use crate::evidence::Ledgers;
 use crate::job::{Algorithm, published};
 
