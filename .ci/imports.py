@@ -28,7 +28,7 @@ def paths(tree: str) -> Iterator[str]:
 
 def imports(module: Module, text: str) -> Iterator[Module]:
     """The paths that a module names, from its crate's root."""
-    code = re.sub(r"//.*", "", re.split(r"#\[cfg\(test\)\]\nmod \w+ \{", text)[0])
+    code = re.sub(r"//.*|pub\(in .*?\)", "", re.split(r"#\[cfg\(test\)\]\nmod \w+ \{", text)[0])
     starts = "|".join(["crate", "super", "self", *re.findall(r"\bmod (\w+);", code)])
     for tree in re.findall(rf"(?<![\w:])(?:{starts})::(?:\w+::)*(?:\{{[^;]*\}}|\w+)", code):
         for path in paths(re.sub(r"\s", "", tree)):

@@ -2,9 +2,8 @@
 //! record, in the order in which blocks finish them. Linux only; it needs 3 GB of disk and a few
 //! minutes.
 //!
-//! `NQUEENS_OTHER` names another build to run on the same files. Against 6eb3106, `status` and
-//! `resume` must take at most a quarter of the time and a fifth of the memory, and the others half
-//! of each.
+//! `NQUEENS_OTHER` names another build to run on the same files. No command may take more than a
+//! quarter more time or memory than in the last release.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};

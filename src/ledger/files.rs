@@ -32,6 +32,7 @@ pub(crate) fn read_header(path: &Path) -> Result<Option<Header>> {
 }
 
 /// The header of a ledger that must have one.
+#[cfg(feature = "cli")]
 pub(crate) fn header_of(path: &Path) -> Result<Header> {
     read_header(path)?.ok_or_else(|| Error::invalid(holds_no_work(path)))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wgpu::{AdapterInfo, DeviceType};
 
 use super::batches::Found;
-pub(crate) use super::card::sabotage::Fault;
+pub(crate) use super::card::testing::Fault;
 use super::device::{Device, Halt};
 use super::{Gpu, adapters};
 use crate::bits::{ones, reverse};

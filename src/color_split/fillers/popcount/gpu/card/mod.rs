@@ -5,7 +5,7 @@
 //! back, and nothing is believed without both.
 
 #[cfg(test)]
-pub(super) mod sabotage;
+pub(super) mod testing;
 
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
@@ -15,7 +15,7 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_read_unaligned};
 use wgpu::{Adapter, BindGroup, Buffer, BufferUsages as Use, ErrorFilter};
 
 #[cfg(test)]
-use self::sabotage::Fault;
+use self::testing::Fault;
 use super::device::{Halt, LANES};
 use crate::engine::stop::Stop;
 
