@@ -370,8 +370,8 @@ def main() -> None:
         wanted, length = set(counts if arguments.all else arguments.unit), 0
         if not wanted <= counts.keys():
             fail(2, f"no ledger has a record of unit {min(wanted - counts.keys())}")
-        for number, unit in enumerate(units(job)):
-            if number in wanted and (recounted := unit()) != counts[number]:
+        for number, recount in enumerate(units(job)):
+            if number in wanted and (recounted := recount()) != counts[number]:
                 fail(1, f"unit {number} is recorded as {counts[number]}, but counts {recounted}")
             length += 1
         if length != int(job["units"]) or not all(0 <= unit < length for unit in counts):
