@@ -294,7 +294,6 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
         "1 3 0 2\nTraceback (most recent call last):\n",
         "1 3 0 2\nIndexError: list index out of range\n",
         "1 3 0 2\nSegmentation fault (core dumped)\n",
-        "1 3 0 2\nSegmentation fault: 11\n",
         "1 3 0 2\n2 0 Terminated by signal\n",
         "0100\n0001\n1000\n0010\n\n0001\n",
         "1 3 0 2\n2 0 3 1\n02\n",

@@ -6,17 +6,8 @@ use nqueens::internal::{Cell, is_delimiter, is_frame, is_padding};
 /// What programs print in place of a value. They are no words.
 const BLANKS: [&str; 7] = ["none", "null", "nil", "nan", "undefined", "true", "false"];
 /// Nor are those that end in one of these.
-const FAILURES: [&str; 9] = [
-    "error",
-    "exception",
-    "failed",
-    "killed",
-    "aborted",
-    "traceback",
-    "panicked",
-    "dumped",
-    "segmentation",
-];
+const FAILURES: [&str; 8] =
+    ["error", "exception", "failed", "killed", "aborted", "traceback", "panicked", "dumped"];
 pub const BRACKETS: [char; 6] = ['[', '(', '{', ']', ')', '}'];
 const RULES: [char; 6] = ['-', '_', '=', '*', '#', '~'];
 /// No text is longer, in bytes.
