@@ -53,23 +53,26 @@ impl Choice {
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
         let tried = match found.as_ref().and_then(|(_, tried)| *tried) {
             Some(tried) => tried,
-            None => trial(&gpu, isa, stop)?,
+            // A software driver would take minutes over a piece of the usual size.
+            None => trial(&gpu, if gpu.is_software() { 15 } else { TRIAL_SIZE }, isa, stop)?,
         };
         *found = Some((gpu.clone(), Some(tried)));
         Ok((gpu, tried))
     }
 }
 
-/// Has the card fill a piece whose totals the CPU has made. It is always the same piece, of n = 26,
-/// and is long enough to show whether the card is worth a core. One that runs out of time is worth none.
-pub(super) fn trial(gpu: &Gpu, isa: Isa, stop: &Stop) -> Result<Comparison> {
+/// A piece of this size is long enough to show whether a card is worth a core.
+pub(super) const TRIAL_SIZE: u32 = 26;
+
+/// Has the card fill a piece of size `n`, always the same, whose totals the CPU has made. A card that
+/// runs out of time is worth no cores.
+pub(super) fn trial(gpu: &Gpu, n: u32, isa: Isa, stop: &Stop) -> Result<Comparison> {
     const PATIENCE: Duration = Duration::from_secs(60);
-    // A software driver would take minutes over that.
-    let n = if gpu.is_software() { 15 } else { 26 };
     let mut work = ColorSplit::new(&Board::new(n)?, isa, stop)?
         .costed_as(Grain::Blocks { laps: 128 }, Some(Filler::Popcount));
-    let heaviest = work.layout().strips.iter().max_by(|a, b| a.unit_cost.total_cmp(&b.unit_cost));
-    let unit = heaviest.expect("the board has strips").units.start;
+    let in_blocks = work.layout().strips.iter().filter(|strip| strip.grain != Grain::Units);
+    let heaviest = in_blocks.max_by(|a, b| a.unit_cost.total_cmp(&b.unit_cost));
+    let unit = heaviest.expect("the board has blocks").units.start;
     let helper = Arc::new(Helper::new(gpu.clone(), isa, Comparison::default(), true));
     work.helper = Some(Arc::clone(&helper));
     let (random, limit) = (&mut fastrand::Rng::with_seed(0), stop.unwatched(PATIENCE));

@@ -8,7 +8,7 @@ use crate::board::Board;
 use crate::color_split::fillers::Filler;
 use crate::color_split::fillers::popcount::gpu::Comparison;
 use crate::color_split::fillers::popcount::gpu::tests::{Fault, card};
-use crate::counter::card::trial;
+use crate::counter::card::{TRIAL_SIZE, trial};
 use crate::error::Error;
 use crate::evidence::Ledgers;
 use crate::job::{Algorithm, published};
@@ -81,7 +81,10 @@ fn a_card_that_miscounts_is_named_and_its_run_is_void() {
 #[test]
 fn a_card_must_pass_its_trial() {
     let (isa, stop) = (crate::testing::kernels()[0], Stop::default());
-    assert!(trial(&card(None), isa, &stop).unwrap().on_card > 0.0);
-    let wrong = trial(&card(Some((Fault::Miscount, 0))), isa, &stop);
+    assert!(trial(&card(None), N, isa, &stop).unwrap().on_card > 0.0);
+    let wrong = trial(&card(Some((Fault::Miscount, 0))), N, isa, &stop);
     assert!(matches!(wrong, Err(Error::Mismatch(_))), "{wrong:?}");
+    // The piece that real cards get is too long to finish here, but it must reach the card.
+    let failed = trial(&card(Some((Fault::Gap, 1))), TRIAL_SIZE, isa, &stop);
+    assert!(matches!(failed, Err(Error::GpuFailed(_))), "{failed:?}");
 }
