@@ -19,8 +19,9 @@ use crate::simd::Isa;
 #[derive(Default)]
 pub(super) struct Choice {
     name: Option<String>,
-    /// The card, and how it fared in its trial.
-    found: Mutex<Option<(Gpu, Option<Comparison>)>>,
+    found: Mutex<Option<Gpu>>,
+    /// How it fared in its trial.
+    tried: Mutex<Option<Comparison>>,
 }
 
 impl fmt::Debug for Choice {
@@ -36,27 +37,27 @@ impl Choice {
 
     #[cfg(all(test, feature = "gpu"))]
     pub fn of(gpu: Gpu, tried: Option<Comparison>) -> Self {
-        Self { name: None, found: Some((gpu, tried)).into() }
+        Self { name: None, found: Some(gpu).into(), tried: tried.into() }
     }
 
     pub fn find(&self) -> Result<Gpu> {
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let (gpu, tried) = found
-            .take()
-            .map_or_else(|| Ok::<_, Error>((gpu::find(self.name.as_deref())?, None)), Ok)?;
-        Ok(found.insert((gpu, tried)).0.clone())
+        match &*found {
+            Some(gpu) => Ok(gpu.clone()),
+            None => Ok(found.insert(gpu::find(self.name.as_deref())?).clone()),
+        }
     }
 
     /// The card, once it has passed its trial.
     pub fn tried(&self, isa: Isa, stop: &Stop) -> Result<(Gpu, Comparison)> {
         let gpu = self.find()?;
-        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let tried = match found.as_ref().and_then(|(_, tried)| *tried) {
+        let mut known = self.tried.lock().unwrap_or_else(PoisonError::into_inner);
+        let tried = match *known {
             Some(tried) => tried,
             // A software driver would take minutes over a piece of the usual size.
             None => trial(&gpu, if gpu.is_software() { 15 } else { TRIAL_SIZE }, isa, stop)?,
         };
-        *found = Some((gpu.clone(), Some(tried)));
+        *known = Some(tried);
         Ok((gpu, tried))
     }
 }
