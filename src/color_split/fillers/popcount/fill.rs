@@ -56,6 +56,14 @@ impl Stems {
         Self { outer_rows, column_parity, stems, passes, tables }
     }
 
+    /// Makes `totals` a zero for each pass and cell.
+    pub fn zero_totals(&self, window: &Window, totals: &mut Vec<Totals>) {
+        let len = self.passes.len() * window.cells.len();
+        totals.clear();
+        reserve_in_huge_pages(totals, len);
+        totals.resize(len, [0; PASS]);
+    }
+
     pub fn outer_placements(&self, piece: &Piece) -> Vec<u64> {
         let squares =
             |&row: &u32| piece.outer_columns.iter().map(|&column| placement(row, column)).collect();
@@ -120,9 +128,7 @@ impl<F: Form> Lists for Levels<F> {
         stop: &Stop,
     ) -> Result<(), Stopped> {
         let Filling { stems, piece, window, part, .. } = filling;
-        totals.clear();
-        reserve_in_huge_pages(totals, stems.passes.len() * window.cells.len());
-        totals.resize(stems.passes.len() * window.cells.len(), [0; PASS]);
+        stems.zero_totals(window, totals);
         self.levels.resize_with(window.levels.len().max(self.levels.len()), Level::new);
         let passes = stems.passes.iter().map(|rows| F::pass(rows, stems.column_parity));
         let passes = Vec::from_iter(passes);

@@ -21,7 +21,6 @@ use crate::color_split::fillers::popcount::fill::Stems;
 use crate::color_split::fillers::popcount::form::Totals;
 use crate::color_split::fillers::popcount::window::Window;
 use crate::engine::stop::Stop;
-use crate::simd::reserve_in_huge_pages;
 
 /// A submission is at most this many times as large as the one before.
 const GROWTH: f64 = 4.0;
@@ -87,10 +86,7 @@ impl Device for Found {
         totals: &mut Vec<Totals>,
         stop: &Stop,
     ) -> Result<Duration, Halt> {
-        let len = stems.passes.len() * window.cells.len();
-        totals.clear();
-        reserve_in_huge_pages(totals, len);
-        totals.resize(len, [0; PASS]);
+        stems.zero_totals(window, totals);
         let fill = || {
             let card = self.open(None)?;
             let piece = Piece {
