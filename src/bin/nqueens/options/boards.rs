@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 
 use super::board::{open_input, parse_board};
 use crate::failure::{Failure, Fallible};
+use crate::output::file::ending;
 
 /// No board needs a longer line.
 const LONGEST_LINE: u64 = 1 << 20;
@@ -108,9 +109,7 @@ pub fn read(
     };
     let of_file =
         |file: &mut dyn Read| Ok((Source::File(path.to_owned()), parse_board(file, &name, size)?));
-    let is_jsonl = path
-        .extension()
-        .is_some_and(|end| ["jsonl", "ndjson"].iter().any(|it| end.eq_ignore_ascii_case(it)));
+    let is_jsonl = matches!(&*ending(path), "jsonl" | "ndjson");
     if !is_jsonl && path != "-" {
         return take(of_file(&mut { file }));
     }
