@@ -49,10 +49,11 @@ fn estimates_add_up_and_no_number_of_shards_beats_start_up() {
             && lines[3]["total"] == true
     );
     assert!(lines[2]["wall_seconds"].as_f64().unwrap() > cpu(&lines[2]) / 1000.0);
-    // The extras grow with the board, and neither costs more than many times its count.
+    // With one algorithm the extras grow with the board, and soon cost less than its count.
+    let lines = Shell::new().run("estimate 10 20 --algorithm color-split --json").json();
     for extra in ["audit_cpu_seconds", "unique_cpu_seconds"] {
-        let [small, large] = [0, 2].map(|line| lines[line][extra].as_f64().unwrap());
-        assert!(0.0 < small && small < large && large < 100.0 * cpu(&lines[2]), "{extra}");
+        let [small, large] = [0, 1].map(|line| lines[line][extra].as_f64().unwrap());
+        assert!(0.0 < small && small < large && large < cpu(&lines[1]), "{extra}: {lines:?}");
     }
 }
 

@@ -139,8 +139,9 @@ fn a_folder_gives_draws_from_its_one_finished_board() {
 
 #[test]
 fn a_long_draw_says_its_cost_first() {
-    let log = Shell::new().run("list 26 --random 1 --time-limit 1s").fails(3, "stopped").err;
-    assert!(log.contains("may take very roughly") && log.contains(" h\n"), "{log}");
+    let log = Shell::new().run("list 26 --random 1 --time-limit 1s -t 1").fails(3, "stopped").err;
+    let is_long = log.contains(" h\n") || log.contains(" days\n");
+    assert!(log.contains("may take very roughly") && is_long, "{log}");
 }
 
 #[cfg(target_os = "linux")]
