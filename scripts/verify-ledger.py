@@ -109,6 +109,10 @@ def units_of(stint: Stint) -> list[int]:
 def is_cleared(part: Part, place: int, finding: dict[str, str], parts: list[Part], owns: Callable[[Stint, int], bool]) -> bool:
     """Whether it is certain that a stint holds no record of the run that a finding names."""
     stint, failed, unit = part[place], set(finding["runs"].split(",")), int(finding["unit"])
+
+    def knows(other: Stint) -> bool:
+        return other.note is not None and failed <= set(other.note.get("knows", "").split(","))
+
     follows = any(finding in earlier.findings for earlier in part[:place])
     if stint.stated is not None:
         with_work = [other for other in part[: place + 1] if other.stated]
@@ -118,12 +122,12 @@ def is_cleared(part: Part, place: int, finding: dict[str, str], parts: list[Part
         return False
     later = [other for other in part[place + 1 :] if ids([other]) & failed]
     is_earlier = failed <= ids(later) and set(units_of(stint)).isdisjoint(it for other in later for it in units_of(other))
-    if follows or failed <= set(stint.note.get("knows", "").split(",")) or is_earlier:
+    if follows or knows(stint) or is_earlier:
         return True
 
     def is_home(other: Part) -> bool:
         own = [it for it in other if it.stated is None]
-        return owns(other[0], unit) and (bool(ids(own) & failed) or any(finding in it.findings for it in own))
+        return owns(other[0], unit) and (bool(ids(own) & failed) or any(finding in it.findings and not knows(it) for it in own))
 
     def differs(home: Part) -> bool:
         first_runs = [it[1].note for it in (home, part) if len(it) > 1 and not it[0].records]

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::Counter;
 use crate::engine::stop::Stop;
 use crate::engine::units::UnitSet;
@@ -15,6 +17,7 @@ use crate::job::request::Request;
 use crate::job::shard::{self, Deal, Shard};
 use crate::job::{Algorithm, Job};
 use crate::ledger::files::{ledgers_in, read_header};
+use crate::ledger::finding::Finding;
 use crate::ledger::format::{Header, Tally};
 use crate::ledger::locked::Locked;
 use crate::ledger::read::{Ledger, read_all};
@@ -60,6 +63,9 @@ pub(super) struct Destination {
     pub skipped: UnitSet,
     /// The ids of the failed runs.
     pub failed: Vec<u32>,
+    /// The findings of other ledgers that it must note, or its void records would count again
+    /// whenever it is read without those.
+    pub findings: Vec<Finding>,
 }
 
 impl Assignment {
@@ -112,8 +118,14 @@ impl Assignment {
 
         let own = ledgers.iter().find(|ledger| Some(&*ledger.path) == own_path);
         let skipped = mine.without(&left).without(&recorded(own.map_or(&[], std::slice::from_ref)));
+        let known = findings(&ledgers);
+        let lacked = own.filter(|own| own.void_records().next().is_some()).map(|own| {
+            let is_new = |finding: &&Finding| !own.findings().contains(finding);
+            Vec::from_iter(known.iter().copied().filter(is_new).cloned())
+        });
+        let lacked = lacked.unwrap_or_default();
         let has_news = match own {
-            Some(own) => has_news(counter, own, &left, &skipped),
+            Some(own) => has_news(counter, own, &left, &skipped) || !lacked.is_empty(),
             None if counter.ledger.is_some() => {
                 locked.iter().try_for_each(|locked| locked.allow(&header))?;
                 shard::unevenness(dealer.blocks(), shards).inspect(|warning| counter.warn(warning));
@@ -125,7 +137,8 @@ impl Assignment {
             locked,
             ends: own.map(|own| own.ends.clone()),
             skipped,
-            failed: findings(&ledgers).into_iter().flat_map(|it| it.runs.clone()).collect(),
+            failed: known.iter().flat_map(|it| it.runs.clone()).collect(),
+            findings: lacked,
         });
         Ok(Self { header, plan, mine, left, sum, spent: runs::tally(&ledgers), destination })
     }
@@ -168,8 +181,9 @@ fn mismatch(counter: &Counter, ledger: &Ledger, is_own: bool) -> Option<String> 
     match (counter.shard.filter(|wanted| wanted != shard), counter.deal) {
         _ if !is_own => None,
         (Some(Shard::WHOLE), _) => Some(format!(
-            "this is the ledger of shard {shard}, which has no total; `nqueens count --ledger {0}` resumes that shard, and `nqueens count --ledger NEW --skip {0}` counts all the rest",
-            for_shell(&ledger.path)
+            "this is the ledger of shard {shard}, which has no total; `nqueens count --ledger {0}` resumes that shard, and `nqueens count{1} --ledger NEW --skip {0}` counts all the rest",
+            for_shell(&ledger.path),
+            if counter.is_unique() { " --unique" } else { "" }
         )),
         (Some(_), _) => {
             Some(format!("this is the ledger of shard {shard}; give another shard its own file"))

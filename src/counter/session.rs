@@ -335,7 +335,7 @@ impl<'a> Session<'a> {
         else {
             return Ok(None);
         };
-        let Destination { locked, ends, skipped, failed } = destination;
+        let Destination { locked, ends, skipped, failed, findings } = destination;
         let Assignment { header, plan, mine, .. } = &self.task;
         let layout = plan.layout();
         let share = skipped.cost(layout) / mine.cost(layout).max(f64::MIN_POSITIVE);
@@ -348,7 +348,8 @@ impl<'a> Session<'a> {
         };
         let warn = |warning: &str| self.counter.warn(warning);
         let locked = locked.map_or_else(|| Locked::create(path, &warn), Ok)?;
-        Writer::begin(locked, ends.as_ref(), header, note, self.began.elapsed(), &warn).map(Some)
+        Writer::begin(locked, ends.as_ref(), header, note, findings, self.began.elapsed(), &warn)
+            .map(Some)
     }
 }
 

@@ -28,21 +28,18 @@ pub(crate) struct Coverage {
 
 impl Coverage {
     /// Every repeated count is compared with the first.
-    pub fn of<'a>(
-        ledgers: impl IntoIterator<Item = &'a Ledger> + Clone,
-        options: &RunOptions,
-    ) -> Result<Self> {
-        let all = || ledgers.clone().into_iter().flat_map(Ledger::records);
+    pub fn of(ledgers: &[Ledger], options: &RunOptions) -> Result<Self> {
+        let all = || ledgers.iter().flat_map(Ledger::records);
         let ranges =
             all().flat_map(|records| records.units.ranges().chain(records.repeated.ranges()));
         let (units, repeated) = Gatherer::from_iter(ranges).finish();
-        let repeats = Counts::read(ledgers.clone(), &repeated, options)?;
+        let repeats = Counts::read(ledgers, &repeated, options)?;
 
         let size = all().map(|records| records.size).fold(0, u128::saturating_add);
         let sum = all().map(|records| records.sum).fold(0, i128::wrapping_add);
         let sum = sum.wrapping_sub(repeats.excess);
         let sum = if let Some(unit) = repeats.disputed {
-            Err(dispute(ledgers.clone(), unit, options)?)
+            Err(dispute(ledgers, unit, options)?)
         } else if size > i128::MAX.unsigned_abs() || sum.unsigned_abs() >= MAX_COUNT {
             Err("the ledgers add up to more solutions than any board has".to_owned())
         } else {
@@ -58,11 +55,7 @@ impl Coverage {
 }
 
 /// Names two records that disagree about a unit, and the command that settles which is right.
-fn dispute<'a>(
-    ledgers: impl IntoIterator<Item = &'a Ledger>,
-    unit: u64,
-    options: &RunOptions,
-) -> Result<String> {
+fn dispute(ledgers: &[Ledger], unit: u64, options: &RunOptions) -> Result<String> {
     let sources = sources(ledgers, &BTreeSet::from([unit]), options)?;
     let two = Vec::from_iter(sources.iter().unique_by(|source| source.count).take(2));
     let says = two.iter().map(|it| format!("{} has {}", place(it.path, it.line), it.count));
@@ -89,12 +82,13 @@ pub(crate) fn recorded(ledgers: &[Ledger]) -> UnitSet {
 
 /// If some work of failed runs is not among the units that are `covered`: a sentence that says so.
 pub(crate) fn void_work(ledgers: &[Ledger], covered: &UnitSet) -> Option<String> {
-    let void = ledgers.iter().flat_map(|ledger| &ledger.stints).filter(|stint| stint.is_void);
-    let void = UnitSet::union(void.flat_map(|stint| stint.records.units.ranges()));
+    let void = ledgers.iter().flat_map(Ledger::void_records);
+    let void = UnitSet::union(void.flat_map(|records| records.units.ranges()));
     let units = void.without(covered).len();
     (units > 0).then(|| {
         let findings = findings(ledgers).into_iter().join("; ");
-        format!("{findings}, so {units} units must be counted again")
+        let noun = if units == 1 { "unit" } else { "units" };
+        format!("{findings}, so {units} {noun} must be counted again")
     })
 }
 

@@ -8,7 +8,6 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::counts::Counts;
-use super::coverage::Coverage;
 use super::runs::{self, HostChecks};
 use super::{Ledgers, Merged};
 use crate::engine::record::Record;
@@ -19,6 +18,7 @@ use crate::ledger::read::{Found, Ledger};
 use crate::ledger::scan::Reading;
 use crate::ledger::void::findings;
 use crate::ledger::write::LINE_UNITS;
+use crate::simd::{Isa, Kernel};
 
 /// How a finished job was counted.
 #[derive(Clone, Debug, PartialEq)]
@@ -112,9 +112,9 @@ impl Ledgers {
         out.flush().map_err(failure)
     }
 
-    /// Fails unless [`Self::write_merged`] would keep all that the ledger at `path` holds: that
-    /// must be of this job, undamaged and in agreement with these, and no process may be writing
-    /// it.
+    /// Fails unless [`Self::write_merged`] would keep every count and finding of the ledger at
+    /// `path`: that must be of this job, undamaged and in agreement with these, and no process may
+    /// be writing it.
     pub fn may_replace(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let refuse =
@@ -133,8 +133,9 @@ impl Ledgers {
         } else if let Some(finding) = old.findings().find(|finding| !known.contains(finding)) {
             refuse(format!("it notes that {finding}"))
         } else {
-            let together = Coverage::of(self.ledgers.iter().chain([&old]), &self.options)?;
-            together.sum().map(drop).or_else(|cause| refuse(cause.to_string()))
+            let (all, planning) = ([&self.ledgers[..], &[old]].concat(), self.options.stop());
+            let together = Self::of(all, Isa::new(Kernel::Auto)?, &self.options, &planning)?;
+            together.coverage.sum().map(drop).or_else(|cause| refuse(cause.to_string()))
         }
     }
 }

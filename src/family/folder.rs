@@ -97,7 +97,10 @@ impl Folder {
         counter.skip.clear();
         if let Some(Begun { job, standing, ledgers }) = chosen.map(|index| jobs[index]) {
             counter.request = counter.request.of_job(job);
-            let others = ledgers.iter().filter(|known| shard == Shard::WHOLE || known.is_skipped);
+            // Another copy of a shard's ledger may have a finding that this one lacks.
+            let others = ledgers
+                .iter()
+                .filter(|known| [Shard::WHOLE, known.shard].contains(&shard) || known.is_skipped);
             counter.skip.extend(others.map(|known| known.path.clone()));
             if shard == Shard::WHOLE && matches!(standing, Standing::Finished(_)) {
                 // There is nothing to record.

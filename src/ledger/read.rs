@@ -109,6 +109,12 @@ impl Ledger {
         self.stints.iter().filter(|stint| !stint.is_void).map(|stint| &stint.records)
     }
 
+    /// Those that do not, of the stints that have any.
+    pub fn void_records(&self) -> impl Iterator<Item = &Records> {
+        let void = self.stints.iter().filter(|stint| stint.is_void);
+        void.map(|stint| &stint.records).filter(|records| records.len > 0)
+    }
+
     /// Warnings that name the first few damaged lines.
     pub fn warnings(&self) -> Vec<String> {
         let Damage { first, more, .. } = &self.damage;

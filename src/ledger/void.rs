@@ -76,8 +76,11 @@ struct Failure<'a> {
 impl<'a> Failure<'a> {
     fn new(finding: &'a Finding, parts: &'a [Part]) -> Self {
         let mut failure = Self { finding, homes: Vec::new() };
-        let is_trace =
-            |stint: &Stint| failure.is_its_run(stint) || stint.findings.contains(finding);
+        // A run that knew of the finding from its start has only copied it.
+        let is_trace = |stint: &Stint| {
+            failure.is_its_run(stint)
+                || stint.findings.contains(finding) && !failure.is_known_to(stint)
+        };
         let is_home = |part: &&'a Part| {
             let mut written_by_runs = part.stints.iter().filter(|stint| stint.kind != Kind::Merge);
             written_by_runs.any(is_trace) && part.may_own(finding.unit)
@@ -90,10 +93,17 @@ impl<'a> Failure<'a> {
         stint.id().is_some_and(|id| self.finding.runs.contains(&id))
     }
 
+    /// Whether the stint's run had read the finding when it began.
+    fn is_known_to(&self, stint: &Stint) -> bool {
+        stint
+            .note
+            .as_ref()
+            .is_some_and(|note| self.finding.runs.iter().all(|id| note.knows.contains(id)))
+    }
+
     /// Whether it is certain that the stint at a `place` of a part holds none of the failed work.
     fn spares(&self, part: &Part, place: usize) -> bool {
         let (earlier, stint) = (&part.stints[..place], &part.stints[place]);
-        let Finding { runs, .. } = self.finding;
         let follows_finding = earlier.iter().any(|it| it.findings.contains(self.finding));
         if stint.kind == Kind::Merge && stint.records.len == 0 {
             return !self.is_its_run(stint);
@@ -109,12 +119,11 @@ impl<'a> Failure<'a> {
         }
         // No run wrote a record above a merge's tallies.
         let is_stray = part.stints[place..].iter().any(|it| it.kind == Kind::Merge);
-        let Some(note) = stint.note.as_ref().filter(|_| !is_stray && !self.is_its_run(stint))
-        else {
+        if stint.note.is_none() || is_stray || self.is_its_run(stint) {
             return false;
-        };
-        let began_later = follows_finding || runs.iter().all(|id| note.knows.contains(id));
-        began_later
+        }
+        follows_finding
+            || self.is_known_to(stint)
             || self.began_after(stint, &part.stints[place + 1..])
             || self.never_reached(part, stint)
     }

@@ -34,13 +34,15 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    /// Notes the start of a run that has been planning for a while. `earlier` is what the file
-    /// holds so far; without it, the file must hold no more than the start of a header.
+    /// Notes the start of a run that has been planning for a while, and any `findings` of other
+    /// runs. `earlier` is what the file holds so far; without it, the file must hold no more than the
+    /// start of a header.
     pub fn begin(
         locked: Locked,
         earlier: Option<&Ends>,
         header: &Header,
         mut note: RunNote,
+        findings: Vec<Finding>,
         planning: Duration,
         warn: &dyn Fn(&str),
     ) -> Result<Self> {
@@ -56,7 +58,8 @@ impl Writer {
             None => header.line(),
         };
         note.started = note.started.and_then(|now| now.checked_sub(planning));
-        let text = start + &Entry::Run(note.clone()).line();
+        let mut text = start + &Entry::Run(note.clone()).line();
+        text.extend(findings.into_iter().map(fault_lines));
         let clock = ActiveClock::start(planning);
         let pending = Vec::new();
         let (ids, guards) = (Vec::from_iter(note.id), Guards::default());
@@ -101,9 +104,7 @@ impl Writer {
 
     /// Notes that the run has failed its own audit, which voids all that it has recorded.
     pub fn fail(&mut self, finding: &Finding) -> Result<()> {
-        // It stands twice, so that damage to one line cannot make the run count again.
-        let line = Entry::Fault(Finding { runs: self.ids.clone(), ..finding.clone() }).line();
-        self.append(&line.repeat(2), &|_| {})?;
+        self.append(&fault_lines(Finding { runs: self.ids.clone(), ..finding.clone() }), &|_| {})?;
         self.save()
     }
 
@@ -127,4 +128,9 @@ impl Writer {
         let lines = String::from_iter(entries.map(|entry| entry.line()));
         self.append(&lines, &|_| {})
     }
+}
+
+/// A finding stands twice, so that damage to one line cannot make its run count again.
+fn fault_lines(finding: Finding) -> String {
+    Entry::Fault(finding).line().repeat(2)
 }

@@ -25,7 +25,6 @@ use crate::counter::Counter;
 use crate::engine::options::{Callback, RunOptions};
 use crate::engine::stop::Stop;
 use crate::error::{Error, Result};
-use crate::evidence::Ledgers;
 use crate::evidence::counts::Counts;
 use crate::evidence::draw::EndToEnd;
 use crate::family::Family;
@@ -60,9 +59,12 @@ impl Lister {
         }
         let queue = Queue::read_with(&self.ledgers, &counter)?;
         let Some(job) = queue.job(&self.board)? else {
-            let boards = queue.jobs().iter().map(Ledgers::board).dedup().take(3).join(", and of ");
-            let what = if self.ledgers[0].is_dir() { "folder" } else { "ledger" };
-            let cause = format!("this is the {what} of {boards}, not of {}", self.board);
+            let cause = match queue.jobs() {
+                [job] if !self.ledgers[0].is_dir() => {
+                    format!("this is the ledger of {}, not of {}", job.board(), self.board)
+                }
+                _ => format!("no ledger here counts {} as one job, which a draw needs", self.board),
+            };
             return Err(Error::in_file(&self.ledgers[0], cause));
         };
         let asked = Family::default().with(self.board.clone(), Shape::Total);

@@ -181,6 +181,56 @@ fn a_run_that_failed_its_own_audit_gives_no_total_until_its_work_is_redone() {
     assert_eq!(of_h1["wrong"][0]["unit"], 3);
 }
 
+/// A finished ledger with a wrong count, and then the same with its run's finding.
+fn before_and_after_a_finding(ledger: &str) -> [String; 2] {
+    let (wrong, _) = falsify(ledger);
+    let id = &ledger.split_once(" id=").unwrap().1[..8];
+    let fault = seal(&format!("fault runs={id} host=h1 kernel=avx2 unit=0 recorded=9 recounted=8"));
+    [wrong.clone(), wrong + &fault]
+}
+
+#[test]
+fn a_copy_that_has_met_its_finding_keeps_it() {
+    let shell = after(&["count 12 --blocked c3 --algorithm backtrack --ledger l"]);
+    let [copy, failed] = before_and_after_a_finding(&shell.read("l"));
+    for is_repaired in [false, true] {
+        shell.write("copy", &copy);
+        shell.write("l", &failed);
+        if is_repaired {
+            shell.run("count --ledger l").exits(0, "counted again");
+            assert_eq!(shell.run("merge l -o l2").number(), 12972);
+            shell.write("l2", shell.read("l"));
+            assert_eq!(shell.run("merge l -o l2").number(), 12972);
+        }
+        assert_eq!(shell.run("count --ledger copy --skip l").out, "12972\n");
+        if is_repaired {
+            shell.run("merge copy").fails(1, "must be counted again");
+        }
+        assert_eq!(shell.run("count --ledger copy").out, "12972\n");
+        assert_eq!(shell.run("merge copy").number(), 12972);
+    }
+}
+
+#[test]
+fn a_shard_in_a_folder_heeds_the_finding_in_any_copy_of_its_ledger() {
+    let shell =
+        after(&["count 12 --ledger-dir q --shard 0/2", "count 12 --ledger-dir q --shard 1/2"]);
+    let own = "q/q12-shard-0-of-2.ledger";
+    let [copy, failed] = before_and_after_a_finding(&shell.read(own));
+    shell.write("q/backup.ledger", copy);
+    shell.write(own, failed);
+    shell.run("count --ledger-dir q --shard 0/2").exits(0, "shard 0/2 is done");
+    assert_eq!(shell.run("merge q").ok(), "12 14200\n");
+}
+
+#[test]
+fn the_advice_for_a_shards_ledger_answers_the_question_that_was_asked() {
+    let shell = after(&["count 11 --shard 0/2 --ledger f"]);
+    let refusal = shell.run("count 11 --unique --ledger f").exits(2, "no total").err;
+    let advice = refusal.split('`').find(|part| part.contains("NEW")).unwrap();
+    assert_eq!(shell.run(advice.strip_prefix("nqueens ").unwrap()).number(), 341);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_closed_pipe_does_not_finish_a_queue() {

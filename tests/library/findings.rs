@@ -139,6 +139,14 @@ fn no_total_is_wrong_while_one_finding_is_legible() {
             }
             _ => refusals += 1,
         }
+        // A ledger that has been resumed beside the finding is safe to read alone from then on.
+        if seed % 10 == 5
+            && let Ok(own) = Counter::resume(&paths[0])
+            && paths.iter().fold(own.threads(1), Counter::skip).run().is_ok()
+        {
+            let alone = Counter::new(counter().board().clone()).skip(&paths[0]).threads(1).count();
+            assert_eq!(alone.unwrap().total, TOTAL, "seed {seed}: {files:#?}");
+        }
         // One more run must always put it right, unless two records that count disagree.
         if seed % 10 == 0 {
             let rest = folder.join(format!("rest-{seed}"));

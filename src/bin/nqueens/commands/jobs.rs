@@ -77,6 +77,9 @@ fn what_is_left(entry: &Entry, shards: &[Shard]) -> String {
             "; a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these"
         );
     }
+    if entry.job.is_some_and(|job| job.status().1.iter().any(|(_, own)| own.units_skipped > 0)) {
+        state += "; a run has left work to the ledgers of its --skip, so name those too, if you have not";
+    }
     if shards != [Shard::WHOLE] {
         state += &format!("; shards with work left: {}", ranges(shards));
     }
