@@ -280,6 +280,10 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
         "Solution 1: [1, 3, 0, 2]\nSolution 2: None\n",
         "Solution 1: [1, 3, 0, 2]\nSolution 2: missing\n",
         "Solution 1\n1 3 0 2\nSolution 2\n",
+        "Solution 1: 1 3 0 2\nSolution 2",
+        "Solution 1: 1 3 0 2\nSolution 2: row0=1 row1=1 row2=1 row3=1\n",
+        "Enter N: Solution 1\n1 3 0 2\nSolution 2\n",
+        "- Q - -\n- - - Q\nQ - - -\n- - Q -\n\n- - -",
         "Attempt 1\nAttempt 2\n1 3 0 2\nAttempt 3\n2 0 3 1\n",
         "Board 1:\nBoard 2: 1 3 0 2\n",
         "#DIV/0!,4,1,3\n3,1,4,2\n",
@@ -311,6 +315,11 @@ fn a_line_is_skipped_only_if_it_has_a_stated_shape() {
     for text in [
         "00010\n01000\n00001\n00100\n10000\n\n00001\n00100\n10000\n00010\n01000\n",
         "Board: 4x4\nAnswer: 1\n1 3 0 2\nAnswer: 2\n2 0 3 1\nResult: 2 solutions\nTime: 0.5sec\n",
+        "Enter N: Solution 1\n1 3 0 2\nSolution 2\n2 0 3 1\n",
+        "Solution 1: 1 3 0 2\nSolution 2: 2 0 3 1\nNodes visited: 17\n",
+        ".Q..\n...Q\nQ...\n..Q.\n---\n..Q.\nQ...\n...Q\n.Q..\n---",
+        "# 4 queens\n% seed 1\n# Solution 1\n1 3 0 2\n# Solution 2\n2 0 3 1\n",
+        "1.\n1 3 0 2\n2.\n2 0 3 1\nQ(4) = 2\n",
         "Output:\nSolution 1:\nBoard:\n1 3 0 2\nSolution 2\nBoard:\n2 0 3 1\n",
         "# made by me [v2]\n=== Solution 1 ===\n1 3 0 2\n% time elapsed: 0.1 s\nSolution 2:\n[2, 0, 3, 1];\n",
         "Solving 4-Queens on a 4x4 board...\n#1 2413\n#2 3142\nFound 2 solutions in 3ms.\n  - conflicts : 0\nStatus: OPTIMAL\nTotal 2\nResult: 2\n",
@@ -370,6 +379,10 @@ fn ordinary_headings_and_totals_are_text_around_boards_of_every_form() {
         "[INFO] Solving the 6 x 6 board (backtracking), 2027-01-02 12:00:07",
         "time (s): 0.04",
         "Solutions: 4 (1 unique)",
+        "Found 4 solutions (100%)",
+        "solve(6) = 4",
+        "Enter N (4-12):",
+        "Enter N (>= 4):",
     ];
     for format in ["columns", "csv", "grid", "algebraic", "jsonl", "leetcode"] {
         let list = shell.run(&format!("list 6 -f {format}")).ok();
@@ -414,4 +427,8 @@ fn an_empty_list_is_right_only_if_its_board_has_no_solution() {
     }
     shell.pipe("", "check --all --size 4").fails(2, "no board");
     shell.pipe("Killed\n", "check --all --size 3").fails(2, "failure");
+    for text in ["QOO\nOOQ\nOQO\n", "Found 5 solutions\n", "Usage: solver N\n"] {
+        shell.pipe(text, "check --all --size 3").fails(2, "no board");
+    }
+    shell.pipe("[]", "check --queens a1").fails(2, "no size");
 }

@@ -43,8 +43,9 @@ pub struct Boards {
     has_mixed_labels: bool,
     /// What is wrong with the first board that is no solution and has a label.
     labelled_fault: Option<String>,
-    /// The first board's form, and whether its rows end in a delimiter.
+    /// The first board's form, the text of its first row, and whether its rows end in a delimiter.
     pub form: Option<Form>,
+    first_row: String,
     has_delimiter: Option<bool>,
     /// The board that is not yet whole, with the text of its first row.
     pub open: Option<(Listed, String)>,
@@ -60,6 +61,14 @@ impl Boards {
                 && first.trim().contains(' ') == text.trim().contains(' ')
                 && forms::cells(text).is_some_and(|(_, width)| width == open.size)
         })
+    }
+
+    /// Whether the input ends in the start of a row, which could pass for a rule.
+    pub fn is_cut_row(&self, text: &str) -> bool {
+        self.may_be_cut
+            && self.form == Some(Form::Grid)
+            && text.chars().all(|c| self.first_row.contains(c))
+            && forms::cells(text).is_some_and(|(_, width)| (1..self.size).contains(&width))
     }
 
     /// Whether a line such as `2413.` is a solution with a full stop, and not a serial number.
@@ -105,6 +114,9 @@ impl Boards {
 
     pub fn take_row(&mut self, text: &str, is_bracketed: bool) -> Result<(), String> {
         for part in forms::read(text, self.form).ok_or_else(|| unreadable(text))? {
+            if self.form.is_none() && part.form == Form::Grid {
+                self.first_row = text.to_owned();
+            }
             let first = *self.form.get_or_insert(part.form);
             let is_number =
                 part.form == Form::Columns && !is_bracketed && self.stated_size != Some(1);

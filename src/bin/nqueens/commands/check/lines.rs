@@ -18,6 +18,11 @@ pub enum End {
     Input,
 }
 
+/// Says on which line reading failed, unless the cause begins by naming a line.
+pub fn at_line(number: u64, cause: String) -> String {
+    if cause.starts_with("line ") { cause } else { format!("line {number}: {cause}") }
+}
+
 /// Calls `visit` with each line's number, text and end. An error comes back with the line's number.
 pub fn each(
     file: impl Read,
@@ -56,7 +61,7 @@ pub fn each(
             }
         };
         visit(number, &String::from_utf8_lossy(&text), end)
-            .map_err(|cause| format!("line {number}: {cause}"))?;
+            .map_err(|cause| at_line(number, cause))?;
         number += u64::from(end == End::Newline);
         text.clear();
     }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::boards::{Boards, HINT};
 use super::prose::is_like_board;
+use super::text::{is_comment, wording};
 
 /// So much text above the first board is kept, in bytes.
 const MOST_ABOVE: usize = 16 << 20;
@@ -53,6 +54,12 @@ impl Margins {
             }
             let heading = self.headings.entry(text.wording.clone());
             heading.and_modify(|repeated| *repeated = Some(text.line)).or_default();
+            // A prompt has no newline, so the first heading may follow it on its line.
+            let after_prompt =
+                text.text.rsplit_once([':', '?']).and_then(|(_, rest)| wording(rest));
+            if let Some(heading) = after_prompt.filter(|it| it.ends_with('#')) {
+                self.headings.entry(heading).or_default();
+            }
             self.above.push(text);
             return Ok(());
         }
@@ -123,7 +130,7 @@ impl Margins {
 }
 
 fn refuse_board(Text { line, text, .. }: &Text, boards: &Boards) -> Result<(), String> {
-    if is_like_board(text, *line < boards.first_line, boards) {
+    if !is_comment(text) && is_like_board(text, *line < boards.first_line, boards) {
         return Err(format!("line {line} is like a board or a failure: {text:.60?}; {HINT}"));
     }
     Ok(())

@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Fallible {
     reader.boards.stated_size = reader.boards.tally.stated_size();
     lines::each(file, |line, text, end| reader.take_line(line, text, end))
         .and_then(|()| {
-            reader.finish().map_err(|cause| format!("line {}: {cause}", reader.boards.line.max(1)))
+            reader.finish().map_err(|cause| lines::at_line(reader.boards.line.max(1), cause))
         })
         .or_else(|cause| bad_input(format!("{name}: {cause}")))?;
 

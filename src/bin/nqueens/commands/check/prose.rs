@@ -48,7 +48,7 @@ pub fn is_worded(text: &str, label: Option<&str>, rest: &str, boards: &Boards) -
     }
     let Some(label) = label else { return false };
     if rest.contains(BRACKETS) {
-        return len == 1 && all_entries(rest).all(|entry| entry.parse().is_ok_and(|n: u64| n > 1));
+        return is_remark(rest);
     }
     // By its shape, `Solution: 2413` is as `Nodes: 1234`. So one number is a board only if it is a
     // solution, or could be columns and has a serial number.
@@ -68,6 +68,16 @@ pub fn is_worded(text: &str, label: Option<&str>, rest: &str, boards: &Boards) -
         .is_some_and(|all| all.into_iter().all(is_board))
 }
 
+/// Whether text has one pair of brackets, and that holds one number or range, as in `(100%)` or
+/// `(>= 4): 2`. No board is so short, but for that of size 1.
+fn is_remark(text: &str) -> bool {
+    let Some((_, inside, _)) = text.split(BRACKETS).collect_tuple() else { return false };
+    let mut entries = entries(inside).filter(|entry| entry.contains(char::is_alphanumeric));
+    let is_amount =
+        |entry: &str| !entry.contains(char::is_alphabetic) && !matches!(number(entry), Some(0 | 1));
+    entries.next().is_some_and(is_amount) && entries.next().is_none()
+}
+
 /// Whether a line of words could also be a board of this input, or what damage has left of one.
 /// `is_above` says that it stands above the first board.
 pub fn is_like_board(text: &str, is_above: bool, boards: &Boards) -> bool {
@@ -82,14 +92,16 @@ pub fn is_like_board(text: &str, is_above: bool, boards: &Boards) -> bool {
 }
 
 /// A word is three letters or more without a digit, since damage makes shorter ones. Those will do
-/// only in a line of nothing but words and numbers, such as `N = 8`. The names in the header of a
-/// table, such as `row1,row2`, are words too.
+/// only in a line of nothing but words and numbers, such as `N = 8`, or in a label with at most a
+/// remark behind it, such as `3.` or `Q(8) = 92`. The names in the header of a table, such as
+/// `row1,row2`, are words too.
 fn has_word(text: &str) -> bool {
     let is_word =
         |part: &str| part.len() > 2 && (!part.is_ascii() || !part.contains(char::is_numeric));
     let names = all_entries(text).map(|entry| entry.trim_end_matches(char::is_numeric));
     text.split(|c: char| !c.is_alphanumeric()).any(is_word)
         || wording(text).is_some()
+        || label(text).is_some_and(|(_, rest)| rest.is_empty() || is_remark(rest))
         || names.clone().count() > 2 && names.clone().all_equal()
 }
 
@@ -102,7 +114,7 @@ fn has_two_entries(text: &str, boards: &Boards) -> bool {
         // A size may be given as `8 x 8`.
         let is_times = matches!(entry, "x" | "×") && entries.peek() == Some(&latest);
         run = match worth(entry, boards) {
-            0 if is_word || is_times => 0,
+            0 if is_word || is_times || entry == "=" => 0,
             worth => run + worth,
         };
         latest = entry;
@@ -132,11 +144,23 @@ fn worth(entry: &str, boards: &Boards) -> usize {
 
 /// Where boards stand behind labels, a label with less than a board behind it is what is left of
 /// one, as `Second: 2` and `Second: lost` are. Under another label, the size and the total are fair.
+/// So is any number, if the boards' labels have serial numbers and this one has none.
 fn is_remains(text: &str, is_above: bool, boards: &Boards) -> bool {
-    let (Some((own, rest)), Some(first)) = (label(text), &boards.first_label) else { return false };
+    let Some(first) = &boards.first_label else { return false };
+    // The boards' own numbered label may have lost its colon, or have anything behind that.
+    let start = text.split_once(':').map_or(text, |(start, _)| start);
+    if first.contains('#')
+        && !is_above
+        && !text.ends_with(':')
+        && wording(start).as_ref() == Some(first)
+    {
+        return true;
+    }
+    let Some((own, rest)) = label(text) else { return false };
     let rest = Vec::from_iter(entries(rest));
     let is_fair = |entry: &str| {
         [boards.least_size as u64, boards.count].iter().any(|fair| entry == fair.to_string())
+            || first.contains('#') && !own.contains('#') && entry.parse::<u64>().is_ok()
     };
     let is_plain =
         |entry: &str| entry.chars().all(char::is_alphabetic) || entry.parse::<u64>().is_ok();

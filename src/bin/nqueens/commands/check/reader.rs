@@ -79,6 +79,10 @@ impl Reader {
         let (text, line) = (whole.trim_matches(is_padding), self.boards.line);
         if self.boards.is_grid_row(whole) {
             return Ok(Some(whole));
+        } else if self.boards.is_cut_row(text) {
+            return Err(
+                "the last line is a short row with no newline, so it seems to be cut".into()
+            );
         } else if is_rule(text) || is_comment(text) {
             self.boards.gap()?;
             // A comment with a number may be a heading, as `# Solution 3` is.
@@ -86,7 +90,7 @@ impl Reader {
                 && (self.boards.form.is_none() || self.margins.is_heading(&wording))
             {
                 self.margins.take_text(
-                    Text { line, text: String::new(), wording },
+                    Text { line, text: text.to_owned(), wording },
                     false,
                     &self.boards,
                 )?;
@@ -205,7 +209,8 @@ impl Reader {
             (0, None) if self.margins.has_number() => Err(
                 "there is no board: a lone number is one only with --size 1, and [] says that there is no solution".into(),
             ),
-            (0, None) if self.boards.tally.wants_nothing() => Ok(()),
+            // Text could be boards in a form that we do not read.
+            (0, None) if self.skipped.0 == 0 && self.boards.tally.wants_nothing() => Ok(()),
             (0, None) => Err(format!("there is no board; expected {FORMS}, or [] for no solution")),
             (1.., Some(line)) => {
                 Err(format!("the empty list of line {line} stands among solutions"))

@@ -182,7 +182,7 @@ impl Tally {
 
     /// Notes how many of its solutions a size has here. For `--all`, it names one that is missing.
     pub fn completeness(&self) -> Fallible<Option<String>> {
-        if self.wanted.is_complete && self.sizes.is_empty() {
+        if (self.wanted.is_complete || self.constraints.are_given()) && self.sizes.is_empty() {
             return bad_input("an empty list shows no size; give --size or --board");
         }
         for (&n, (puzzle, _, valid)) in &self.sizes {
