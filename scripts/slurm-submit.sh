@@ -143,6 +143,11 @@ sort_sbatch_options() {
     while (($# > 0)); do
         option=$1
         shift
+        # Letters that take no value may share a dash with what follows them, as in -HQ.
+        if [[ $option == -[HOQsvW]?* ]]; then
+            set -- "-${option:2}" "$@"
+            option=${option:0:2}
+        fi
         # A word that is no option is the value of the one before it.
         value=()
         if (($# > 0)) && [[ $1 != -* ]]; then
