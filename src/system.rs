@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Measures the CPU time of the thread that holds it.
 pub(crate) struct Stopwatch(Duration);
@@ -25,17 +25,29 @@ impl Stopwatch {
     }
 }
 
+/// Asking the system takes as long as a good part of a small count. So for a moment after each
+/// answer, the thread is taken to have gone on running.
 #[cfg(unix)]
 fn thread_time() -> Duration {
+    use std::cell::Cell;
+
     use rustix::time::{ClockId, clock_gettime};
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+    const MOMENT: Duration = Duration::from_micros(100);
+    thread_local!(static LATEST: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) });
+    let now = Instant::now();
+    let (asked, time) =
+        LATEST.get().filter(|&(asked, _)| now - asked < MOMENT).unwrap_or_else(|| {
+            (now, clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default())
+        });
+    LATEST.set(Some((asked, time)));
+    time + (now - asked)
 }
 
 /// Wall time stands in.
 #[cfg(not(unix))]
 fn thread_time() -> Duration {
-    static START: OnceLock<std::time::Instant> = OnceLock::new();
-    START.get_or_init(std::time::Instant::now).elapsed()
+    static START: OnceLock<Instant> = OnceLock::new();
+    START.get_or_init(Instant::now).elapsed()
 }
 
 /// How many CPUs the process may use, which is the default number of threads.

@@ -246,7 +246,9 @@ impl<'a> Session<'a> {
             gpu: plan.helper().map(|helper| GpuUse { busy, ..card::use_of(helper) }),
             wall: wall.saturating_add(planning + reporter.clock.elapsed()),
             cpu: cpu.saturating_add(
-                self.watch.elapsed() + audit_cpu + totals.busy.iter().sum::<Duration>(),
+                self.watch.elapsed().saturating_sub(totals.on_caller)
+                    + audit_cpu
+                    + totals.busy.iter().sum::<Duration>(),
             ),
             busy: totals.busy,
             timeline: totals.timeline,

@@ -29,6 +29,8 @@ pub(crate) struct Totals {
     /// By worker: its CPU time, and its tasks if they were asked for.
     pub busy: Vec<Duration>,
     pub timeline: Vec<Vec<Span>>,
+    /// The part of that time which the calling thread spent as a worker.
+    pub on_caller: Duration,
 }
 
 /// How long the calling thread stays at work that was modelled to be small.
@@ -60,7 +62,8 @@ pub(crate) fn run<W: Work>(
     }
     let mut rest = run_on(work, &todo.without(&UnitSet::union(done)), pool, stop, watch)?;
     rest.sum += first.sum;
-    rest.busy[0] += first.busy[0];
+    rest.busy[0] += first.on_caller;
+    rest.on_caller = first.on_caller;
     Ok(rest)
 }
 
@@ -108,7 +111,8 @@ fn run_on<W: Work>(
     })?;
     let (busy, timeline) = logs.into_inner().unwrap_or_default();
     let timeline = if pool.timeline_from.is_some() { timeline } else { Vec::new() };
-    Ok(Totals { sum, is_finished: finished == todo.len(), is_pinned, busy, timeline })
+    let on_caller = if pool.is_caller { busy[0] } else { Duration::ZERO };
+    Ok(Totals { sum, is_finished: finished == todo.len(), is_pinned, busy, timeline, on_caller })
 }
 
 /// Tasks that workers may wait for.

@@ -83,3 +83,11 @@ fn small_work_runs_on_the_calling_thread_and_heeds_its_options() {
         assert_eq!(nqueens::count(n).unwrap(), COUNTS[n as usize]);
     }
 }
+
+#[test]
+fn work_on_the_calling_thread_is_timed_once() {
+    let counter = Counter::new(Board::new(12).unwrap());
+    let shares =
+        (0..9).map(|_| counter.count().unwrap().run).map(|run| run.cpu.div_duration_f64(run.wall));
+    assert!(shares.fold(f64::INFINITY, f64::min) < 1.5);
+}
