@@ -8,7 +8,6 @@ mod state;
 mod tests;
 pub(crate) mod turns;
 
-use search::{COUNTING, Search};
 use state::{Row, State};
 
 use crate::bits::{all, ones};
@@ -160,22 +159,22 @@ impl Backtrack {
 
 impl Work for Backtrack {
     type Shared = ();
-    type Scratch = Search<COUNTING>;
+    type Scratch = ();
 
     fn layout(&self) -> &Layout {
         &self.layout
     }
 
-    fn count(&self, unit: u64, search: &mut Self::Scratch, stop: &Stop) -> Result<u128, Stopped> {
+    fn count(&self, unit: u64, (): &mut (), stop: &Stop) -> Result<u128, Stopped> {
         let (state, rows) = (self.subtrees[unit as usize], &self.rows[self.depth..]);
         if self.mirror && self.is_symmetric(state) && !rows.is_empty() {
             // The left half of the next row stands for the right one too, and the middle for itself.
             let [left, middle] = [all(self.n / 2), (self.n % 2) << (self.n / 2)];
-            let mut count = |first| search.count(self.isa, rows, state, first, stop);
+            let count = |first| search::count(self.isa, rows, state, first, stop);
             return Ok(2 * count(left)?
                 + if state.columns == 0 && middle != 0 { count(middle)? } else { 0 });
         }
-        Ok(self.weight(state) * search.count(self.isa, rows, state, !0, stop)?)
+        Ok(self.weight(state) * search::count(self.isa, rows, state, !0, stop)?)
     }
 }
 
@@ -219,7 +218,7 @@ impl Countable for Backtrack {
         unit: u64,
         _seconds: f64,
         random: &mut fastrand::Rng,
-        search: &mut Self::Scratch,
+        (): &mut (),
         stop: &Stop,
     ) -> Result<Sample, Stopped> {
         // Deep in a large board few squares are left open, so that more rows are as quick.
@@ -232,7 +231,7 @@ impl Countable for Backtrack {
         };
         let watch = Stopwatch::start();
         let count = self.weight(state)
-            * search.count(self.isa, &self.rows[descended.end..], part, !0, stop)?;
+            * search::count(self.isa, &self.rows[descended.end..], part, !0, stop)?;
         let seconds = watch.elapsed().as_secs_f64();
         Ok(Sample { count: count as f64, seconds, ..Sample::default() }.times(ways))
     }

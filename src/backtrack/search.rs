@@ -11,6 +11,8 @@
 //!
 //! The search goes down when the next buffer is full, and up when this one runs low.
 
+use std::cell::RefCell;
+
 use bytemuck::{Zeroable, zeroed_vec};
 
 use super::state::{Row, State};
@@ -18,7 +20,7 @@ use crate::engine::stop::{Stop, Stopped};
 use crate::simd::{Has, Isa, Vector, vectorised};
 
 /// The arrays that counting needs: columns, left, right and open.
-pub(super) const COUNTING: usize = 4;
+const COUNTING: usize = 4;
 /// Listing adds two words that record the path, five bits a row.
 pub(super) const LISTING: usize = 6;
 const COLUMNS: usize = 0;
@@ -49,22 +51,23 @@ pub(crate) struct Search<const ARRAYS: usize> {
     buffers: Vec<Buffer<ARRAYS>>,
 }
 
-impl Search<COUNTING> {
-    /// The ways to fill `rows` below `root`, using only the squares `first` of the first one.
-    pub(super) fn count(
-        &mut self,
-        isa: Isa,
-        rows: &[Row],
-        root: State,
-        first: u32,
-        stop: &Stop,
-    ) -> Result<u128, Stopped> {
-        let Some(&row) = rows.first() else { return Ok(1) };
-        let root = [root.columns, root.left, root.right, root.open(row) & first];
-        let mut solutions = 0;
-        self.run(isa, rows, [root], stop, &mut |last| solutions += last.len as u128)?;
-        Ok(solutions)
-    }
+/// The ways to fill `rows` below `root`, using only the squares `first` of the first one.
+pub(super) fn count(
+    isa: Isa,
+    rows: &[Row],
+    root: State,
+    first: u32,
+    stop: &Stop,
+) -> Result<u128, Stopped> {
+    // A thread keeps its buffers, since making them takes as long as a small board does.
+    thread_local!(static SEARCH: RefCell<Search<COUNTING>> = RefCell::default());
+    let Some(&row) = rows.first() else { return Ok(1) };
+    let root = [root.columns, root.left, root.right, root.open(row) & first];
+    let mut solutions = 0;
+    SEARCH.with_borrow_mut(|search| {
+        search.run(isa, rows, [root], stop, &mut |last| solutions += last.len as u128)
+    })?;
+    Ok(solutions)
 }
 
 /// A solution below one of several roots. Paths sort by root, then lexicographically.

@@ -30,7 +30,7 @@ pub(super) fn parse(text: &str, size: Option<u32>, warn: &mut dyn FnMut(&str)) -
     let is_bits = |line: &str| {
         let symbols =
             line.chars().filter(|&c| !is_padding(c) && !is_delimiter(c) && !"[]".contains(c));
-        symbols.clone().count() > 1 && symbols.clone().all(|c| matches!(c, '0' | '1'))
+        symbols.clone().all(|c| matches!(c, '0' | '1')) && symbols.count() > 1
     };
     if let [(first, _), _, ..] =
         Vec::from_iter(text.lines().enumerate().filter(|(_, it)| is_bits(it)).take(2))[..]
@@ -42,6 +42,11 @@ pub(super) fn parse(text: &str, size: Option<u32>, warn: &mut dyn FnMut(&str)) -
     }
     let (rows, title) = parse_rows(text)?;
     let Some(first) = rows.first() else {
+        if text.contains("\"n\"") {
+            return Err(Error::invalid(
+                "this looks like JSON, which only --boards reads, and only with one object on each line",
+            ));
+        }
         return Err(Error::invalid(format!(
             "there is no board in the file; a board is n lines of n symbols, such as .Q.. or . Q . . with {SYMBOLS}"
         )));

@@ -19,9 +19,14 @@ fn json_lines_are_counted_however_they_are_saved() {
     for bytes in [LINES.into(), LINES.trim_end().into(), crlf.into_bytes(), utf16(LINES)] {
         shell.write("b.jsonl", &bytes);
         assert_eq!(shell.run("count --boards b.jsonl").ok(), COUNTED);
+        shell.write("b.txt", &bytes);
+        assert_eq!(shell.run("count --boards b.txt").ok(), COUNTED.replace("b.jsonl", "b.txt"));
         assert_eq!(shell.pipe(bytes, "count --boards -").ok(), COUNTED.replace("b.jsonl", "stdin"));
     }
     assert_eq!(shell.pipe("\n.Q..\n....\n....\n....\n", "count --boards -").ok(), "1 -\n");
+    let joined = "\u{feff}{\"n\": 4.0, \"id\": 1}\n".repeat(2);
+    assert_eq!(shell.pipe(joined, "count --boards -").ok(), "2 1\n2 1\n");
+    shell.pipe("[\n  {\"n\": 8}\n]\n", "count --boards -").fails(2, "one object on each line");
     assert_eq!(shell.run("estimate --boards b.jsonl --json").json().len(), 4);
     shell.run("count --boards b.jsonl --ledger-dir q").fails(2, "cannot keep JSON Lines");
 }
@@ -46,6 +51,8 @@ fn a_bad_line_is_named_and_the_others_are_counted() {
         (r#"{"n": 8, "unique": true}"#, "unique solutions"),
         (r#"{"n": 8"#, "EOF"),
         (r#"{"queens": []}"#, "the size is missing"),
+        (r#"{"n": 8.5}"#, "8.5 is no size"),
+        (r#"{"n": -1}"#, "-1 is no size"),
         (r#"{"n": 40}"#, "size 40 is too large"),
         ("[8]", "this is no JSON object"),
         (&format!(r#"{{"n": 8, "id": "{}"}}"#, "x".repeat(1 << 20)), "the line is over 1 MB"),
@@ -55,6 +62,21 @@ fn a_bad_line_is_named_and_the_others_are_counted() {
         assert_eq!(out, "2 stdin line 1\n10 stdin line 3\n");
     }
     shell.pipe(r#"{"n": 9}"#, "count 8 --boards -").fails(2, "8 was asked for");
+}
+
+#[test]
+fn with_json_every_line_gets_an_object_in_its_place() {
+    let lines = "{\"n\": 4}\n{\"id\": 7, \"queen\": 1}\n{\"n\": 40, \"id\": 8}\nwhat\n".repeat(300);
+    let out = Shell::new().pipe(lines, "count --boards - --json").exits(2, "900 boards").out;
+    let objects = out.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let ids = [None, Some(7), Some(8), None];
+    for (object, i) in itertools::zip_eq(objects, 0..1200) {
+        assert_eq!(
+            (object["line"].as_u64(), object["id"].as_u64()),
+            (Some(i + 1), ids[i as usize % 4])
+        );
+        assert_eq!([object["count"].is_string(), object["error"].is_null()], [i % 4 == 0; 2]);
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::board::{open_input, parse_board};
-use crate::failure::{Failure, Fallible};
+use crate::failure::{Failure, Fallible, bad_input};
 use crate::output::file::ending;
 
 /// No board needs a longer line.
@@ -52,7 +52,8 @@ impl Source {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object")]
 struct Line {
-    n: Option<u32>,
+    /// pandas writes `8.0` if another row has no size.
+    n: Option<f64>,
     queens: Option<Vec<String>>,
     blocked: Option<Vec<String>>,
     id: Option<Box<RawValue>>,
@@ -83,8 +84,29 @@ struct Line {
 }
 
 impl Line {
+    fn parse(text: &[u8]) -> Result<Self, String> {
+        const SHAPE: &str =
+            r#"a line is as {"n": 8, "queens": ["b4"], "blocked": ["c3"], "id": 1}"#;
+        if text.len() as u64 >= LONGEST_LINE {
+            return Err("the line is over 1 MB, which no board is".to_owned());
+        } else if !text.trim_ascii_start().starts_with(b"{") {
+            return Err(format!("this is no JSON object; {SHAPE}"));
+        }
+        serde_json::from_slice(text.trim_ascii_end()).map_err(|error| {
+            // Its own words go on to list every field, and to count lines from this one.
+            let words = error.to_string();
+            let cause =
+                words.split(", expected one of").flat_map(|it| it.split(" at line ")).next();
+            format!("{} at column {}; {SHAPE}", cause.unwrap_or_default(), error.column())
+        })
+    }
+
     fn board(&self, size: Option<u32>) -> Result<Board, Box<dyn std::error::Error>> {
-        let n = self.n.or(size).ok_or("the size is missing; give it as \"n\"")?;
+        let n = match self.n {
+            Some(n) if f64::from(n as u32) != n => return Err(format!("{n} is no size").into()),
+            Some(n) => n as u32,
+            None => size.ok_or("the size is missing; give it as \"n\"")?,
+        };
         if let Some(size) = size.filter(|&size| size != n) {
             return Err(format!("the board has size {n}, but {size} was asked for").into());
         } else if self.unique {
@@ -97,42 +119,38 @@ impl Line {
     }
 }
 
-/// Gives `take` each board of a file, or why it cannot be read, until that returns false.
-pub fn read(
-    path: &Path,
-    size: Option<u32>,
-    take: &mut dyn FnMut(Fallible<(Source, Board)>) -> bool,
-) -> bool {
+/// A board, or why it cannot be read.
+pub type Input = (Source, Fallible<Board>);
+
+/// Gives `take` each board of a file, until that returns false.
+pub fn read(path: &Path, size: Option<u32>, take: &mut dyn FnMut(Input) -> bool) -> bool {
+    let whole = || Source::File(path.to_owned());
     let (file, name) = match open_input(path) {
         Ok(input) => input,
-        Err(failure) => return take(Err(failure)),
+        Err(failure) => return take((whole(), Err(failure))),
     };
-    let of_file =
-        |file: &mut dyn Read| Ok((Source::File(path.to_owned()), parse_board(file, &name, size)?));
-    let is_jsonl = matches!(&*ending(path), "jsonl" | "ndjson");
-    if !is_jsonl && path != "-" {
-        return take(of_file(&mut { file }));
-    }
-    let (mut text, mut line) = (BufReader::new(decoded(file)), Vec::new());
-    // Stdin has no name, so its first line that is not blank tells its form.
-    let (mut is_jsonl, mut blank) = (is_jsonl, Vec::new());
+    let (mut text, mut line) = (BufReader::new(decoded(BufReader::new(file))), Vec::new());
+    // Unless its name tells its form, the first line that is not blank does.
+    let (mut is_jsonl, mut blank) = (matches!(&*ending(path), "jsonl" | "ndjson"), Vec::new());
     for number in 1.. {
         line.clear();
         if let Err(cause) = next_line(&mut text, &mut line) {
-            return take(Err(Failure::BadInput(format!("{name} line {number}: {cause}"))));
+            return take((whole(), bad_input(format!("{name}: {cause}"))));
         }
-        is_jsonl |= line.trim_ascii_start().starts_with(b"{");
-        if !is_jsonl
-            && (line.is_empty()
-                || !line.trim_ascii().is_empty()
-                || blank.len() as u64 > LONGEST_LINE)
-        {
-            return take(of_file(&mut blank.chain(&line[..]).chain(text)));
-        } else if !is_jsonl {
+        // Files that were joined by `cat` may each begin with a byte-order mark.
+        let own = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+        is_jsonl |= own.trim_ascii_start().starts_with(b"{");
+        let is_blank = !line.is_empty() && own.trim_ascii().is_empty();
+        if !is_jsonl && is_blank && blank.len() as u64 <= LONGEST_LINE {
             blank.extend(&line);
+        } else if !is_jsonl {
+            return take((
+                whole(),
+                parse_board(&mut blank.chain(&line[..]).chain(text), &name, size),
+            ));
         } else if line.is_empty() {
             break;
-        } else if !line.trim_ascii().is_empty() && !take(parse(&line, &name, number, size)) {
+        } else if !is_blank && !take(parse(own, &name, number, size)) {
             return false;
         }
     }
@@ -149,20 +167,17 @@ fn next_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> std::io::Result<()>
     Ok(())
 }
 
-fn parse(text: &[u8], file: &str, number: u64, size: Option<u32>) -> Fallible<(Source, Board)> {
-    const SHAPE: &str = r#"a line is as {"n": 8, "queens": ["b4"], "blocked": ["c3"], "id": 1}"#;
-    let bad = |cause: String| Failure::BadInput(format!("{file} line {number}: {cause}"));
-    if text.len() as u64 >= LONGEST_LINE {
-        return Err(bad("the line is over 1 MB, which no board is".to_owned()));
-    } else if !text.trim_ascii_start().starts_with(b"{") {
-        return Err(bad(format!("this is no JSON object; {SHAPE}")));
+fn parse(text: &[u8], file: &str, number: u64, size: Option<u32>) -> Input {
+    /// All that is wanted of a bad line.
+    #[derive(Deserialize)]
+    struct Named {
+        id: Option<Box<RawValue>>,
     }
-    let line: Line = serde_json::from_slice(text.trim_ascii_end()).map_err(|error| {
-        // Its own words go on to list every field, and to count lines from this one.
-        let words = error.to_string();
-        let cause = words.split(", expected one of").flat_map(|it| it.split(" at line ")).next();
-        bad(format!("{} at column {}; {SHAPE}", cause.unwrap_or_default(), error.column()))
-    })?;
-    let board = line.board(size).map_err(|cause| bad(cause.to_string()))?;
-    Ok((Source::Line { file: file.to_owned(), number, id: line.id }, board))
+    let (board, id) = match Line::parse(text) {
+        Ok(line) => (line.board(size).map_err(|cause| cause.to_string()), line.id),
+        Err(cause) => (Err(cause), serde_json::from_slice(text).ok().and_then(|it: Named| it.id)),
+    };
+    let source = Source::Line { file: file.to_owned(), number, id };
+    let board = board.map_err(|cause| Failure::BadInput(cause).about(&source.place()));
+    (source, board)
 }

@@ -18,7 +18,7 @@ pub struct Families {
     /// Print n lines of n numbers: the solutions with a queen on each square
     #[arg(long, conflicts_with = "boards")]
     by_square: bool,
-    /// Count each of these board files, and each line of JSON in a .jsonl file or on stdin (-)
+    /// Count each of these board files, or each line of a file of JSON Lines; - is stdin
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["board", "queens", "blocked"])]
     pub boards: Vec<PathBuf>,
 }
@@ -41,13 +41,13 @@ impl Families {
     pub fn of_boards(&self, sizes: &[u32], is_stored: bool) -> Fallible<(Family, usize)> {
         let (size, mut all, mut bad) = (Self::size_of_boards(sizes)?, Vec::new(), 0);
         for path in &self.boards {
-            let is_read = boards::read(path, size, &mut |board| match board {
-                Ok((Source::Line { .. }, _)) if is_stored => false,
-                Ok(board) => {
-                    all.push(board);
+            let is_read = boards::read(path, size, &mut |input| match input {
+                (Source::Line { .. }, _) if is_stored => false,
+                (source, Ok(board)) => {
+                    all.push((source, board));
                     true
                 }
-                Err(failure) => {
+                (_, Err(failure)) => {
                     console::report(&failure);
                     bad += 1;
                     true

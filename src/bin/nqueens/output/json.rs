@@ -9,7 +9,10 @@ use crate::failure::Fallible;
 /// One object with the fields of all, in order. A null has none.
 pub fn joined(objects: impl IntoIterator<Item = Value>) -> Value {
     let fields = |object| if let Value::Object(fields) = object { Some(fields) } else { None };
-    objects.into_iter().filter_map(fields).flatten().collect()
+    let mut objects = objects.into_iter().filter_map(fields);
+    let mut all = objects.next().unwrap_or_default();
+    all.extend(objects.flatten());
+    all.into()
 }
 
 /// Prints them as one object on one line.

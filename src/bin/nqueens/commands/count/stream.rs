@@ -9,12 +9,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use nqueens::{Board, Count, Counter, Error};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::options::Args;
 use super::shortfall::Shortfall;
 use crate::failure::{Failure, Fallible};
-use crate::options::boards::{self, Source};
+use crate::options::boards::{self, Input, Source};
 use crate::options::family::Families;
 use crate::options::run::{Deadline, Given, note_backtracking};
 use crate::options::values;
@@ -26,8 +26,6 @@ use crate::signals;
 const READ_AHEAD: usize = 512;
 /// The longest that a result waits in the buffer, or a stop for the next board.
 const MOMENT: Duration = Duration::from_millis(50);
-
-type Input = Fallible<(Source, Board)>;
 
 /// Returns what kept boards from being counted.
 pub fn run(args: &Args) -> Fallible<Shortfall> {
@@ -43,33 +41,49 @@ pub fn run(args: &Args) -> Fallible<Shortfall> {
     });
     let out = || out.lock().expect("nothing panics under this lock");
 
-    let (shortfall, mut is_first) = (RefCell::new(Shortfall::default()), true);
+    let (mut shortfall, mut is_first) = (Shortfall::default(), true);
     // Boards come in bursts, so that a wait for more input holds back no result.
     let mut count_burst = |first: Input| {
-        let sources = RefCell::new(VecDeque::new());
-        let boards = std::iter::once(first).chain(inputs.try_iter()).filter_map(|input| {
-            let (source, board) = input.map_err(|bad| shortfall.borrow_mut().report(&bad)).ok()?;
-            if std::mem::take(&mut is_first) {
-                args.method.steering_option(&board).into_iter().for_each(note_backtracking);
+        let waiting = RefCell::new(VecDeque::new());
+        // Taken one by one, each would wake the reader.
+        let handfuls =
+            std::iter::repeat_with(|| Vec::from_iter(inputs.try_iter().take(READ_AHEAD / 2)));
+        let burst =
+            std::iter::once(first).chain(handfuls.take_while(|it| !it.is_empty()).flatten());
+        let boards = burst.map(|(source, board)| {
+            if let Ok(board) = &board
+                && std::mem::take(&mut is_first)
+            {
+                args.method.steering_option(board).into_iter().for_each(note_backtracking);
             }
-            sources.borrow_mut().push_back((source, args.json.then(|| json::board(&board))));
-            Some(board)
+            // For a bad one, a board of size 0 keeps the place in the order.
+            let counted = board.as_ref().cloned().unwrap_or_default();
+            waiting.borrow_mut().push_back((source, board));
+            counted
         });
         let counter = options.clone().given(deadline.left(), Counter::time_limit);
         for count in counter.count_each(boards) {
-            let (source, board) = sources.borrow_mut().pop_front().expect("each board has one");
-            match count {
+            let (source, board) = waiting.borrow_mut().pop_front().expect("each board has one");
+            let about = |cause| Failure::from(cause).about(&source.place());
+            let result = match (board, count) {
+                (Err(bad), _) => Err((None, bad)),
+                (Ok(_), Ok(count)) => Ok(count),
+                (
+                    Ok(board),
+                    Err(cause @ (Error::TimedOut | Error::Invalid(_) | Error::Memory { .. })),
+                ) => Err((Some(board), about(cause))),
+                (Ok(_), Err(cause)) => return Err(about(cause)),
+            };
+            match result {
                 Ok(count) => out().write(&line(&source, &count, args.json))?,
-                Err(cause @ (Error::TimedOut | Error::Invalid(_) | Error::Memory { .. })) => {
-                    if let (Error::TimedOut, Some(board)) = (&cause, board) {
-                        out().write(&object(
-                            &source,
-                            json::joined([board, json!({ "complete": false })]),
-                        ))?;
+                Err((board, failure)) => {
+                    shortfall.report(&failure);
+                    if args.json
+                        && let Some(line) = without_count(&source, board, &failure)
+                    {
+                        out().write(&line)?;
                     }
-                    shortfall.borrow_mut().report(&Failure::from(cause).about(&source.place()));
                 }
-                Err(cause) => return Err(Failure::from(cause).about(&source.place())),
             }
             progress.advance();
         }
@@ -93,7 +107,7 @@ pub fn run(args: &Args) -> Fallible<Shortfall> {
             other => other?,
         }
     }
-    Ok(shortfall.into_inner())
+    Ok(shortfall)
 }
 
 /// Reads on a thread of its own, which may wait for input for ever. So nothing waits for that.
@@ -116,8 +130,20 @@ fn line(source: &Source, count: &Count, is_json: bool) -> String {
     }
 }
 
+/// A program that sends a line may be waiting for an answer, so even a bad line has an object.
+fn without_count(source: &Source, board: Option<Board>, failure: &Failure) -> Option<String> {
+    let error = match (failure, source) {
+        (Failure::Unfinished(_), _) => None,
+        (_, Source::Line { .. }) => Some(failure.cause()),
+        (_, Source::File(_)) => return None,
+    };
+    let board = board.as_ref().map(json::board).unwrap_or_default();
+    let fields = [board, json!({ "complete": false }), json::optional("error", error)];
+    Some(object(source, json::joined(fields)))
+}
+
 /// The fields, with those that say where the board is from.
-fn object(source: &Source, fields: serde_json::Value) -> String {
+fn object(source: &Source, fields: Value) -> String {
     let (place, id) = match source {
         Source::File(_) => (json!({ "file": source.place() }), None),
         Source::Line { number, id, .. } => (json!({ "line": number }), id.as_ref()),
