@@ -109,7 +109,6 @@ impl Join {
         let slot = slot.expect("a strip has a slot for each of its trees");
 
         buffers.walk.probes.limit = self.allowance.kept_probes as usize;
-        buffers.walk.probes.are_guarded = split.is_guarded();
         table.reset(color, sliced.len(), probing.len());
         for (tile, first) in (0..sliced.len()).step_by(tiling.sliced).enumerate() {
             let moments = &sliced.moments[first..sliced.len().min(first + tiling.sliced)];
@@ -128,7 +127,7 @@ impl Join {
                 let cells = (&mut *table, Corner { sliced_group: first, batch });
                 let Buffers { walk, placements, .. } = buffers;
                 vectorised!(split.isa, |has| walk.run(has, tree, probes, placements, cells, stop))?;
-                buffers.has_met_fault |= !vectorised!(split.isa, |has| walk.probes.verify(has));
+                buffers.has_met_fault |= std::mem::take(&mut walk.probes.has_met_fault);
             }
             if !tree.is_intact(split.isa) {
                 buffers.has_met_fault = true;

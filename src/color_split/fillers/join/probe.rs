@@ -6,7 +6,7 @@ use super::placements::{List, Placements, Wanted};
 use super::tree::Tree;
 use crate::color_split::tables::quarter::{MAX_QUEENS, Quarter};
 use crate::engine::stop::{Stop, Stopped};
-use crate::simd::{Has, Vector, outline};
+use crate::simd::{Vector, outline};
 
 pub(crate) const MAX_PAIRS: usize = MAX_QUEENS / 2;
 
@@ -77,18 +77,8 @@ struct Listed {
     groups: Vec<u16>,
     list: List,
     len: usize,
-    /// For the guard on memory: what [`Self::checksum`] should be.
-    seal: u64,
-}
-
-impl Listed {
-    /// The exclusive or of all that signing reads.
-    #[inline(always)]
-    fn checksum<V: Vector>(&self) -> u64 {
-        let len = self.len.next_multiple_of(V::LANES64);
-        let words = self.list.diagonals[..len].iter().zip(&self.list.tags[..len]);
-        words.fold(0, |sum, (diagonals, tag)| sum ^ diagonals ^ tag)
-    }
+    /// For the guard on memory: the checksum that its first signing found.
+    seal: Option<u64>,
 }
 
 /// A worker's latest lists of probes. Nearby units probe with the same rows, slid up or down, and
@@ -99,15 +89,14 @@ pub(crate) struct Probes {
     recent: VecDeque<Listed>,
     /// The bytes that older lists may take.
     pub limit: usize,
-    pub are_guarded: bool,
-    /// The place of the list that was asked for last.
-    latest: Option<usize>,
+    /// Whether a list has changed in memory while it was kept.
+    pub has_met_fault: bool,
 }
 
 impl Probes {
     const LISTS: usize = 64;
 
-    /// The wanted probes, signed for `tree`.
+    /// The wanted probes, signed for `tree`. If their list has changed in memory, there are none.
     #[inline(always)]
     pub fn list<V: Vector>(
         &mut self,
@@ -130,30 +119,20 @@ impl Probes {
             let len =
                 placements.generate::<V>(wanted, tag, &fields.end_marks(), &mut list, stop)?;
             let (quarter, groups) = (quarter.clone(), groups.to_vec());
-            let mut listed = Listed { quarter, groups, list, len, seal: 0 };
-            if self.are_guarded {
-                listed.seal = outline!(V, listed.checksum::<V>());
-            }
-            self.recent.push_back(listed);
+            self.recent.push_back(Listed { quarter, groups, list, len, seal: None });
         }
         let index = found.unwrap_or(self.recent.len() - 1);
-        self.latest = Some(index);
         let Listed { quarter: listed, list, len, seal, .. } = &mut self.recent[index];
         let slide = listed.top().wrapping_sub(quarter.top()) / 2;
         let windows = [0, 8].map(|bit| (tree.signature[bit] as u32).wrapping_add(slide) % 32);
-        *seal ^= outline!(V, sign::<V>(list, *len, windows));
-        Ok(&list.tags[..*len])
-    }
-
-    /// Whether no bit of the latest list has flipped since it was made. If one has, all are dropped.
-    #[inline(always)]
-    pub fn verify<V: Vector>(&mut self, _: Has<V>) -> bool {
-        let Some(latest) = self.latest.take().filter(|_| self.are_guarded) else { return true };
-        let is_intact = self.recent[latest].checksum::<V>() == self.recent[latest].seal;
-        if !is_intact {
+        let checksum = outline!(V, sign::<V>(list, *len, windows));
+        if *seal.get_or_insert(checksum) != checksum {
             self.recent.clear();
+            self.has_met_fault = true;
+            return Ok(&[]);
         }
-        is_intact
+        let Listed { list, len, .. } = &self.recent[index];
+        Ok(&list.tags[..*len])
     }
 
     #[cfg(test)]
@@ -164,10 +143,10 @@ impl Probes {
 }
 
 /// Sets each probe's signature to its eight rising and eight falling diagonals from `windows` on.
-/// Returns the exclusive or of all changes.
+/// Returns a checksum of all else in the list, which costs nothing here.
 #[inline(always)]
 fn sign<V: Vector>(list: &mut List, len: usize, windows: [u32; 2]) -> u64 {
-    let mut changes = V::zero();
+    let (mut all_diagonals, mut all_probes) = (V::zero(), V::zero());
     let len = len.next_multiple_of(V::LANES64);
     let diagonals = list.diagonals[..len].chunks_exact(V::LANES64);
     for (diagonals, probes) in diagonals.zip(list.tags[..len].chunks_exact_mut(V::LANES64)) {
@@ -178,10 +157,10 @@ fn sign<V: Vector>(list: &mut List, len: usize, windows: [u32; 2]) -> u64 {
             let turned = way.shl32(turn) | way.shr32((32 - turn) % 32);
             signed = turned.select(signed, V::splat64(0xFF << (32 + 8 * byte)));
         }
-        changes = changes ^ signed ^ V::load(probes);
+        (all_diagonals, all_probes) = (all_diagonals ^ V::load(diagonals), all_probes ^ signed);
         signed.store(probes);
     }
     let mut lanes = [0_u64; 8];
-    changes.store(&mut lanes);
+    (all_diagonals ^ (all_probes & V::splat64(signature_bit(0) - 1))).store(&mut lanes);
     lanes.iter().fold(0, |all, lane| all ^ lane)
 }

@@ -41,10 +41,10 @@ impl Leaf {
 
     /// For the guard on memory.
     #[inline(always)]
-    fn sum(&self) -> u8 {
-        let small = [byte_sum(&self.filled.0), byte_sum(&self.twin_blocks.to_le_bytes())];
-        let large = [byte_sum(cast_slice(&self.clear)), byte_sum(cast_slice(&self.group))];
-        byte_sum([small, large].as_flattened())
+    fn add_to(&self, sum: &mut Bits512) {
+        self.clear.iter().for_each(|lanes| sum.wrapping_add(lanes));
+        sum.wrapping_add(&self.filled);
+        cast_slice(&self.group).iter().for_each(|&bytes| sum.wrapping_add(&Bits512(bytes)));
     }
 
     /// A block is the lanes that the tally transposes together.
@@ -78,7 +78,7 @@ pub(crate) struct Tree {
     /// How many column groups it holds.
     pub groups: usize,
     /// The checksum of the tree as it was built, if it is guarded.
-    seal: Option<(u8, u32)>,
+    seal: Option<(u8, usize)>,
 }
 
 struct Builder<'a> {
@@ -144,16 +144,19 @@ impl Tree {
         self.seal.is_none_or(|seal| seal == self.checksum(isa))
     }
 
-    fn checksum(&self, isa: Isa) -> (u8, u32) {
-        let mut leaves = 0_u8;
-        vectorised!(isa, |_has| for leaf in &self.leaves {
-            leaves = leaves.wrapping_add(leaf.sum());
+    fn checksum(&self, isa: Isa) -> (u8, usize) {
+        let leaves = vectorised!(isa, |_has| {
+            let mut sum = Bits512::ZERO;
+            for leaf in &self.leaves {
+                leaf.add_to(&mut sum);
+            }
+            byte_sum(&sum.0)
         });
-        let mut shape = 0_u32;
+        let mut shape = self.leaves.iter().fold(0, |all, leaf| all ^ leaf.twin_blocks);
         for &step in &self.steps {
             shape = shape.wrapping_mul(3).wrapping_add(match step {
-                Step::Branch { depth, bit } => (depth ^ bit << 8 ^ 1 << 16) as u32,
-                Step::Leaf { depth } => depth as u32,
+                Step::Branch { depth, bit } => depth ^ bit << 8 ^ 1 << 16,
+                Step::Leaf { depth } => depth,
             });
         }
         (leaves, shape)

@@ -53,7 +53,7 @@ impl Walk {
             return Ok(());
         }
         let all_probes = self.probes.list::<V>(wanted, tree, placements, stop)?;
-        if all_probes.len() == STRIDE * groups.len() {
+        if all_probes.len() <= STRIDE * groups.len() {
             return Ok(());
         }
         let mut lens = [all_probes.len(); SIGNATURE_BITS + 1];
