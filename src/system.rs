@@ -2,8 +2,8 @@
 
 use std::num::NonZero;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 /// Measures the CPU time of the thread that holds it.
@@ -68,11 +68,14 @@ pub fn cpus() -> usize {
 
 /// The name of the CPU, as in `AMD EPYC 9654 96-Core Processor`.
 pub fn cpu_model() -> String {
-    let mut system = sysinfo::System::new();
-    system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
-    let brand =
-        system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|brand| !brand.is_empty());
-    brand.unwrap_or(std::env::consts::ARCH).to_owned()
+    static MODEL: LazyLock<String> = LazyLock::new(|| {
+        let mut system = sysinfo::System::new();
+        system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
+        let brand =
+            system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|brand| !brand.is_empty());
+        brand.unwrap_or(std::env::consts::ARCH).to_owned()
+    });
+    MODEL.clone()
 }
 
 /// The name of this machine.

@@ -58,7 +58,7 @@ impl Counter {
         let todo = self.dealer(&plan).units(shard);
         let assumed = Pool { threads: self.room_for(&plan, &todo, assumed).threads, ..assumed };
         let pool = assumed.at_most(system::cpus() as u64);
-        let here = Room { time_limit: self.assumed_run, ..self.room(&todo, pool) };
+        let here = Room { time_limit: self.assumed_run, ..self.room(&plan, &todo, pool) };
         let room = self.assume(here, assumed.threads);
         let least = |plan: Plan, room| {
             plan.fitted(Room { bytes: 0, fair_bytes: 0, has_one_queue: false, ..room }, self.filler)
@@ -168,7 +168,7 @@ impl Counter {
         let watch = Stopwatch::start();
         let (job, plan) = self.request.plan(&self.board, isa, &stop)?;
         let todo = self.dealer(&plan).units(shard);
-        let here = self.room(&todo, pool.at_most(1));
+        let here = self.room(&plan, &todo, pool.at_most(1));
         let (plan, memory) = self.fit(plan, self.assume(here, threads))?;
         let planning = watch.elapsed();
         // The tasks must fit on this machine too.

@@ -315,13 +315,15 @@ impl Counter {
         Pool { pin: self.pin, schedule: self.schedule, ..pool }
     }
 
-    /// What a run of `todo` may use on this machine.
-    fn room<'a>(&self, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
-        // No more workers start than there are units.
-        self.room_in(system::FreeMemory::for_workers(pool.at_most(todo.len()).threads), todo, pool)
-    }
-
-    fn room_in<'a>(&self, free: system::FreeMemory, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
+    /// What a run of `todo` may use on this machine. Small work fits anywhere, and would be done by
+    /// the time that the system had answered.
+    fn room<'a>(&self, plan: &Plan, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
+        let free = if pool.is_caller || pool::is_small(todo.cost(plan.layout())) {
+            system::FreeMemory::UNKNOWN
+        } else {
+            // No more workers start than there are units.
+            system::FreeMemory::for_workers(pool.at_most(todo.len()).threads)
+        };
         Room {
             todo,
             threads: pool.threads,
@@ -334,14 +336,9 @@ impl Counter {
     }
 
     /// As [`Self::room`], with fewer threads if nobody chose their number and the memory holds no
-    /// more. Small work fits anywhere, and would be done by the time that the system had answered.
+    /// more.
     fn room_for<'a>(&self, plan: &Plan, todo: &'a UnitSet, pool: Pool) -> Room<'a> {
-        let room = |threads| match (Pool { threads, ..pool }) {
-            pool if pool.is_caller || pool::is_small(todo.cost(plan.layout())) => {
-                self.room_in(system::FreeMemory::UNKNOWN, todo, pool)
-            }
-            pool => self.room(todo, pool),
-        };
+        let room = |threads| self.room(plan, todo, Pool { threads, ..pool });
         let fits = |room: &Room| plan.least_bytes(todo, room.threads) <= room.bytes;
         let all = room(pool.threads);
         if self.options.threads.is_some() || fits(&all) {
