@@ -1,10 +1,11 @@
-//! How many cores a card is worth, and how busy a real shard keeps it.
+//! How many cores a card is worth, how busy a real shard keeps it, and whether that shard's
+//! units are the CPU's.
 //!
 //! `NQUEENS_GPU` names the card, if there are several. The arguments are the sizes.
 
 use std::time::Duration;
 
-use nqueens::{Board, Budget, Counter, Outcome, Result, Shard};
+use nqueens::{Board, Budget, Counter, Error, Ledgers, Outcome, Result, Shard};
 
 /// The cores that an H100 must be worth at n = 30, and the share of a shard's time in which a card
 /// must be busy.
@@ -32,11 +33,18 @@ fn main() -> Result<()> {
     }
 
     let (n, folder) = (sizes[0], tempfile::tempdir().expect("a temporary folder"));
-    let shard = counter(n)?.shard(Shard::new(600, 1000)?).ledger(folder.path().join("ledger"));
-    if let Outcome::Shard(_, run) = shard.run()?
-        && let Some(busy) = run.gpu.and_then(|gpu| gpu.busy)
-    {
-        println!("n = {n}, shard 600/1000: {:.1?}, busy {busy:.2}; target {BUSY}", run.wall);
-    }
+    let [on_card, on_cores] = ["card", "cores"].map(|name| folder.path().join(name));
+    let shard = Shard::new(600, 1000)?;
+    let run = |counter: Counter, ledger| match counter.shard(shard).ledger(ledger).run()? {
+        Outcome::Shard(_, run) => Ok::<_, Error>(run),
+        _ => unreachable!("a shard was asked for"),
+    };
+    let with = run(counter(n)?, &on_card)?;
+    let busy = with.gpu.and_then(|gpu| gpu.busy).unwrap_or(0.0);
+    println!("n = {n}, shard {shard}: {:.1?}, busy {busy:.2}; target {BUSY}", with.wall);
+    let without = run(Counter::new(Board::new(n)?), &on_cores)?;
+    // A merge fails if two ledgers differ in any unit.
+    Ledgers::read(&[&on_card, &on_cores])?.merge()?;
+    println!("without the card: {:.1?}, with the same units", without.wall);
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Counter;
 use super::card::Choice;
-use crate::color_split::fillers::popcount::gpu::Helper;
+use crate::color_split::fillers::popcount::gpu::{Gpu, Helper};
 use crate::engine::grain::Grain;
 use crate::engine::stop::Stop;
 use crate::engine::work::Room;
@@ -59,12 +59,24 @@ impl Counter {
             return Ok((plan, memory));
         }
         // A feeder needs a worker's memory, for the pieces that it fills again.
+        let [bytes, fair_bytes] =
+            [room.bytes, room.fair_bytes].map(|all| all.saturating_sub(Gpu::BYTES));
         let more_cores = (tried.cores() - feeders as f64).max(0.0);
-        let (mut plan, memory) =
-            self.fit(plan, Room { threads: room.threads + feeders, more_cores, ..room })?;
-        if let Plan::ColorSplit(work) = &mut plan {
-            work.helper = Some(helper.into());
+        let shared =
+            Room { threads: room.threads + feeders, bytes, fair_bytes, more_cores, ..room };
+        let was_cramped = plan.is_cramped();
+        let (mut plan, memory) = plan.fitted(shared, self.filler);
+        let has_blocks =
+            plan.layout().grain() != Grain::Units && (was_cramped || !plan.is_cramped());
+        match &mut plan {
+            Plan::ColorSplit(work) if memory <= bytes && has_blocks => {
+                work.helper = Some(helper.into());
+                Ok((plan, memory + Gpu::BYTES))
+            }
+            _ => {
+                self.warn("the memory is too little for both the threads and the GPU, so the CPU counts alone; give fewer threads or more memory");
+                Ok(plan.fitted(room, self.filler))
+            }
         }
-        Ok((plan, memory))
     }
 }

@@ -88,3 +88,17 @@ fn a_card_must_pass_its_trial() {
     let failed = trial(&card(Some((Fault::Gap, 1))), TRIAL_SIZE, isa, &stop);
     assert!(matches!(failed, Err(Error::GpuFailed(_))), "{failed:?}");
 }
+
+#[test]
+fn memory_that_holds_only_the_threads_is_left_to_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let warnings = Arc::new(std::sync::Mutex::new(String::new()));
+    let heard = Arc::clone(&warnings);
+    let counter = on_card(&folder.path().join("card"), None);
+    let counter = counter.on_warning(move |warning| *heard.lock().unwrap() += warning);
+    let roomy = counter.preview().unwrap();
+    assert!(roomy.gpu.is_some() && roomy.memory > Gpu::BYTES);
+    let count = counter.memory(Gpu::BYTES).count().unwrap();
+    assert_eq!((count.total, count.run.gpu), (published::ALL[N as usize], None));
+    assert!(warnings.lock().unwrap().contains("the CPU counts alone"));
+}

@@ -1,18 +1,16 @@
 //! Cuts a piece into submissions that fit a card's memory and are soon over.
-//!
-//! The work of a submission is its stems times its outer placements. How much of that fits is learnt
-//! for each window: it starts tiny, and follows what the submissions before it needed.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use wgpu::{Adapter, Buffer};
+use wgpu::Buffer;
 
-use super::adapters;
+use super::adapters::{self, Connection};
+use super::allowance::Allowance;
 use super::card::{
-    Card, Job, LONGEST_PART, Lane, Load, MOST_NODES, MOST_STEMS, Submission, TOTALS_BYTES,
+    Card, Job, LONGEST_PART, Lane, MOST_NODES, MOST_STEMS, Submission, TOTALS_BYTES,
 };
 use super::device::{Device, Halt};
 use super::tiles::Tiled;
@@ -22,12 +20,9 @@ use crate::color_split::fillers::popcount::form::Totals;
 use crate::color_split::fillers::popcount::window::Window;
 use crate::engine::stop::Stop;
 
-/// A submission is at most this many times as large as the one before.
-const GROWTH: f64 = 4.0;
-
-/// A card that has been found. It is opened for its first piece.
+/// A card that has been found. Its memory is taken for its first piece.
 pub(super) struct Found {
-    adapter: Adapter,
+    connection: Connection,
     pub card: OnceLock<Result<Card, String>>,
 }
 
@@ -37,13 +32,6 @@ struct Uploaded {
     levels: Vec<[u32; 2]>,
     tiles: u32,
     allowance: Mutex<Allowance>,
-}
-
-/// The most work in a submission, and the most outer placements.
-#[derive(Clone, Copy)]
-struct Allowance {
-    work: f64,
-    part: f64,
 }
 
 /// Some stems, as the shader reads them.
@@ -57,25 +45,24 @@ struct Batch {
 }
 
 impl Found {
-    pub fn new(adapter: Adapter) -> Self {
-        Self { adapter, card: OnceLock::new() }
+    pub fn new(connection: Connection) -> Self {
+        Self { connection, card: OnceLock::new() }
     }
 
     /// No arena has more than `most_bytes`, if that is given.
     pub fn open(&self, most_bytes: Option<u64>) -> Result<&Card, Halt> {
-        let card =
-            self.card.get_or_init(|| Card::open(&self.adapter, self.is_software(), most_bytes));
+        let card = self.card.get_or_init(|| Card::open(&self.connection, most_bytes));
         card.as_ref().map_err(|cause| Halt::Failed(cause.clone()))
     }
 }
 
 impl Device for Found {
     fn name(&self) -> String {
-        adapters::name(&self.adapter.get_info())
+        adapters::name(&self.connection.info)
     }
 
     fn is_software(&self) -> bool {
-        adapters::is_software(&self.adapter.get_info())
+        adapters::is_software(&self.connection.info)
     }
 
     fn fill(
@@ -113,7 +100,7 @@ impl Device for Found {
 fn uploaded<'w>(window: &'w Window, card: &Card) -> Result<&'w Uploaded, Halt> {
     let kept = window.on_card.get_or_init(|| {
         let Tiled { words, levels, tiles } = Tiled::of(window);
-        let allowance = Mutex::new(Allowance { work: 256.0, part: 256.0 });
+        let allowance = Mutex::new(Allowance::FIRST);
         Box::new(card.upload(&words).ok().map(|buffer| Uploaded {
             buffer,
             levels,
@@ -137,8 +124,7 @@ impl Piece<'_> {
     fn fill(&self, lane: &Lane, totals: &mut [Totals], stop: &Stop) -> Result<Duration, Halt> {
         let (mut first, mut time) = (0, Duration::ZERO);
         while first < self.stems.stems.len() && !self.outer.is_empty() {
-            let Allowance { work, part } = *self.allowance();
-            let batch = self.batch(first, (work / part.min(self.outer.len() as f64)) as usize);
+            let batch = self.batch(first, self.allowance().stems(self.outer.len()));
             if self.add_parts(lane, &batch, &mut totals[batch.totals.clone()], &mut time, stop)? {
                 first = batch.stems.end;
             }
@@ -159,8 +145,10 @@ impl Piece<'_> {
         let mut rest = self.outer;
         while !rest.is_empty() {
             stop.check().map_err(|_| Halt::Stopped)?;
-            let Allowance { work, part } = *self.allowance();
-            let most = ((work / stems as f64).min(part) as usize).clamp(1, LONGEST_PART);
+            let Some(most) = self.allowance().part(stems, self.outer.len()) else {
+                return Ok(false);
+            };
+            let most = most.min(LONGEST_PART);
             let is_first = rest.len() == self.outer.len();
             let part;
             (part, rest) = rest.split_at(rest.len().div_ceil(rest.len().div_ceil(most)));
@@ -237,20 +225,5 @@ impl Piece<'_> {
         }
         let totals = first_pass * self.cells..stems[end - 1].1.end * self.cells;
         Batch { stems: first..end, tree, levels, totals }
-    }
-}
-
-impl Allowance {
-    /// Follows a submission of so many stems and placements. It leaves half of the room spare.
-    fn learn(&mut self, load: &Load, stems: usize, part: usize) {
-        // A submission that had less than it was allowed says nothing against the allowance.
-        let follow = |allowed: &mut f64, had: usize, factor: f64| {
-            let fitting = had as f64 * factor.min(GROWTH);
-            *allowed = if factor < 1.0 { fitting.max(1.0) } else { fitting.max(*allowed) };
-        };
-        let most = if load.is_cramped { 0.5 } else { GROWTH };
-        let factor = (1.0 / load.aim).min(0.5 / load.room).min(most);
-        follow(&mut self.work, stems * part, factor);
-        follow(&mut self.part, part, 0.5 / load.steps);
     }
 }

@@ -11,6 +11,8 @@ use crate::engine::stop::Stop;
 /// How many pieces a card can have in hand. While it fills one, the others' feeders copy, deposit
 /// or check theirs.
 pub(super) const LANES: usize = 4;
+/// The machine's own memory that each of those takes, for the totals on their way back.
+pub(super) const HOST_BYTES: u64 = 64 << 20;
 
 /// A card that has been found.
 #[derive(Clone)]
@@ -45,6 +47,9 @@ pub(super) trait Device: Send + Sync {
 }
 
 impl Gpu {
+    /// What it takes of the machine's own memory.
+    pub const BYTES: u64 = LANES as u64 * HOST_BYTES;
+
     pub fn name(&self) -> String {
         self.0.name()
     }

@@ -79,11 +79,15 @@ impl Helper {
         Self { gpu, isa, is_on_trial, state: State { compared, ..State::default() }.into() }
     }
 
-    /// A round ends with its last piece, so no piece may take longer on the card than on a core. A
-    /// card that is slower than that gets none, unless it is a software driver, which is for tests.
+    /// A round ends with its last piece, so a piece should take no longer on the card than on a core.
+    /// There is one feeder more than that allows, whose piece is queued. A card that is slower than
+    /// a core gets none, unless it is on trial or a software driver, which is for tests.
     pub fn feeders(&self) -> Helpers {
-        let least = if self.gpu.is_software() { 2 } else { self.is_on_trial.into() };
-        let count = (self.compared().cores() as usize).clamp(least, LANES);
+        let least = usize::from(self.gpu.is_software() || self.is_on_trial);
+        let count = match (self.compared().cores() as usize).max(least) {
+            0 => 0,
+            cores => cores.min(LANES - 1) + 1,
+        };
         Helpers { count, take_all: self.is_on_trial }
     }
 

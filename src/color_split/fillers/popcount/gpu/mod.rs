@@ -16,12 +16,15 @@
 //! | `helper` | One run's use of it: its feeders, and their checks against the CPU |
 //! | `adapters` | Finds the card that was asked for |
 //! | `card/` | Its buffers, and a submission that proves that it ran |
-//! | `batches` | Cuts a piece into submissions that fit the card's memory and time |
+//! | `batches` | Cuts a piece into submissions |
+//! | `allowance` | Learns how large those may be, for the card's memory and time |
 //! | `tiles` | A window, as the shader reads it |
 //! | `piece.wgsl` | The shader |
 
 #[cfg(feature = "gpu")]
 mod adapters;
+#[cfg(feature = "gpu")]
+mod allowance;
 #[cfg(feature = "gpu")]
 mod batches;
 #[cfg(feature = "gpu")]
@@ -40,8 +43,8 @@ use crate::error::{Error, Result};
 /// The only real card, or the one that `name` picks.
 #[cfg(feature = "gpu")]
 pub(crate) fn find(name: Option<&str>) -> Result<Gpu> {
-    let adapter = adapters::find(name).map_err(Error::NoGpu)?;
-    Ok(Gpu(std::sync::Arc::new(batches::Found::new(adapter))))
+    let connection = adapters::find(name).map_err(Error::NoGpu)?;
+    Ok(Gpu(std::sync::Arc::new(batches::Found::new(connection))))
 }
 
 #[cfg(not(feature = "gpu"))]

@@ -156,8 +156,9 @@ fn a_card_is_never_guessed() {
         ..AdapterInfo::new(device_type, wgpu::Backend::Vulkan)
     };
     let cards = [
-        card("llvmpipe", "", DeviceType::Cpu),
+        card("llvmpipe (LLVM 15.0.6, 256 bits)", "", DeviceType::Cpu),
         card("NVIDIA H100", "0000:3b:00.0", DeviceType::DiscreteGpu),
+        card("NVIDIA H100", "0000:5e:00.0", DeviceType::DiscreteGpu),
         card("NVIDIA H100", "0000:5e:00.0", DeviceType::DiscreteGpu),
     ];
     let choose = |count: usize, wanted| adapters::choose(&cards[..count], wanted);
@@ -165,6 +166,7 @@ fn a_card_is_never_guessed() {
     assert_eq!(choose(3, Some("LLVM")), Ok(0));
     for address in ["5e:00.0", "0000:5e:00.0", "00000000:5E:00.0"] {
         assert_eq!(choose(3, Some(address)), Ok(2));
+        assert_eq!(choose(4, Some(address)), Ok(2));
     }
     for (count, wanted, cause) in [
         (0, None, "found: nothing); likely causes"),
@@ -173,6 +175,9 @@ fn a_card_is_never_guessed() {
         (3, Some("h100"), "choose one"),
         (3, Some("radeon"), "no GPU is called"),
         (2, Some(""), "no GPU is called"),
+        (2, Some("256"), "no GPU is called"),
+        (2, Some("1"), "no numbers"),
+        (3, Some("0,1"), "no numbers"),
     ] {
         assert!(choose(count, wanted).unwrap_err().contains(cause), "{count}, {wanted:?}");
     }

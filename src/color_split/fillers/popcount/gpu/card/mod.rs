@@ -12,15 +12,16 @@ use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_read_unaligned};
-use wgpu::{Adapter, BindGroup, Buffer, BufferUsages as Use, ErrorFilter};
+use wgpu::{BindGroup, Buffer, BufferUsages as Use, ErrorFilter};
 
 #[cfg(test)]
 use self::testing::Fault;
-use super::device::{Halt, LANES};
+use super::adapters::{Connection, is_software};
+use super::device::{HOST_BYTES, Halt, LANES};
 use crate::engine::stop::Stop;
 
 /// The bytes of a batch's 32-bit totals. No card allows less in one binding.
-pub(super) const TOTALS_BYTES: u64 = 128 << 20;
+pub(super) const TOTALS_BYTES: u64 = 2 * HOST_BYTES;
 /// The most stems in a batch, the most entries in its tree, and the most placements in a part.
 pub(super) const MOST_STEMS: usize = 64;
 pub(super) const MOST_NODES: usize = 1 << 14;
@@ -28,7 +29,9 @@ pub(super) const LONGEST_PART: usize = 1 << 18;
 /// An arena is as large as the card allows within these bytes. With two of the largest, all
 /// buffers take under 3 GB.
 const ARENA_BYTES: [u64; 2] = [16 << 20, 1 << 30];
-/// Submissions aim at this long. The next may take three times as long as the last, and should still
+/// The arenas leave this much of the card for the windows, which come later.
+const WINDOWS_BYTES: u64 = 128 << 20;
+/// Submissions aim at this long. One that takes three times as long as foreseen should still
 /// end within 50 ms, so that a desktop stays usable, no watchdog fires, and a stop is prompt.
 const AIM: Duration = Duration::from_millis(15);
 /// A submission takes milliseconds, but a driver may compile the shader for the first.
@@ -204,18 +207,10 @@ fn pipelines(device: &wgpu::Device) -> (wgpu::BindGroupLayout, [wgpu::ComputePip
 impl Card {
     /// Takes all the memory that it will need, but for the windows. No arena has more than
     /// `most_bytes`, if that is given.
-    pub fn open(
-        adapter: &Adapter,
-        is_software: bool,
-        most_bytes: Option<u64>,
-    ) -> Result<Self, String> {
-        let limits = adapter.limits();
+    pub fn open(connection: &Connection, most_bytes: Option<u64>) -> Result<Self, String> {
+        let (device, queue) = (connection.device.clone(), connection.queue.clone());
+        let limits = device.limits();
         let largest = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let (required_features, required_limits) = (wgpu::Features::IMMEDIATES, limits);
-        let wanted =
-            wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&wanted)).map_err(|it| words(&it))?;
         let failure = Arc::new(OnceLock::new());
         let [on_error, on_loss] = [(); 2].map(|()| Arc::clone(&failure));
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(words(&error))));
@@ -230,8 +225,8 @@ impl Card {
             tree: storage(16 * MOST_NODES as u64, Use::COPY_DST),
             root: [8 * LONGEST_PART as u64 + 16, 8].map(|size| storage(size, Use::COPY_DST)),
             proof: storage(PROOF_BYTES, Use::COPY_SRC | Use::COPY_DST),
-            result: storage(TOTALS_BYTES / 2, Use::COPY_SRC),
-            host: buffer(&device, PROOF_BYTES + TOTALS_BYTES / 2, Use::MAP_READ | Use::COPY_DST),
+            result: storage(HOST_BYTES, Use::COPY_SRC),
+            host: buffer(&device, PROOF_BYTES + HOST_BYTES, Use::MAP_READ | Use::COPY_DST),
         };
         let fixed =
             || (storage(TOTALS_BYTES, Use::empty()), Vec::from_iter((0..LANES).map(|_| lane())));
@@ -239,6 +234,7 @@ impl Card {
         // A level has a list for each node and set, and fewer than 2^16 sets.
         let arena =
             |bytes| [bytes, (8 * MOST_STEMS as u64) << 16].map(|size| storage(size, Use::empty()));
+        let for_windows = allocate(&device, || storage(WINDOWS_BYTES, Use::empty()))?;
         let mut bytes = most_bytes.unwrap_or(ARENA_BYTES[1]).min(1 << largest.ilog2());
         let arenas = loop {
             match allocate(&device, || [arena(bytes), arena(bytes)]) {
@@ -246,9 +242,11 @@ impl Card {
                 arenas => break arenas?,
             }
         };
+        drop(for_windows);
         // Mesa's software driver silently ends a thread's loops after 65,535 turns in all. It holds up
         // no display, and even an empty submission can take it longer than the aim.
-        let (most_steps, aim) = if is_software { (100, 50 * AIM) } else { (1 << 14, AIM) };
+        let (most_steps, aim) =
+            if is_software(&connection.info) { (100, 50 * AIM) } else { (1 << 14, AIM) };
         let card = Self {
             idle: (Mutex::new(lanes), Condvar::new()),
             latest: Arc::new(Mutex::new(Instant::now())),
