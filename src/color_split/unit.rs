@@ -82,6 +82,11 @@ impl OpenStrip {
     ) -> Result<Option<u64>, Stopped> {
         let crowded = self.split.crowded(self.strip);
         let classes = self.sides.each_ref().map(|side| &side.classes[..]);
+        scratch
+            .tables
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|it| it.guard(self.split.is_guarded()));
         // A fill waits until a table of it is needed.
         let mut waiting = [None; 2];
         for step in self.plan(units) {
@@ -100,7 +105,7 @@ impl OpenStrip {
             let [dark, light] = [0, 1].map(|color| &scratch.tables[color][step.tables[color]]);
             let sum = if is_zero { 0 } else { dot(self.split.isa, dark, light, classes) };
             let are_intact = || [dark, light].iter().all(|table| table.is_intact(self.split.isa));
-            let is_spoilt = !is_zero && self.split.is_guarded() && !are_intact();
+            let is_spoilt = !is_zero && !are_intact();
             if std::mem::take(&mut scratch.join.has_met_fault) || is_spoilt {
                 return Ok(Some(step.unit));
             }

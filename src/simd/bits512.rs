@@ -12,12 +12,6 @@ pub(crate) struct Bits512(pub [u8; 64]);
 /// A square of 64 by 64 bytes.
 pub(crate) type Tile = [Bits512; 64];
 
-impl Default for Bits512 {
-    fn default() -> Self {
-        Self::ZERO
-    }
-}
-
 impl Bits512 {
     pub const ZERO: Self = Self([0; 64]);
 

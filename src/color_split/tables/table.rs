@@ -26,8 +26,8 @@ pub(crate) struct Table {
     batches: usize,
     /// Of the column sets that the rows belong to.
     row_parity: usize,
-    /// For the guard on memory: its bytes add up to all that was written to the planes.
-    written: Bits512,
+    /// If it is under the guard on memory: these bytes add up to all that was written to the planes.
+    written: Option<Bits512>,
 }
 
 impl Table {
@@ -37,14 +37,19 @@ impl Table {
         self.height = rows.next_multiple_of(BATCH);
         self.batches = cells_per_row.div_ceil(BATCH);
         self.len = 0;
-        self.written = Bits512::ZERO;
+        self.guard(self.written.is_some());
     }
 
-    /// Whether no bit has flipped since it was reset.
+    /// Says whether it is under the guard on memory, from its next reset on.
+    pub fn guard(&mut self, is_guarded: bool) {
+        self.written = is_guarded.then_some(Bits512::ZERO);
+    }
+
+    /// False if it is guarded, and a bit has flipped since it was reset.
     pub fn is_intact(&self, isa: Isa) -> bool {
         let planes = self.digits[..self.len].iter();
         let sums = planes.map(|plane| vectorised!(isa, |_has| byte_sum(cast_slice(plane))));
-        sums.fold(0, u8::wrapping_add) == byte_sum(&self.written.0)
+        self.written.is_none_or(|written| sums.fold(0, u8::wrapping_add) == byte_sum(&written.0))
     }
 
     #[cfg(test)]
@@ -66,7 +71,7 @@ impl Table {
             self.add_plane();
         }
         self.digits[digit][batch * self.height + row] = *digits;
-        self.written.wrapping_add(digits);
+        self.written.iter_mut().for_each(|written| written.wrapping_add(digits));
     }
 
     pub fn add_to_cell(&mut self, row: usize, cell: usize, count: u64) {
@@ -86,7 +91,7 @@ impl Table {
             while digit >= self.len {
                 self.add_plane();
             }
-            self.written.wrapping_add(&addend);
+            self.written.iter_mut().for_each(|written| written.wrapping_add(&addend));
             let cells = &mut self.digits[digit][batch * self.height + row];
             for (cell, byte) in cells.0.iter_mut().zip(&mut addend.0) {
                 *cell = cell.wrapping_add(*byte);
@@ -110,12 +115,13 @@ impl Table {
                     let source = at(from, source.into());
                     bytes.copy_within(source..source + len, at(to, row));
                 }
+                let Some(written) = &mut self.written else { continue };
                 // Each row is copied once, so this is what the copies add up to.
                 let mut copied = Bits512::ZERO;
                 let rows = &plane[from / BATCH * self.height..][..reversed.len()];
                 rows.iter().for_each(|row| copied.wrapping_add(row));
                 let copied = byte_sum(&copied.0[from % BATCH..][..len]);
-                self.written.0[0] = self.written.0[0].wrapping_add(copied);
+                written.0[0] = written.0[0].wrapping_add(copied);
             }
             (from, to) = (from + len, to + len);
         }
