@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use nqueens::{Counter, Entry, Objections, Queue, Shard};
+use nqueens::{Counter, Entry, Ledgers, Objections, Queue, Shard};
 
 use crate::failure::{Failure, Fallible};
 use crate::output::{console, progress};
@@ -67,7 +67,8 @@ pub fn failures(objections: &Objections, has_labels: bool) -> Vec<Failure> {
 
 /// Says how far a member is from a total.
 fn what_is_left(entry: &Entry, shards: &[Shard]) -> String {
-    let done = console::percent(entry.job.map_or(0.0, |job| job.status().0.done));
+    let (whole, each) = entry.job.map(Ledgers::status).unwrap_or_default();
+    let done = console::percent(whole.done);
     let mut state = format!("the job is {done} done, so there is no total");
     if let Some(job) = entry.job
         && job.has_mixed_deals()
@@ -77,7 +78,7 @@ fn what_is_left(entry: &Entry, shards: &[Shard]) -> String {
             "; a shard that has not been dealt {deal} needs a new ledger, with --deal {deal} and --skip of these"
         );
     }
-    if entry.job.is_some_and(|job| job.status().1.iter().any(|(_, own)| own.units_skipped > 0)) {
+    if each.iter().any(|(_, own)| own.units_skipped > 0) {
         state += "; a run has left work to the ledgers of its --skip, so name those too, if you have not";
     }
     if shards != [Shard::WHOLE] {
