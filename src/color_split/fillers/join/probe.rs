@@ -143,7 +143,7 @@ impl Probes {
 }
 
 /// Sets each probe's signature to its eight rising and eight falling diagonals from `windows` on.
-/// Returns a checksum of all else in the list, which costs nothing here.
+/// Returns a checksum of all else in the list, since it reads that anyway.
 #[inline(always)]
 fn sign<V: Vector>(list: &mut List, len: usize, windows: [u32; 2]) -> u64 {
     let (mut all_diagonals, mut all_probes) = (V::zero(), V::zero());
